@@ -1,0 +1,63 @@
+import { hostRefusal } from './host-policy.js';
+
+export interface Target {
+  origin: string;
+  secure: boolean;
+  /** A name without its final dot, or an address without brackets. */
+  host: string;
+  port: number;
+  /** Path and query, as registered. */
+  path: string;
+  /** The operator allowed this origin, so it may be anywhere. */
+  trusted: boolean;
+}
+
+const maxLength = 4096;
+const rawParts = /^https?:\/\/([^/?#]+)([^#]*)/i;
+
+// The URL parser drops or repairs these, so they are looked for before it runs.
+function textRefusal(raw: string): string | undefined {
+  if (raw.length > maxLength) return `The URL must be at most ${maxLength} characters`;
+  if (/\s/.test(raw)) return 'The URL must not contain whitespace';
+  if (/[\p{Cc}\p{Cs}]/u.test(raw)) return 'The URL must not contain control characters or broken Unicode';
+  if (raw.includes('\\')) return 'The URL must not contain a backslash';
+  return undefined;
+}
+
+function destinationRefusal({ secure, port, host }: Target): string | undefined {
+  if (!secure) return 'The URL must start with https://';
+  if (port !== 443) return 'The URL must use the default port, 443';
+  return hostRefusal(host);
+}
+
+// URL.pathname would remove dot segments and re-encode characters, which breaks signed URLs.
+function requestPath(pathAndQuery: string): string {
+  const path = pathAndQuery.replace(/[^!-~]+/g, encodeURIComponent);
+  return path.startsWith('/') ? path : `/${path}`;
+}
+
+/** Judges the text alone and resolves nothing. `allowedOrigins` holds normalised `URL.origin`s. */
+export function judgeUrl(
+  raw: string,
+  allowedOrigins: ReadonlySet<string>,
+): { target: Target } | { refusal: string } {
+  const badText = textRefusal(raw);
+  if (badText) return { refusal: badText };
+  const [, authority, pathAndQuery = ''] = rawParts.exec(raw) ?? [];
+  if (!authority) return { refusal: 'The URL must start with https:// and a host' };
+  if (authority.includes('@')) return { refusal: 'The URL must not contain credentials' };
+  const url = URL.parse(raw);
+  if (!url) return { refusal: 'The host or port in the URL is malformed' };
+
+  const secure = url.protocol === 'https:';
+  const target: Target = {
+    origin: url.origin,
+    secure,
+    host: url.hostname.replace(/^\[|[\].]$/g, ''),
+    port: Number(url.port || (secure ? 443 : 80)),
+    path: requestPath(pathAndQuery),
+    trusted: allowedOrigins.has(url.origin),
+  };
+  const refusal = target.trusted ? undefined : destinationRefusal(target);
+  return refusal ? { refusal } : { target };
+}
