@@ -1,0 +1,56 @@
+import type { Connection } from './connection.js';
+
+const maxDraining = 64;
+const maxDrainMs = 1000;
+
+/** Keeps open connections for reuse. It never makes a request wait: with none free, the caller opens one. */
+export class ConnectionPool {
+  private readonly open = new Set<Connection>();
+  private readonly idleByOrigin = new Map<string, Connection[]>();
+  private readonly draining = new Map<Connection, NodeJS.Timeout>();
+
+  /** Takes charge of a new connection, which is in use until it is released. */
+  add(connection: Connection): void {
+    this.open.add(connection);
+    connection.socket.once('close', () => {
+      this.open.delete(connection);
+      this.stopDraining(connection);
+      const idle = this.idleByOrigin.get(connection.origin)?.filter((other) => other !== connection);
+      if (idle?.length) this.idleByOrigin.set(connection.origin, idle);
+      else this.idleByOrigin.delete(connection.origin);
+    });
+  }
+
+  /** The most recently used free connection to one of the addresses that have just been judged. */
+  take(origin: string, addresses: string[]): Connection | undefined {
+    const idle = this.idleByOrigin.get(origin) ?? [];
+    const index = idle.findLastIndex(
+      ({ address, socket }) => addresses.includes(address) && socket.writable && socket.writableLength === 0,
+    );
+    return index === -1 ? undefined : idle.splice(index, 1)[0];
+  }
+
+  /** Gives the rest of an answer a moment to arrive, so that its connection can be used again. */
+  drain(connection: Connection): void {
+    const drop = () => connection.socket.destroy();
+    if (this.draining.size >= maxDraining) drop();
+    else this.draining.set(connection, setTimeout(drop, maxDrainMs));
+  }
+
+  release(connection: Connection): void {
+    this.stopDraining(connection);
+    if (connection.socket.destroyed) return;
+    const idle = this.idleByOrigin.get(connection.origin);
+    if (idle) idle.push(connection);
+    else this.idleByOrigin.set(connection.origin, [connection]);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.open].map(({ client }) => client.destroy()));
+  }
+
+  private stopDraining(connection: Connection): void {
+    clearTimeout(this.draining.get(connection));
+    this.draining.delete(connection);
+  }
+}

@@ -1,0 +1,61 @@
+/** A failure whose message may be shown to the endpoint's owner: it names no address, URL or content. */
+export class SendFailure extends Error {}
+
+const codesByMessage = {
+  'The connection was refused': ['ECONNREFUSED'],
+  'The connection timed out': ['ETIMEDOUT'],
+  'The host is unreachable': [
+    'EHOSTUNREACH',
+    'EHOSTDOWN',
+    'ENETUNREACH',
+    'ENETDOWN',
+    'EADDRNOTAVAIL',
+    'EAFNOSUPPORT',
+  ],
+  'The connection was reset before an answer came': ['ECONNRESET', 'ECONNABORTED', 'EPIPE'],
+  'The connection was closed before an answer came': ['UND_ERR_SOCKET'],
+  'The request has a header that cannot be sent': ['UND_ERR_INVALID_ARG', 'UND_ERR_NOT_SUPPORTED'],
+  'The sender ran out of sockets': ['EMFILE', 'ENFILE', 'ENOBUFS'],
+  'The TLS certificate has expired': ['CERT_HAS_EXPIRED'],
+  'The TLS certificate is not valid yet': ['CERT_NOT_YET_VALID'],
+  'The TLS certificate is for another host name': ['ERR_TLS_CERT_ALTNAME_INVALID', 'HOSTNAME_MISMATCH'],
+  'The TLS certificate is self-signed': ['DEPTH_ZERO_SELF_SIGNED_CERT'],
+  'The TLS certificate comes from an authority that is not trusted': [
+    'SELF_SIGNED_CERT_IN_CHAIN',
+    'CERT_UNTRUSTED',
+  ],
+  'The TLS certificate chain is missing an intermediate certificate, or its authority is not trusted': [
+    'UNABLE_TO_VERIFY_LEAF_SIGNATURE',
+    'UNABLE_TO_GET_ISSUER_CERT',
+    'UNABLE_TO_GET_ISSUER_CERT_LOCALLY',
+  ],
+  'The server did not answer with TLS': ['ERR_SSL_WRONG_VERSION_NUMBER', 'ERR_SSL_PACKET_LENGTH_TOO_LONG'],
+};
+
+const messageByCode = new Map(
+  Object.entries(codesByMessage).flatMap(([message, codes]) => codes.map((code) => [code, message] as const)),
+);
+
+/** The error's code, if it has a plain one. Messages are never used: they hold addresses and change freely. */
+export function errorCode(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | undefined)?.code;
+  return typeof code === 'string' && /^[\w/]{1,80}$/.test(code) ? code : undefined;
+}
+
+/** `summary`, with the error's code for whoever has to look it up. */
+export function withCode(summary: string, error: unknown): string {
+  const code = errorCode(error);
+  return code ? `${summary} (${code})` : summary;
+}
+
+export function describeFailure(error: unknown, fallback = 'The request failed'): string {
+  if (error instanceof SendFailure) return error.message;
+  return messageByCode.get(errorCode(error) ?? '') ?? withCode(fallback, error);
+}
+
+export function describeDnsFailure(error: unknown): string {
+  if (error instanceof SendFailure) return error.message;
+  const code = errorCode(error);
+  if (code === 'ENOTFOUND' || code === 'ENODATA') return 'The DNS lookup found no address for the host';
+  return code === 'ETIMEOUT' ? 'The DNS lookup timed out' : withCode('The DNS lookup failed', error);
+}

@@ -1,0 +1,53 @@
+import { isIP } from 'node:net';
+import { LRUCache } from 'lru-cache';
+import type { Target } from '../rules/url-policy.js';
+import { describeDnsFailure, SendFailure } from './failure.js';
+import { createDnsResolver, type Resolver, systemResolver } from './resolver.js';
+import { type TimeLimit, within } from './time-limit.js';
+
+interface Options {
+  resolver: Resolver | undefined;
+  isPublic: (address: string) => boolean;
+  limit: TimeLimit;
+  /** Milliseconds on a clock that never goes back. */
+  now: () => number;
+}
+
+const maxReuseSeconds = 30;
+
+/** Returns the function that gives the only addresses to which a target may be sent. */
+export function createAddressJudge({ resolver, isPublic, limit, now }: Options) {
+  const dnsResolver = createDnsResolver();
+  // Both are keyed by origin, since one host can be trusted on one port and not on another.
+  const answers = new LRUCache<string, { addresses: string[]; expiresAt: number }>({ max: 10_000 });
+  const lookups = new Map<string, Promise<string[]>>();
+
+  async function resolveAndJudge({ origin, host, trusted }: Target): Promise<string[]> {
+    const askedAt = now();
+    const resolve = resolver ?? (trusted ? systemResolver : dnsResolver);
+    const { addresses, ttlSeconds } = await within(limit, (signal) => resolve(host, signal)).catch(
+      (error: unknown) => {
+        throw new SendFailure(describeDnsFailure(error));
+      },
+    );
+    if (addresses.length === 0) throw new SendFailure(describeDnsFailure({ code: 'ENODATA' }));
+    if (!trusted && !addresses.every((address) => isPublic(address))) {
+      throw new SendFailure('The host resolves to an address that is not public');
+    }
+    answers.set(origin, { addresses, expiresAt: askedAt + Math.min(ttlSeconds, maxReuseSeconds) * 1000 });
+    return addresses;
+  }
+
+  return async (target: Target): Promise<string[]> => {
+    // The URL rules have judged an address that stands in the URL.
+    if (isIP(target.host)) return [target.host];
+    const answer = answers.get(target.origin);
+    if (answer && now() < answer.expiresAt) return answer.addresses;
+    let lookup = lookups.get(target.origin);
+    if (!lookup) {
+      lookup = resolveAndJudge(target).finally(() => lookups.delete(target.origin));
+      lookups.set(target.origin, lookup);
+    }
+    return lookup;
+  };
+}

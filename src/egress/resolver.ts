@@ -1,0 +1,45 @@
+import dns from 'node:dns/promises';
+
+export interface DnsAnswer {
+  addresses: string[];
+  ttlSeconds: number;
+}
+
+/** Finds a host's addresses. The signal fires when nobody waits for them any longer. */
+export type Resolver = (host: string, signal: AbortSignal) => Promise<DnsAnswer>;
+
+// Some name servers never answer for one of the two families.
+const otherFamilyWaitMs = 500;
+
+/** Asks the name servers (the system's by default) directly, so a lookup that hangs holds up no other. */
+export function createDnsResolver(servers?: readonly string[]): Resolver {
+  return async (host, signal) => {
+    // A channel per lookup: it can be cancelled alone, and its own hour-long cache is never consulted.
+    const channel = new dns.Resolver({ timeout: 1500, tries: 3 });
+    if (servers) channel.setServers(servers);
+    const cancel = () => channel.cancel();
+    signal.addEventListener('abort', cancel);
+
+    const queries = [channel.resolve4(host, { ttl: true }), channel.resolve6(host, { ttl: true })];
+    const settled = Promise.allSettled(queries);
+    await Promise.any(queries).catch((failures: unknown) => {
+      throw (failures as AggregateError).errors[0];
+    });
+    const timer = setTimeout(cancel, otherFamilyWaitMs);
+    const records = (await settled).flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+    clearTimeout(timer);
+    return {
+      addresses: records.map(({ address }) => address),
+      ttlSeconds: Math.min(...records.map(({ ttl }) => ttl)),
+    };
+  };
+}
+
+/**
+ * Knows the hosts file and search domains, but shares a few threads with the whole process, so it is only for
+ * hosts that the operator chose. It tells no TTL.
+ */
+export const systemResolver: Resolver = async (host) => {
+  const records = await dns.lookup(host, { all: true });
+  return { addresses: records.map(({ address }) => address), ttlSeconds: 0 };
+};
