@@ -1,0 +1,23 @@
+// `npm test` runs the quick suite. HOOKLINE_TEST_SUITE picks one of the slow ones instead.
+const slowSuites = ['faults', 'sharding', 'languages', 'browser', 'package', 'examples', 'bench'];
+const suite = process.env.HOOKLINE_TEST_SUITE;
+
+const quick = {
+  testMatch: ['<rootDir>/test/**/*.test.ts'],
+  testPathIgnorePatterns: ['/node_modules/', ...slowSuites.map((name) => `<rootDir>/test/${name}/`)],
+  testTimeout: 60_000,
+  maxWorkers: 2,
+};
+const slow = { testMatch: [`<rootDir>/test/${suite}/**/*.test.ts`], testTimeout: 600_000, maxWorkers: 1 };
+
+export default {
+  ...(suite ? slow : quick),
+  roots: ['<rootDir>/test'],
+  extensionsToTreatAsEsm: ['.ts', '.tsx'],
+  transform: { '\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  globalSetup: '<rootDir>/test/support/global-setup.js',
+  globalTeardown: '<rootDir>/test/support/global-teardown.js',
+  // Agenda leaves a timer behind for every job it has run.
+  forceExit: true,
+};

@@ -1,0 +1,47 @@
+// JavaScript, because jest does not transpile a global set-up as ESM. It runs the built code instead.
+import { execFileSync } from 'node:child_process';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { MongoClient } from 'mongodb';
+
+export default async function globalSetup() {
+  execFileSync(process.execPath, [join(import.meta.dirname, '../../scripts/build.js')], { stdio: 'inherit' });
+  process.env.HOOKLINE_TEST_MONGODB_URI ||= await startSharedMongod();
+}
+
+async function startSharedMongod() {
+  const { findMongod } = await import('../../dist/src/store/embedded/find-mongod.js');
+  const { freePort, spawnMongod } = await import('../../dist/src/store/embedded/mongod-process.js');
+  const { becomeOnlyMember } = await import('../../dist/src/store/embedded/replica-set.js');
+
+  const { mongod } = await findMongod({ configured: process.env.HOOKLINE_MONGOD, say: console.error });
+  const folder = await mkdtemp(join(tmpdir(), 'hookline-tests-'));
+  const port = await freePort();
+  const args = [
+    [
+      '--dbpath',
+      folder,
+      '--replSet',
+      'tests',
+      '--wiredTigerCacheSizeGB',
+      '1',
+      '--oplogSize',
+      '512',
+      '--quiet',
+    ],
+    // The data is thrown away, so checkpoints and statistics of its many collections are wasted work.
+    ['--syncdelay', '3600', '--setParameter', 'diagnosticDataCollectionEnabled=false'],
+    ['--setParameter', 'enableTestCommands=1'],
+  ].flat();
+  const server = await spawnMongod({ program: mongod, port, logPath: join(folder, 'mongod.log'), args });
+  globalThis.stopSharedMongod = async () => {
+    await server.kill();
+    await rm(folder, { recursive: true, force: true });
+  };
+
+  const uri = `mongodb://127.0.0.1:${port}/?directConnection=true`;
+  const client = new MongoClient(uri);
+  await becomeOnlyMember(client.db('admin'), 'tests', `127.0.0.1:${port}`).finally(() => client.close());
+  return uri;
+}
