@@ -1,0 +1,123 @@
+import { randomUUID } from 'node:crypto';
+import { createServer, maxHeaderSize, type IncomingMessage } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import type { ChannelCredentials, Client } from '@grpc/grpc-js';
+import { fastify, type FastifyInstance } from 'fastify';
+import type { Logger } from 'pino';
+import { Refusal } from '../rules/errors.js';
+import { callDeadlineMs, connectToApi, isServing } from './api-client.js';
+import { drainer } from './drain.js';
+import { ownError } from './error-paths.js';
+import { forward } from './forward.js';
+import { errorHandler, sendError, sendJson, socketErrorHandler } from './http-errors.js';
+import { routes } from './routes.js';
+
+export interface GatewayOptions {
+  host: string;
+  port: number;
+  /** The gRPC server, as `host:port`. */
+  apiAddress: string;
+  apiCredentials: ChannelCredentials;
+  tls?: { cert: Buffer; key: Buffer };
+  /** The origins that may frame the portal. */
+  frameAncestors: string[];
+  log: Logger;
+  /** How long a request's headers and body may take to arrive. */
+  requestTimeoutMs?: number;
+}
+
+export interface Gateway {
+  port: number;
+  /** Stops listening and lets running requests finish. */
+  close(): Promise<void>;
+}
+
+// The server enforces the exact limits. These leave room for the JSON around the payloads.
+const mebibyte = 1024 * 1024;
+const bodyLimit = 1.25 * mebibyte;
+const batchBodyLimit = 10 * mebibyte;
+
+function requestId({ headers }: IncomingMessage): string {
+  const given = headers['x-request-id'];
+  return typeof given === 'string' && /^[\w.:=/+-]{1,128}$/.test(given) ? given : randomUUID();
+}
+
+function createApp({ tls, log, requestTimeoutMs = 30_000 }: GatewayOptions): FastifyInstance {
+  const timeouts = {
+    requestTimeout: requestTimeoutMs,
+    headersTimeout: requestTimeoutMs,
+    connectionsCheckingInterval: Math.min(1_000, requestTimeoutMs),
+    // Longer than the 60 seconds for which load balancers commonly keep a connection.
+    keepAliveTimeout: 72_000,
+  };
+  const app = fastify({
+    serverFactory: (handler) =>
+      tls
+        ? createTlsServer({ ...timeouts, ...tls, handshakeTimeout: requestTimeoutMs }, handler)
+        : createServer(timeouts, handler),
+    bodyLimit,
+    genReqId: requestId,
+    routerOptions: { maxParamLength: maxHeaderSize },
+    return503OnClosing: false,
+    forceCloseConnections: false,
+    frameworkErrors: errorHandler(log),
+    clientErrorHandler: socketErrorHandler(log),
+  });
+  app.setErrorHandler(errorHandler(log));
+
+  // Every body is JSON, whatever it is labelled: `curl -d` calls it a form.
+  app.addHook('onRequest', (request, _, done) => {
+    delete request.raw.headers['content-type'];
+    done();
+  });
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
+  return app;
+}
+
+function registerApi(app: FastifyInstance, client: Client, log: Logger): void {
+  for (const route of routes) {
+    app.route({
+      method: route.verb,
+      url: route.template.replace(/\{(\w+)\}/g, ':$1'),
+      bodyLimit: route.batch ? batchBodyLimit : bodyLimit,
+      handler: forward(route, client, log),
+    });
+  }
+  app.get('/healthz', (_, reply) => sendJson(reply, 200, '{"status":"ok"}'));
+  app.get('/readyz', async (_, reply) =>
+    (await isServing(client))
+      ? sendJson(reply, 200, '{"status":"ok"}')
+      : sendError(reply, ownError(new Refusal('unavailable', 'Hookline is not ready to serve'))),
+  );
+}
+
+function registerNotFound(app: FastifyInstance): void {
+  app.setNotFoundHandler(({ url }, reply) => {
+    // findRoute gives null for no match, whatever its type says.
+    const allowed = app.supportedMethods
+      .filter((method) => app.findRoute({ method, url }) as unknown)
+      .join(', ');
+    if (!allowed) throw new Refusal('not_found', 'No such route; /openapi.json lists them');
+    const refusal = new Refusal('not_found', `This route takes only ${allowed}`);
+    return sendError(reply.header('allow', allowed), ownError(refusal), { status: 405 });
+  });
+}
+
+/** Serves the contract's REST routes by calling the gRPC server. */
+export async function startGateway(options: GatewayOptions): Promise<Gateway> {
+  const client = connectToApi(options.apiAddress, options.apiCredentials);
+  const app = createApp(options);
+  const drain = drainer(app.server, callDeadlineMs);
+  registerApi(app, client, options.log);
+  registerNotFound(app);
+  app.addHook('preClose', (done) => {
+    drain();
+    done();
+  });
+  app.addHook('onClose', () => client.close());
+
+  await app.listen({ host: options.host, port: options.port });
+  return { port: (app.server.address() as AddressInfo).port, close: () => app.close() };
+}
