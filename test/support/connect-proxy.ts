@@ -1,0 +1,50 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+import { type AddressInfo, connect, type Socket } from 'node:net';
+import type { Certificate } from './certificates.js';
+
+interface Options {
+  /** `user:password`, without which the proxy answers 407. */
+  credentials?: string;
+  tls?: Certificate;
+  /** The loopback port to tunnel to, instead of the one asked for. */
+  port?: number;
+}
+
+/** A CONNECT proxy that records each `address:port` asked of it, but only ever connects to 127.0.0.1. */
+export async function startConnectProxy({ credentials, tls, port }: Options = {}) {
+  const tunnels: string[] = [];
+  const sockets = new Set<Socket>();
+  const server = tls ? https.createServer(tls) : http.createServer();
+
+  server.on('connect', (request: http.IncomingMessage, client: Socket) => {
+    sockets.add(client.on('error', () => undefined));
+    if (credentials && request.headers['proxy-authorization'] !== `Basic ${btoa(credentials)}`) {
+      client.end('HTTP/1.1 407 Proxy Authentication Required\r\n\r\n');
+      return;
+    }
+    const target = request.url ?? '';
+    tunnels.push(target);
+    const upstream = connect(port ?? Number(target.split(':').at(-1)), '127.0.0.1', () => {
+      client.write('HTTP/1.1 200 Connection established\r\n\r\n');
+      client.pipe(upstream).pipe(client);
+    });
+    upstream.on('error', () => {
+      if (upstream.bytesWritten > 0) client.destroy();
+      else client.end('HTTP/1.1 502 Bad Gateway\r\n\r\n');
+    });
+    client.on('close', () => upstream.destroy());
+  });
+
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const userInfo = credentials ? `${credentials.split(':').map(encodeURIComponent).join(':')}@` : '';
+  return {
+    url: `${tls ? 'https' : 'http'}://${userInfo}127.0.0.1:${(server.address() as AddressInfo).port}`,
+    tunnels,
+    async close() {
+      for (const socket of sockets) socket.destroy();
+      await new Promise((resolve) => server.close(resolve));
+    },
+  };
+}
