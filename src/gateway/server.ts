@@ -11,6 +11,7 @@ import { drainer } from './drain.js';
 import { ownError } from './error-paths.js';
 import { forward } from './forward.js';
 import { errorHandler, sendError, sendJson, socketErrorHandler } from './http-errors.js';
+import { openApiDocument } from './openapi/document.js';
 import { routes } from './routes.js';
 
 export interface GatewayOptions {
@@ -85,6 +86,8 @@ function registerApi(app: FastifyInstance, client: Client, log: Logger): void {
       handler: forward(route, client, log),
     });
   }
+  let openApi: string | undefined;
+  app.get('/openapi.json', (_, reply) => sendJson(reply, 200, (openApi ??= openApiDocument())));
   app.get('/healthz', (_, reply) => sendJson(reply, 200, '{"status":"ok"}'));
   app.get('/readyz', async (_, reply) =>
     (await isServing(client))
