@@ -2,7 +2,7 @@ import { mkdir, readFile, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cachedTool, cacheFolder, installTool } from './tool-cache.js';
 
-const VERSION = '8.0.17';
+const VERSION = '8.0.23';
 const CACHE_NAME = 'mongodb-8.0-official';
 
 /** The `bin` folder of an earlier download. */
