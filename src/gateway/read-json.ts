@@ -24,7 +24,7 @@ export function unknownName(shape: RestShape, path: string, name: string, noun: 
 }
 
 function readMembers(text: string, path: string): Map<string, string> {
-  const pairs = objectMembers(text);
+  const pairs = objectMembers(text, maxEntries + 1);
   if (!pairs) throw invalid(path, 'must be a JSON object');
   if (pairs.length > maxEntries) throw tooLarge(path, 'has too many members');
   const members = new Map<string, string>();
@@ -36,7 +36,7 @@ function readMembers(text: string, path: string): Map<string, string> {
 }
 
 function readItems(text: string, path: string): string[] {
-  const items = arrayItems(text);
+  const items = arrayItems(text, maxEntries + 1);
   if (!items) throw invalid(path, 'must be an array');
   if (items.length > maxEntries) throw tooLarge(path, 'has too many items');
   return items;

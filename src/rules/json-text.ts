@@ -104,7 +104,10 @@ function sliceValue(text: string, scanner: JSONScanner, first: Token): string {
 }
 
 /** The members of valid JSON text in source order, duplicates included; undefined unless it is an object. */
-export function objectMembers(text: string): [key: string, valueText: string][] | undefined {
+export function objectMembers(
+  text: string,
+  stopAfter = Infinity,
+): [key: string, valueText: string][] | undefined {
   const scanner = createScanner(text);
   if (nextToken(scanner) !== '{') return undefined;
   const members: [string, string][] = [];
@@ -112,18 +115,18 @@ export function objectMembers(text: string): [key: string, valueText: string][] 
     if (token === ',') continue;
     const key = scanner.getTokenValue();
     nextToken(scanner); // the colon
-    members.push([key, sliceValue(text, scanner, nextToken(scanner))]);
+    if (members.push([key, sliceValue(text, scanner, nextToken(scanner))]) >= stopAfter) break;
   }
   return members;
 }
 
 /** The source of each item of valid JSON text; undefined unless it is an array. */
-export function arrayItems(text: string): string[] | undefined {
+export function arrayItems(text: string, stopAfter = Infinity): string[] | undefined {
   const scanner = createScanner(text);
   if (nextToken(scanner) !== '[') return undefined;
   const items: string[] = [];
   for (let token = nextToken(scanner); token !== ']' && token !== 'end'; token = nextToken(scanner)) {
-    if (token !== ',') items.push(sliceValue(text, scanner, token));
+    if (token !== ',' && items.push(sliceValue(text, scanner, token)) >= stopAfter) break;
   }
   return items;
 }
