@@ -8,7 +8,7 @@ const layers = 'cli gateway portal api delivery egress store telemetry contract 
 // The gateway is a gRPC client and the portal a REST client: neither reaches into the server.
 const outOfReach = {
   gateway: ['api', 'delivery', 'egress', 'store'],
-  portal: layers.filter((layer) => layer !== 'portal'),
+  portal: ['api', 'delivery', 'egress', 'store', 'telemetry', 'contract'],
 };
 
 function importRules(layer, index) {

@@ -1,0 +1,98 @@
+import { arrayItems, objectMembers } from '../../rules/json-text.js';
+import { type Query, queryString, request, RequestError } from './request.js';
+import type * as rest from './types.js';
+
+export type Client = ReturnType<typeof createClient>;
+
+const pageSize = '25';
+const segment = encodeURIComponent;
+const memberText = (text: string, name: string) => objectMembers(text)?.find(([key]) => key === name)?.[1];
+
+// Filters and event data stay text: JSON.parse would round long ids and reorder keys.
+const webhookOf = (text: string) => ({
+  ...(JSON.parse(text) as rest.Webhook),
+  filter: memberText(text, 'filter'),
+});
+
+function eventOf(text: string): rest.StoredEvent {
+  const value = memberText(text, 'data') ?? '';
+  // The gateway adds no whitespace, so any around the value was emitted and sent with it.
+  const start = text.indexOf('"data":') + '"data":'.length;
+  const valueEnd = text.indexOf(value, start) + value.length;
+  const data = text.slice(start, valueEnd + text.slice(valueEnd).search(/\S/));
+  return { ...(JSON.parse(text) as rest.EventSummary), data };
+}
+
+/** Turns "not found" into null, for things that are expected to disappear. */
+export function orNull(error: unknown): null {
+  if (error instanceof RequestError && error.code === 'not_found') return null;
+  throw error;
+}
+
+/** The REST routes that the portal uses. `onExpired` is called once the token is refused. */
+export function createClient(token: string, onExpired: () => void) {
+  async function text(method: string, path: string, body?: object): Promise<string> {
+    try {
+      return await request(token, method, path, body);
+    } catch (error) {
+      if (error instanceof RequestError && error.code === 'unauthenticated') onExpired();
+      throw error;
+    }
+  }
+
+  const get = async <T>(path: string, query: Query = {}) =>
+    JSON.parse(await text('GET', path + queryString(query))) as T;
+  const post = async <T>(path: string, body: object = {}) => JSON.parse(await text('POST', path, body)) as T;
+  const webhook = (id: string) => `webhooks/${segment(id)}`;
+
+  /** The text of each item on every page of a list. */
+  async function listAll(path: string, member: string): Promise<string[]> {
+    const items: string[] = [];
+    let pageToken: string | undefined;
+    do {
+      const page = await text('GET', path + queryString({ pageSize: '250', pageToken }));
+      items.push(...(arrayItems(memberText(page, member) ?? '[]') ?? []));
+      pageToken = (JSON.parse(page) as { nextPageToken?: string }).nextPageToken;
+    } while (pageToken);
+    return items;
+  }
+
+  return {
+    getCaller: () => get<rest.Caller>('caller'),
+    listEventTypes: async () =>
+      (await listAll('event-types', 'eventTypes'))
+        .map((item) => JSON.parse(item) as rest.EventType)
+        .sort((a, b) => a.name.localeCompare(b.name)),
+
+    listWebhooks: async () => (await listAll('webhooks', 'webhooks')).map(webhookOf),
+    getWebhook: async (id: string) => webhookOf(await text('GET', webhook(id))),
+    createWebhook: (fields: rest.WebhookFields) =>
+      post<{ webhook: { id: string }; secret: string }>('webhooks', fields),
+    updateWebhook: async (id: string, changes: Partial<rest.WebhookFields>) =>
+      webhookOf(await text('PATCH', webhook(id), changes)),
+    deleteWebhook: (id: string) => text('DELETE', webhook(id)),
+    enableWebhook: (id: string) => post(`${webhook(id)}/enable`),
+    disableWebhook: (id: string) => post(`${webhook(id)}/disable`),
+    rotateSecret: (id: string, overlapSeconds: number) =>
+      post<{ secret: string }>(`${webhook(id)}/rotate-secret`, { overlapSeconds }),
+    sendTest: (id: string, eventType?: string) =>
+      post<rest.TestOutcome>(`${webhook(id)}/test`, { eventType }),
+    getStats: (id: string, hours: number) =>
+      get<rest.Stats>(`${webhook(id)}/stats`, { hours: String(hours) }),
+
+    listDeliveries: (id: string, query: Query) =>
+      get<{ deliveries: rest.Delivery[]; nextPageToken?: string }>(`${webhook(id)}/deliveries`, {
+        ...query,
+        pageSize,
+      }),
+    getDelivery: (id: string) => get<rest.Delivery>(`deliveries/${segment(id)}`),
+    replay: (id: string, eventId: string) => post<{ replayed: number }>(`${webhook(id)}/replay`, { eventId }),
+    recover: (id: string, range: { since?: string; until?: string; includeMissed: boolean }) =>
+      post<rest.Recovery>(`${webhook(id)}/recover`, range),
+    getRecovery: (id: string) => get<rest.Recovery>(`recoveries/${segment(id)}`),
+
+    listEvents: (query: Query) =>
+      get<{ events: rest.EventSummary[]; nextPageToken?: string }>('events', { ...query, pageSize }),
+    getEvent: async (id: string) => eventOf(await text('GET', `events/${segment(id)}`)),
+  };
+}

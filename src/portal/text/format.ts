@@ -1,0 +1,40 @@
+import type { Stats } from '../rest/types.js';
+
+export const formatCount = (count: number) => count.toLocaleString();
+
+export const plural = (count: number, one: string, many = `${one}s`) =>
+  `${formatCount(count)} ${count === 1 ? one : many}`;
+
+export const formatDuration = (ms: number) =>
+  ms < 1000
+    ? `${Math.round(ms)} ms`
+    : `${(ms / 1000).toLocaleString(undefined, { maximumFractionDigits: 1 })} s`;
+
+export const formatBacklog = (stats: Stats) => formatCount(stats.backlog) + (stats.backlogCapped ? '+' : '');
+
+/** Rounded down, so that 100% means no failure at all. */
+export function formatSuccessRate({ succeeded, failed }: { succeeded: number; failed: number }): string {
+  const attempts = succeeded + failed;
+  return attempts === 0 ? '–' : `${(Math.floor((succeeded * 1000) / attempts) / 10).toLocaleString()}%`;
+}
+
+export function formatTime(time: string, precision: 'minute' | 'second' = 'minute'): string {
+  const date = new Date(time);
+  return date.toLocaleString(undefined, {
+    year: date.getFullYear() === new Date().getFullYear() ? undefined : 'numeric',
+    month: 'short',
+    day: 'numeric',
+    hour: 'numeric',
+    minute: '2-digit',
+    second: precision === 'second' ? '2-digit' : undefined,
+  });
+}
+
+/** The value of a datetime-local input, which is in the reader's time zone. */
+export function toLocalInput(time: string | undefined): string {
+  const date = new Date(time ?? NaN);
+  if (Number.isNaN(date.getTime())) return '';
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+export const fromLocalInput = (value: string) => (value ? new Date(value).toISOString() : undefined);

@@ -1,0 +1,19 @@
+import type { Delivery, Webhook } from '../rest/types.js';
+import type { Tone } from './notice.js';
+
+export function Badge({ tone, children }: { tone: Tone; children: string }) {
+  return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+export function EndpointBadge({ webhook }: { webhook: Webhook }) {
+  if (webhook.status === 'disabled') {
+    return <Badge tone={webhook.disabledReason === 'manual' ? 'neutral' : 'bad'}>Disabled</Badge>;
+  }
+  return webhook.failingSince ? <Badge tone="warn">Failing</Badge> : <Badge tone="good">Active</Badge>;
+}
+
+export function DeliveryBadge({ delivery }: { delivery: Delivery }) {
+  if (delivery.status === 'delivered') return <Badge tone="good">Delivered</Badge>;
+  if (delivery.status === 'failed') return <Badge tone="bad">Failed</Badge>;
+  return <Badge tone="warn">Pending</Badge>;
+}

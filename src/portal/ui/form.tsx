@@ -1,0 +1,42 @@
+import type { ComponentChildren } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { RequestError } from '../rest/request.js';
+
+interface Props {
+  class?: string;
+  error?: RequestError;
+  onSubmit: () => void;
+  children: ComponentChildren;
+}
+
+/** A form that the page submits itself. After a refusal the focus goes to the first field at fault. */
+export function Form({ class: layout = 'stack', error, onSubmit, children }: Props) {
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => {
+    if (error) form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus();
+  }, [error]);
+
+  return (
+    <form
+      ref={form}
+      class={layout}
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit();
+      }}
+    >
+      {children}
+    </form>
+  );
+}
+
+/** What the server said about a field of the request, or about an item of it. */
+export function fieldError(error: RequestError | undefined, field: string): string | undefined {
+  const message = error?.details.find(({ path }) => path.split(/[.[]/)[1] === field)?.message;
+  return message && message.charAt(0).toUpperCase() + message.slice(1);
+}
+
+/** The error, unless one of these fields shows it already. */
+export function otherError(error: RequestError | undefined, fields: string[]): RequestError | undefined {
+  return fields.some((field) => fieldError(error, field)) ? undefined : error;
+}

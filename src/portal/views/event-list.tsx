@@ -1,0 +1,83 @@
+import { orNull } from '../rest/client.js';
+import type { EventSummary } from '../rest/types.js';
+import { useSession } from '../state/session.js';
+import { useResource } from '../state/use-resource.js';
+import { PageHeader } from '../ui/page-header.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Time } from '../ui/time.js';
+import { UnknownEvent } from './event-outcome.js';
+import { Pager, SearchForm } from './search.js';
+
+export function EventList() {
+  const { client, route } = useSession();
+  const { eventId, eventType: type, since, until, pageToken } = route.query;
+
+  async function load(): Promise<{ events: EventSummary[]; nextPageToken?: string }> {
+    if (!eventId) return client.listEvents({ type, since, until, pageToken });
+    const event = await client.getEvent(eventId).catch(orNull);
+    return { events: event ? [event] : [] };
+  }
+  const page = useResource(load, [route.query], () => 15_000);
+
+  function nothingFound() {
+    if (eventId) return <UnknownEvent />;
+    if (type || since || until)
+      return <Empty title="No events match">Check the type’s spelling, or try a wider time range.</Empty>;
+    return (
+      <Empty icon="clock" title="No events yet">
+        Events will appear here as they happen.
+      </Empty>
+    );
+  }
+
+  return (
+    <>
+      <PageHeader title="Events">
+        Missing a webhook? Open its event to see where it was sent, and why not elsewhere.
+      </PageHeader>
+      <div class="card">
+        <SearchForm path="events" error={page.error} />
+        <Loaded resource={page}>
+          {({ events, nextPageToken }) => (
+            <>
+              {events.length > 0 ? <EventTable events={events} /> : nothingFound()}
+              <Pager path="events" nextPageToken={nextPageToken} />
+            </>
+          )}
+        </Loaded>
+      </div>
+    </>
+  );
+}
+
+function EventTable({ events }: { events: EventSummary[] }) {
+  const { route } = useSession();
+  return (
+    <table>
+      <thead>
+        <tr>
+          <th>Event type</th>
+          <th>Event ID</th>
+          <th class="numeric">Created</th>
+        </tr>
+      </thead>
+      <tbody>
+        {events.map((event) => (
+          <tr key={event.id} class="linked-row">
+            <td class="cell-name">
+              <a class="row-link" href={route.href(`events/${event.id}`)}>
+                {event.type}
+              </a>
+            </td>
+            <td class="cell-id">
+              <code>{event.id}</code>
+            </td>
+            <td class="cell-time numeric">
+              <Time value={event.createdAt} />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

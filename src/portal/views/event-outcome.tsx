@@ -1,0 +1,66 @@
+import type { Delivery, EventSummary, Webhook } from '../rest/types.js';
+import { useSession } from '../state/session.js';
+import { useResource } from '../state/use-resource.js';
+import { formatTime, plural } from '../text/format.js';
+import { explainMissingDelivery } from '../text/missing-delivery.js';
+import { Badge, DeliveryBadge } from '../ui/badges.js';
+import { Empty, Loaded } from '../ui/states.js';
+
+export function UnknownEvent() {
+  return (
+    <Empty title="No event has this ID">
+      Check that the ID is complete. Old events are removed, and test events are never stored.
+    </Empty>
+  );
+}
+
+function summaryOf({ status, attemptCount, lastStatusCode, lastError, nextAttemptAt }: Delivery): string {
+  if (status === 'delivered') return `Your server answered HTTP ${lastStatusCode ?? '2xx'}.`;
+  if (status === 'pending')
+    return nextAttemptAt
+      ? `The next attempt is due ${formatTime(nextAttemptAt)}.`
+      : 'An attempt is under way.';
+  return `Ended after ${plural(attemptCount, 'attempt')}: ${lastError ?? `HTTP ${lastStatusCode ?? 'error'}`}`;
+}
+
+/** What became of one event at one endpoint: its delivery, or why there is none. */
+export function EventOutcome({ event, webhook }: { event: EventSummary; webhook: Webhook }) {
+  const { client, canManage, route } = useSession();
+  const resource = useResource(
+    async () => (await client.listDeliveries(webhook.id, { eventId: event.id })).deliveries[0] ?? null,
+    [webhook.id, event.id],
+    (latest) => (latest?.status === 'pending' ? 5000 : undefined),
+  );
+  const { reason, isRecoverable } = explainMissingDelivery(event, webhook);
+  const minuteAfter = new Date(Date.parse(event.createdAt) + 60_000).toISOString();
+  const remedy = isRecoverable
+    ? {
+        label: 'Recover',
+        href: route.href(`endpoints/${webhook.id}/recover`, {
+          since: event.createdAt,
+          until: minuteAfter,
+          missed: 'true',
+        }),
+      }
+    : { label: 'Change event types', href: route.href(`endpoints/${webhook.id}/settings`) };
+
+  return (
+    <Loaded resource={resource}>
+      {(delivery) =>
+        delivery ? (
+          <div class="outcome">
+            <DeliveryBadge delivery={delivery} />
+            <p>{summaryOf(delivery)}</p>
+            <a href={route.href(`deliveries/${delivery.id}`)}>View delivery</a>
+          </div>
+        ) : (
+          <div class="outcome">
+            <Badge tone="neutral">Not sent</Badge>
+            <p>{reason}</p>
+            {canManage && <a href={remedy.href}>{remedy.label}</a>}
+          </div>
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,102 @@
+import { useState } from 'preact/hooks';
+import type { EventType } from '../rest/types.js';
+import { Choice, Field } from '../ui/controls.js';
+
+export interface Subscription {
+  isAll: boolean;
+  /** Types ticked in the catalog. */
+  ticked: string[];
+  /** Other types and wildcards, as typed. */
+  typed: string;
+}
+
+export function subscriptionFrom(eventTypes: string[], catalog: EventType[]): Subscription {
+  const isListed = (type: string) => catalog.some(({ name }) => name === type);
+  return {
+    isAll: eventTypes.length === 0,
+    ticked: eventTypes.filter(isListed),
+    typed: eventTypes.filter((type) => !isListed(type)).join(', '),
+  };
+}
+
+export function eventTypesOf({ isAll, ticked, typed }: Subscription): string[] {
+  return isAll ? [] : [...new Set([...ticked, ...typed.split(/[\s,;]+/).filter(Boolean)])];
+}
+
+interface Props {
+  catalog: EventType[];
+  value: Subscription;
+  error?: string;
+  onChange: (value: Subscription) => void;
+}
+
+export function EventTypePicker({ catalog, value, error, onChange }: Props) {
+  const change = (part: Partial<Subscription>) => onChange({ ...value, ...part });
+  return (
+    <fieldset>
+      <legend>Events to send</legend>
+      <Choice
+        group="events"
+        label="All events"
+        hint="Including types that are added later."
+        checked={value.isAll}
+        onChange={() => change({ isAll: true })}
+      />
+      <Choice
+        group="events"
+        label="Only some events"
+        checked={!value.isAll}
+        onChange={() => change({ isAll: false })}
+      />
+      {!value.isAll && (
+        <div class="stack indented">
+          {catalog.length > 0 && (
+            <Catalog catalog={catalog} ticked={value.ticked} onChange={(ticked) => change({ ticked })} />
+          )}
+          <Field
+            label={catalog.length > 0 ? 'Other types or wildcards' : 'Types or wildcards'}
+            hint="Separate them with commas. invoice.* matches every type that starts with “invoice.”"
+            error={error}
+            value={value.typed}
+            onChange={(typed) => change({ typed })}
+          />
+        </div>
+      )}
+    </fieldset>
+  );
+}
+
+function Catalog({
+  catalog,
+  ticked,
+  onChange,
+}: {
+  catalog: EventType[];
+  ticked: string[];
+  onChange: (ticked: string[]) => void;
+}) {
+  const [search, setSearch] = useState('');
+  const wanted = search.trim().toLowerCase();
+  const shown = catalog.filter(({ name, description }) =>
+    `${name} ${description}`.toLowerCase().includes(wanted),
+  );
+  return (
+    <>
+      {catalog.length > 8 && <Field label="Find a type" value={search} onChange={setSearch} />}
+      <div class="catalog">
+        {shown.map(({ name, description }) => (
+          <Choice
+            key={name}
+            label={<code>{name}</code>}
+            hint={description}
+            checked={ticked.includes(name)}
+            onChange={(isTicked) =>
+              onChange(isTicked ? [...ticked, name] : ticked.filter((type) => type !== name))
+            }
+          />
+        ))}
+        {shown.length === 0 && <p class="muted">No type matches.</p>}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,66 @@
+import { useState } from 'preact/hooks';
+import { useSession } from '../state/session.js';
+import { useResource } from '../state/use-resource.js';
+import { attemptsIn, groupBuckets, sumBuckets } from '../text/buckets.js';
+import { formatBacklog, formatCount, formatDuration, formatSuccessRate } from '../text/format.js';
+import { Card, Facts } from '../ui/card.js';
+import { AttemptsChart, LatencyChart } from '../ui/chart.js';
+import { Segments } from '../ui/controls.js';
+import { Loaded } from '../ui/states.js';
+
+const periods = { '24 hours': { hours: 24, hoursPerBar: 1 }, '7 days': { hours: 168, hoursPerBar: 4 } };
+type Period = keyof typeof periods;
+
+export function Health({ webhookId }: { webhookId: string }) {
+  const { client } = useSession();
+  const [period, setPeriod] = useState<Period>('24 hours');
+  const { hours, hoursPerBar } = periods[period];
+  const resource = useResource(
+    () => client.getStats(webhookId, hours),
+    [webhookId, hours],
+    () => 10_000,
+  );
+
+  return (
+    <Card
+      title="Health"
+      actions={
+        <Segments
+          label="Period"
+          options={Object.keys(periods) as Period[]}
+          value={period}
+          onChange={setPeriod}
+        />
+      }
+    >
+      <Loaded resource={resource}>
+        {(stats) => {
+          const total = sumBuckets(stats.buckets);
+          const bars = groupBuckets(stats.buckets, hoursPerBar);
+          const hasAttempts = attemptsIn(total) > 0;
+          return (
+            <>
+              <Facts
+                class="figures"
+                of={{
+                  'Success rate': formatSuccessRate(total),
+                  Attempts: formatCount(attemptsIn(total)),
+                  'Average response': hasAttempts ? formatDuration(total.meanDurationMs) : '–',
+                  Backlog: formatBacklog(stats),
+                }}
+              />
+              {hasAttempts ? (
+                <div class="columns">
+                  <AttemptsChart buckets={bars} />
+                  <LatencyChart buckets={bars} />
+                </div>
+              ) : (
+                <p class="muted">No attempts in the last {period}.</p>
+              )}
+            </>
+          );
+        }}
+      </Loaded>
+    </Card>
+  );
+}

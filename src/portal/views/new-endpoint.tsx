@@ -1,0 +1,58 @@
+import { useState } from 'preact/hooks';
+import type { WebhookFields } from '../rest/types.js';
+import { useSession } from '../state/session.js';
+import { useResource } from '../state/use-resource.js';
+import { Button } from '../ui/controls.js';
+import { PageHeader } from '../ui/page-header.js';
+import { Loaded } from '../ui/states.js';
+import { EndpointForm } from './endpoint-form.js';
+import { NewSecret } from './new-secret.js';
+
+const blank: WebhookFields = { url: '', description: '', eventTypes: [] };
+
+export function NewEndpoint() {
+  const { client, route } = useSession();
+  const catalog = useResource(() => client.listEventTypes(), []);
+  const [created, setCreated] = useState<{ webhook: { id: string }; secret: string }>();
+
+  if (created) {
+    return (
+      <div class="stack narrow" key="created">
+        <PageHeader title="Endpoint added">Events are sent to it from now on.</PageHeader>
+        <div class="card">
+          <NewSecret secret={created.secret} />
+          <div class="actions">
+            <Button
+              kind="primary"
+              onClick={() => location.replace(route.href(`endpoints/${created.webhook.id}`))}
+            >
+              I have stored the secret
+            </Button>
+          </div>
+        </div>
+      </div>
+    );
+  }
+
+  return (
+    <div class="stack narrow">
+      <PageHeader title="Add an endpoint" back={{ href: route.href('endpoints'), label: 'Endpoints' }} />
+      <div class="card">
+        <Loaded resource={catalog}>
+          {(types) => (
+            <EndpointForm
+              initial={blank}
+              catalog={types}
+              submitLabel="Add endpoint"
+              onSave={async (fields) => setCreated(await client.createWebhook({ ...blank, ...fields }))}
+            >
+              <a class="button" href={route.href('endpoints')}>
+                Cancel
+              </a>
+            </EndpointForm>
+          )}
+        </Loaded>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,19 @@
+import { Icon } from '../ui/icon.js';
+
+const texts = {
+  expired: ['This link has expired', 'Links to this page work for a limited time.'],
+  incomplete: ['This link is incomplete', 'The part that signs you in is missing from the address.'],
+};
+
+export function NoAccess({ reason }: { reason: keyof typeof texts }) {
+  const [title, cause] = texts[reason];
+  return (
+    <main class="empty whole-page" aria-live="polite">
+      <span class="emblem">
+        <Icon name={reason === 'expired' ? 'clock' : 'alert'} />
+      </span>
+      <h1>{title}</h1>
+      <p>{cause} Go back to the app that sent you here and open your webhook settings again.</p>
+    </main>
+  );
+}

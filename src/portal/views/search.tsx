@@ -1,0 +1,94 @@
+// A list's search and page live in the address, so that reloading and going back keep them.
+import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type { Query, RequestError } from '../rest/request.js';
+import { useSession } from '../state/session.js';
+import { refreshAll, useResource } from '../state/use-resource.js';
+import { fromLocalInput, toLocalInput } from '../text/format.js';
+import { Button, Field } from '../ui/controls.js';
+import { fieldError, Form } from '../ui/form.js';
+import { Icon } from '../ui/icon.js';
+
+type Bind = (name: string) => { value: string; error?: string; onChange: (value: string) => void };
+
+interface Props {
+  path: string;
+  error?: RequestError;
+  /** Fields beside the common ones: event id, type and time. */
+  children?: (bind: Bind) => ComponentChildren;
+}
+
+const isSearching = ({ pageToken, ...search }: Query) => Object.keys(search).length > 0;
+
+export function SearchForm({ path, error, children }: Props) {
+  const { client, route } = useSession();
+  const catalog = useResource(() => client.listEventTypes(), []);
+  const { pageToken, ...applied } = route.query;
+  const fromAddress = (): Query => ({
+    ...applied,
+    since: toLocalInput(applied.since),
+    until: toLocalInput(applied.until),
+  });
+  const [draft, setDraft] = useState(fromAddress);
+  useLayoutEffect(() => setDraft(fromAddress()), [JSON.stringify(applied)]);
+
+  const bind: Bind = (name) => ({
+    value: draft[name] ?? '',
+    error: fieldError(error, name),
+    onChange: (value) => setDraft((before) => ({ ...before, [name]: value })),
+  });
+
+  function search() {
+    const { since = '', until = '', ...words } = draft;
+    const trimmed = Object.fromEntries(Object.entries(words).map(([name, value]) => [name, value?.trim()]));
+    const href = route.href(path, { ...trimmed, since: fromLocalInput(since), until: fromLocalInput(until) });
+    if (href === location.hash) refreshAll();
+    else location.assign(href);
+  }
+
+  return (
+    <Form class="search" onSubmit={search}>
+      <Field label="Event ID" placeholder="evt_…" {...bind('eventId')} />
+      <Field
+        label="Event type"
+        placeholder="Any"
+        suggestions={catalog.value?.map(({ name }) => name)}
+        {...bind('eventType')}
+      />
+      {children?.(bind)}
+      <Field label="From" type="datetime-local" {...bind('since')} />
+      <Field label="Until" type="datetime-local" {...bind('until')} />
+      <div class="actions">
+        <Button>
+          <Icon name="search" />
+          Search
+        </Button>
+        {isSearching(route.query) && (
+          <a class="button" href={route.href(path)}>
+            Clear
+          </a>
+        )}
+      </div>
+    </Form>
+  );
+}
+
+export function Pager({ path, nextPageToken }: { path: string; nextPageToken?: string }) {
+  const { route } = useSession();
+  const { pageToken, ...search } = route.query;
+  if (!pageToken && !nextPageToken) return null;
+  return (
+    <nav class="actions end" aria-label="Pages">
+      {pageToken && (
+        <a class="button" href={route.href(path, search)}>
+          Newest
+        </a>
+      )}
+      {nextPageToken && (
+        <a class="button" href={route.href(path, { ...search, pageToken: nextPageToken })}>
+          Older
+        </a>
+      )}
+    </nav>
+  );
+}

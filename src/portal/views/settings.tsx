@@ -1,0 +1,125 @@
+import type { Webhook } from '../rest/types.js';
+import { useSession } from '../state/session.js';
+import { useAction } from '../state/use-action.js';
+import { useResource } from '../state/use-resource.js';
+import { plural } from '../text/format.js';
+import { Card, Facts } from '../ui/card.js';
+import { Button } from '../ui/controls.js';
+import { DialogButton } from '../ui/dialog.js';
+import { Failure } from '../ui/notice.js';
+import { Loaded } from '../ui/states.js';
+import { Time } from '../ui/time.js';
+import { EndpointForm } from './endpoint-form.js';
+
+export function Settings({ webhook }: { webhook: Webhook }) {
+  const { canManage } = useSession();
+  const details = {
+    'Endpoint ID': <code>{webhook.id}</code>,
+    Added: <Time value={webhook.createdAt} precision="minute" />,
+    Filter: webhook.filter && <code>{webhook.filter}</code>,
+    'Custom headers': Object.keys(webhook.headers).join(', '),
+    'Extra signatures': webhook.signatures.join(', '),
+    Payload: webhook.thin && 'Sent without the event’s data',
+    Order: webhook.ordered && 'One at a time, in order',
+    'Rate limit': webhook.rateLimit && `${plural(webhook.rateLimit, 'request')} a second`,
+    Concurrency: webhook.maxConcurrency && `${plural(webhook.maxConcurrency, 'request')} at once`,
+  };
+
+  if (!canManage) {
+    const editable = {
+      'Events to send': webhook.eventTypes.join(', ') || 'All events',
+      'Contact email': webhook.contactEmail,
+    };
+    return (
+      <Card title="Details">
+        <Facts of={{ ...editable, ...details }} />
+      </Card>
+    );
+  }
+  return (
+    <div class="columns with-aside">
+      <Edit webhook={webhook} />
+      <div class="stack">
+        <Card title="Details">
+          <Facts of={details} />
+        </Card>
+        <StopSending webhook={webhook} />
+      </div>
+    </div>
+  );
+}
+
+function Edit({ webhook }: { webhook: Webhook }) {
+  const { client } = useSession();
+  const catalog = useResource(() => client.listEventTypes(), []);
+  const save = async (changes: object) =>
+    Object.keys(changes).length > 0 && client.updateWebhook(webhook.id, changes);
+  return (
+    <Card title="Edit endpoint">
+      <Loaded resource={catalog}>
+        {(types) => (
+          <EndpointForm initial={webhook} catalog={types} submitLabel="Save changes" onSave={save} />
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function StopSending({ webhook }: { webhook: Webhook }) {
+  const { client, route } = useSession();
+  const disable = () => client.disableWebhook(webhook.id);
+  const remove = async () => {
+    await client.deleteWebhook(webhook.id);
+    location.replace(route.href('endpoints'));
+  };
+
+  return (
+    <Card
+      title="Stop sending"
+      hint="A disabled endpoint keeps its secret and history, and can be enabled again."
+    >
+      <div class="actions">
+        {webhook.status === 'active' && (
+          <DialogButton label="Disable" title="Disable this endpoint?">
+            {(close) => (
+              <Confirm label="Disable endpoint" perform={disable} close={close}>
+                It gets no new events, and waiting retries fail. You can recover them after you enable it
+                again.
+              </Confirm>
+            )}
+          </DialogButton>
+        )}
+        <DialogButton label="Delete" kind="danger" title="Delete this endpoint?">
+          {(close) => (
+            <Confirm label="Delete endpoint" perform={remove} close={close}>
+              Nothing more is sent to it, and its secret is lost. This cannot be undone.
+            </Confirm>
+          )}
+        </DialogButton>
+      </div>
+    </Card>
+  );
+}
+
+interface ConfirmProps {
+  label: string;
+  perform: () => Promise<unknown>;
+  close: () => void;
+  children: string;
+}
+
+function Confirm({ label, perform, close, children }: ConfirmProps) {
+  const action = useAction(() => perform().then(close));
+  return (
+    <div class="stack">
+      <p class="muted">{children}</p>
+      <Failure title="That did not work" error={action.error} />
+      <div class="actions end">
+        <Button onClick={close}>Cancel</Button>
+        <Button kind="danger" isBusy={action.isBusy} onClick={action.run}>
+          {label}
+        </Button>
+      </div>
+    </div>
+  );
+}

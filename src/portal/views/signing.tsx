@@ -1,0 +1,108 @@
+import { useState } from 'preact/hooks';
+import type { Webhook } from '../rest/types.js';
+import { useSession } from '../state/session.js';
+import { useAction } from '../state/use-action.js';
+import { type Language, snippets } from '../text/snippets.js';
+import { Card } from '../ui/card.js';
+import { CodeBlock } from '../ui/code-block.js';
+import { Button, Segments, Select } from '../ui/controls.js';
+import { DialogButton } from '../ui/dialog.js';
+import { Form } from '../ui/form.js';
+import { Failure } from '../ui/notice.js';
+import { Time } from '../ui/time.js';
+import { NewSecret } from './new-secret.js';
+
+const overlaps: [seconds: string, label: string][] = [
+  ['0', 'Immediately'],
+  ['3600', 'In an hour'],
+  ['86400', 'In 24 hours'],
+  ['604800', 'In 7 days'],
+];
+
+export function Signing({ webhook }: { webhook: Webhook }) {
+  const { caller, canManage } = useSession();
+  const [language, setLanguage] = useState<Language>('Node.js');
+  // Kept outside the dialog, so that closing that cannot lose it.
+  const [secret, setSecret] = useState<string>();
+  const { previousSecretExpiresAt, publicKey } = webhook;
+
+  return (
+    <>
+      <Card
+        title="Signing secret"
+        hint="A secret is shown only when it is made. If yours is lost or has leaked, rotate it."
+        actions={
+          canManage && (
+            <DialogButton label="Rotate secret" title="Rotate the signing secret">
+              {(close) => <RotateForm webhookId={webhook.id} onRotated={setSecret} close={close} />}
+            </DialogButton>
+          )
+        }
+      >
+        {secret && <NewSecret secret={secret} />}
+        {previousSecretExpiresAt && Date.parse(previousSecretExpiresAt) > Date.now() && (
+          <p>
+            The previous secret also signs until <Time value={previousSecretExpiresAt} precision="minute" />.
+          </p>
+        )}
+        {publicKey && <CodeBlock label="Ed25519 public key" text={publicKey} />}
+      </Card>
+      <Card
+        title="Verify requests"
+        hint={
+          <>
+            Check the <code>{caller.signatureHeader}</code> header before you trust a request.
+          </>
+        }
+        actions={
+          <Segments
+            label="Language"
+            options={Object.keys(snippets) as Language[]}
+            value={language}
+            onChange={setLanguage}
+          />
+        }
+      >
+        <CodeBlock label="Verification code" text={snippets[language](caller.signatureHeader)} wrap={false} />
+        <p class="muted">
+          In other languages, give the same secret to a Standard Webhooks library. An event can arrive more
+          than once, so skip any <code>id</code> that you have already handled.
+        </p>
+      </Card>
+    </>
+  );
+}
+
+function RotateForm({
+  webhookId,
+  onRotated,
+  close,
+}: {
+  webhookId: string;
+  onRotated: (secret: string) => void;
+  close: () => void;
+}) {
+  const { client } = useSession();
+  const [overlap, setOverlap] = useState('86400');
+  const rotate = useAction(async () => {
+    onRotated((await client.rotateSecret(webhookId, Number(overlap))).secret);
+    close();
+  });
+
+  return (
+    <Form onSubmit={rotate.run}>
+      <p class="muted">
+        Requests are signed with both secrets until the current one expires, which gives you time to update
+        your server.
+      </p>
+      <Select label="The current secret expires" options={overlaps} value={overlap} onChange={setOverlap} />
+      <Failure title="The secret was not rotated" error={rotate.error} />
+      <div class="actions end">
+        <Button onClick={close}>Cancel</Button>
+        <Button kind="primary" isBusy={rotate.isBusy}>
+          Rotate
+        </Button>
+      </div>
+    </Form>
+  );
+}
