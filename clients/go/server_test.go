@@ -1,0 +1,101 @@
+// Against a real Hookline, which `npm run test:languages` starts.
+
+package hookline
+
+import (
+	"encoding/json"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"hookline/gen/hooklinev1"
+	"hookline/verify"
+)
+
+func setting(t *testing.T, name string) string {
+	value := os.Getenv(name)
+	if value == "" {
+		t.Fatalf("%s is not set; run these tests with `npm run test:languages`", name)
+	}
+	return value
+}
+
+func realClient(t *testing.T) *Client {
+	return connect(t, setting(t, "HOOKLINE_TEST_ADDRESS"), setting(t, "HOOKLINE_TEST_KEY")+"\n")
+}
+
+type delivery struct {
+	body   []byte
+	header http.Header
+}
+
+func (d delivery) data() string {
+	_, data, _ := strings.Cut(string(d.body), `"data":`)
+	return strings.TrimSuffix(data, "}")
+}
+
+func receive(t *testing.T, address string) <-chan delivery {
+	received := make(chan delivery, 10)
+	server := &http.Server{Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		received <- delivery{must(io.ReadAll(r.Body)), r.Header}
+	})}
+	go server.Serve(must(net.Listen("tcp", address)))
+	t.Cleanup(func() { server.Shutdown(ctx) })
+	return received
+}
+
+func TestRegisterEmitAndVerify(t *testing.T) {
+	client, address := realClient(t), "127.0.0.1:"+setting(t, "HOOKLINE_TEST_RECEIVER_PORT")
+	received := receive(t, address)
+	request := &hooklinev1.CreateWebhookRequest{Url: "http://" + address + "/hook", EventTypes: []string{"invoice.*"}}
+	secret := must(client.Webhooks.CreateWebhook(ctx, request)).Secret
+
+	data := map[string]any{"id": int64(1152921506151679042), "note": "<café>"}
+	emitted := must(client.Emit(ctx, Event{Type: "invoice.paid", Data: data}))
+	first := <-received
+	equal(t, must(verify.Webhook(first.body, first.header, secret)), emitted.Event.Id)
+	equal(t, first.data(), `{"id":1152921506151679042,"note":"<café>"}`)
+	_, err := verify.Webhook(append(first.body, ' '), first.header, secret)
+	equal(t, err, verify.ErrWrongSignature)
+
+	must(client.Emit(ctx, Event{Type: "invoice.paid", Data: json.RawMessage(`{ "total": 1.10 }`)}))
+	equal(t, (<-received).data(), `{ "total": 1.10 }`)
+}
+
+func TestAnIdempotencyKeyGivesOneEvent(t *testing.T) {
+	client, event := realClient(t), Event{Type: "order.placed", Data: struct{}{}, IdempotencyKey: "go"}
+	first, second := must(client.Emit(ctx, event)), must(client.Emit(ctx, event))
+	equal(t, []any{second.Event.Id, second.Duplicate}, []any{first.Event.Id, true})
+
+	event.Data = map[string]int{"other": 1}
+	_, err := client.Emit(ctx, event)
+	equal(t, failure(t, err).Code, CodeIdempotencyConflict)
+}
+
+func TestARefusalNamesTheField(t *testing.T) {
+	_, err := realClient(t).Emit(ctx, Event{Type: "not a type", Data: struct{}{}})
+	equal(t, failure(t, err).Code, CodeValidationFailed)
+	equal(t, failure(t, err).Details[0].Path, "type")
+}
+
+func TestAStreamFollowsEvents(t *testing.T) {
+	client := realClient(t)
+	events := must(client.Events.StreamEvents(ctx, &hooklinev1.StreamEventsRequest{EventTypes: []string{"followed"}}))
+	message := must(events.Recv())
+	emitted := must(client.Emit(ctx, Event{Type: "followed", Data: struct{}{}}))
+	for message.Event == nil {
+		message = must(events.Recv())
+	}
+	equal(t, message.Event.Id, emitted.Event.Id)
+}
+
+func TestAWrongKeyIsRefusedOnCallsAndStreams(t *testing.T) {
+	stranger := connect(t, setting(t, "HOOKLINE_TEST_ADDRESS"), "hk_wrong")
+	_, err := stranger.Emit(ctx, Event{Type: "order.placed", Data: struct{}{}})
+	equal(t, failure(t, err).Code, CodeUnauthenticated)
+	_, err = must(stranger.Events.StreamEvents(ctx, &hooklinev1.StreamEventsRequest{})).Recv()
+	equal(t, failure(t, err).Code, CodeUnauthenticated)
+}

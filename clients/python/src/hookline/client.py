@@ -1,0 +1,95 @@
+"""A connection to Hookline's gRPC API."""
+
+import json
+import random
+import time
+import uuid
+from datetime import datetime
+
+from hookline._channel import Channel
+from hookline.errors import HooklineError
+from hookline.gen.access_pb2_grpc import AccessServiceStub
+from hookline.gen.event_pb2 import EmitEventRequest, EmitEventResponse
+from hookline.gen.event_pb2_grpc import EventServiceStub
+from hookline.gen.webhook_pb2_grpc import WebhookServiceStub
+
+
+class Client:
+    """Safe to share between threads. `webhooks`, `events` and `access` have one method for each RPC.
+
+    `timeout` is the seconds that one call may take, and `retries` how often an emit is repeated.
+    `root_certificates` is PEM, for a server whose certificate comes from a private authority.
+    """
+
+    def __init__(
+        self,
+        address: str,
+        key: str,
+        *,
+        timeout: float = 30,
+        retries: int = 5,
+        root_certificates: bytes | None = None,
+    ) -> None:
+        self._channel = Channel(address, key, timeout, root_certificates)
+        self._retries = retries
+        self.webhooks = WebhookServiceStub(self._channel)
+        self.events = EventServiceStub(self._channel)
+        self.access = AccessServiceStub(self._channel)
+
+    def emit(
+        self,
+        type: str,
+        data: object,
+        *,
+        org_id: str = "",
+        idempotency_key: str = "",
+        timestamp: datetime | None = None,
+    ) -> EmitEventResponse:
+        """Stores an event whose data is anything that `json.dumps` takes. Integers keep every digit."""
+        text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+        return self.emit_json(type, text, org_id=org_id, idempotency_key=idempotency_key, timestamp=timestamp)
+
+    def emit_json(
+        self,
+        type: str,
+        data_json: str,
+        *,
+        org_id: str = "",
+        idempotency_key: str = "",
+        timestamp: datetime | None = None,
+    ) -> EmitEventResponse:
+        """Stores an event whose data is JSON text, delivered byte for byte."""
+        request = EmitEventRequest(
+            org_id=org_id,
+            type=type,
+            data_json=data_json,
+            # Every try carries the same key, so a lost answer cannot make a second event.
+            idempotency_key=idempotency_key or str(uuid.uuid4()),
+        )
+        if timestamp is not None:
+            if timestamp.utcoffset() is None:
+                raise ValueError("The timestamp needs a time zone, as in datetime.now(timezone.utc).")
+            request.timestamp.FromDatetime(timestamp)
+        return self._emit_with_retries(request)
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _emit_with_retries(self, request: EmitEventRequest) -> EmitEventResponse:
+        retry = 0
+        while True:
+            try:
+                response: EmitEventResponse = self.events.EmitEvent(request)
+                return response
+            except HooklineError as error:
+                if retry >= self._retries or error.code not in ("unavailable", "overloaded"):
+                    raise
+                backoff = min(0.25 * 2**retry, 8)
+                time.sleep(max(backoff, error.retry_after) * random.uniform(1, 1.25))
+            retry += 1

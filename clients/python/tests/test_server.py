@@ -1,0 +1,74 @@
+"""Against a real Hookline, which `npm run test:languages` starts."""
+
+import os
+import threading
+import unittest
+from http.client import HTTPMessage
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from queue import Queue
+
+from hookline.client import Client
+from hookline.errors import HooklineError
+from hookline.gen.event_pb2 import StreamEventsRequest
+from hookline.gen.webhook_pb2 import CreateWebhookRequest
+from hookline.verify import VerificationError, verify
+
+received: Queue[tuple[bytes, HTTPMessage]] = Queue()
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers["content-length"]))
+        self.send_response_only(204)
+        self.end_headers()
+        received.put((body, self.headers))  # type: ignore[arg-type]
+
+
+class ServerTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.client = Client(os.environ["HOOKLINE_TEST_ADDRESS"], os.environ["HOOKLINE_TEST_KEY"] + "\n")
+        self.addCleanup(self.client.close)
+
+    def test_register_emit_and_verify(self) -> None:
+        port = int(os.environ["HOOKLINE_TEST_RECEIVER_PORT"])
+        receiver = ThreadingHTTPServer(("127.0.0.1", port), Receiver)
+        threading.Thread(target=receiver.serve_forever).start()
+        self.addCleanup(receiver.server_close)
+        self.addCleanup(receiver.shutdown)
+        request = CreateWebhookRequest(url=f"http://127.0.0.1:{port}/hook", event_types=["invoice.*"])
+        secret = self.client.webhooks.CreateWebhook(request).secret
+
+        emitted = self.client.emit("invoice.paid", {"id": 2**70 + 1, "note": "café"})
+        body, headers = received.get(timeout=60)
+        self.assertEqual(verify(body, headers, secret), emitted.event.id)
+        self.assertIn('"data":{"id":1180591620717411303425,"note":"café"}}', body.decode())
+        self.assertRaises(VerificationError, verify, body + b" ", headers, secret)
+
+        self.client.emit_json("invoice.paid", '{ "total": 1.10 }')
+        self.assertIn(b'"data":{ "total": 1.10 }}', received.get(timeout=60)[0])
+
+    def test_an_idempotency_key_gives_one_event(self) -> None:
+        first, second = [self.client.emit("order.placed", {}, idempotency_key="python") for _ in range(2)]
+        self.assertEqual((second.event.id, second.duplicate), (first.event.id, True))
+        with self.assertRaises(HooklineError) as caught:
+            self.client.emit("order.placed", {"other": 1}, idempotency_key="python")
+        self.assertEqual(caught.exception.code, "idempotency_conflict")
+
+    def test_a_refusal_names_the_field(self) -> None:
+        with self.assertRaises(HooklineError) as caught:
+            self.client.emit("not a type", {})
+        self.assertEqual(caught.exception.code, "validation_failed")
+        self.assertEqual([detail.path for detail in caught.exception.details], ["type"])
+
+    def test_a_stream_follows_events(self) -> None:
+        stream = self.client.events.StreamEvents(StreamEventsRequest(event_types=["followed"]), timeout=60)
+        next(stream)
+        emitted = self.client.emit("followed", {})
+        self.assertEqual(next(each.event.id for each in stream if each.HasField("event")), emitted.event.id)
+
+    def test_a_wrong_key_is_refused_on_calls_and_streams(self) -> None:
+        with Client(os.environ["HOOKLINE_TEST_ADDRESS"], "hk_wrong") as stranger:
+            with self.assertRaisesRegex(HooklineError, "^unauthenticated"):
+                stranger.emit("order.placed", {})
+            with self.assertRaisesRegex(HooklineError, "^unauthenticated"):
+                next(stranger.events.StreamEvents(StreamEventsRequest()))

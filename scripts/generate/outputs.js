@@ -1,0 +1,24 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { buildDescriptorSet } from './descriptors.js';
+import { generateGo, generatePython } from './stubs.js';
+import { printValidateProto } from './validate-proto.js';
+
+/** Every file in these folders is generated, and no other file is. */
+export const generatedFolders = [
+  'proto/gen',
+  'clients/typescript/src/gen',
+  'clients/python/src/hookline/gen',
+  'clients/go/gen',
+];
+
+/** Fills `generatedFolders` under the working directory. */
+export function generateAll() {
+  for (const folder of [...generatedFolders, 'proto/gen/buf/validate'])
+    mkdirSync(folder, { recursive: true });
+  writeFileSync('proto/gen/buf/validate/validate.proto', printValidateProto());
+  writeFileSync('proto/gen/hookline.binpb', buildDescriptorSet());
+  execFileSync('node_modules/.bin/buf', ['generate'], { stdio: 'inherit' });
+  generatePython('clients/python/src');
+  generateGo('clients/go');
+}
