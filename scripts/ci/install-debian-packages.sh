@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Installs those of the named Debian packages that are missing.
+set -euo pipefail
+
+missing=()
+for package in "$@"; do
+  status=$(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null || true)
+  [[ $status == installed ]] || missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
+
+if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
+  echo "This needs packages of Debian 12: sudo apt-get install ${missing[*]}" >&2
+  exit 1
+fi
+export DEBIAN_FRONTEND=noninteractive
+apt-get update -qq
+apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
