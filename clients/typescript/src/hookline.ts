@@ -1,0 +1,88 @@
+import { defaultAddress } from './address.js';
+import { Connection } from './connection.js';
+import { AccessServiceService, GetCallerRequest } from './gen/hookline/v1/access.js';
+import { toCaller, type Caller } from './models.js';
+import { Deliveries } from './resources/deliveries.js';
+import { EventTypes } from './resources/event-types.js';
+import { Events } from './resources/events.js';
+import { Keys } from './resources/keys.js';
+import { Orgs } from './resources/orgs.js';
+import { PortalLinks } from './resources/portal-links.js';
+import { Recoveries } from './resources/recoveries.js';
+import { Webhooks } from './resources/webhooks.js';
+import { Rpc, type CallOptions } from './rpc.js';
+
+export interface HooklineOptions {
+  /** An org key, a service key or the admin key. `undefined` is refused, so `process.env.X` fits as it is. */
+  key: string | undefined;
+  /**
+   * The gRPC listener, by default `127.0.0.1:50051`. A bare `host:port` is plaintext on loopback and TLS elsewhere;
+   * `http://` and `https://` choose.
+   */
+  address?: string;
+  /** The org that every call acts on. An org key needs none. */
+  orgId?: string;
+  /** PEM certificates to trust in place of the system's. */
+  ca?: string | Buffer;
+  /** How long each try of a call may take: 30 seconds by default. */
+  timeoutMs?: number;
+  /** How often a read or an emit is tried again after `unavailable` or `overloaded`: 5 by default. */
+  maxRetries?: number;
+}
+
+/** The calls of a client. */
+export class HooklineApi {
+  readonly events: Events;
+  readonly eventTypes: EventTypes;
+  readonly webhooks: Webhooks;
+  readonly deliveries: Deliveries;
+  readonly recoveries: Recoveries;
+  readonly orgs: Orgs;
+  readonly keys: Keys;
+  readonly portalLinks: PortalLinks;
+
+  constructor(protected readonly rpc: Rpc) {
+    this.events = new Events(rpc);
+    this.eventTypes = new EventTypes(rpc);
+    this.webhooks = new Webhooks(rpc);
+    this.deliveries = new Deliveries(rpc);
+    this.recoveries = new Recoveries(rpc);
+    this.orgs = new Orgs(rpc);
+    this.keys = new Keys(rpc);
+    this.portalLinks = new PortalLinks(rpc);
+  }
+
+  /** What this client's key stands for. */
+  async caller(options?: CallOptions): Promise<Caller> {
+    return toCaller(
+      (await this.rpc.retrying(AccessServiceService.getCaller, GetCallerRequest, {}, options)).caller,
+    );
+  }
+}
+
+/** A client with one connection. Make one for the life of your process. */
+export class Hookline extends HooklineApi {
+  constructor({
+    key,
+    address = defaultAddress,
+    orgId,
+    ca,
+    timeoutMs = 30_000,
+    maxRetries = 5,
+  }: HooklineOptions) {
+    if (!key?.trim()) throw new TypeError('Hookline needs a key');
+    if (orgId === '') throw new TypeError('orgId is empty');
+    super(new Rpc(new Connection(address, key.trim(), ca), { orgId, timeoutMs, maxRetries }));
+  }
+
+  /** The same calls on the same connection, acting on one org. For service keys and the admin key. */
+  forOrg(orgId: string): HooklineApi {
+    if (!orgId) throw new TypeError('forOrg needs the id of an org');
+    return new HooklineApi(new Rpc(this.rpc.connection, { ...this.rpc.settings, orgId }));
+  }
+
+  /** Ends streams and closes the connection. An idle client does not keep a process alive. */
+  close(): void {
+    this.rpc.connection.close();
+  }
+}

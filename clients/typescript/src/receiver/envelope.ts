@@ -1,0 +1,27 @@
+import { parseJson, type Json } from '../json.js';
+
+/** The body of a webhook. */
+export interface Envelope {
+  /** The same on every attempt. */
+  id: string;
+  type: string;
+  /** When the event happened, in ISO 8601. */
+  timestamp: string;
+  /** Integers beyond 2^53 are `bigint`. */
+  data: Json;
+}
+
+/** Parses a body that has been verified. Throws if it is no envelope. */
+export function parseEnvelope(body: Uint8Array | ArrayBuffer | string): Envelope {
+  const text = typeof body === 'string' ? body : new TextDecoder('utf-8', { fatal: true }).decode(body);
+  const { id, type, timestamp, data } = (parseJson(text) ?? {}) as Partial<Record<keyof Envelope, Json>>;
+  if (
+    typeof id !== 'string' ||
+    typeof type !== 'string' ||
+    typeof timestamp !== 'string' ||
+    data === undefined
+  ) {
+    throw new TypeError('The body is not an object with id, type, timestamp and data');
+  }
+  return { id, type, timestamp, data };
+}

@@ -1,0 +1,89 @@
+import { parseEnvelope, type Envelope } from './envelope.js';
+import { readKeys } from './keys.js';
+import { parsedBody, rawBytes, type RequestHeaders, type Secrets } from './request.js';
+import { verify } from './verify.js';
+
+/** The ids of the events that have been handled. A `Set` fits; in production use your database. */
+export interface SeenStore {
+  has(id: string): boolean | Promise<boolean>;
+  add(id: string): unknown;
+}
+
+export interface HandlerOptions {
+  secret: Secrets;
+  seen: SeenStore;
+  /** Your work, awaited. If it throws, the answer is 500, the event is not marked as seen, and Hookline retries. */
+  onEvent: (event: Envelope, rawBody: Buffer) => unknown;
+  /** Told the cause of every 500. By default `console.error`. */
+  onError?: (error: unknown) => void;
+}
+
+export interface Incoming {
+  method: string | undefined;
+  headers: RequestHeaders;
+  /** The body, while nothing has read it. */
+  stream?: AsyncIterable<Uint8Array>;
+  /** What an earlier reader made of it. */
+  body?: unknown;
+}
+
+export interface Answer {
+  status: number;
+  text: string;
+}
+
+// Event data is at most 1 MiB.
+const maxBodyBytes = 2 * 1024 * 1024;
+
+async function readBody(stream: AsyncIterable<Uint8Array>): Promise<Buffer | Answer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of stream) {
+      size += chunk.length;
+      if (size > maxBodyBytes) return { status: 413, text: 'The body is larger than any webhook' };
+      chunks.push(chunk);
+    }
+  } catch {
+    return { status: 400, text: 'The body broke off' };
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Verifies, dedupes and hands over. A bad secret throws here, at start-up, and not at the first webhook. */
+export function createHandle({ secret, seen, onEvent, onError = console.error }: HandlerOptions) {
+  const keys = readKeys(secret);
+  if (!keys.ok) throw new TypeError(keys.message);
+  const running = new Map<string, Promise<Answer>>();
+
+  async function handleOnce(id: string, body: Buffer): Promise<Answer> {
+    try {
+      if (await seen.has(id)) return { status: 200, text: 'Already handled' };
+      await onEvent(parseEnvelope(body), body);
+      await seen.add(id);
+      return { status: 200, text: 'Handled' };
+    } catch (error) {
+      onError(error);
+      return { status: 500, text: 'The event could not be handled' };
+    }
+  }
+
+  return async ({ method, headers, stream, body: earlierBody }: Incoming): Promise<Answer> => {
+    if (method !== 'POST') return { status: 405, text: 'Webhooks are POST requests' };
+    const body = stream ? await readBody(stream) : rawBytes(earlierBody);
+    if (!body) {
+      const { message } = parsedBody();
+      onError(new TypeError(message));
+      return { status: 500, text: message };
+    }
+    if ('status' in body) return body;
+    const result = verify({ secret, headers, body });
+    if (!result.ok) return { status: 401, text: result.message };
+
+    // A copy that arrives while the first is being handled shares its outcome.
+    const answer =
+      running.get(result.id) ?? handleOnce(result.id, body).finally(() => running.delete(result.id));
+    running.set(result.id, answer);
+    return answer;
+  };
+}

@@ -1,0 +1,28 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createHandle, type HandlerOptions } from './handle.js';
+
+const answerHeaders = { 'content-type': 'text/plain; charset=utf-8', allow: 'POST' };
+
+/** A request listener for `node:http` and for frameworks that pass its objects on, such as Express. */
+export function nodeHandler(options: HandlerOptions) {
+  const handle = createHandle(options);
+  return async (request: IncomingMessage & { body?: unknown }, response: ServerResponse): Promise<void> => {
+    const { method, headers, body } = request;
+    // Left alive, so that a body that is too large can still be answered.
+    const stream = request.readableEnded ? undefined : request.iterator({ destroyOnReturn: false });
+    const { status, text } = await handle({ method, headers, stream, body });
+    if (!request.readableEnded) response.setHeader('connection', 'close');
+    response.writeHead(status, answerHeaders).end(text);
+  };
+}
+
+/** A handler from a Fetch `Request` to a `Response`. */
+export function fetchHandler(options: HandlerOptions) {
+  const handle = createHandle(options);
+  return async (request: Request): Promise<Response> => {
+    const { method, headers, bodyUsed } = request;
+    const source = bodyUsed ? {} : { stream: request.body ?? undefined, body: '' };
+    const { status, text } = await handle({ method, headers, ...source });
+    return new Response(text, { status, headers: answerHeaders });
+  };
+}

@@ -1,0 +1,8 @@
+// Nothing that this file reaches imports gRPC.
+export type { Json } from '../json.js';
+export { parseEnvelope, type Envelope } from './envelope.js';
+export { verifyGithub } from './github.js';
+export type { HandlerOptions, SeenStore } from './handle.js';
+export { fetchHandler, nodeHandler } from './handlers.js';
+export type { Failure, FailureCode, RequestHeaders, Secrets, SignedRequest } from './request.js';
+export { verify, type Verified, type VerifyOptions } from './verify.js';

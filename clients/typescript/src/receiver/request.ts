@@ -1,0 +1,68 @@
+// What every scheme needs of a request.
+import { timingSafeEqual } from 'node:crypto';
+
+/** A Fetch `Headers`, or a plain object such as Node's `request.headers`. Names match in any case. */
+export type RequestHeaders =
+  { get(name: string): string | null } | Record<string, string | string[] | undefined>;
+
+/** One secret, or several of which any may match. `undefined` is a `bad_secret`, so `process.env.X` fits as it is. */
+export type Secrets = string | undefined | readonly (string | undefined)[];
+
+export interface SignedRequest {
+  secret: Secrets;
+  headers: RequestHeaders;
+  /** The body as it arrived, before any parsing. */
+  body: Uint8Array | ArrayBuffer | string;
+}
+
+export type FailureCode =
+  | 'bad_secret'
+  | 'parsed_body'
+  | 'missing_header'
+  | 'malformed_header'
+  | 'timestamp_too_old'
+  | 'timestamp_too_new'
+  | 'wrong_signature';
+
+export interface Failure {
+  ok: false;
+  code: FailureCode;
+  message: string;
+}
+
+export function fail(code: FailureCode, message: string): Failure {
+  return { ok: false, code, message };
+}
+
+export const parsedBody = () =>
+  fail(
+    'parsed_body',
+    'The body has already been read or parsed, but the signature covers its raw bytes. ' +
+      'Verify before any body parser runs, or keep the bytes, as express.raw({ type: "*/*" }) does.',
+  );
+
+export const wrongSignature = () =>
+  fail('wrong_signature', 'No signature matches: the secret is another one, or the body has been changed');
+
+export function secretList(secrets: Secrets): string[] {
+  return [secrets].flat().map((secret) => secret?.trim() ?? '');
+}
+
+/** Undefined for anything but bytes and text. */
+export function rawBytes(body: unknown): Buffer | undefined {
+  if (typeof body === 'string') return Buffer.from(body);
+  if (ArrayBuffer.isView(body)) return Buffer.from(body.buffer, body.byteOffset, body.byteLength);
+  return body instanceof ArrayBuffer ? Buffer.from(body) : undefined;
+}
+
+/** Empty when the header is absent. */
+export function readHeader(headers: RequestHeaders, name: string): string {
+  if (typeof headers.get === 'function') return headers.get(name)?.trim() ?? '';
+  const found = Object.entries(headers).find(([key]) => key.toLowerCase() === name);
+  return [found?.[1]].flat().join(' ').trim();
+}
+
+export function equalInConstantTime(given: string, expected: string): boolean {
+  const [a, b] = [Buffer.from(given), Buffer.from(expected)];
+  return a.length === b.length && timingSafeEqual(a, b);
+}

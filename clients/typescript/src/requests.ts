@@ -1,0 +1,82 @@
+// From what a caller passes to the messages of the contract.
+import { HooklineError } from './errors.js';
+import { stringifyJson } from './json.js';
+
+export interface MessageType<Message> {
+  fromPartial(fields: never): Message;
+}
+
+function invalid(path: string, message: string): HooklineError {
+  return new HooklineError('validation_failed', message, [{ path, message }]);
+}
+
+/** Fills in a message, with `orgId` where it has that field. A misspelt field is refused, as over REST. */
+export function buildRequest<Message extends object>(
+  type: MessageType<Message>,
+  fields: Partial<Message>,
+  orgId: string | undefined,
+): Message {
+  const message = type.fromPartial(fields as never);
+  for (const [name, value] of Object.entries(fields)) {
+    if (!(name in message)) throw invalid(name, `${name} is not a field of this call`);
+    if (value instanceof Date && Number.isNaN(value.getTime()))
+      throw invalid(name, `${name} is an invalid Date`);
+  }
+  if (orgId === undefined || !('orgId' in message)) return message;
+  if (message.orgId && message.orgId !== orgId) {
+    throw invalid('orgId', `orgId differs from ${orgId}, the org that this client acts on`);
+  }
+  return { ...message, orgId };
+}
+
+export function serialize<Message>(encode: (message: Message) => Buffer, message: Message): Buffer {
+  try {
+    return encode(message);
+  } catch (error) {
+    throw invalid('', `A field has the wrong type or range: ${(error as Error).message}`);
+  }
+}
+
+export function jsonText(name: string, value: unknown): string {
+  try {
+    return stringifyJson(value, name);
+  } catch (error) {
+    throw invalid(name, (error as Error).message);
+  }
+}
+
+/** For fields that `null` clears. */
+export function optionalJsonText(name: string, value: unknown): string | undefined {
+  return value === undefined || value === null ? undefined : jsonText(name, value);
+}
+
+/** The enum value that a short word stands for: `failed` for `DELIVERY_STATUS_FAILED`. */
+export function enumValue<Value extends string>(
+  name: string,
+  values: Record<string, Value>,
+  prefix: string,
+  word: string,
+): Value {
+  const value = values[`${prefix}_${word.toUpperCase()}`];
+  if (!value) throw invalid(name, `${name} cannot be ${JSON.stringify(word)}`);
+  return value;
+}
+
+/** A change to some fields: an absent one stays, and `null` clears one. */
+export type Changes<Fields> = { [Name in keyof Fields]?: Fields[Name] | null };
+
+/** The changes as fields with an update mask, whose paths are proto field names. */
+export function withUpdateMask<Fields extends object>(
+  changes: Changes<Fields>,
+  jsonFields: (keyof Fields)[],
+): Partial<Fields> & { updateMask: string[] } {
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  const updateMask = given.map(([name]) => {
+    const path = name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+    return jsonFields.includes(name as keyof Fields) ? `${path}_json` : path;
+  });
+  return {
+    ...(Object.fromEntries(given.filter(([, value]) => value !== null)) as Partial<Fields>),
+    updateMask,
+  };
+}

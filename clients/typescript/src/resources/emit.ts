@@ -1,0 +1,100 @@
+import { randomUUID } from 'node:crypto';
+import { HooklineError, type ErrorCode } from '../errors.js';
+import * as pb from '../gen/hookline/v1/event.js';
+import { toEvent, type Event } from '../models.js';
+import { buildRequest, jsonText } from '../requests.js';
+import { backOff, isTransient } from '../retry.js';
+import type { CallOptions, Rpc } from '../rpc.js';
+
+const service = pb.EventServiceService;
+
+export interface NewEvent {
+  /** Such as `invoice.paid`. */
+  type: string;
+  /** Any JSON value, with `bigint` for large integers, or `rawJson(text)`. */
+  data: unknown;
+  /** When it happened. Absent: now. */
+  timestamp?: Date;
+  /** Makes your own repeats of this emit harmless. Absent: a random key, which covers the client's retries. */
+  idempotencyKey?: string;
+  /** The org, where neither the key nor the client names one. */
+  orgId?: string;
+}
+
+export interface Emitted {
+  event: Event;
+  /** How many endpoints it matched. */
+  deliveryCount: number;
+  /** An earlier emit, or an earlier try of this one, had stored it. */
+  duplicate: boolean;
+}
+
+export type EmitResult = ({ ok: true } & Emitted) | { ok: false; error: HooklineError };
+
+function toRequest(rpc: Rpc, { data, ...fields }: NewEvent): pb.EmitEventRequest {
+  const payload = { $case: 'dataJson', value: jsonText('data', data) } as const;
+  const request = buildRequest<pb.EmitEventRequest>(
+    pb.EmitEventRequest,
+    { ...fields, payload },
+    rpc.settings.orgId,
+  );
+  request.idempotencyKey ||= randomUUID();
+  return request;
+}
+
+function toResult({ error, event, deliveryCount = 0, duplicate = false }: pb.EmitResult): EmitResult {
+  if (!error) return { ok: true, event: toEvent(event), deliveryCount, duplicate };
+  return { ok: false, error: new HooklineError(error.code as ErrorCode, error.message, error.details) };
+}
+
+function failure(error: unknown): EmitResult {
+  if (error instanceof HooklineError) return { ok: false, error };
+  throw error;
+}
+
+export async function emit(rpc: Rpc, event: NewEvent, options?: CallOptions): Promise<Emitted> {
+  const answer = await rpc.retrying(service.emitEvent, pb.EmitEventRequest, toRequest(rpc, event), options);
+  return { ...answer, event: toEvent(answer.event) };
+}
+
+export async function emitBatch(
+  rpc: Rpc,
+  events: NewEvent[],
+  options: CallOptions = {},
+): Promise<EmitResult[]> {
+  const results: EmitResult[] = [];
+  let waiting = events.flatMap((event, index) => {
+    try {
+      return [{ index, request: toRequest(rpc, event) }];
+    } catch (error) {
+      results[index] = failure(error);
+      return [];
+    }
+  });
+
+  /** Sends what is waiting, and leaves waiting what the server was too busy for. */
+  async function send(): Promise<HooklineError | undefined> {
+    const batch = { events: waiting.map(({ request }) => request) };
+    const answer = await rpc.retrying(service.batchEmitEvents, pb.BatchEmitEventsRequest, batch, options);
+    let busy: HooklineError | undefined;
+    waiting = waiting.filter(({ index }, place) => {
+      const result = (results[index] = toResult(answer.results[place] ?? pb.EmitResult.create()));
+      if (result.ok || !isTransient(result.error)) return false;
+      busy = result.error;
+      return true;
+    });
+    return busy;
+  }
+
+  let busy = waiting.length > 0 ? await send() : undefined;
+  try {
+    for (let retry = 0; busy && retry < (options.maxRetries ?? rpc.settings.maxRetries); retry++) {
+      await backOff(retry, busy, options.signal);
+      busy = await send();
+    }
+  } catch (error) {
+    // Throwing now would hide the events that are already stored.
+    for (const { index } of waiting) results[index] = failure(error);
+  }
+  return results;
+}

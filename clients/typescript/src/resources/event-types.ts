@@ -1,0 +1,58 @@
+import * as pb from '../gen/hookline/v1/event.js';
+import { toEventType, type EventType } from '../models.js';
+import { optionalJsonText, withUpdateMask, type Changes } from '../requests.js';
+import type { CallOptions, Rpc } from '../rpc.js';
+
+const service = pb.EventServiceService;
+
+export interface EventTypeSettings {
+  description?: string;
+  /** A JSON Schema that the data of every emit must satisfy. */
+  schema?: unknown;
+  /** Data for test sends. */
+  example?: unknown;
+}
+
+function toFields<Fields extends EventTypeSettings>({ schema, example, ...rest }: Fields) {
+  return {
+    ...rest,
+    schemaJson: optionalJsonText('schema', schema),
+    exampleJson: optionalJsonText('example', example),
+  };
+}
+
+/** The catalog of event types, which all orgs share. Changing it takes the admin key. */
+export class EventTypes {
+  constructor(private readonly rpc: Rpc) {}
+
+  async create(type: { name: string } & EventTypeSettings, options?: CallOptions): Promise<EventType> {
+    const answer = await this.rpc.once(
+      service.createEventType,
+      pb.CreateEventTypeRequest,
+      toFields(type),
+      options,
+    );
+    return toEventType(answer.eventType);
+  }
+
+  list(query: { pageSize?: number } = {}, options?: CallOptions): AsyncGenerator<EventType, void> {
+    const itemsOf = (page: pb.ListEventTypesResponse) => page.eventTypes.map(toEventType);
+    return this.rpc.list(service.listEventTypes, pb.ListEventTypesRequest, query, itemsOf, options);
+  }
+
+  async get(name: string, options?: CallOptions): Promise<EventType> {
+    const answer = await this.rpc.retrying(service.getEventType, pb.GetEventTypeRequest, { name }, options);
+    return toEventType(answer.eventType);
+  }
+
+  /** Changes the fields that are given. `null` clears one. */
+  async update(name: string, changes: Changes<EventTypeSettings>, options?: CallOptions): Promise<EventType> {
+    const fields = { ...toFields(withUpdateMask<EventTypeSettings>(changes, ['schema', 'example'])), name };
+    const answer = await this.rpc.once(service.updateEventType, pb.UpdateEventTypeRequest, fields, options);
+    return toEventType(answer.eventType);
+  }
+
+  async delete(name: string, options?: CallOptions): Promise<void> {
+    await this.rpc.once(service.deleteEventType, pb.DeleteEventTypeRequest, { name }, options);
+  }
+}

@@ -1,0 +1,61 @@
+import * as pb from '../gen/hookline/v1/event.js';
+import { toEvent, type Event } from '../models.js';
+import type { CallOptions, Rpc, StreamOptions } from '../rpc.js';
+import { emit, emitBatch, type EmitResult, type Emitted, type NewEvent } from './emit.js';
+
+const service = pb.EventServiceService;
+
+export type EventQuery = Partial<Omit<pb.ListEventsRequest, 'pageToken'>>;
+
+export interface StreamedEvent {
+  /** Pass it to a later stream to go on after this event. */
+  cursor: string;
+  /** The event, without its data. */
+  event: Event;
+  /** The body that an endpoint would receive. */
+  envelope: Buffer;
+}
+
+/** What happens in your product. */
+export class Events {
+  constructor(private readonly rpc: Rpc) {}
+
+  /** Resolves once the event and its deliveries are durable. */
+  emit(event: NewEvent, options?: CallOptions): Promise<Emitted> {
+    return emit(this.rpc, event, options);
+  }
+
+  /** Emits up to 1,000 events and 8 MiB. Each succeeds or fails alone, and the results are in their order. */
+  emitBatch(events: NewEvent[], options?: CallOptions): Promise<EmitResult[]> {
+    return emitBatch(this.rpc, events, options);
+  }
+
+  list(query: EventQuery = {}, options?: CallOptions): AsyncGenerator<Event, void> {
+    return this.rpc.list(
+      service.listEvents,
+      pb.ListEventsRequest,
+      query,
+      (page) => page.events.map(toEvent),
+      options,
+    );
+  }
+
+  async get(id: string, options?: CallOptions): Promise<Event> {
+    return toEvent((await this.rpc.retrying(service.getEvent, pb.GetEventRequest, { id }, options)).event);
+  }
+
+  /** Follows the org's events as they are stored, from now or from a cursor. */
+  async *stream(
+    query: Partial<pb.StreamEventsRequest> = {},
+    options?: StreamOptions,
+  ): AsyncGenerator<StreamedEvent, void> {
+    for await (const message of this.rpc.follow(
+      service.streamEvents,
+      pb.StreamEventsRequest,
+      query,
+      options,
+    )) {
+      if (message.event) yield { ...message, event: toEvent(message.event) };
+    }
+  }
+}

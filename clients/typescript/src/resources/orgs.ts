@@ -1,0 +1,33 @@
+import * as pb from '../gen/hookline/v1/access.js';
+import { toOrg, type Org } from '../models.js';
+import type { CallOptions, Rpc } from '../rpc.js';
+
+const service = pb.AccessServiceService;
+
+/** Your product's customers. These calls take the admin key. */
+export class Orgs {
+  constructor(private readonly rpc: Rpc) {}
+
+  async create(org: Partial<pb.CreateOrgRequest> = {}, options?: CallOptions): Promise<Org> {
+    return toOrg((await this.rpc.once(service.createOrg, pb.CreateOrgRequest, org, options)).org);
+  }
+
+  list(query: { pageSize?: number } = {}, options?: CallOptions): AsyncGenerator<Org, void> {
+    return this.rpc.list(
+      service.listOrgs,
+      pb.ListOrgsRequest,
+      query,
+      (page) => page.orgs.map(toOrg),
+      options,
+    );
+  }
+
+  async get(id: string, options?: CallOptions): Promise<Org> {
+    return toOrg((await this.rpc.retrying(service.getOrg, pb.GetOrgRequest, { id }, options)).org);
+  }
+
+  /** Deletes the org with its keys, endpoints, events and deliveries. */
+  async delete(id: string, options?: CallOptions): Promise<void> {
+    await this.rpc.once(service.deleteOrg, pb.DeleteOrgRequest, { id }, options);
+  }
+}

@@ -1,0 +1,146 @@
+import * as pb from '../gen/hookline/v1/webhook.js';
+import { toRecovery, toStats, toWebhook } from '../models.js';
+import type { Recovery, SignatureScheme, Webhook, WebhookStats } from '../models.js';
+import { enumValue, optionalJsonText, withUpdateMask, type Changes } from '../requests.js';
+import type { CallOptions, Rpc } from '../rpc.js';
+
+const service = pb.WebhookServiceService;
+
+// The server gives a test send 30 seconds.
+const testTimeoutMs = 45_000;
+
+export interface WebhookSettings extends Partial<
+  Omit<pb.CreateWebhookRequest, 'orgId' | 'secret' | 'filterJson' | 'signatures'>
+> {
+  /** Conditions on the data, by path, such as `{ amount: { gte: 100 } }`. All must hold. */
+  filter?: unknown;
+  /** Schemes to sign with beside the two default ones. */
+  signatures?: SignatureScheme[];
+}
+
+export type NewWebhook = WebhookSettings &
+  Partial<Pick<pb.CreateWebhookRequest, 'orgId' | 'secret'>> & { url: string };
+export type RecoveryRange = Partial<Omit<pb.RecoverWebhookRequest, 'id'>> & { since: Date };
+export type TestOutcome = pb.TestWebhookResponse;
+export type Replayed = pb.ReplayWebhookResponse;
+
+export interface WebhookWithSecret {
+  webhook: Webhook;
+  /** The signing secret. It cannot be read again, so keep it now. */
+  secret: string;
+}
+
+function toFields<Fields extends WebhookSettings>({ filter, signatures, ...rest }: Fields) {
+  return {
+    ...rest,
+    filterJson: optionalJsonText('filter', filter),
+    signatures: signatures?.map((word) =>
+      enumValue('signatures', pb.SignatureScheme, 'SIGNATURE_SCHEME', word),
+    ),
+  };
+}
+
+/** An org's endpoints. */
+export class Webhooks {
+  constructor(private readonly rpc: Rpc) {}
+
+  /** Registers an endpoint, bound to this client's key. */
+  async create(webhook: NewWebhook, options?: CallOptions): Promise<WebhookWithSecret> {
+    const answer = await this.rpc.once(
+      service.createWebhook,
+      pb.CreateWebhookRequest,
+      toFields(webhook),
+      options,
+    );
+    return { ...answer, webhook: toWebhook(answer.webhook) };
+  }
+
+  list(
+    query: { orgId?: string; pageSize?: number } = {},
+    options?: CallOptions,
+  ): AsyncGenerator<Webhook, void> {
+    const itemsOf = (page: pb.ListWebhooksResponse) => page.webhooks.map(toWebhook);
+    return this.rpc.list(service.listWebhooks, pb.ListWebhooksRequest, query, itemsOf, options);
+  }
+
+  async get(id: string, options?: CallOptions): Promise<Webhook> {
+    const answer = await this.rpc.retrying(service.getWebhook, pb.GetWebhookRequest, { id }, options);
+    return toWebhook(answer.webhook);
+  }
+
+  /** Changes the fields that are given. `null` clears one. */
+  async update(id: string, changes: Changes<WebhookSettings>, options?: CallOptions): Promise<Webhook> {
+    const fields = { ...toFields(withUpdateMask<WebhookSettings>(changes, ['filter'])), id };
+    const answer = await this.rpc.once(service.updateWebhook, pb.UpdateWebhookRequest, fields, options);
+    return toWebhook(answer.webhook);
+  }
+
+  async delete(id: string, options?: CallOptions): Promise<void> {
+    await this.rpc.once(service.deleteWebhook, pb.DeleteWebhookRequest, { id }, options);
+  }
+
+  /** Makes the endpoint active and binds it to this client's key, also when it is active already. */
+  async enable(id: string, options?: CallOptions): Promise<Webhook> {
+    const answer = await this.rpc.once(service.enableWebhook, pb.EnableWebhookRequest, { id }, options);
+    return toWebhook(answer.webhook);
+  }
+
+  async disable(id: string, options?: CallOptions): Promise<Webhook> {
+    const answer = await this.rpc.once(service.disableWebhook, pb.DisableWebhookRequest, { id }, options);
+    return toWebhook(answer.webhook);
+  }
+
+  /** Replaces the secret. The old one signs too during the overlap: a day by default. */
+  async rotateSecret(
+    id: string,
+    rotation: { overlapSeconds?: number } = {},
+    options?: CallOptions,
+  ): Promise<WebhookWithSecret> {
+    const fields = { ...rotation, id };
+    const answer = await this.rpc.once(
+      service.rotateWebhookSecret,
+      pb.RotateWebhookSecretRequest,
+      fields,
+      options,
+    );
+    return { ...answer, webhook: toWebhook(answer.webhook) };
+  }
+
+  /** Sends an event type's example now, once, and returns the outcome. */
+  test(id: string, test: { eventType?: string } = {}, options?: CallOptions): Promise<TestOutcome> {
+    const timeoutMs = options?.timeoutMs ?? Math.max(testTimeoutMs, this.rpc.settings.timeoutMs);
+    return this.rpc.once(
+      service.testWebhook,
+      pb.TestWebhookRequest,
+      { ...test, id },
+      { ...options, timeoutMs },
+    );
+  }
+
+  /** Gives one event's delivery, or the oldest 100 failed ones, a fresh series of attempts. */
+  replay(id: string, which: { eventId?: string } = {}, options?: CallOptions): Promise<Replayed> {
+    return this.rpc.once(service.replayWebhook, pb.ReplayWebhookRequest, { ...which, id }, options);
+  }
+
+  /** Starts sending again everything that failed in a time range. `recoveries.get` reads the progress. */
+  async recover(id: string, range: RecoveryRange, options?: CallOptions): Promise<Recovery> {
+    const answer = await this.rpc.once(
+      service.recoverWebhook,
+      pb.RecoverWebhookRequest,
+      { ...range, id },
+      options,
+    );
+    return toRecovery(answer.recovery);
+  }
+
+  /** Hourly counts, for 24 hours by default, and the backlog. */
+  async stats(id: string, span: { hours?: number } = {}, options?: CallOptions): Promise<WebhookStats> {
+    const answer = await this.rpc.retrying(
+      service.getWebhookStats,
+      pb.GetWebhookStatsRequest,
+      { ...span, id },
+      options,
+    );
+    return toStats(answer.stats);
+  }
+}
