@@ -1,32 +1,89 @@
 #!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Command } from 'commander';
+import { packageRoot } from '../package-root.js';
+import { addDeliveries } from './commands/deliveries.js';
+import { addEmit } from './commands/emit.js';
+import { addEventTypes } from './commands/event-types.js';
+import { addEvents } from './commands/events.js';
+import { addKeys } from './commands/keys.js';
+import { addListen } from './commands/listen.js';
+import { addOrgs } from './commands/orgs.js';
+import { addPortalLink } from './commands/portal-link.js';
+import { addRecover } from './commands/recover.js';
+import { addReplay } from './commands/replay.js';
+import { addTail } from './commands/tail.js';
+import { addWebhooks } from './commands/webhooks.js';
+import { addWhoami } from './commands/whoami.js';
+import { globalOptions } from './session.js';
+import { errorLines } from './terminal/error-lines.js';
+import { note } from './terminal/output.js';
 
-const program = new Command('hookline').description('Sends your product’s webhooks.');
+const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as {
+  version: string;
+};
 
-// These load the server and MongoDB, so they are imported only when they run.
-program.commandsGroup('Operating the service:');
-program
-  .command('serve')
-  .description('run the gRPC server, the worker and the gateway')
-  .action(async () => {
-    await (await import('./commands/serve.js')).serve();
-  });
-program
-  .command('rekey')
-  .description('re-encrypt stored secrets under HOOKLINE_ENCRYPTION_KEY')
-  .action(async () => {
-    await (await import('./commands/rekey.js')).rekey();
-  });
-program
-  .command('shard')
-  .description('apply the shard keys to a sharded cluster')
-  .action(async () => {
-    await (await import('./commands/shard.js')).shard();
-  });
+const program = new Command('hookline')
+  .description("Signs, delivers, retries and records your product's webhooks.")
+  .version(version)
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: (text) => note(...text.trimEnd().split('\n')) });
+for (const option of globalOptions) program.addOption(option);
+
+function addClientCommands(heading: string, commands: ((program: Command) => void)[]): void {
+  program.commandsGroup(heading);
+  for (const add of commands) add(program);
+}
+
+/** These load the server and MongoDB, so each imports its code only when it runs. */
+function addOperatorCommand(name: string, description: string, run: () => Promise<unknown>): void {
+  program
+    .command(name)
+    .description(description)
+    .configureHelp({ showGlobalOptions: false })
+    .addHelpText(
+      'after',
+      '\nIts settings are environment variables, such as MONGODB_URI and HOOKLINE_GRPC_PORT.',
+    )
+    .action(async () => {
+      const given = globalOptions.find(
+        (option) => program.getOptionValueSource(option.attributeName()) === 'cli',
+      );
+      if (given)
+        throw new Error(`${name} takes no --${given.name()}: its settings are environment variables.`);
+      await run();
+    });
+}
+
+program.commandsGroup('Run the service:');
+addOperatorCommand('serve', 'run the gRPC server, the worker and the gateway', async () =>
+  (await import('./commands/serve.js')).serve(),
+);
+addOperatorCommand('rekey', 're-encrypt stored secrets under HOOKLINE_ENCRYPTION_KEY', async () =>
+  (await import('./commands/rekey.js')).rekey(),
+);
+addOperatorCommand('shard', 'apply the shard keys to a sharded cluster', async () =>
+  (await import('./commands/shard.js')).shard(),
+);
+addClientCommands('Send and watch:', [addEmit, addListen, addTail, addReplay, addRecover]);
+addClientCommands('Manage:', [
+  addWebhooks,
+  addDeliveries,
+  addEvents,
+  addEventTypes,
+  addOrgs,
+  addKeys,
+  addPortalLink,
+  addWhoami,
+]);
+program.helpCommand(true);
 
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(error instanceof Error ? error.message : String(error));
-  process.exit(1);
+  // A reader such as `head` has seen enough.
+  if ((error as NodeJS.ErrnoException).code !== 'EPIPE') note(...errorLines(error));
+  // Whatever the command left open must not keep the process alive, but the message must get out first.
+  process.stderr.write('', () => process.exit(1));
 }

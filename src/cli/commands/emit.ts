@@ -1,0 +1,69 @@
+import type { Command } from 'commander';
+import { rawJson } from '../../../clients/typescript/src/index.js';
+import { cleanJson, openInput, readText } from '../input/text.js';
+import { time } from '../input/values.js';
+import { Session } from '../session.js';
+import { count } from '../terminal/output.js';
+import { emitMany, patiently } from './emit-many.js';
+
+interface Options {
+  file?: string;
+  idempotencyKey?: string;
+  timestamp?: Date;
+}
+
+const examples = `
+With a type, the argument, the file or standard input is the event's data.
+Without one, each line is an event: {"type", "data", "timestamp", "idempotencyKey", "orgId"}.
+
+Examples:
+  hookline emit invoice.paid '{"invoiceId": 1152921506151679042}'
+  hookline emit invoice.paid --file invoice.json
+  hookline emit < events.jsonl`;
+
+export function addEmit(program: Command): void {
+  program
+    .command('emit')
+    .description('emit one event, or many from JSON Lines')
+    .argument('[type]', 'the event type, such as invoice.paid')
+    .argument('[data]', 'the data, as JSON')
+    .option('-f, --file <path>', 'read this file in place of standard input')
+    .option('--idempotency-key <key>', 'make a repeat of this command harmless')
+    .option('--timestamp <time>', 'when it happened (default: now)', time)
+    .addHelpText('after', examples)
+    .action(
+      async (
+        type: string | undefined,
+        data: string | undefined,
+        { file, ...fields }: Options,
+        command: Command,
+      ) => {
+        if (data !== undefined && file !== undefined) throw new Error('Give the data or --file, not both.');
+        if (data === undefined && file === undefined && process.stdin.isTTY) {
+          throw new Error(
+            "Nothing to emit. Try: hookline emit invoice.paid '{}', or hookline emit --file events.jsonl",
+          );
+        }
+        const session = new Session(command);
+        if (type === undefined) {
+          if (Object.keys(fields).length > 0) {
+            throw new Error('--idempotency-key and --timestamp are for one event. Give each line its own.');
+          }
+          await emitMany(session, file);
+          return;
+        }
+
+        const text = data ?? (await readText(openInput(file)));
+        if (!text.trim())
+          throw new Error('There is no data. Give JSON after the type, or a file of events with --file.');
+        const result = await session.hookline.events.emit(
+          { ...fields, type, data: rawJson(cleanJson(text)) },
+          patiently,
+        );
+        const outcome = result.duplicate ? 'was already stored' : 'is stored';
+        await session.show(result, [
+          `${result.event.id} ${outcome}, with ${count(result.deliveryCount, 'delivery', 'deliveries')}.`,
+        ]);
+      },
+    );
+}

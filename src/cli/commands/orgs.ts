@@ -1,0 +1,50 @@
+import type { Command } from 'commander';
+import { limitOption, pageSizeFor } from '../input/values.js';
+import { Session } from '../session.js';
+
+export function addOrgs(program: Command): void {
+  const orgs = program.command('orgs').description('manage orgs, the customers of your product (admin key)');
+
+  orgs
+    .command('create')
+    .description('create an org')
+    .argument('[id]', 'your own id for the customer (default: generated)')
+    .option('--name <name>', 'a name for people')
+    .action(async (id: string | undefined, { name }: { name?: string }, command: Command) => {
+      const session = new Session(command);
+      await session.show(await session.hookline.orgs.create({ id, name }));
+    });
+
+  orgs
+    .command('list')
+    .description('list orgs, newest first')
+    .addOption(limitOption())
+    .action(async ({ limit }: { limit: number }, command: Command) => {
+      const session = new Session(command);
+      await session.list(
+        session.hookline.orgs.list({ pageSize: pageSizeFor(limit) }),
+        { ID: (org) => org.id, CREATED: (org) => org.createdAt, NAME: (org) => org.name },
+        limit,
+      );
+    });
+
+  orgs
+    .command('get <id>')
+    .description('show an org')
+    .action(async (id: string, _: unknown, command: Command) => {
+      const session = new Session(command);
+      await session.show(await session.hookline.orgs.get(id));
+    });
+
+  orgs
+    .command('delete <id>')
+    .description('delete an org with its keys, endpoints, events and deliveries')
+    .option('--yes', 'confirm it; nothing is deleted without this')
+    .action(async (id: string, { yes }: { yes?: true }, command: Command) => {
+      if (!yes)
+        throw new Error(`This deletes ${id} with all its keys, endpoints and events. Add --yes to go ahead.`);
+      const session = new Session(command);
+      await session.hookline.orgs.delete(id);
+      await session.show({}, [`Deleted ${id}.`]);
+    });
+}

@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { Session } from '../session.js';
+import { count } from '../terminal/output.js';
+
+export function addReplay(program: Command): void {
+  program
+    .command('replay <webhook-id>')
+    .summary('send failed deliveries, or one event, again')
+    .description(
+      "Give an endpoint's oldest 100 failed deliveries, or one event's delivery, a fresh series of attempts.",
+    )
+    .option('--event <id>', 'replay the delivery of this event, failed or delivered')
+    .action(async (webhookId: string, { event }: { event?: string }, command: Command) => {
+      const session = new Session(command);
+      const result = await session.hookline.webhooks.replay(webhookId, { eventId: event });
+      const lines = [`Replayed ${count(result.replayed, 'delivery', 'deliveries')}.`];
+      if (event && result.replayed === 0) lines.push('That delivery is pending already.');
+      if (result.hasMore) lines.push('More have failed: run this again, or use `hookline recover`.');
+      await session.show(result, lines);
+    });
+}

@@ -1,0 +1,129 @@
+import type { Command } from 'commander';
+import type { StatsBucket, Webhook, WebhookWithSecret } from '../../../clients/typescript/src/index.js';
+import { integer, limitOption, pageSizeFor, seconds } from '../input/values.js';
+import { Session } from '../session.js';
+import { fields, table, type Columns } from '../terminal/layout.js';
+import { note } from '../terminal/output.js';
+import {
+  toSettings,
+  withClearingOptions,
+  withSettingOptions,
+  type SettingOptions,
+} from './webhook-settings.js';
+
+const columns: Columns<Webhook> = {
+  ID: (webhook) => webhook.id,
+  STATUS: ({ status, disabledReason }) => (disabledReason ? `${status} (${disabledReason})` : status),
+  'EVENT TYPES': ({ eventTypes }) => (eventTypes.length > 0 ? eventTypes : '(all)'),
+  URL: (webhook) => webhook.url,
+  DESCRIPTION: (webhook) => webhook.description,
+};
+
+const statsColumns: Columns<StatsBucket> = {
+  HOUR: (bucket) => bucket.start,
+  SUCCEEDED: (bucket) => bucket.succeeded,
+  FAILED: (bucket) => bucket.failed,
+  'MEAN MS': (bucket) => bucket.meanDurationMs,
+  'MAX MS': (bucket) => bucket.maxDurationMs,
+};
+
+const callsById = {
+  get: 'show an endpoint',
+  enable: 'make an endpoint active and bind it to this key',
+  disable: 'stop sending to an endpoint',
+};
+
+async function showSecret(session: Session, result: WebhookWithSecret): Promise<void> {
+  await session.show(result, fields({ ...result.webhook, secret: result.secret }));
+  if (!session.json) note('Keep the secret now: it is not shown again.');
+}
+
+export function addWebhooks(program: Command): void {
+  const webhooks = program.command('webhooks').description("manage an org's endpoints");
+
+  withSettingOptions(webhooks.command('create <url>'))
+    .description('register an endpoint, for every event type unless some are named')
+    .option('--secret <secret>', 'an existing whsec_ secret to keep using')
+    .action(
+      async (url: string, { secret, ...options }: SettingOptions & { secret?: string }, command: Command) => {
+        const session = new Session(command);
+        await showSecret(
+          session,
+          await session.hookline.webhooks.create({ ...toSettings(options), url, secret }),
+        );
+      },
+    );
+
+  webhooks
+    .command('list')
+    .description('list endpoints, newest first')
+    .addOption(limitOption())
+    .action(async ({ limit }: { limit: number }, command: Command) => {
+      const session = new Session(command);
+      await session.list(session.hookline.webhooks.list({ pageSize: pageSizeFor(limit) }), columns, limit);
+    });
+
+  for (const [call, description] of Object.entries(callsById)) {
+    webhooks
+      .command(`${call} <id>`)
+      .description(description)
+      .action(async (id: string, _: unknown, command: Command) => {
+        const session = new Session(command);
+        await session.show(await session.hookline.webhooks[call as keyof typeof callsById](id));
+      });
+  }
+
+  withClearingOptions(
+    withSettingOptions(webhooks.command('update <id>').option('--url <url>', 'where requests go')),
+  )
+    .description('change the settings that are given; a list replaces the whole list')
+    .action(async (id: string, options: SettingOptions, command: Command) => {
+      if (Object.keys(options).length === 0)
+        throw new Error('Nothing to change. See: hookline webhooks update --help');
+      const session = new Session(command);
+      await session.show(await session.hookline.webhooks.update(id, toSettings(options)));
+    });
+
+  webhooks
+    .command('delete <id>')
+    .description('delete an endpoint')
+    .action(async (id: string, _: unknown, command: Command) => {
+      const session = new Session(command);
+      await session.hookline.webhooks.delete(id);
+      await session.show({}, [`Deleted ${id}.`]);
+    });
+
+  webhooks
+    .command('rotate-secret <id>')
+    .description('replace the signing secret')
+    .option('--overlap <duration>', 'how long the old secret signs too, from 0 to 7d (default: 1d)', seconds)
+    .action(async (id: string, { overlap }: { overlap?: number }, command: Command) => {
+      const session = new Session(command);
+      await showSecret(
+        session,
+        await session.hookline.webhooks.rotateSecret(id, { overlapSeconds: overlap }),
+      );
+    });
+
+  webhooks
+    .command('test <id>')
+    .description('send an example now; exits 1 unless the endpoint answers 2xx')
+    .option('--event-type <type>', 'the type whose example to send (default: hookline.test)')
+    .action(async (id: string, options: { eventType?: string }, command: Command) => {
+      const session = new Session(command);
+      const outcome = await session.hookline.webhooks.test(id, options);
+      await session.show(outcome);
+      if (!outcome.success) process.exitCode = 1;
+    });
+
+  webhooks
+    .command('stats <id>')
+    .description('show attempts by the hour, and the backlog')
+    .option('--hours <n>', 'how many hours, up to 168 (default: 24)', integer)
+    .action(async (id: string, options: { hours?: number }, command: Command) => {
+      const session = new Session(command);
+      const stats = await session.hookline.webhooks.stats(id, options);
+      const backlog = `Backlog: ${stats.backlogCapped ? 'more than ' : ''}${stats.backlog}`;
+      await session.show(stats, [...table(stats.buckets, statsColumns), '', backlog]);
+    });
+}
