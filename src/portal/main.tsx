@@ -4,6 +4,7 @@ import './styles/base.css';
 import './styles/layout.css';
 import './styles/controls.css';
 import './styles/content.css';
+import './styles/lists.css';
 import './styles/charts.css';
 
 render(<App />, document.body);

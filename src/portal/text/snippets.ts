@@ -1,20 +1,20 @@
 export type Language = 'Node.js' | 'Python';
 
-const node = (header: string) => `import { createHmac, timingSafeEqual } from 'node:crypto';
+const node = (header: string) => `import { createHmac, timingSafeEqual } from "node:crypto";
 
 // rawBody is the request's body as received, before any JSON parsing.
 export function verifyWebhook(secret, headers, rawBody) {
-  const fields = (headers[${JSON.stringify(header.toLowerCase())}] ?? '').split(',').map((field) => field.split('='));
-  const timestamp = fields.find(([name]) => name === 't')?.[1];
+  const fields = (headers[${JSON.stringify(header.toLowerCase())}] ?? "").split(",").map((field) => field.split("="));
+  const timestamp = fields.find(([name]) => name === "t")?.[1];
   const isRecent = Math.abs(Date.now() / 1000 - Number(timestamp)) <= 300;
   if (!isRecent) return false;
 
-  const hmac = createHmac('sha256', secret).update(\`\${timestamp}.\`).update(rawBody);
-  const expected = Buffer.from(hmac.digest('hex'));
+  const hmac = createHmac("sha256", secret).update(\`\${timestamp}.\`).update(rawBody);
+  const expected = Buffer.from(hmac.digest("hex"));
   // There are two signatures while a secret is being rotated.
-  return fields.some(([name, value = '']) => {
+  return fields.some(([name, value = ""]) => {
     const given = Buffer.from(value);
-    return name === 'v1' && given.length === expected.length && timingSafeEqual(given, expected);
+    return name === "v1" && given.length === expected.length && timingSafeEqual(given, expected);
   });
 }
 `;

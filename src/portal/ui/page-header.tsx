@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { Icon } from './icon.js';
+import { Wrappable } from './wrappable.js';
 
 interface Props {
   title: string;
@@ -30,8 +31,8 @@ export function PageHeader({ title, back, badge, actions, children }: Props) {
       <div class="spread">
         <div class="page-title">
           <div class="titled">
-            <h1 ref={heading} tabIndex={-1}>
-              {title}
+            <h1 class="clamped" ref={heading} tabIndex={-1}>
+              <Wrappable text={title} />
             </h1>
             {badge}
           </div>

@@ -49,6 +49,9 @@ export function Loaded<T>({
   if (error?.code === 'not_found') {
     return <Empty title="Not found">It may have been deleted, or it belongs to another account.</Empty>;
   }
+  if (error?.code === 'validation_failed') {
+    return <Empty title="Check your search">{error.message}</Empty>;
+  }
   if (value === undefined) {
     if (!error) return <Loading />;
     return (

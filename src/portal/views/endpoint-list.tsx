@@ -10,6 +10,7 @@ import { Sparkline } from '../ui/chart.js';
 import { Icon } from '../ui/icon.js';
 import { PageHeader } from '../ui/page-header.js';
 import { Empty, Loaded } from '../ui/states.js';
+import { Wrappable } from '../ui/wrappable.js';
 
 export function EndpointList() {
   const { client, canManage, route } = useSession();
@@ -71,7 +72,9 @@ function EndpointRow({ webhook }: { webhook: Webhook }) {
       <div class="endpoint-name">
         <div class="titled">
           <a class="row-link" href={route.href(`endpoints/${webhook.id}`)}>
-            {webhook.url}
+            <span class="clamped">
+              <Wrappable text={webhook.url} />
+            </span>
           </a>
           <EndpointBadge webhook={webhook} />
         </div>

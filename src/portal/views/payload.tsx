@@ -44,7 +44,7 @@ export function Payload({ event, thin = false }: { event: StoredEvent; thin?: bo
         )
       }
     >
-      <CodeBlock label="Request body" text={shown} />
+      <CodeBlock label="Request body" text={shown} wrap={layout === 'Exact'} />
     </Card>
   );
 }

@@ -104,6 +104,7 @@ function Progress({ id, webhookId }: { id: string; webhookId: string }) {
     <Loaded resource={resource}>
       {({ status, since, until, total, scanned, replayed, created }) => {
         const [title, note] = phases[status];
+        const left = status === 'completed' ? 0 : total && Math.max(0, total - scanned);
         const share = status === 'completed' ? 1 : scanned / Math.max(1, total ?? Infinity);
         return (
           <Card title={title} hint={`${formatTime(since)} to ${formatTime(until)}`}>
@@ -111,7 +112,8 @@ function Progress({ id, webhookId }: { id: string; webhookId: string }) {
             <Facts
               class="figures"
               of={{
-                Checked: formatCount(scanned) + (total ? ` of ${formatCount(Math.max(total, scanned))}` : ''),
+                Checked: formatCount(scanned),
+                'Left to check': left === undefined ? '…' : formatCount(left),
                 'Failed, now queued': formatCount(replayed),
                 'Missed, now queued': formatCount(created),
               }}

@@ -18,8 +18,6 @@ interface Props {
   children?: (bind: Bind) => ComponentChildren;
 }
 
-const isSearching = ({ pageToken, ...search }: Query) => Object.keys(search).length > 0;
-
 export function SearchForm({ path, error, children }: Props) {
   const { client, route } = useSession();
   const catalog = useResource(() => client.listEventTypes(), []);
@@ -31,6 +29,10 @@ export function SearchForm({ path, error, children }: Props) {
   });
   const [draft, setDraft] = useState(fromAddress);
   useLayoutEffect(() => setDraft(fromAddress()), [JSON.stringify(applied)]);
+
+  // On a phone the other fields would push the results off the screen.
+  const [isUnfolded, setUnfolded] = useState(false);
+  const isFolded = !isUnfolded && Object.keys(applied).every((name) => name === 'eventId');
 
   const bind: Bind = (name) => ({
     value: draft[name] ?? '',
@@ -47,7 +49,7 @@ export function SearchForm({ path, error, children }: Props) {
   }
 
   return (
-    <Form class="search" onSubmit={search}>
+    <Form class={`search ${isFolded ? 'folded' : ''}`} onSubmit={search}>
       <Field label="Event ID" placeholder="evt_…" {...bind('eventId')} />
       <Field
         label="Event type"
@@ -63,7 +65,12 @@ export function SearchForm({ path, error, children }: Props) {
           <Icon name="search" />
           Search
         </Button>
-        {isSearching(route.query) && (
+        {isFolded && (
+          <button type="button" class="button unfold" onClick={() => setUnfolded(true)}>
+            More filters
+          </button>
+        )}
+        {Object.keys(applied).length > 0 && (
           <a class="button" href={route.href(path)}>
             Clear
           </a>

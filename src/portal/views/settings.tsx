@@ -27,6 +27,7 @@ export function Settings({ webhook }: { webhook: Webhook }) {
 
   if (!canManage) {
     const editable = {
+      URL: webhook.url,
       'Events to send': webhook.eventTypes.join(', ') || 'All events',
       'Contact email': webhook.contactEmail,
     };
