@@ -16,9 +16,10 @@ export function print(...lines: string[]): Promise<void> {
   return new Promise((resolve, reject) => {
     // A failed write is reported twice: to the callback, then as an event that would end the process.
     process.stdout.write(asText(lines), (error) => {
-      if (!error) return resolve();
-      process.stdout.once('error', () => undefined);
-      reject(error);
+      if (error) {
+        process.stdout.once('error', () => undefined);
+        reject(error);
+      } else resolve();
     });
   });
 }

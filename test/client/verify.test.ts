@@ -1,0 +1,78 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { verify, verifyGithub } from '../../clients/typescript/src/receiver/index.js';
+import { newSecret, newSigningKeyPair } from '../../src/rules/secrets.js';
+import { signatureHeaders } from '../../src/rules/signing.js';
+
+const { vectors } = JSON.parse(readFileSync('test/fixtures/signature-vectors.json', 'utf8'));
+
+test.each(vectors)('vector: $name', ({ scheme, secrets, headers, body, bodyBase64, now, expected }) => {
+  const bytes = bodyBase64 === undefined ? Buffer.from(body) : Buffer.from(bodyBase64, 'base64');
+  const check = scheme === 'github' ? verifyGithub : verify;
+  for (const form of [headers, new Headers(headers)]) {
+    const result = check({ secret: secrets, headers: form, body: bytes, now: new Date(now * 1000) });
+    expect(result.ok ? 'ok' : result.code).toBe(expected);
+  }
+});
+
+const secret = newSecret();
+const { privateKey, publicKey } = newSigningKeyPair();
+const body = Buffer.from('{"note":"café"}');
+const signing = { eventId: 'evt_1', now: new Date(), headerName: 'Hookline-Signature', github: true };
+const headers = signatureHeaders({ ...signing, body, secret, ed25519PrivateKey: privateKey });
+
+test('every scheme that the server signs with verifies, from bytes or text', () => {
+  expect(verify({ secret, headers, body })).toMatchObject({ ok: true, id: 'evt_1' });
+  expect(verify({ secret: publicKey, headers, body: body.toString() })).toMatchObject({ ok: true });
+  expect(verifyGithub({ secret, headers, body })).toEqual({ ok: true });
+});
+
+test('a parsed body is named as the cause', () => {
+  for (const check of [verify, verifyGithub]) {
+    expect(check({ secret, headers, body: JSON.parse(body.toString()) })).toMatchObject({
+      code: 'parsed_body',
+    });
+  }
+});
+
+test('an unset variable is no secret, and neither is a public key', () => {
+  expect(verify({ secret: undefined, headers, body })).toMatchObject({ code: 'bad_secret' });
+  expect(verifyGithub({ secret: undefined, headers, body })).toMatchObject({ code: 'bad_secret' });
+  expect(verifyGithub({ secret: publicKey, headers, body })).toMatchObject({ code: 'bad_secret' });
+});
+
+test('the receiver loads no gRPC, and the client does', () => {
+  const loadsGrpc = (entry) => {
+    const script = `import('./dist/clients/typescript/src/${entry}').then(() =>
+      console.log(Object.keys(require.cache).some((path) => path.includes('grpc-js'))))`;
+    return execFileSync(process.execPath, ['-e', script], { encoding: 'utf8' }).trim();
+  };
+  expect([loadsGrpc('receiver/index.js'), loadsGrpc('index.js')]).toEqual(['false', 'true']);
+});
+
+test('the dependency-free verifier of the manual accepts either secret of a rotation, and nothing else', () => {
+  const manual = readFileSync('docs/receiving.md', 'utf8').split('## With no dependency')[1];
+  const [, source] = /```js\n(.*?)```/s.exec(manual);
+  const previousSecret = newSecret();
+  const sign = (now) =>
+    signatureHeaders({ ...signing, now, body, secret, previousSecret })['Hookline-Signature'];
+  const header = sign(new Date());
+  const text = body.toString();
+  const cases = JSON.stringify([
+    [text, header, secret],
+    [text, header, previousSecret],
+    [text, header, newSecret()],
+    [`${text} `, header, secret],
+    [text, sign(new Date(Date.now() - 302_000)), secret],
+    [text, `${header.split(',')[0]},v1=é`, secret],
+    [text, '', secret],
+  ]);
+  const expected = [true, true, false, false, false, false, false];
+
+  const js = `${source}
+console.log(JSON.stringify(${cases}.map(([body, ...rest]) => isFromHookline(Buffer.from(body), ...rest))))`;
+  expect(JSON.parse(execFileSync(process.execPath, ['--input-type=module', '-e', js]).toString())).toEqual(
+    expected,
+  );
+});
