@@ -4,10 +4,11 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 // A layer may import only from the layers after it.
-const layers = 'cli gateway portal api delivery egress store telemetry contract rules'.split(' ');
+const layers =
+  'cli gateway portal api manage delivery egress store telemetry contract concurrency rules'.split(' ');
 // The gateway is a gRPC client and the portal a REST client: neither reaches into the server.
 const outOfReach = {
-  gateway: ['api', 'delivery', 'egress', 'store'],
+  gateway: ['api', 'manage', 'delivery', 'egress', 'store'],
   portal: ['api', 'delivery', 'egress', 'store', 'telemetry', 'contract'],
 };
 

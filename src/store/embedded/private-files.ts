@@ -25,14 +25,17 @@ export async function readIfPresent(path: string): Promise<string | undefined> {
   }
 }
 
-export async function readOrGenerateSecret(path: string): Promise<string> {
+export async function readOrGenerateSecret(
+  path: string,
+  encoding: 'hex' | 'base64' = 'hex',
+): Promise<string> {
   const secret = (await readIfPresent(path))?.trim();
   if (secret) {
     // Copying a folder can widen modes, and mongod refuses a key file that others can read.
     await chmod(path, 0o600);
     return secret;
   }
-  const generated = randomBytes(32).toString('hex');
+  const generated = randomBytes(32).toString(encoding);
   await writePrivate(path, generated);
   return generated;
 }

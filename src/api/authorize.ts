@@ -1,0 +1,39 @@
+import type { Permission } from '../contract/annotations.js';
+import { invalid, notFound, Refusal } from '../rules/errors.js';
+import type { Scope } from '../rules/tokens.js';
+import type { Caller } from './authenticate.js';
+
+function lacks({ kind, scopes }: Caller, ...anyOf: Scope[]): string | undefined {
+  if (anyOf.some((scope) => scopes.includes(scope))) return undefined;
+  if (kind === 'admin') {
+    return 'The admin key manages no endpoints, since they live and die with a stored key. Create a key with the scope webhook:manage (POST /v1/keys) and use that';
+  }
+  return kind === 'link'
+    ? 'This portal link does not allow that'
+    : `This needs the scope ${anyOf.join(' or ')}`;
+}
+
+const objections: Record<Permission, (caller: Caller) => string | undefined> = {
+  any: () => undefined,
+  admin: ({ kind }) => (kind === 'admin' ? undefined : 'This needs the admin key'),
+  read: (caller) => lacks(caller, 'webhook:read', 'webhook:manage'),
+  manage: (caller) => lacks(caller, 'webhook:manage'),
+  emit: (caller) => lacks(caller, 'event:emit'),
+  invite: (caller) =>
+    caller.kind === 'link' ? 'A portal link cannot make links' : lacks(caller, 'webhook:manage'),
+};
+
+export function authorize(caller: Caller, permission: Permission): void {
+  const objection = objections[permission](caller);
+  if (objection) throw new Refusal('forbidden', objection);
+}
+
+/** The org that a request acts on. To an org's key, no other org exists. */
+export function orgIdFor(caller: Caller, requested: string): string {
+  if (caller.orgId === undefined) {
+    if (!requested) throw invalid('org_id', 'is required, since this key belongs to no org');
+    return requested;
+  }
+  if (requested && requested !== caller.orgId) throw notFound('org');
+  return caller.orgId;
+}

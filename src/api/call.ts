@@ -1,0 +1,70 @@
+import type { Message } from '@bufbuild/protobuf';
+import type { Acceptor } from '../delivery/accept/acceptor.js';
+import type { Context } from '../delivery/context.js';
+import { notFound } from '../rules/errors.js';
+import type { Lane } from '../store/delivery-row.js';
+import type { Log } from '../telemetry/log.js';
+import type { Caller } from './authenticate.js';
+import { orgIdFor } from './authorize.js';
+
+export interface ApiContext extends Context {
+  acceptor: Acceptor;
+  /** Where customers reach the gateway, with no final slash. */
+  publicUrl: () => string;
+}
+
+/** A call that has been authenticated, authorised and validated. */
+export interface Call {
+  caller: Caller;
+  /** The request as it came, and as the validator reads it. */
+  bytes: Buffer;
+  message: Message;
+  /** Aborts when the caller has gone. */
+  signal: AbortSignal;
+  traceparent: string | undefined;
+  log: Log;
+}
+
+interface Method {
+  responseStream: boolean;
+  requestDeserialize(bytes: Buffer): unknown;
+  responseDeserialize(bytes: Buffer): unknown;
+}
+
+type Handler<M extends Method, Response = ReturnType<M['responseDeserialize']>> = (
+  request: ReturnType<M['requestDeserialize']>,
+  call: Call,
+) => M['responseStream'] extends true ? AsyncIterable<Response> : Promise<Response>;
+
+/** The handlers for some or all methods of a generated service definition. */
+export type Handlers<Service extends Record<string, Method>, Names extends keyof Service = keyof Service> = {
+  [Name in Names]: Handler<Service[Name]>;
+};
+
+/** The org that a request acts on, which must exist. */
+export async function orgOf(
+  { store }: Context,
+  { caller }: Call,
+  request: { orgId: string },
+): Promise<string> {
+  const orgId = orgIdFor(caller, request.orgId);
+  // An org's own keys and links are deleted with it.
+  if (caller.orgId === undefined && !(await store.orgs.get(orgId))) throw notFound('org');
+  return orgId;
+}
+
+/** The endpoint that a request names. It may not exist. */
+export function laneOf({ caller }: Call, request: { orgId: string; id: string }): Lane {
+  return { orgId: orgIdFor(caller, request.orgId), endpointId: request.id };
+}
+
+export function keyIdOf({ caller }: Call): string {
+  if (caller.keyId === undefined)
+    throw new Error('The permission of this method should have refused the admin key');
+  return caller.keyId;
+}
+
+/** Protobuf writes "not given" as the type's zero value. */
+export function given<T extends string | number>(value: T | undefined): T | undefined {
+  return value === '' || value === 0 ? undefined : value;
+}

@@ -1,0 +1,90 @@
+import type {
+  DeliveryStatus as StatusName,
+  StatsBucket,
+} from '../../../clients/typescript/src/gen/hookline/v1/delivery.js';
+import type { WebhookServiceService } from '../../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import { findEndpoint } from '../../manage/endpoints.js';
+import type { DeliveryStatus } from '../../rules/delivery-state.js';
+import { notFound } from '../../rules/errors.js';
+import { after, before, HOUR, startOfHour } from '../../rules/time.js';
+import type { StatsBucket as StoredBucket } from '../../store/stats.js';
+import { given, laneOf, orgOf, type ApiContext, type Handlers } from '../call.js';
+import { deliveryMessage } from '../messages.js';
+import { readPage } from '../paging.js';
+
+const statuses: Partial<Record<StatusName, DeliveryStatus>> = {
+  DELIVERY_STATUS_PENDING: 'pending',
+  DELIVERY_STATUS_DELIVERED: 'delivered',
+  DELIVERY_STATUS_FAILED: 'failed',
+};
+
+const DEFAULT_HOURS = 24;
+const BACKLOG_CAP = 1000;
+
+function bucketAt(start: Date, stored: StoredBucket[]): StatsBucket {
+  const found = stored.find(({ hour }) => hour.getTime() === start.getTime());
+  const { succeeded = 0, failed = 0, totalDurationMs = 0, maxDurationMs = 0 } = found ?? {};
+  const meanDurationMs = Math.round(totalDurationMs / Math.max(succeeded + failed, 1));
+  return { start, succeeded, failed, meanDurationMs, maxDurationMs };
+}
+
+export function deliveryHandlers(
+  context: ApiContext,
+): Handlers<WebhookServiceService, 'listDeliveries' | 'getDelivery' | 'getWebhookStats' | 'streamAttempts'> {
+  const { store, clock } = context;
+  return {
+    async listDeliveries(request, call) {
+      const lane = laneOf(call, request);
+      await findEndpoint(context, lane);
+      const { statusCode, since, until } = request;
+      const [status, eventId, eventType] = [
+        statuses[request.status],
+        given(request.eventId),
+        given(request.eventType),
+      ];
+      const { rows, nextPageToken } = await readPage(request, {
+        name: 'deliveries',
+        read: (page) =>
+          store.deliveries.list(lane, { ...page, status, eventId, eventType, statusCode, since, until }),
+      });
+      return { deliveries: rows.map((row) => deliveryMessage(row)), nextPageToken };
+    },
+
+    async getDelivery(request, call) {
+      const delivery = await store.deliveries.get(await orgOf(context, call, request), request.id);
+      if (!delivery) throw notFound('delivery');
+      return { delivery: deliveryMessage(delivery, delivery.attempts) };
+    },
+
+    async getWebhookStats(request, call) {
+      const lane = laneOf(call, request);
+      await findEndpoint(context, lane);
+      const hours = request.hours || DEFAULT_HOURS;
+      const first = before(startOfHour(clock.now()), (hours - 1) * HOUR);
+      const [stored, pending] = await Promise.all([
+        store.stats.since(lane, first),
+        store.deliveries.countPending(lane, BACKLOG_CAP + 1),
+      ]);
+      const buckets = Array.from({ length: hours }, (_, index) =>
+        bucketAt(after(first, index * HOUR), stored),
+      );
+      return {
+        stats: { buckets, backlog: Math.min(pending, BACKLOG_CAP), backlogCapped: pending > BACKLOG_CAP },
+      };
+    },
+
+    async *streamAttempts(request, call) {
+      const orgId = await orgOf(context, call, request);
+      const endpointId = given(request.webhookId);
+      if (endpointId) await findEndpoint(context, { orgId, endpointId });
+      for await (const { cursor, row, attempt } of store.deliveries.followAttempts(
+        orgId,
+        given(request.cursor),
+      )) {
+        yield row && attempt && (!endpointId || row.endpointId === endpointId)
+          ? { cursor, delivery: deliveryMessage(row), attempt }
+          : { cursor, delivery: undefined, attempt: undefined };
+      }
+    },
+  };
+}

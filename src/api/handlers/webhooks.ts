@@ -1,0 +1,113 @@
+import type {
+  CreateWebhookRequest,
+  UpdateWebhookRequest,
+  WebhookServiceService,
+} from '../../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import type { EndpointSettings } from '../../manage/endpoint-settings.js';
+import * as endpoints from '../../manage/endpoints.js';
+import { notFound } from '../../rules/errors.js';
+import { DAY, SECOND } from '../../rules/time.js';
+import type { Endpoint } from '../../store/endpoints.js';
+import { orgIdFor } from '../authorize.js';
+import { given, keyIdOf, laneOf, orgOf, type ApiContext, type Handlers } from '../call.js';
+import { webhookMessage } from '../messages.js';
+import { readPage } from '../paging.js';
+import { pickMasked } from '../update-mask.js';
+
+export type WebhookMethod =
+  | `${'create' | 'get' | 'update' | 'delete' | 'enable' | 'disable'}Webhook`
+  | 'listWebhooks'
+  | 'rotateWebhookSecret';
+
+function toSettings(request: CreateWebhookRequest | UpdateWebhookRequest): EndpointSettings {
+  const { url = '', description = '', thin = false, ordered = false, headers, filterJson } = request;
+  return {
+    url,
+    eventTypes: [...new Set(request.eventTypes)],
+    description,
+    headers,
+    filter: filterJson,
+    thin,
+    signatures: [...new Set(request.signatures)].map((name) =>
+      name === 'SIGNATURE_SCHEME_GITHUB' ? 'github' : 'ed25519',
+    ),
+    contactEmail: given(request.contactEmail),
+    maxConcurrency: given(request.maxConcurrency),
+    rateLimit: given(request.rateLimit),
+    ordered,
+  };
+}
+
+function toChange(request: UpdateWebhookRequest): Partial<EndpointSettings> {
+  return pickMasked(request.updateMask, toSettings(request), {
+    url: ['url', request.url],
+    event_types: ['eventTypes', request.eventTypes],
+    description: ['description', request.description],
+    headers: ['headers', request.headers],
+    filter_json: ['filter', request.filterJson],
+    thin: ['thin', request.thin],
+    signatures: ['signatures', request.signatures],
+    contact_email: ['contactEmail', given(request.contactEmail)],
+    max_concurrency: ['maxConcurrency', request.maxConcurrency],
+    rate_limit: ['rateLimit', request.rateLimit],
+    ordered: ['ordered', request.ordered],
+  });
+}
+
+export function webhookHandlers(context: ApiContext): Handlers<WebhookServiceService, WebhookMethod> {
+  const { store, clock } = context;
+  const message = (endpoint: Endpoint) => webhookMessage(endpoint, clock.now());
+  return {
+    async createWebhook(request, call) {
+      const owner = {
+        orgId: orgIdFor(call.caller, request.orgId),
+        keyId: keyIdOf(call),
+        secret: request.secret,
+      };
+      const { endpoint, secret } = await endpoints.registerEndpoint(context, owner, toSettings(request));
+      return { webhook: message(endpoint), secret };
+    },
+
+    async listWebhooks(request, call) {
+      const orgId = await orgOf(context, call, request);
+      const { rows, nextPageToken } = await readPage(request, {
+        name: 'webhooks',
+        read: (page) => store.endpoints.list(orgId, page),
+        bytesOf: (endpoint) => Buffer.byteLength(JSON.stringify(message(endpoint))),
+      });
+      return { webhooks: rows.map(message), nextPageToken };
+    },
+
+    async getWebhook(request, call) {
+      return { webhook: message(await endpoints.findEndpoint(context, laneOf(call, request))) };
+    },
+
+    async updateWebhook(request, call) {
+      return {
+        webhook: message(await endpoints.updateEndpoint(context, laneOf(call, request), toChange(request))),
+      };
+    },
+
+    async deleteWebhook(request, call) {
+      const { orgId, endpointId } = laneOf(call, request);
+      if (!(await store.endpoints.remove(orgId, endpointId))) throw notFound('webhook');
+      return {};
+    },
+
+    async enableWebhook(request, call) {
+      return {
+        webhook: message(await endpoints.enableEndpoint(context, laneOf(call, request), keyIdOf(call))),
+      };
+    },
+
+    async disableWebhook(request, call) {
+      return { webhook: message(await endpoints.disableEndpoint(context, laneOf(call, request))) };
+    },
+
+    async rotateWebhookSecret(request, call) {
+      const overlapMs = request.overlapSeconds === undefined ? DAY : request.overlapSeconds * SECOND;
+      const { endpoint, secret } = await endpoints.rotateSecret(context, laneOf(call, request), overlapMs);
+      return { webhook: message(endpoint), secret };
+    },
+  };
+}

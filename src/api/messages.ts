@@ -1,0 +1,126 @@
+import type * as access from '../../clients/typescript/src/gen/hookline/v1/access.js';
+import type * as delivery from '../../clients/typescript/src/gen/hookline/v1/delivery.js';
+import type * as event from '../../clients/typescript/src/gen/hookline/v1/event.js';
+import type * as webhook from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import { REDACTED } from '../manage/endpoint-settings.js';
+import type { Attempt, DeliverySummary } from '../store/delivery-row.js';
+import { disabledReasonOf, type Endpoint } from '../store/endpoints.js';
+import type { EventType } from '../store/event-types.js';
+import type { EventSummary } from '../store/events.js';
+import type { Key } from '../store/keys.js';
+import type { Org } from '../store/orgs.js';
+import type { Recovery } from '../store/recoveries.js';
+
+// Stored rows as the contract's messages. Fields are named one by one, so that nothing stored leaks by default.
+
+function toEnum<Prefix extends string, Word extends string>(prefix: Prefix, word: Word) {
+  return `${prefix}_${word.toUpperCase()}` as `${Prefix}_${Uppercase<Word>}`;
+}
+
+export function orgMessage({ _id, name, createdAt }: Org): access.Org {
+  return { id: _id, name, createdAt };
+}
+
+export function keyMessage({ _id, orgId, name, scopes, expiresAt, revokedAt, createdAt }: Key): access.Key {
+  return { id: _id, orgId, name, scopes, expiresAt, revokedAt, createdAt };
+}
+
+export function eventMessage(row: EventSummary, dataJson?: string): event.Event {
+  const { _id, orgId, type, timestamp, idempotencyKey, createdAt } = row;
+  return { id: _id, orgId, type, timestamp, dataJson, idempotencyKey, createdAt };
+}
+
+export function eventTypeMessage({
+  _id,
+  description,
+  schema,
+  example,
+  createdAt,
+}: EventType): event.EventType {
+  return { name: _id, description, schemaJson: schema, exampleJson: example, createdAt };
+}
+
+export function webhookMessage(endpoint: Endpoint, now: Date): webhook.Webhook {
+  const { _id, orgId, url, eventTypes, description, keyId, createdAt, thin, signatures } = endpoint;
+  const { contactEmail, maxConcurrency, rateLimit, ordered, previousSecretExpiresAt: overlapEnd } = endpoint;
+  const reason = disabledReasonOf(endpoint, now);
+  return {
+    id: _id,
+    orgId,
+    url,
+    eventTypes,
+    description,
+    status: toEnum('WEBHOOK_STATUS', reason ? 'disabled' : 'active'),
+    disabledReason: reason && toEnum('DISABLED_REASON', reason),
+    keyId,
+    createdAt,
+    headers: Object.fromEntries(endpoint.headerNames.map((name) => [name, REDACTED])),
+    filterJson: endpoint.filter,
+    thin,
+    signatures: signatures.map((scheme) => toEnum('SIGNATURE_SCHEME', scheme)),
+    publicKey: signatures.includes('ed25519') ? endpoint.publicKey : undefined,
+    contactEmail,
+    maxConcurrency,
+    rateLimit,
+    ordered,
+    failingSince: endpoint.health?.failingSince,
+    previousSecretExpiresAt: overlapEnd && overlapEnd > now ? overlapEnd : undefined,
+  };
+}
+
+export function deliveryMessage(row: DeliverySummary, attempts: Attempt[] = []): delivery.Delivery {
+  const {
+    _id,
+    endpointId,
+    eventId,
+    eventType,
+    attemptCount,
+    nextAttemptAt,
+    lastStatusCode,
+    lastError,
+    createdAt,
+  } = row;
+  return {
+    id: _id,
+    webhookId: endpointId,
+    eventId,
+    eventType,
+    status: toEnum('DELIVERY_STATUS', row.status),
+    attemptCount,
+    nextAttemptAt,
+    lastStatusCode,
+    lastError,
+    createdAt,
+    attempts,
+  };
+}
+
+export function recoveryMessage(row: Recovery): delivery.Recovery {
+  const {
+    _id,
+    endpointId,
+    since,
+    until,
+    includeMissed,
+    total,
+    scanned,
+    replayed,
+    created,
+    createdAt,
+    endedAt,
+  } = row;
+  return {
+    id: _id,
+    webhookId: endpointId,
+    status: toEnum('RECOVERY_STATUS', row.status),
+    since,
+    until,
+    includeMissed,
+    total,
+    scanned,
+    replayed,
+    created,
+    createdAt,
+    endedAt,
+  };
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import type { DescMethod } from '@bufbuild/protobuf';
+import type { Metadata } from '@grpc/grpc-js';
+import { permissionOf } from '../contract/annotations.js';
+import type { Context } from '../delivery/context.js';
+import { Refusal } from '../rules/errors.js';
+import { SECOND } from '../rules/time.js';
+import type { Authenticate } from './authenticate.js';
+import { authorize } from './authorize.js';
+import type { Call } from './call.js';
+import { databaseUnavailable, toRefusal } from './status.js';
+import { decode, refusalOf } from './validate.js';
+
+export interface Incoming {
+  request: Buffer;
+  metadata: Metadata;
+  once(event: 'cancelled', listener: () => void): unknown;
+}
+
+export interface Access {
+  authenticate: Authenticate;
+  isReady: () => boolean;
+}
+
+/** Does the call's work. `recheck` throws once the caller may no longer make it. */
+type Work = (call: Call, recheck: () => Promise<unknown>) => Promise<void>;
+
+// Bounds the memory of calls that wait for anything at all, a slow database included.
+const MAX_BYTES_IN_FLIGHT = 96 * 2 ** 20;
+const CALL_OVERHEAD_BYTES = 8192;
+
+const header = (metadata: Metadata, name: string) => metadata.get(name)[0]?.toString();
+
+function requestIdOf(metadata: Metadata): string {
+  const offered = header(metadata, 'x-request-id') ?? '';
+  return /^[\w.:-]{1,128}$/.test(offered) ? offered : randomUUID();
+}
+
+/** What every call goes through. The result is its refusal, if there is one. */
+export function createPipeline({ log, metrics, tracing }: Context, { authenticate, isReady }: Access) {
+  let bytesInFlight = 0;
+  let onIdle: (() => void) | undefined;
+
+  async function idle(): Promise<void> {
+    if (bytesInFlight > 0) await new Promise<void>((resolve) => (onIdle = resolve));
+  }
+
+  function forMethod(method: DescMethod) {
+    const permission = permissionOf(method);
+    const admit = async (metadata: Metadata) => {
+      if (!isReady()) throw databaseUnavailable();
+      const caller = await authenticate(header(metadata, 'authorization'));
+      authorize(caller, permission);
+      return caller;
+    };
+
+    return async (incoming: Incoming, work: Work): Promise<Refusal | undefined> => {
+      const { request: bytes, metadata } = incoming;
+      const start = performance.now();
+      const callLog = log.child({ requestId: requestIdOf(metadata), method: method.name });
+      const span = tracing.start(method.name, 'server', header(metadata, 'traceparent'));
+      const gone = new AbortController();
+      incoming.once('cancelled', () => gone.abort('cancelled'));
+      const weight = bytes.length + CALL_OVERHEAD_BYTES;
+      bytesInFlight += weight;
+
+      let refusal: Refusal | undefined;
+      let keyId: string | undefined;
+      try {
+        if (bytesInFlight > MAX_BYTES_IN_FLIGHT)
+          throw new Refusal('overloaded', 'Too many calls are under way');
+        const caller = await admit(metadata);
+        keyId = caller.keyId;
+        const message = decode(method.input, bytes);
+        refusal = refusalOf(method.input, message);
+        const call = {
+          caller,
+          bytes,
+          message,
+          signal: gone.signal,
+          traceparent: span.traceparent,
+          log: callLog,
+        };
+        if (!refusal) await work(call, () => admit(metadata));
+      } catch (error) {
+        refusal = toRefusal(error, callLog);
+      }
+
+      bytesInFlight -= weight;
+      if (bytesInFlight === 0) onIdle?.();
+      const code = refusal?.code ?? 'ok';
+      const durationMs = performance.now() - start;
+      span.end({ 'rpc.system': 'grpc', 'hookline.code': code }, refusal !== undefined);
+      metrics.calls.observe({ method: method.name, code }, durationMs / SECOND);
+      // Emits that succeed are most of the traffic, and the metrics count them.
+      const level = permission === 'emit' && !refusal ? 'debug' : 'info';
+      callLog[level]({ keyId, code, durationMs: Math.round(durationMs) }, 'Call');
+      return refusal;
+    };
+  }
+
+  return { forMethod, idle };
+}

@@ -1,0 +1,146 @@
+import { promisify } from 'node:util';
+import { toBinary } from '@bufbuild/protobuf';
+import { FileDescriptorProtoSchema } from '@bufbuild/protobuf/wkt';
+import {
+  Server,
+  type MethodDefinition,
+  type sendUnaryData,
+  type ServerCredentials,
+  type ServerUnaryCall,
+  type ServerWritableStream,
+} from '@grpc/grpc-js';
+import { ReflectionService } from '@grpc/reflection';
+import { HealthImplementation } from 'grpc-health-check';
+import { AccessServiceService } from '../../clients/typescript/src/gen/hookline/v1/access.js';
+import { EventServiceService } from '../../clients/typescript/src/gen/hookline/v1/event.js';
+import { WebhookServiceService } from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import { within } from '../concurrency/waiting.js';
+import { descriptorSet, grpcPath, methods } from '../contract/descriptors.js';
+import { Refusal } from '../rules/errors.js';
+import { createAuthenticator } from './authenticate.js';
+import type { ApiContext, Call, Handlers } from './call.js';
+import { accessHandlers } from './handlers/access.js';
+import { catalogHandlers } from './handlers/catalog.js';
+import { deliveryHandlers } from './handlers/deliveries.js';
+import { emitHandlers, MAX_BATCH_BYTES } from './handlers/emit.js';
+import { eventHandlers } from './handlers/events.js';
+import { resendHandlers } from './handlers/resend.js';
+import { webhookHandlers } from './handlers/webhooks.js';
+import { createPipeline } from './pipeline.js';
+import { toStatus } from './status.js';
+import { Streams } from './streams.js';
+
+export interface ApiServer {
+  /** Returns the port. */
+  listen(address: string, credentials: ServerCredentials): Promise<number>;
+  /** While not ready, calls get `unavailable` at once and the health service says so. */
+  setReady(ready: boolean): void;
+  /** Stops listening, ends the streams and lets other calls finish. */
+  close(): Promise<void>;
+}
+
+const definitions = { ...AccessServiceService, ...EventServiceService, ...WebhookServiceService };
+
+// Enough for a test send, the longest call.
+const CLOSE_PATIENCE_MS = 40_000;
+
+function allHandlers(context: ApiContext): Handlers<typeof definitions> {
+  return {
+    ...accessHandlers(context),
+    ...emitHandlers(context),
+    ...eventHandlers(context),
+    ...catalogHandlers(context),
+    ...webhookHandlers(context),
+    ...resendHandlers(context),
+    ...deliveryHandlers(context),
+  };
+}
+
+function addReflection(server: Server): void {
+  // The library's documented input, a loaded package, gives descriptors that grpcurl and buf cannot call with.
+  const fileDescriptorProtos = descriptorSet.file.map((file) =>
+    Buffer.from(toBinary(FileDescriptorProtoSchema, file)),
+  );
+  const everything = { all: { format: 'Protocol Buffer 3 DescriptorProto', type: {}, fileDescriptorProtos } };
+  new ReflectionService(
+    everything as unknown as ConstructorParameters<typeof ReflectionService>[0],
+  ).addToServer(server);
+}
+
+function addMethods(
+  server: Server,
+  context: ApiContext,
+  pipeline: ReturnType<typeof createPipeline>,
+  streams: Streams,
+) {
+  const handlers = allHandlers(context);
+  for (const method of methods) {
+    const name = method.localName as keyof typeof definitions;
+    const definition = definitions[name] as MethodDefinition<unknown, unknown>;
+    const run = pipeline.forMethod(method);
+    const handle = (call: Call) => {
+      let request: unknown;
+      try {
+        request = definition.requestDeserialize(call.bytes);
+      } catch {
+        throw new Refusal('validation_failed', 'The request holds a number or a time that is out of range');
+      }
+      return (handlers[name] as (request: unknown, call: Call) => unknown)(request, call);
+    };
+
+    const unary = async (incoming: ServerUnaryCall<Buffer, unknown>, answer: sendUnaryData<unknown>) => {
+      let response: unknown;
+      const refusal = await run(incoming, async (call) => void (response = await handle(call)));
+      answer(refusal ? toStatus(refusal) : null, response);
+    };
+    const streaming = async (reader: ServerWritableStream<Buffer, unknown>) => {
+      const refusal = await run(reader, (call, recheck) =>
+        streams.pump({ call, messages: handle(call) as AsyncIterable<unknown>, reader, recheck }),
+      );
+      if (refusal) reader.emit('error', toStatus(refusal));
+      else reader.end();
+    };
+
+    // Requests stay bytes until their caller has been authenticated.
+    const raw = { ...definition, path: grpcPath(method), requestDeserialize: (bytes: Buffer) => bytes };
+    server.addService({ [name]: raw }, { [name]: definition.responseStream ? streaming : unary });
+  }
+}
+
+export function createApiServer(context: ApiContext, adminKey: string): ApiServer {
+  // A little over the batch limit, so that a batch just past it gets Hookline's own refusal.
+  const server = new Server({ 'grpc.max_receive_message_length': MAX_BATCH_BYTES + 2 ** 20 });
+  const health = new HealthImplementation();
+  const streams = new Streams(context.tuning.stalledReaderMs);
+  let isReady = false;
+  const pipeline = createPipeline(context, {
+    authenticate: createAuthenticator(context, adminKey),
+    isReady: () => isReady,
+  });
+  addMethods(server, context, pipeline, streams);
+  addReflection(server);
+  health.addToServer(server);
+
+  function setHealth(serving: boolean): void {
+    for (const service of new Set(['', ...methods.map((method) => method.parent.typeName)])) {
+      health.setStatus(service, serving ? 'SERVING' : 'NOT_SERVING');
+    }
+  }
+
+  return {
+    listen: promisify(server.bindAsync.bind(server)),
+    setReady(ready) {
+      isReady = ready;
+      setHealth(ready);
+    },
+    async close() {
+      setHealth(false);
+      streams.close();
+      const closed = new Promise((resolve) => server.tryShutdown(resolve));
+      await within(CLOSE_PATIENCE_MS, pipeline.idle());
+      // The last answers get a moment to leave. A client that only watches the health service would stay for ever.
+      await within(1000, closed);
+      server.forceShutdown();
+    },
+  };
+}

@@ -1,0 +1,52 @@
+import { fromBinary, type DescMessage, type Message } from '@bufbuild/protobuf';
+import { pathToString } from '@bufbuild/protobuf/reflect';
+import { TimestampSchema, type Timestamp } from '@bufbuild/protobuf/wkt';
+import { createValidator, type Violation as RuleViolation } from '@bufbuild/protovalidate';
+import { registry } from '../contract/descriptors.js';
+import { MAX_DATA_DEPTH } from '../rules/envelope.js';
+import { Refusal, type Violation } from '../rules/errors.js';
+
+const validator = createValidator({ registry });
+
+// Each level of a Struct is up to three messages deep.
+const recursionLimit = 3 * MAX_DATA_DEPTH + 16;
+
+// The years 1 to 9999.
+const MIN_SECONDS = -62_135_596_800n;
+const MAX_SECONDS = 253_402_300_799n;
+
+const TYPE_SYNTAX = 'must be dot-separated parts of letters, digits, _ and -';
+
+export function decode(schema: DescMessage, bytes: Uint8Array): Message {
+  try {
+    return fromBinary(schema, bytes, { recursionLimit, readUnknownFields: false });
+  } catch {
+    const cause = `not a ${schema.typeName} with text in UTF-8 and data at most ${MAX_DATA_DEPTH} levels deep`;
+    throw new Refusal('validation_failed', `The request is ${cause}`);
+  }
+}
+
+function describe({ field, ruleId, message }: RuleViolation): Violation {
+  const path = pathToString(field);
+  if (ruleId !== 'string.pattern') return { path, message };
+  // The contract's only patterns are those of event types, and a regular expression explains little.
+  return { path, message: path.endsWith(']') ? `${TYPE_SYNTAX}, of which the last may be *` : TYPE_SYNTAX };
+}
+
+function timesOutOfRange(schema: DescMessage, message: Message): Violation[] {
+  return schema.fields.flatMap((field) => {
+    if (field.message?.typeName !== TimestampSchema.typeName) return [];
+    const time = (message as unknown as Record<string, Timestamp | undefined>)[field.localName];
+    const fits =
+      !time || (time.seconds >= MIN_SECONDS && time.seconds <= MAX_SECONDS && time.nanos >>> 0 < 1e9);
+    return fits ? [] : { path: field.name, message: 'must be a time in the years 1 to 9999' };
+  });
+}
+
+/** Applies the contract's validation rules. */
+export function refusalOf(schema: DescMessage, message: Message): Refusal | undefined {
+  const result = validator.validate(schema, message);
+  if (result.kind === 'error') throw result.error;
+  const violations = [...(result.violations ?? []).map(describe), ...timesOutOfRange(schema, message)];
+  return violations[0] && new Refusal('validation_failed', violations[0].message, violations);
+}

@@ -1,0 +1,47 @@
+import { createLog } from '../../telemetry/log.js';
+import { adminKeyFile } from '../service/database.js';
+import { readSettings, type Settings } from '../service/settings.js';
+import { startService, type Service } from '../service/start-service.js';
+
+function welcome(settings: Settings, { firstKey = '', httpUrl }: Service): string {
+  const nextStep = `Next, emit an event:
+
+  curl ${httpUrl ?? ''}/v1/events -H "Authorization: Bearer $HOOKLINE_KEY" \\
+    -d '{"type": "invoice.paid", "data": {"amount": 4200}}'
+`;
+  return `
+Hookline has made the org "default" and a key with every scope. The key is shown only this once:
+
+  export HOOKLINE_KEY=${firstKey}
+
+${httpUrl ? nextStep : ''}
+${settings.adminKey ? '' : `The admin key, which makes further orgs and keys, is in ${adminKeyFile(settings)}\n`}
+`;
+}
+
+/** Later signals are ignored: under npm a single Ctrl-C arrives twice. */
+function stopSignal(): Promise<'signal'> {
+  return new Promise((resolve) => {
+    for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => resolve('signal'));
+  });
+}
+
+export async function serve(): Promise<never> {
+  const settings = readSettings(process.env);
+  const log = createLog(settings.logLevel);
+  const service = await startService(settings, { log });
+  const signalled = stopSignal();
+  const { grpcAddress, httpUrl, metricsUrl, firstKey, databaseExited } = service;
+  log.info({ roles: [...settings.roles], grpcAddress, httpUrl, metricsUrl }, 'Hookline is ready');
+  if (firstKey) process.stdout.write(welcome(settings, service));
+
+  const cause = await Promise.race([signalled, ...(databaseExited ? [databaseExited] : [])]);
+  if (cause === 'signal') log.info('Stopping once the open attempts have finished');
+  else log.error('The embedded database has ended, so Hookline stops too');
+  await service.stop();
+  log.info('Stopped');
+
+  // Agenda leaves timers behind that would keep the process alive.
+  await new Promise((resolve) => process.stdout.write('', resolve));
+  process.exit(cause === 'signal' ? 0 : 1);
+}

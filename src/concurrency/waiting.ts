@@ -1,0 +1,68 @@
+import { setTimeout } from 'node:timers/promises';
+
+/** Waits for the time to pass or the signal to abort, whichever is first. */
+export async function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  await setTimeout(milliseconds, undefined, { signal }).catch(() => undefined);
+}
+
+/** Waits for a promise, though no longer than the time or the signal allow. True if it resolved. */
+export async function within(
+  milliseconds: number,
+  promise: Promise<unknown>,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  if (signal?.aborted) return false;
+  const over = new AbortController();
+  const end = () => over.abort();
+  signal?.addEventListener('abort', end);
+  try {
+    return await Promise.race([promise.then(() => true), pause(milliseconds, over.signal).then(() => false)]);
+  } finally {
+    end();
+    signal?.removeEventListener('abort', end);
+  }
+}
+
+export interface Loop {
+  stop(): Promise<void>;
+}
+
+/** Runs `step` again and again with a pause between runs. A step that fails is reported and the loop goes on. */
+export function repeat(
+  pauseMs: number,
+  step: (signal: AbortSignal) => Promise<void>,
+  onError: (error: unknown) => void,
+): Loop {
+  const stopping = new AbortController();
+  const done = (async () => {
+    while (!stopping.signal.aborted) {
+      await step(stopping.signal).catch((error: unknown) => {
+        if (!stopping.signal.aborted) onError(error);
+      });
+      await pause(pauseMs, stopping.signal);
+    }
+  })();
+  return {
+    stop() {
+      stopping.abort();
+      return done;
+    },
+  };
+}
+
+/** Tries until it works, or throws the last error once the signal has aborted. */
+export async function persist<T>(
+  action: () => Promise<T>,
+  onError: (error: unknown) => void,
+  signal: AbortSignal,
+): Promise<T> {
+  for (let waitMs = 100; ; waitMs = Math.min(waitMs * 2, 1000)) {
+    try {
+      return await action();
+    } catch (error) {
+      if (signal.aborted) throw error;
+      onError(error);
+      await pause(waitMs, signal);
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import { buildEnvelope } from '../../rules/envelope.js';
+import { timeOf } from '../../rules/ids.js';
+import { after } from '../../rules/time.js';
+import { newDelivery, type Opening } from '../../store/delivery-row.js';
+import type { Endpoint } from '../../store/endpoints.js';
+import type { StoredEvent } from '../../store/events.js';
+import type { Transaction } from '../../store/queries.js';
+import type { Context } from '../context.js';
+import type { Dispatcher } from '../dispatcher.js';
+import type { Slot } from '../slots.js';
+import { fingerprintOf, type Emit, type EmitResult } from './emit.js';
+import type { Routed } from './route.js';
+
+interface Planned {
+  emit: Emit;
+  /** A target with a slot has its first attempt begun in the same transaction. */
+  targets: { endpoint: Endpoint; slot: Slot | undefined }[];
+}
+
+function newEvent({ newId }: Context, { emit, targets }: Planned, now: Date, idTime: Date): StoredEvent {
+  const { orgId, type, idempotencyKey, timestamp = now } = emit;
+  const _id = newId('evt', idTime);
+  return {
+    _id,
+    orgId,
+    type,
+    timestamp,
+    body: buildEnvelope({ id: _id, type, timestamp }, emit.dataJson),
+    deliveryCount: targets.length,
+    idempotencyKey,
+    fingerprint: idempotencyKey && fingerprintOf(emit),
+    createdAt: timeOf(_id),
+  };
+}
+
+async function write(context: Context, plans: Planned[], open: Opening | undefined, session: Transaction) {
+  const { store, clock } = context;
+  const ordered = [
+    ...new Set(
+      plans.flatMap(({ targets }) =>
+        targets.flatMap(({ endpoint }) => (endpoint.ordered ? endpoint._id : [])),
+      ),
+    ),
+  ];
+  const mark = await store.orderMarks.newest(ordered, session);
+  const now = clock.now();
+  const idTime = mark !== undefined && timeOf(mark) >= now ? after(timeOf(mark), 1) : now;
+
+  const written = plans.map((plan) => {
+    const event = newEvent(context, plan, now, idTime);
+    const { _id, orgId, type } = event;
+    const subject = { _id, orgId, type, bytes: event.body.length };
+    const { traceparent } = plan.emit;
+    const targets = plan.targets.map(({ endpoint, slot }) => ({
+      endpoint,
+      slot,
+      delivery: newDelivery(subject, endpoint._id, { now, open: slot && open, traceparent }),
+    }));
+    return { emit: plan.emit, event, targets };
+  });
+  const events = written.map(({ event }) => event);
+  await store.orderMarks.advance(ordered, events.at(-1)?._id ?? '', session);
+  await store.events.insert(events, session);
+  await store.deliveries.insert(
+    written.flatMap(({ targets }) => targets.map(({ delivery }) => delivery)),
+    session,
+  );
+  return written;
+}
+
+/** Stores events with their deliveries in one transaction, then sends each delivery or wakes its endpoint's job. */
+export async function commit(
+  context: Context,
+  dispatcher: Dispatcher | undefined,
+  routed: Routed[],
+  settled: Map<Emit, EmitResult>,
+): Promise<void> {
+  if (routed.length === 0) return;
+  const open = dispatcher?.openings.next(context.clock.now());
+  const plans = routed.map(({ emit, endpoints }) => ({
+    emit,
+    targets: endpoints.map((endpoint) => ({
+      endpoint,
+      slot: dispatcher?.takeShortcut(endpoint, emit.dataJson.length),
+    })),
+  }));
+
+  const written = await context.store
+    .transaction((session) => write(context, plans, open, session))
+    .catch((error: unknown) => {
+      for (const { targets } of plans) for (const { slot } of targets) slot?.release();
+      if (open) dispatcher?.openings.abandon(open);
+      throw error;
+    });
+
+  const woken = new Set<string>();
+  for (const { emit, event, targets } of written) {
+    settled.set(emit, { event, duplicate: false });
+    for (const { endpoint, slot, delivery } of targets) {
+      if (slot) {
+        dispatcher?.dispatch({ delivery, endpoint, event, slot });
+      } else if (!woken.has(endpoint._id)) {
+        woken.add(endpoint._id);
+        void context.waker.wakeLane(delivery);
+      }
+    }
+  }
+}

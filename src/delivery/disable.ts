@@ -1,0 +1,45 @@
+import type { DisabledReason, Endpoint } from '../store/endpoints.js';
+import type { Notice } from '../store/notices.js';
+import { OPERATOR_ORG } from '../store/orgs.js';
+import type { Transaction } from '../store/queries.js';
+import type { Context } from './context.js';
+
+/** The notices that an endpoint was disabled or, with no reason, that it has recovered. */
+export function noticesFor(
+  { clock, newId }: Context,
+  endpoint: Endpoint,
+  disabledReason?: DisabledReason,
+): Notice[] {
+  const { _id: endpointId, orgId, contactEmail } = endpoint;
+  const channels: Notice['channel'][] = [];
+  if (orgId !== OPERATOR_ORG) channels.push('event');
+  if (contactEmail && disabledReason) channels.push('mail');
+  const now = clock.now();
+  const url = endpoint.url.replace(/[?#].*/, '');
+  const news = { orgId, endpointId, url, contactEmail, disabledReason, createdAt: now, dueAt: now };
+  return channels.map((channel) => ({ _id: newId('ntc', now), channel, ...news }));
+}
+
+/** Disables active endpoints for a reason that nobody asked for. Call `sendNotices` after the commit. */
+export async function disableEndpoints(
+  context: Context,
+  endpoints: Endpoint[],
+  disabledReason: Exclude<DisabledReason, 'manual'>,
+  session: Transaction,
+): Promise<void> {
+  const { store } = context;
+  const change = { status: 'disabled', disabledReason } as const;
+  await store.endpoints.update(
+    endpoints.map(({ _id }) => ({ id: _id, change })),
+    session,
+  );
+  await store.notices.insert(
+    endpoints.flatMap((endpoint) => noticesFor(context, endpoint, disabledReason)),
+    session,
+  );
+}
+
+export function sendNotices({ waker }: Context): void {
+  void waker.wake('upkeep', { chore: 'announce' });
+  void waker.wake('mail', {});
+}

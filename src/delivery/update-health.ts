@@ -1,0 +1,57 @@
+import { isDeepStrictEqual } from 'node:util';
+import { succeeded } from '../rules/delivery-state.js';
+import { judgeHealth, type HealthVerdict, type Observation } from '../rules/endpoint-health.js';
+import { groupBy } from '../rules/group-by.js';
+import type { Endpoint } from '../store/endpoints.js';
+import type { Context } from './context.js';
+import { disableEndpoints, noticesFor, sendNotices } from './disable.js';
+
+export interface Sighting extends Observation {
+  /** The endpoint as it was when the request was sent. */
+  endpoint: Endpoint;
+}
+
+type Change = HealthVerdict & { endpoint: Endpoint };
+
+function changesFor(endpoints: Endpoint[], sightings: Map<string, Sighting[]>): Change[] {
+  return endpoints.flatMap((endpoint) => {
+    // What a former URL answered says nothing about the present one.
+    const relevant = sightings
+      .get(endpoint._id)
+      ?.filter((sighting) => sighting.endpoint.url === endpoint.url);
+    if (!relevant || endpoint.status === 'disabled') return [];
+    const verdict = judgeHealth(endpoint.health, relevant);
+    return verdict.disable || !isDeepStrictEqual(verdict.health, endpoint.health)
+      ? [{ ...verdict, endpoint }]
+      : [];
+  });
+}
+
+/** Applies what attempts have shown. A healthy endpoint costs no round trip, and one that stays dead no write. */
+export async function updateHealth(context: Context, all: Sighting[]): Promise<void> {
+  const { store } = context;
+  const sightings = groupBy(all, ({ endpoint }) => endpoint._id);
+  const suspect = [...sightings]
+    .filter(([, seen]) => seen.some(({ endpoint, outcome }) => endpoint.health ?? !succeeded(outcome)))
+    .map(([id]) => id);
+  if (suspect.length === 0) return;
+  const changing = changesFor(await store.endpoints.withIds(suspect), sightings).map(
+    ({ endpoint }) => endpoint._id,
+  );
+  if (changing.length === 0) return;
+
+  const changes = await store.transaction(async (session) => {
+    const fresh = changesFor(await store.endpoints.withIds(changing, session), sightings);
+    const healths = fresh.map(({ endpoint, health }) => ({ id: endpoint._id, change: { health } }));
+    await store.endpoints.update(healths, session);
+    const recoveries = fresh.flatMap(({ endpoint, recovered }) =>
+      recovered ? noticesFor(context, endpoint) : [],
+    );
+    await store.notices.insert(recoveries, session);
+    for (const { endpoint, disable } of fresh) {
+      if (disable) await disableEndpoints(context, [endpoint], disable, session);
+    }
+    return fresh;
+  });
+  if (changes.some(({ disable, recovered }) => disable ?? recovered)) sendNotices(context);
+}

@@ -1,0 +1,82 @@
+import { succeeded, type Outcome } from './delivery-state.js';
+import { after, DAY } from './time.js';
+
+/** How many attempts one process opens at once to an endpoint that has no limit of its own. */
+export const DEFAULT_CONCURRENCY = 64;
+
+/** Failures in a row that open the circuit breaker. */
+export const BREAKER_THRESHOLD = 10;
+
+const FAILING_LIMIT = 5 * DAY;
+const SLOW_DOWN_CODES = new Set([429, 502, 504]);
+
+/** What recent attempts say about an endpoint. A healthy one has none of this. */
+export interface Health {
+  /** The first failure since the last success. */
+  failingSince?: Date;
+  /** Failures in a row, counted up to the breaker's threshold. */
+  failures?: number;
+  /** Attempts allowed at once since the receiver asked to be slowed down. */
+  throttle?: number;
+  /** The trouble was serious, so the operator hears when it ends. */
+  alarmed?: true;
+}
+
+export interface Observation {
+  outcome: Outcome;
+  at: Date;
+  /** It was the last attempt of its series. */
+  wasLast: boolean;
+}
+
+export interface HealthVerdict {
+  health: Health | undefined;
+  disable?: 'gone' | 'failing';
+  recovered: boolean;
+}
+
+function afterSuccess({ throttle }: Health = {}): Health | undefined {
+  return throttle && throttle + 1 < DEFAULT_CONCURRENCY ? { throttle: throttle + 1 } : undefined;
+}
+
+function afterFailure(health: Health | undefined, { outcome, at, wasLast }: Observation): Health {
+  const failures = Math.min((health?.failures ?? 0) + 1, BREAKER_THRESHOLD);
+  const next: Health = { ...health, failingSince: health?.failingSince ?? at, failures };
+  if (wasLast || failures === BREAKER_THRESHOLD) next.alarmed = true;
+  if ('statusCode' in outcome && SLOW_DOWN_CODES.has(outcome.statusCode)) {
+    next.throttle = Math.ceil((health?.throttle ?? DEFAULT_CONCURRENCY / 4) / 2);
+  }
+  return next;
+}
+
+/** Folds attempts, oldest first, into an endpoint's health. */
+export function judgeHealth(start: Health | undefined, observations: Observation[]): HealthVerdict {
+  let health = start;
+  let recovered = false;
+  for (const observation of observations) {
+    const { outcome, at } = observation;
+    if (succeeded(outcome)) {
+      recovered ||= health?.alarmed === true;
+      health = afterSuccess(health);
+      continue;
+    }
+    health = afterFailure(health, observation);
+    if ('statusCode' in outcome && outcome.statusCode === 410) return { health, recovered, disable: 'gone' };
+    if (after(health.failingSince ?? at, FAILING_LIMIT) <= at)
+      return { health, recovered, disable: 'failing' };
+  }
+  return { health, recovered };
+}
+
+interface Limits {
+  ordered: boolean;
+  maxConcurrency?: number;
+  health?: Health;
+}
+
+/** The most attempts that all processes together may have open, where there is such a limit. */
+export function concurrencyLimit({ ordered, maxConcurrency, health }: Limits): number | undefined {
+  if (ordered || health?.failures === BREAKER_THRESHOLD) return 1;
+  const limit = Math.min(maxConcurrency ?? Infinity, health?.throttle ?? Infinity);
+  return limit === Infinity ? undefined : limit;
+}

@@ -1,0 +1,162 @@
+import type { AnyBulkWriteOperation, Collection, Db, Filter } from 'mongodb';
+import type { NextState } from '../rules/delivery-state.js';
+import { deliveryIdFloor } from '../rules/ids.js';
+import { groupBy } from '../rules/group-by.js';
+import {
+  SUMMARY,
+  type Attempt,
+  type Delivery,
+  type DeliverySummary,
+  type Lane,
+  type Opening,
+} from './delivery-row.js';
+import { OPERATOR_ORG } from './orgs.js';
+import { byIds, PRIMARY_KEY, setOrUnset } from './queries.js';
+
+export interface AttemptResult {
+  delivery: Pick<Delivery, '_id' | 'orgId'>;
+  attempt: Attempt;
+  next: NextState;
+}
+
+export type OpenDelivery = DeliverySummary & { open: Opening };
+
+const KEPT_ATTEMPTS = 1000;
+
+const isWaiting = { nextAttemptAt: { $exists: true } };
+const isOpen = { open: { $exists: true } };
+
+/** Moves pending deliveries from waiting to open and on. Every write is conditional on the state that it leaves. */
+export class DeliveryQueue {
+  private readonly rows: Collection<Delivery>;
+
+  constructor(db: Db) {
+    this.rows = db.collection('deliveries');
+  }
+
+  /** Soonest first, whether or not they are due yet. */
+  waiting(lane: Lane, limit: number): Promise<DeliverySummary[]> {
+    return this.rows
+      .find(
+        { ...lane, ...isWaiting },
+        { sort: { nextAttemptAt: 1 }, limit, batchSize: limit, hint: 'waiting' },
+      )
+      .project<DeliverySummary>(SUMMARY)
+      .toArray();
+  }
+
+  /** In acknowledged order, open ones included. */
+  pendingInOrder(lane: Lane, limit: number): Promise<DeliverySummary[]> {
+    return this.rows
+      .find({ ...lane, status: 'pending' }, { sort: { _id: 1 }, limit, batchSize: limit, hint: 'byEndpoint' })
+      .project<DeliverySummary>(SUMMARY)
+      .toArray();
+  }
+
+  countOpen(lane: Lane): Promise<number> {
+    return this.rows.countDocuments({ ...lane, ...isOpen }, { hint: 'open' });
+  }
+
+  /** Begins the next attempt of each delivery that is still as it was read. Returns the ids of those. */
+  async begin(deliveries: DeliverySummary[], open: Opening): Promise<Set<string>> {
+    if (deliveries.length === 0) return new Set();
+    const alike = groupBy(deliveries, ({ series, attemptCount }) => `${series} ${attemptCount}`);
+    const writes = [...alike.values()].map((group): AnyBulkWriteOperation<Delivery> => {
+      const [{ series, attemptCount }] = group;
+      return {
+        updateMany: {
+          filter: { ...byIds(group), series, attemptCount, ...isWaiting },
+          update: { $set: { open, attemptCount: attemptCount + 1 }, $unset: { nextAttemptAt: true } },
+          hint: PRIMARY_KEY,
+        },
+      };
+    });
+    const { modifiedCount } = await this.rows.bulkWrite(writes, { ordered: false });
+    const begun =
+      modifiedCount === deliveries.length ? deliveries : await this.openedBy(open.workerId, [open.claim]);
+    return new Set(begun.map((delivery) => delivery._id));
+  }
+
+  /** Each result lands only on the attempt that it belongs to, so writing one twice is harmless. */
+  async record(results: AttemptResult[], now: Date): Promise<void> {
+    if (results.length === 0) return;
+    const writes = results.map(
+      ({ delivery: { _id, orgId }, attempt, next }): AnyBulkWriteOperation<Delivery> => {
+        const state = setOrUnset({
+          status: next.status,
+          open: undefined,
+          nextAttemptAt: next.status === 'pending' ? next.nextAttemptAt : undefined,
+          endedAt: next.status === 'pending' ? undefined : now,
+          lastError: next.lastError,
+          lastReport: `${orgId} ${attempt.series} ${attempt.number}`,
+          ...(next.statusCode !== undefined && { lastStatusCode: next.statusCode }),
+          ...(next.status === 'failed' && announcement(orgId)),
+        });
+        return {
+          updateOne: {
+            filter: { _id, orgId, series: attempt.series, attemptCount: attempt.number, ...isOpen },
+            update: { ...state, $push: { attempts: { $each: [attempt], $slice: -KEPT_ATTEMPTS } } },
+            hint: PRIMARY_KEY,
+          },
+        };
+      },
+    );
+    await this.rows.bulkWrite(writes, { ordered: false });
+  }
+
+  /** Ends deliveries that are due, with no further attempt. */
+  async failDue(deliveries: DeliverySummary[], lastError: string, now: Date): Promise<void> {
+    if (deliveries.length > 0)
+      await this.fail({ ...byIds(deliveries), nextAttemptAt: { $lte: now } }, lastError, now);
+  }
+
+  /** Ends the waiting deliveries of the events from the first id to the last. */
+  failOfEvents(firstId: string, lastId: string, lastError: string, now: Date): Promise<void> {
+    const _id = { $gt: deliveryIdFloor(firstId), $lt: `${deliveryIdFloor(lastId)}~` };
+    return this.fail({ _id, ...isWaiting }, lastError, now);
+  }
+
+  openedBy(workerId: string, claims?: number[]): Promise<OpenDelivery[]> {
+    return this.open({ 'open.workerId': workerId, 'open.claim': claims && { $in: claims } }).toArray();
+  }
+
+  openedBefore(time: Date, limit: number): Promise<OpenDelivery[]> {
+    return this.open({ 'open.startedAt': { $lte: time } })
+      .limit(limit)
+      .toArray();
+  }
+
+  /** Every lane that has a delivery waiting, with its soonest time. Reads one index entry for each lane. */
+  async *lanesWaiting(): AsyncGenerator<Lane & { dueAt: Date }> {
+    const lanes = this.rows.aggregate<{ _id: string; orgId: string; dueAt: Date }>(
+      [
+        { $match: isWaiting },
+        { $sort: { endpointId: 1, nextAttemptAt: 1 } },
+        { $group: { _id: '$endpointId', orgId: { $first: '$orgId' }, dueAt: { $first: '$nextAttemptAt' } } },
+      ],
+      { batchSize: 10_000 },
+    );
+    for await (const { _id, orgId, dueAt } of lanes) yield { orgId, endpointId: _id, dueAt };
+  }
+
+  countWaiting(limit: number): Promise<number> {
+    return this.rows.countDocuments({ nextAttemptAt: { $gte: new Date(0) } }, { hint: 'waiting', limit });
+  }
+
+  private open(filter: Filter<Delivery>) {
+    return this.rows.find({ ...isOpen, ...filter }, { hint: 'open' }).project<OpenDelivery>(SUMMARY);
+  }
+
+  private async fail(filter: Filter<Delivery>, lastError: string, now: Date): Promise<void> {
+    const unannounced = { $cond: [{ $eq: ['$orgId', OPERATOR_ORG] }, '$$REMOVE', true] };
+    const change = { status: 'failed', endedAt: now, lastError: { $literal: lastError }, unannounced };
+    await this.rows.updateMany(filter, [{ $set: change }, { $unset: 'nextAttemptAt' }], {
+      hint: PRIMARY_KEY,
+    });
+  }
+}
+
+// The operator's org raises no notices about itself, which would feed on each other.
+function announcement(orgId: string) {
+  return orgId === OPERATOR_ORG ? {} : ({ unannounced: true } as const);
+}

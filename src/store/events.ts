@@ -1,0 +1,102 @@
+import type { Collection, Db } from 'mongodb';
+import type { EnvelopeHead } from '../rules/envelope.js';
+import { idFloor } from '../rules/ids.js';
+import { follow, type FeedItem } from './feed.js';
+import { byIds, idBounds, PRIMARY_KEY, type PageQuery, type TimeRange, type Transaction } from './queries.js';
+
+export interface StoredEvent {
+  _id: string;
+  orgId: string;
+  type: string;
+  timestamp: Date;
+  /** The envelope, exactly as it is sent. */
+  body: Buffer;
+  deliveryCount: number;
+  idempotencyKey?: string;
+  /** With an idempotency key: a hash of what the caller sent, to tell a repeat from a conflict. */
+  fingerprint?: string;
+  createdAt: Date;
+}
+
+export type EventSummary = Omit<StoredEvent, 'body'>;
+
+export interface EventRef {
+  _id: string;
+  orgId: string;
+}
+
+export function headOf({ _id, type, timestamp }: EventSummary): EnvelopeHead {
+  return { id: _id, type, timestamp };
+}
+
+const REF = { orgId: 1 };
+
+export class Events {
+  private readonly rows: Collection<StoredEvent>;
+
+  constructor(db: Db) {
+    this.rows = db.collection('events');
+  }
+
+  async insert(events: StoredEvent[], session: Transaction): Promise<void> {
+    await this.rows.insertMany(events, { session });
+  }
+
+  get(orgId: string, id: string): Promise<StoredEvent | null> {
+    return this.rows.findOne({ _id: id, orgId });
+  }
+
+  async withIds(refs: EventRef[]): Promise<StoredEvent[]> {
+    if (refs.length === 0) return [];
+    return this.rows.find(byIds(refs), { batchSize: refs.length + 1, hint: PRIMARY_KEY }).toArray();
+  }
+
+  async withIdempotencyKeys(keysByOrg: Map<string, string[]>): Promise<EventSummary[]> {
+    if (keysByOrg.size === 0) return [];
+    const $or = [...keysByOrg].map(([orgId, keys]) => ({
+      orgId,
+      idempotencyKey: { $in: keys, $exists: true },
+    }));
+    return this.rows
+      .find({ $or }, { projection: { body: 0 }, batchSize: 2000, hint: 'idempotency' })
+      .toArray();
+  }
+
+  list(orgId: string, query: PageQuery & TimeRange & { type?: string }): AsyncIterable<StoredEvent> {
+    const { type, limit } = query;
+    const hint = type === undefined ? 'byOrg' : 'byType';
+    return this.rows.find({ orgId, type, _id: idBounds('evt', query) }, { sort: { _id: -1 }, limit, hint });
+  }
+
+  /** Oldest first. The cursor holds one server batch at a time, however large the events are. */
+  scan(
+    orgId: string,
+    range: TimeRange,
+    afterId: string | undefined,
+    limit: number,
+  ): AsyncIterable<StoredEvent> {
+    const filter = { orgId, _id: { ...idBounds('evt', range), $gt: afterId } };
+    return this.rows.find(filter, { sort: { _id: 1 }, limit, batchSize: limit, hint: 'byOrg' });
+  }
+
+  count(orgId: string, range: TimeRange): Promise<number> {
+    return this.rows.countDocuments({ orgId, _id: idBounds('evt', range) }, { hint: 'byOrg', timeoutMS: 0 });
+  }
+
+  /** The oldest events stored before a time, of all orgs or of one. */
+  storedBefore(time: Date, limit: number, orgId?: string): Promise<EventRef[]> {
+    return this.rows
+      .find({ orgId, _id: { $lt: idFloor('evt', time) } }, { sort: { _id: 1 }, limit, batchSize: limit })
+      .hint(orgId === undefined ? PRIMARY_KEY : 'byOrg')
+      .project<EventRef>(REF)
+      .toArray();
+  }
+
+  async remove(refs: EventRef[]): Promise<void> {
+    if (refs.length > 0) await this.rows.deleteMany(byIds(refs), { hint: PRIMARY_KEY });
+  }
+
+  follow(orgId: string, cursor: string | undefined): AsyncGenerator<FeedItem<StoredEvent>> {
+    return follow(this.rows, { operationType: 'insert', 'fullDocument.orgId': orgId }, cursor);
+  }
+}

@@ -1,0 +1,144 @@
+import { createHash } from 'node:crypto';
+import { ObjectId, type AnyBulkWriteOperation, type Collection, type Db } from 'mongodb';
+
+/** An Agenda job's document. A job has no `nextRunAt` while it runs, unless it was woken meanwhile. */
+interface JobRow {
+  _id: ObjectId;
+  name: string;
+  type: 'normal';
+  priority: number;
+  data: unknown;
+  nextRunAt?: Date;
+  lockedAt?: Date;
+  lastModifiedBy?: string;
+}
+
+export type LockedJob = JobRow & { lockedAt: Date };
+
+export interface WakeUp {
+  name: string;
+  /** There is one job for each name and key. */
+  key: string;
+  data: unknown;
+  at: Date;
+}
+
+export interface Release {
+  id: string;
+  lockedAt: Date;
+  nextRunAt?: Date;
+}
+
+export interface LockRequest {
+  name: string;
+  workerId: string;
+  limit: number;
+  now: Date;
+  /** How far ahead to look for the next job that is not due yet. */
+  horizon: Date;
+  /** Locks older than this have expired. */
+  lockDeadline: Date;
+}
+
+// Only a wake-up is lost if one of these writes is, so none waits for a majority.
+export const RELAXED = { writeConcern: { w: 1 }, readConcern: { level: 'local' } } as const;
+
+export const JOBS = 'jobs';
+
+function upsert({ name, key, data }: WakeUp) {
+  const _id = new ObjectId(createHash('sha256').update(`${name} ${key}`).digest().subarray(0, 12));
+  return { filter: { _id }, fields: { name, type: 'normal', priority: 0, data } as const };
+}
+
+export class Jobs {
+  private readonly rows: Collection<JobRow>;
+
+  constructor(db: Db) {
+    this.rows = db.collection(JOBS, RELAXED);
+  }
+
+  /** Makes each job run no later than its time, creating it if need be. */
+  wake(wakeUps: WakeUp[]): Promise<void> {
+    return this.write(
+      wakeUps.map((wakeUp) => {
+        const { filter, fields } = upsert(wakeUp);
+        return {
+          updateOne: {
+            filter,
+            update: { $setOnInsert: fields, $min: { nextRunAt: wakeUp.at } },
+            upsert: true,
+          },
+        };
+      }),
+    );
+  }
+
+  /** Creates the jobs that do not exist and leaves the others alone. */
+  ensure(wakeUps: WakeUp[]): Promise<void> {
+    return this.write(
+      wakeUps.map((wakeUp) => {
+        const { filter, fields } = upsert(wakeUp);
+        return {
+          updateOne: { filter, update: { $setOnInsert: { ...fields, nextRunAt: wakeUp.at } }, upsert: true },
+        };
+      }),
+    );
+  }
+
+  /** Locks the longest-due jobs, and says when it is worth asking again. */
+  async lockDue(request: LockRequest): Promise<{ locked: LockedJob[]; askAgainAt?: Date }> {
+    const { name, workerId, limit, now, horizon, lockDeadline } = request;
+    const availableBy = (time: Date) => ({
+      $or: [
+        { name, lockedAt: { $exists: false }, nextRunAt: { $lte: time } },
+        { name, lockedAt: { $lte: lockDeadline } },
+      ],
+    });
+    const found = await this.rows
+      .find(availableBy(horizon), { sort: { nextRunAt: 1 }, limit: limit + 1 })
+      .toArray();
+    const due = found
+      .filter((job) => job.lockedAt ?? (job.nextRunAt && job.nextRunAt <= now))
+      .slice(0, limit);
+    const next = found.find((job) => !due.includes(job));
+    const askAgainAt = next && (next.nextRunAt ?? now);
+    if (due.length === 0) return { locked: [], askAgainAt };
+
+    const _id = { $in: due.map((job) => job._id) };
+    const lock = { lockedAt: new Date(), lastModifiedBy: workerId };
+    const { modifiedCount } = await this.rows.updateMany(
+      { _id, ...availableBy(now) },
+      { $set: lock, $unset: { nextRunAt: true } },
+      { hint: { _id: 1 } },
+    );
+    const won = modifiedCount === due.length ? due : await this.rows.find({ _id, ...lock }).toArray();
+    return { locked: won.map((job) => ({ ...job, ...lock })), askAgainAt };
+  }
+
+  /** Unlocks jobs whose lock is still this worker's, keeping any earlier wake-up that came while they ran. */
+  release(workerId: string, releases: Release[]): Promise<void> {
+    return this.write(
+      releases.map(({ id, lockedAt, nextRunAt }) => ({
+        updateOne: {
+          filter: { _id: new ObjectId(id), lockedAt, lastModifiedBy: workerId },
+          update: { $unset: { lockedAt: true }, $min: { nextRunAt } },
+        },
+      })),
+    );
+  }
+
+  async releaseAllOf(workerId: string, now: Date): Promise<void> {
+    await this.rows.updateMany(
+      { lastModifiedBy: workerId, lockedAt: { $exists: true } },
+      { $unset: { lockedAt: true }, $min: { nextRunAt: now } },
+    );
+  }
+
+  async removeIdle(): Promise<void> {
+    await this.rows.deleteMany({ lockedAt: { $exists: false }, nextRunAt: { $exists: false } });
+  }
+
+  private async write(writes: AnyBulkWriteOperation<JobRow>[]): Promise<void> {
+    if (writes.length > 0) await this.rows.bulkWrite(writes, { ordered: false });
+  }
+}

@@ -1,0 +1,41 @@
+import type { ClientSession } from 'mongodb';
+import { idFloor, type IdPrefix } from '../rules/ids.js';
+
+export type Transaction = ClientSession;
+
+/** A stretch of a list that is sorted newest first. */
+export interface PageQuery {
+  limit: number;
+  /** Only items that sort before this position. */
+  before?: string;
+}
+
+export interface TimeRange {
+  since?: Date;
+  until?: Date;
+}
+
+/** Ids sort by time, so a time range and a page position are both bounds on the id. */
+export function idBounds(prefix: IdPrefix, { since, until, before }: TimeRange & { before?: string }) {
+  const upper = [before, until && idFloor(prefix, until)].filter((bound) => bound !== undefined).sort()[0];
+  return { $gte: since ? idFloor(prefix, since) : '', $lt: upper };
+}
+
+/** Sets the fields that have a value and removes those that are undefined. */
+export function setOrUnset<Fields extends object>(fields: Fields) {
+  const $unset: Record<string, true> = {};
+  for (const [name, value] of Object.entries(fields)) {
+    if (value === undefined) $unset[name] = true;
+  }
+  return { $set: fields, $unset };
+}
+
+/** Selects rows by id, naming their orgs so that a sharded cluster asks only the shards that hold them. */
+export function byIds(rows: readonly { _id: string; orgId: string }[]) {
+  return {
+    _id: { $in: rows.map((row) => row._id) },
+    orgId: { $in: [...new Set(rows.map((row) => row.orgId))] },
+  };
+}
+
+export const PRIMARY_KEY = '_id_';

@@ -1,0 +1,47 @@
+import type { Collection, Db } from 'mongodb';
+import type { Lane } from './delivery-row.js';
+import type { Transaction } from './queries.js';
+
+export interface Recovery extends Lane {
+  _id: string;
+  status: 'running' | 'completed' | 'cancelled';
+  since: Date;
+  until: Date;
+  includeMissed: boolean;
+  total?: number;
+  scanned: number;
+  replayed: number;
+  created: number;
+  /** The id of the last row scanned. */
+  position?: string;
+  createdAt: Date;
+  endedAt?: Date;
+}
+
+export class Recoveries {
+  private readonly rows: Collection<Recovery>;
+
+  constructor(db: Db) {
+    this.rows = db.collection('recoveries');
+  }
+
+  async insert(recovery: Recovery): Promise<void> {
+    await this.rows.insertOne(recovery);
+  }
+
+  get(orgId: string, id: string, session?: Transaction): Promise<Recovery | null> {
+    return this.rows.findOne({ _id: id, orgId }, { session });
+  }
+
+  running(orgId?: string): Promise<Recovery[]> {
+    return this.rows.find({ status: 'running', orgId }).toArray();
+  }
+
+  async update(id: string, change: Partial<Recovery>, session?: Transaction): Promise<void> {
+    await this.rows.updateOne({ _id: id, status: 'running' }, { $set: change }, { session });
+  }
+
+  async removeOfOrg(orgId: string, session: Transaction): Promise<void> {
+    await this.rows.deleteMany({ orgId }, { session });
+  }
+}

@@ -1,0 +1,93 @@
+import { agendaBackend, type JobLocking } from './agenda-backend.js';
+import { connect, type Connection } from './connection.js';
+import { Deliveries } from './deliveries.js';
+import { DeliveryQueue } from './delivery-queue.js';
+import { Endpoints } from './endpoints.js';
+import { EventTypes } from './event-types.js';
+import { Events } from './events.js';
+import { Jobs } from './jobs.js';
+import type { Keyring } from './keyring.js';
+import { Keys } from './keys.js';
+import { Meta } from './meta.js';
+import { migrate } from './migrations/migrate.js';
+import { Notices } from './notices.js';
+import { OrderMarks } from './order-marks.js';
+import { Orgs } from './orgs.js';
+import { PortalLinks } from './portal-links.js';
+import { Purges } from './purges.js';
+import type { Transaction } from './queries.js';
+import { Recoveries } from './recoveries.js';
+import { applyShardKeys } from './sharding.js';
+import { Signals } from './signals.js';
+import { Stats } from './stats.js';
+import { TestSends } from './test-sends.js';
+import { Workers } from './workers.js';
+
+export type Store = ReturnType<typeof assemble>;
+
+const PING_TIMEOUT_MS = 4000;
+
+function assemble({ client, db, patientDb }: Connection, keyring: Keyring) {
+  return {
+    keyring,
+    meta: new Meta(db),
+    orgs: new Orgs(db),
+    purges: new Purges(db),
+    keys: new Keys(db),
+    portalLinks: new PortalLinks(db),
+    endpoints: new Endpoints(db, keyring),
+    eventTypes: new EventTypes(db),
+    events: new Events(db),
+    orderMarks: new OrderMarks(db),
+    deliveries: new Deliveries(db),
+    queue: new DeliveryQueue(db),
+    recoveries: new Recoveries(db),
+    testSends: new TestSends(db),
+    stats: new Stats(db),
+    notices: new Notices(db),
+    workers: new Workers(db),
+    jobs: new Jobs(db),
+    signals: new Signals(db),
+
+    /** Commits with a majority. `work` runs again after a conflict, so it must have no other effects. */
+    transaction<T>(work: (session: Transaction) => Promise<T>): Promise<T> {
+      return client.withSession((session) => session.withTransaction(work, { readConcern: 'snapshot' }));
+    },
+    agendaBackend: (locking: JobLocking) => agendaBackend(db, locking),
+    applyShardKeys: () => applyShardKeys(patientDb),
+    /** A real read, since a mongos answers `ping` even when its shards are gone. */
+    async ping(): Promise<void> {
+      await db.collection('meta').findOne({}, { timeoutMS: PING_TIMEOUT_MS });
+    },
+    /** Every command checks a connection out, and this event is far cheaper than command monitoring. */
+    onRoundTrip(listener: () => void): void {
+      client.on('connectionCheckedOut', listener);
+    },
+    close: () => client.close(),
+  };
+}
+
+async function requireEncryptionKeys({ meta, endpoints, keyring }: Store): Promise<void> {
+  const recorded = await meta.encryptionKeyIds(keyring.currentId);
+  const missing = [...recorded, ...(await endpoints.encryptionKeyIds())].find((id) => !keyring.has(id));
+  if (missing !== undefined) {
+    throw new Error(
+      `HOOKLINE_ENCRYPTION_KEY is not the key that this database's secrets are encrypted with (id ${missing}). ` +
+        'Set that key, or add it to HOOKLINE_OTHER_ENCRYPTION_KEYS until "hookline rekey" has run.',
+    );
+  }
+}
+
+/** Connects, brings the schema up to date and checks that the keyring can read what is stored. */
+export async function openStore(uri: string, keyring: Keyring): Promise<Store> {
+  const connection = await connect(uri);
+  const store = assemble(connection, keyring);
+  try {
+    await migrate(connection.patientDb);
+    await requireEncryptionKeys(store);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+  return store;
+}

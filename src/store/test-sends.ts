@@ -1,0 +1,47 @@
+import type { Collection, Db } from 'mongodb';
+import type { Outcome } from '../rules/delivery-state.js';
+import type { Lane } from './delivery-row.js';
+
+export interface TestResult {
+  outcome: Outcome;
+  durationMs: number;
+}
+
+/** A test request on its way from the API to a worker, and its result on the way back. */
+export interface TestSend extends Lane {
+  /** The id in its envelope. */
+  _id: string;
+  eventType: string;
+  expiresAt: Date;
+  taken?: true;
+  result?: TestResult;
+}
+
+export class TestSends {
+  private readonly rows: Collection<TestSend>;
+
+  constructor(db: Db) {
+    this.rows = db.collection('testSends');
+  }
+
+  async insert(test: TestSend): Promise<void> {
+    await this.rows.insertOne(test);
+  }
+
+  get(id: string): Promise<TestSend | null> {
+    return this.rows.findOne({ _id: id });
+  }
+
+  /** Only one caller ever gets the test. */
+  take(id: string): Promise<TestSend | null> {
+    return this.rows.findOneAndUpdate({ _id: id, taken: { $exists: false } }, { $set: { taken: true } });
+  }
+
+  async report(id: string, result: TestResult): Promise<void> {
+    await this.rows.updateOne({ _id: id }, { $set: { result } });
+  }
+
+  async remove(id: string): Promise<void> {
+    await this.rows.deleteOne({ _id: id });
+  }
+}

@@ -1,0 +1,144 @@
+import { until } from './until.js';
+
+export const ALL_SCOPES = ['webhook:manage', 'webhook:read', 'event:emit'];
+
+/** A caller of the REST API. A string body is sent as it is, and anything else as JSON. */
+export class Rest {
+  constructor(
+    readonly baseUrl: string,
+    readonly token?: string,
+  ) {}
+
+  async send(method: string, path: string, body?: unknown, headers: Record<string, string> = {}) {
+    const response = await fetch(this.baseUrl + path, {
+      method,
+      headers: {
+        'content-type': 'application/json',
+        ...(this.token && { authorization: `Bearer ${this.token}` }),
+        ...headers,
+      },
+      body: typeof body === 'string' || body === undefined ? body : JSON.stringify(body),
+    });
+    const text = await response.text();
+    return {
+      status: response.status,
+      headers: response.headers,
+      text,
+      body: text ? JSON.parse(text) : undefined,
+    };
+  }
+
+  get = (path: string) => this.send('GET', path);
+  post = (path: string, body?: unknown, headers?: Record<string, string>) =>
+    this.send('POST', path, body, headers);
+  patch = (path: string, body: unknown) => this.send('PATCH', path, body);
+  delete = (path: string) => this.send('DELETE', path);
+
+  /** The body of a call that must succeed. */
+  async ok(method: string, path: string, body?: unknown) {
+    const answer = await this.send(method, path, body);
+    if (answer.status >= 300) throw new Error(`${method} ${path} answered ${answer.status}: ${answer.text}`);
+    return answer.body;
+  }
+}
+
+/** An org as its own key sees it. */
+export class Tenant extends Rest {
+  constructor(
+    baseUrl: string,
+    token: string,
+    readonly orgId: string,
+    readonly keyId: string,
+  ) {
+    super(baseUrl, token);
+  }
+
+  /** The same key, talking to another process. */
+  at(baseUrl: string) {
+    return new Tenant(baseUrl, this.token!, this.orgId, this.keyId);
+  }
+
+  /** Returns the webhook with its `secret`. */
+  async register({ url }: { url: string }, settings = {}) {
+    const { webhook, secret } = await this.ok('POST', '/v1/webhooks', { url, ...settings });
+    return { ...webhook, secret };
+  }
+
+  /** Returns the event. */
+  async emit(type = 'invoice.paid', data: unknown = {}) {
+    return (await this.ok('POST', '/v1/events', { type, data })).event;
+  }
+
+  /** Emits events with the data `{n: 0}`, `{n: 1}` and so on, and returns their ids. */
+  async emitMany(count: number, type = 'invoice.paid'): Promise<string[]> {
+    const ids = [];
+    for (let from = 0; from < count; from += 1000) {
+      const events = Array.from({ length: Math.min(count - from, 1000) }, (_, n) => ({
+        type,
+        data: { n: from + n },
+      }));
+      for (const result of (await this.ok('POST', '/v1/events/batch', { events })).results)
+        ids.push(result.event.id);
+    }
+    return ids;
+  }
+
+  webhook({ id }: { id: string }) {
+    return this.ok('GET', `/v1/webhooks/${id}`);
+  }
+
+  /** Every page of an endpoint's deliveries. */
+  async deliveries({ id }: { id: string }, query = '') {
+    const all = [];
+    let pageToken = '';
+    do {
+      const page = await this.ok(
+        'GET',
+        `/v1/webhooks/${id}/deliveries?pageSize=250&pageToken=${pageToken}&${query}`,
+      );
+      all.push(...page.deliveries);
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+    return all;
+  }
+
+  /** One event's delivery with its attempts, once it is as `isReady` wants it; by default, once it has ended. */
+  delivery(
+    webhook: { id: string },
+    event: { id: string },
+    isReady = (delivery) => delivery.status !== 'pending',
+  ) {
+    return until(async () => {
+      const [{ id }] = await this.deliveries(webhook, `eventId=${event.id}`);
+      const delivery = await this.ok('GET', `/v1/deliveries/${id}`);
+      return isReady(delivery) ? delivery : undefined;
+    });
+  }
+
+  /** One event's delivery, once this many of its attempts are on record. */
+  attempted(webhook: { id: string }, event: { id: string }, count = 1) {
+    return this.delivery(webhook, event, (delivery) => delivery.attempts.length >= count);
+  }
+
+  /** Waits until none of an endpoint's deliveries is pending. */
+  drained({ id }: { id: string }, timeoutMs?: number) {
+    const path = `/v1/webhooks/${id}/deliveries?status=pending&pageSize=1`;
+    return until(async () => (await this.ok('GET', path)).deliveries.length === 0, timeoutMs);
+  }
+}
+
+export class Admin extends Rest {
+  /** A key for an org, with every scope unless `settings` say otherwise. */
+  async newKey(orgId: string, settings = {}) {
+    const { key, token } = await this.ok('POST', '/v1/keys', { orgId, scopes: ALL_SCOPES, ...settings });
+    return new Tenant(this.baseUrl, token, orgId, key.id);
+  }
+
+  async newOrg(keySettings = {}) {
+    return this.newKey((await this.ok('POST', '/v1/orgs', { name: 'Acme' })).id, keySettings);
+  }
+
+  async newServiceKey(scopes = ALL_SCOPES) {
+    return new Rest(this.baseUrl, (await this.ok('POST', '/v1/keys', { scopes })).token);
+  }
+}
