@@ -24,7 +24,7 @@ func setting(t *testing.T, name string) string {
 }
 
 func realClient(t *testing.T) *Client {
-	return connect(t, setting(t, "HOOKLINE_TEST_ADDRESS"), setting(t, "HOOKLINE_TEST_KEY")+"\n")
+	return connect(t, setting(t, "HOOKLINE_TEST_ADDRESS"), setting(t, "HOOKLINE_KEY")+"\n")
 }
 
 type delivery struct {

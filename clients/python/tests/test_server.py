@@ -26,7 +26,7 @@ class Receiver(BaseHTTPRequestHandler):
 
 class ServerTest(unittest.TestCase):
     def setUp(self) -> None:
-        self.client = Client(os.environ["HOOKLINE_TEST_ADDRESS"], os.environ["HOOKLINE_TEST_KEY"] + "\n")
+        self.client = Client(os.environ["HOOKLINE_TEST_ADDRESS"], os.environ["HOOKLINE_KEY"] + "\n")
         self.addCleanup(self.client.close)
 
     def test_register_emit_and_verify(self) -> None:
