@@ -27,12 +27,10 @@ function restPath(route: Route, { sources }: ReadRequest, path: string): string 
   return (sources.get(found.field) ?? `${place}.${found.field.name}`) + found.rest;
 }
 
-const summary = (details: Violation[]) =>
-  details.map(({ path, message }) => `${path}: ${message}`).join('; ');
-
 /** The body for one of the gateway's own refusals, whose paths are REST paths already. */
 export function ownError({ code, message, details }: ErrorBody): ErrorBody {
-  return { code, message: summary(details) || message, details };
+  const [first] = details;
+  return { code, message: first ? `${first.path}: ${first.message}` : message, details };
 }
 
 export function translateError(route: Route, request: ReadRequest, error: ErrorBody): ErrorBody {

@@ -42,7 +42,7 @@ const batchBodyLimit = 10 * mebibyte;
 
 function requestId({ headers }: IncomingMessage): string {
   const given = headers['x-request-id'];
-  return typeof given === 'string' && /^[\w.:=/+-]{1,128}$/.test(given) ? given : randomUUID();
+  return typeof given === 'string' && /^[\w.:-]{1,128}$/.test(given) ? given : randomUUID();
 }
 
 function createApp({ tls, log, requestTimeoutMs = 30_000 }: GatewayOptions): FastifyInstance {

@@ -33,7 +33,7 @@ export function richError(reason: string, message: string, violations: object[] 
     value: Buffer.from(value),
   });
   const details = [
-    pack('ErrorInfo', ErrorInfo.encode(ErrorInfo.fromPartial({ reason: reason.toUpperCase() })).finish()),
+    pack('ErrorInfo', ErrorInfo.encode(ErrorInfo.fromPartial({ reason })).finish()),
     pack('BadRequest', BadRequest.encode(BadRequest.fromPartial({ fieldViolations: violations })).finish()),
   ];
   if (retrySeconds) {
