@@ -19,7 +19,7 @@ export interface Call {
   /** The request as it came, and as the validator reads it. */
   bytes: Buffer;
   message: Message;
-  /** Aborts when the caller has gone. */
+  /** Aborts when nobody waits for the answer any more. */
   signal: AbortSignal;
   traceparent: string | undefined;
   log: Log;

@@ -39,10 +39,23 @@ function requestIdOf(metadata: Metadata): string {
 /** What every call goes through. The result is its refusal, if there is one. */
 export function createPipeline({ log, metrics, tracing }: Context, { authenticate, isReady }: Access) {
   let bytesInFlight = 0;
+  const interrupts = new Set<(refusal: Refusal) => void>();
   let onIdle: (() => void) | undefined;
 
   async function idle(): Promise<void> {
     if (bytesInFlight > 0) await new Promise<void>((resolve) => (onIdle = resolve));
+  }
+
+  /** Answers the calls that are waiting on the database. What they began may still complete. */
+  function interruptAll(): void {
+    for (const interrupt of interrupts) interrupt(databaseUnavailable());
+  }
+
+  function interruptible<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      interrupts.add(reject);
+      work.finally(() => interrupts.delete(reject)).then(resolve, reject);
+    });
   }
 
   function forMethod(method: DescMethod) {
@@ -69,7 +82,7 @@ export function createPipeline({ log, metrics, tracing }: Context, { authenticat
       try {
         if (bytesInFlight > MAX_BYTES_IN_FLIGHT)
           throw new Refusal('overloaded', 'Too many calls are under way');
-        const caller = await admit(metadata);
+        const caller = await interruptible(admit(metadata));
         keyId = caller.keyId;
         const message = decode(method.input, bytes);
         refusal = refusalOf(method.input, message);
@@ -81,9 +94,10 @@ export function createPipeline({ log, metrics, tracing }: Context, { authenticat
           traceparent: span.traceparent,
           log: callLog,
         };
-        if (!refusal) await work(call, () => admit(metadata));
+        if (!refusal) await interruptible(work(call, () => admit(metadata)));
       } catch (error) {
         refusal = toRefusal(error, callLog);
+        gone.abort('refused');
       }
 
       bytesInFlight -= weight;
@@ -99,5 +113,5 @@ export function createPipeline({ log, metrics, tracing }: Context, { authenticat
     };
   }
 
-  return { forMethod, idle };
+  return { forMethod, idle, interruptAll };
 }

@@ -8,6 +8,7 @@ import {
   type ServerCredentials,
   type ServerUnaryCall,
   type ServerWritableStream,
+  type UntypedHandleCall,
 } from '@grpc/grpc-js';
 import { ReflectionService } from '@grpc/reflection';
 import { HealthImplementation } from 'grpc-health-check';
@@ -103,7 +104,11 @@ function addMethods(
 
     // Requests stay bytes until their caller has been authenticated.
     const raw = { ...definition, path: grpcPath(method), requestDeserialize: (bytes: Buffer) => bytes };
-    server.addService({ [name]: raw }, { [name]: definition.responseStream ? streaming : unary });
+    const implementation: UntypedHandleCall = definition.responseStream
+      ? (reader: ServerWritableStream<Buffer, unknown>) => void streaming(reader)
+      : (incoming: ServerUnaryCall<Buffer, unknown>, answer: sendUnaryData<unknown>) =>
+          void unary(incoming, answer);
+    server.addService({ [name]: raw }, { [name]: implementation });
   }
 }
 
@@ -132,6 +137,7 @@ export function createApiServer(context: ApiContext, adminKey: string): ApiServe
     setReady(ready) {
       isReady = ready;
       setHealth(ready);
+      if (!ready) pipeline.interruptAll();
     },
     async close() {
       setHealth(false);

@@ -49,6 +49,7 @@ export class Streams {
       if (call.signal.aborted) return;
       if (this.closing.signal.aborted) throw new Refusal('unavailable', 'The server is stopping');
       await recheck();
+      if (!reader.writable) return;
       if (reader.write(message)) continue;
       const drained = new Promise((resolve) => reader.once('drain', resolve));
       if (!(await within(this.stalledReaderMs, drained, call.signal))) {

@@ -8,6 +8,7 @@ import { retentionCutoff, type Context } from './context.js';
 import { wantsEvent } from './subscriptions.js';
 
 const BATCH = 500;
+const COUNT_LIMIT = 1_000_000;
 
 interface Scanned {
   position: string;
@@ -65,6 +66,7 @@ function queueBatch({ store, clock }: Context, recovery: Recovery, batch: Scanne
     const progress = {
       position: batch.at(-1)?.position,
       scanned,
+      total: Math.max(current.total ?? 0, scanned),
       replayed: current.replayed + replayed,
       created: current.created + missed.length,
       // Rows come and go after the count, so the end corrects it.
@@ -88,8 +90,8 @@ export async function recoverSome(context: Context, orgId: string, id: string): 
   if (recovery.total === undefined) {
     const range = keptRange(context, recovery);
     const counting = recovery.includeMissed
-      ? store.events.count(orgId, range)
-      : store.deliveries.countFailed(laneOf(recovery), range);
+      ? store.events.count(orgId, range, COUNT_LIMIT)
+      : store.deliveries.countFailed(laneOf(recovery), range, COUNT_LIMIT);
     await store.recoveries.update(id, { total: await counting });
   }
   await queueBatch(context, recovery, await scan(context, recovery, endpoint));

@@ -1,15 +1,27 @@
-import { MongoClient, type Db } from 'mongodb';
+import { MongoClient, type ClientSession, type Db, type MongoClientOptions } from 'mongodb';
 
 const DEFAULT_DATABASE = 'hookline';
 
 /** No operation waits longer, so that a database which has gone silent shows as an error. */
-const OPERATION_TIMEOUT_MS = 15_000;
+const PATIENCE_MS = 15_000;
+
+const options: MongoClientOptions = {
+  appName: 'hookline',
+  writeConcern: { w: 'majority' },
+  readConcern: { level: 'majority' },
+  readPreference: 'primary',
+  connectTimeoutMS: 5000,
+  heartbeatFrequencyMS: 5000,
+  serverSelectionTimeoutMS: PATIENCE_MS,
+  waitQueueTimeoutMS: PATIENCE_MS,
+  socketTimeoutMS: PATIENCE_MS,
+  ignoreUndefined: true,
+  promoteBuffers: true,
+};
 
 export interface Connection {
   client: MongoClient;
   db: Db;
-  /** The same database with no time limit, for building indexes. */
-  patientDb: Db;
 }
 
 async function requireTransactions(db: Db): Promise<void> {
@@ -21,28 +33,34 @@ async function requireTransactions(db: Db): Promise<void> {
   );
 }
 
-export async function connect(uri: string): Promise<Connection> {
-  const client = new MongoClient(uri, {
-    appName: 'hookline',
-    writeConcern: { w: 'majority' },
-    readConcern: { level: 'majority' },
-    readPreference: 'primary',
-    timeoutMS: OPERATION_TIMEOUT_MS,
-    connectTimeoutMS: 5000,
-    heartbeatFrequencyMS: 5000,
-    ignoreUndefined: true,
-    promoteBuffers: true,
+export async function connect(uri: string, overrides: MongoClientOptions = {}): Promise<Connection> {
+  const client = await MongoClient.connect(uri, { ...options, ...overrides }).catch((error: unknown) => {
+    throw new Error(`Cannot connect to the MongoDB at MONGODB_URI: ${(error as Error).message}`);
   });
   // Left to itself the driver would pick a database named "test".
-  const name = /^[^/]+\/\/[^/]+\/[^?]/.test(uri) ? undefined : DEFAULT_DATABASE;
-  try {
-    await client.connect().catch((error: unknown) => {
-      throw new Error(`Cannot connect to the MongoDB at MONGODB_URI: ${(error as Error).message}`);
-    });
-    await requireTransactions(client.db(name));
-  } catch (error) {
+  const db = client.db(/^[^/]+\/\/[^/]+\/[^?]/.test(uri) ? undefined : DEFAULT_DATABASE);
+  await requireTransactions(db).catch(async (error: unknown) => {
     await client.close();
     throw error;
-  }
-  return { client, db: client.db(name), patientDb: client.db(name, { timeoutMS: 0 }) };
+  });
+  return { client, db };
+}
+
+/** For work that may take hours, such as building an index. */
+export async function withoutTimeLimit<T>(uri: string, work: (db: Db) => Promise<T>): Promise<T> {
+  const { client, db } = await connect(uri, { socketTimeoutMS: 0 });
+  return work(db).finally(() => client.close());
+}
+
+export class TransactionTimeout extends Error {}
+
+/** Commits with a majority. `work` runs again after a conflict, so it must have no other effects. */
+export function transact<T>(client: MongoClient, work: (session: ClientSession) => Promise<T>): Promise<T> {
+  const deadline = performance.now() + PATIENCE_MS;
+  // The driver alone would go on trying for two minutes.
+  const inTime = (session: ClientSession) =>
+    performance.now() < deadline
+      ? work(session)
+      : Promise.reject(new TransactionTimeout('A transaction kept failing'));
+  return client.withSession((session) => session.withTransaction(inTime, { readConcern: 'snapshot' }));
 }

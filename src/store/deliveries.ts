@@ -14,6 +14,9 @@ export interface DeliveryQuery extends PageQuery, TimeRange {
 
 type Ref = Pick<Delivery, '_id' | 'orgId'>;
 
+// A search by event type or status code reads the endpoint's rows until it has a page.
+const SEARCH_LIMIT_MS = 10_000;
+
 // Naming every status lets the index merge three sorted runs instead of sorting.
 const anyStatus = { $in: ['pending', 'delivered', 'failed'] } as const;
 
@@ -54,6 +57,7 @@ export class Deliveries {
     })
       .hint('byEndpoint')
       .sort({ _id: -1 })
+      .maxTimeMS(SEARCH_LIMIT_MS)
       .limit(limit)
       .toArray();
   }
@@ -73,9 +77,9 @@ export class Deliveries {
       .toArray();
   }
 
-  countFailed(lane: Lane, range: TimeRange): Promise<number> {
+  countFailed(lane: Lane, range: TimeRange, limit: number): Promise<number> {
     const filter = { ...lane, status: 'failed', _id: idBounds('dlv', range) } as const;
-    return this.rows.countDocuments(filter, { hint: 'byEndpoint', timeoutMS: 0 });
+    return this.rows.countDocuments(filter, { hint: 'byEndpoint', limit });
   }
 
   countPending(lane: Lane, limit: number): Promise<number> {

@@ -79,8 +79,8 @@ export class Events {
     return this.rows.find(filter, { sort: { _id: 1 }, limit, batchSize: limit, hint: 'byOrg' });
   }
 
-  count(orgId: string, range: TimeRange): Promise<number> {
-    return this.rows.countDocuments({ orgId, _id: idBounds('evt', range) }, { hint: 'byOrg', timeoutMS: 0 });
+  count(orgId: string, range: TimeRange, limit: number): Promise<number> {
+    return this.rows.countDocuments({ orgId, _id: idBounds('evt', range) }, { hint: 'byOrg', limit });
   }
 
   /** The oldest events stored before a time, of all orgs or of one. */

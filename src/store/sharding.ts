@@ -13,9 +13,7 @@ export async function applyShardKeys(db: Db): Promise<string[]> {
   if (hello.msg !== 'isdbgrid') throw new Error('MONGODB_URI must point at the mongos of a sharded cluster.');
   for (const name of SHARDED_COLLECTIONS) {
     await db.collection(name).createIndex(SHARD_KEY);
-    await db
-      .admin()
-      .command({ shardCollection: `${db.databaseName}.${name}`, key: SHARD_KEY }, { timeoutMS: 0 });
+    await db.admin().command({ shardCollection: `${db.databaseName}.${name}`, key: SHARD_KEY });
   }
   return SHARDED_COLLECTIONS;
 }

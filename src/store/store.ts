@@ -1,5 +1,5 @@
 import { agendaBackend, type JobLocking } from './agenda-backend.js';
-import { connect, type Connection } from './connection.js';
+import { connect, transact, withoutTimeLimit, type Connection } from './connection.js';
 import { Deliveries } from './deliveries.js';
 import { DeliveryQueue } from './delivery-queue.js';
 import { Endpoints } from './endpoints.js';
@@ -25,9 +25,7 @@ import { Workers } from './workers.js';
 
 export type Store = ReturnType<typeof assemble>;
 
-const PING_TIMEOUT_MS = 4000;
-
-function assemble({ client, db, patientDb }: Connection, keyring: Keyring) {
+function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
   return {
     keyring,
     meta: new Meta(db),
@@ -49,16 +47,9 @@ function assemble({ client, db, patientDb }: Connection, keyring: Keyring) {
     jobs: new Jobs(db),
     signals: new Signals(db),
 
-    /** Commits with a majority. `work` runs again after a conflict, so it must have no other effects. */
-    transaction<T>(work: (session: Transaction) => Promise<T>): Promise<T> {
-      return client.withSession((session) => session.withTransaction(work, { readConcern: 'snapshot' }));
-    },
+    transaction: <T>(work: (session: Transaction) => Promise<T>) => transact(client, work),
     agendaBackend: (locking: JobLocking) => agendaBackend(db, locking),
-    applyShardKeys: () => applyShardKeys(patientDb),
-    /** A real read, since a mongos answers `ping` even when its shards are gone. */
-    async ping(): Promise<void> {
-      await db.collection('meta').findOne({}, { timeoutMS: PING_TIMEOUT_MS });
-    },
+    applyShardKeys: () => withoutTimeLimit(uri, applyShardKeys),
     /** Every command checks a connection out, and this event is far cheaper than command monitoring. */
     onRoundTrip(listener: () => void): void {
       client.on('connectionCheckedOut', listener);
@@ -80,10 +71,9 @@ async function requireEncryptionKeys({ meta, endpoints, keyring }: Store): Promi
 
 /** Connects, brings the schema up to date and checks that the keyring can read what is stored. */
 export async function openStore(uri: string, keyring: Keyring): Promise<Store> {
-  const connection = await connect(uri);
-  const store = assemble(connection, keyring);
+  await withoutTimeLimit(uri, migrate);
+  const store = assemble(uri, await connect(uri), keyring);
   try {
-    await migrate(connection.patientDb);
     await requireEncryptionKeys(store);
   } catch (error) {
     await store.close();

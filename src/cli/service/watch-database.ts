@@ -1,7 +1,8 @@
-import { repeat, type Loop } from '../../concurrency/waiting.js';
+import { repeat, within, type Loop } from '../../concurrency/waiting.js';
 import type { Context } from '../../delivery/context.js';
 import { SECOND } from '../../rules/time.js';
 
+const PATIENCE_MS = 4 * SECOND;
 const BACKLOG_CAP = 1_000_000;
 
 /** Tells the listener whenever the database stops or starts answering. */
@@ -17,7 +18,8 @@ export function watchDatabase({ store, log, metrics }: Context, onChange: (isUp:
   }
   return repeat(
     SECOND,
-    () => store.ping().then(() => observe(true)),
+    // A real read, since a mongos answers `ping` even when its shards are gone.
+    async () => observe(await within(PATIENCE_MS, store.meta.schemaVersion())),
     (error) => observe(false, error),
   );
 }

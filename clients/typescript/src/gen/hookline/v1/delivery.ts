@@ -199,7 +199,7 @@ export interface Recovery {
     | undefined;
   /** It also covers matching events that have no delivery to this endpoint. */
   includeMissed: boolean;
-  /** How many records there are to look at, once they have been counted. */
+  /** How many records there are to look at, once they have been counted. The count stops at a million. */
   total?:
     | number
     | undefined;
