@@ -18,6 +18,7 @@ const statuses = {
   overloaded: status.RESOURCE_EXHAUSTED,
   unavailable: status.UNAVAILABLE,
   unauthenticated: status.UNAUTHENTICATED,
+  internal: status.INTERNAL,
 };
 
 export function refusal(reason: keyof typeof statuses, { message = 'No', retryAfterSeconds = 0 } = {}) {

@@ -4,6 +4,9 @@ import { HooklineError } from '../../../clients/typescript/src/errors.js';
 export function errorLines(error: unknown): string[] {
   if (!(error instanceof HooklineError))
     return (error instanceof Error ? error.message : String(error)).split('\n');
-  const details = error.details.filter(({ message }) => !error.message.includes(message));
-  return [`${error.message} (${error.code})`, ...details.map(({ path, message }) => `  ${path}: ${message}`)];
+  const details = error.details
+    .filter(({ message }) => message !== error.message)
+    .map(({ path, message }) => `${path}: ${message}`)
+    .filter((detail) => detail !== error.message);
+  return [`${error.message} (${error.code})`, ...details.map((detail) => `  ${detail}`)];
 }

@@ -42,9 +42,16 @@ function toRequest(rpc: Rpc, { data, ...fields }: NewEvent): pb.EmitEventRequest
   return request;
 }
 
+// The server counts places in the batch that was sent, which may be only a part of the caller's.
+const withinEvent = (path: string) => path.replace(/^events\[\d+\]\./, '');
+
 function toResult({ error, event, deliveryCount = 0, duplicate = false }: pb.EmitResult): EmitResult {
   if (!error) return { ok: true, event: toEvent(event), deliveryCount, duplicate };
-  return { ok: false, error: new HooklineError(error.code as ErrorCode, error.message, error.details) };
+  const details = error.details.map(({ path, message }) => ({ path: withinEvent(path), message }));
+  return {
+    ok: false,
+    error: new HooklineError(error.code as ErrorCode, withinEvent(error.message), details),
+  };
 }
 
 function failure(error: unknown): EmitResult {

@@ -1,0 +1,129 @@
+import { expect, test } from '@jest/globals';
+import { Hookline, rawJson } from '../../clients/typescript/src/index.js';
+import { parseEnvelope, verify } from '../../clients/typescript/src/receiver/index.js';
+import { useHookline } from '../support/harness.js';
+import { deferred, until } from '../support/until.js';
+
+const server = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1ms' } });
+const clientWith = (key) => new Hookline({ key, address: server.grpcAddress });
+const newClient = async () => clientWith((await server.newOrg()).token);
+
+async function all(items) {
+  const list = [];
+  for await (const item of items) list.push(item);
+  return list;
+}
+
+test('register, emit, verify and read back, with every digit', async () => {
+  const hookline = await newClient();
+  const inbox = server.receiver.inbox();
+  const { webhook, secret } = await hookline.webhooks.create({ url: inbox.url, signatures: ['ed25519'] });
+  expect(webhook).toMatchObject({ status: 'active', signatures: ['ed25519'] });
+
+  const data = { id: 1152921506151679042n, price: rawJson('1.10') };
+  const { event, deliveryCount } = await hookline.events.emit({ type: 'invoice.paid', data });
+  expect(deliveryCount).toBe(1);
+  const { headers, body } = await inbox.request();
+  for (const key of [secret, webhook.publicKey]) {
+    expect(verify({ secret: key, headers, body })).toMatchObject({ ok: true, id: event.id });
+  }
+  expect(parseEnvelope(body).data).toEqual({ id: data.id, price: 1.1 });
+  expect(await hookline.events.get(event.id)).toMatchObject({
+    data: { id: data.id },
+    dataJson: '{"id":1152921506151679042,"price":1.10}',
+  });
+});
+
+test('a batch fails event by event, and a list turns its pages', async () => {
+  const hookline = await newClient();
+  const good = [0, 1, 2, 3, 4].map((data) => ({ type: 'a.b', data }));
+  const [bad, ...results] = await hookline.events.emitBatch([{ type: 'not a type', data: {} }, ...good]);
+  expect(bad.error).toMatchObject({ code: 'validation_failed', details: [{ path: 'type' }] });
+  expect(results.map(({ ok }) => ok)).toEqual([true, true, true, true, true]);
+  expect((await all(hookline.events.list({ pageSize: 2 }))).map(({ data }) => data)).toEqual([4, 3, 2, 1, 0]);
+});
+
+test('an update changes what is given, and null clears', async () => {
+  const { webhooks } = await newClient();
+  const filter = { id: { oneOf: [1152921506151679042n] } };
+  const settings = {
+    eventTypes: ['a.*'],
+    description: 'kept',
+    filter,
+    rateLimit: 5,
+    contactEmail: 'a@example.com',
+  };
+  const { webhook } = await webhooks.create({ url: server.receiver.inbox().url, ...settings });
+  expect(await webhooks.update(webhook.id, { thin: true, url: undefined })).toMatchObject({
+    ...settings,
+    thin: true,
+  });
+  const cleared = await webhooks.update(webhook.id, {
+    eventTypes: null,
+    filter: null,
+    rateLimit: null,
+    contactEmail: null,
+  });
+  expect(cleared).toMatchObject({
+    eventTypes: [],
+    filter: undefined,
+    rateLimit: undefined,
+    contactEmail: undefined,
+    description: 'kept',
+  });
+  expect(await webhooks.disable(webhook.id)).toMatchObject({ status: 'disabled', disabledReason: 'manual' });
+  await webhooks.delete(webhook.id);
+  await expect(webhooks.get(webhook.id)).rejects.toMatchObject({ name: 'HooklineError', code: 'not_found' });
+});
+
+test('a misspelt field, word or value is refused with its path', async () => {
+  const { webhooks, events, deliveries } = await newClient();
+  const { url } = server.receiver.inbox();
+  const refusals = {
+    eventType: () => webhooks.create({ url, eventType: 'a.b' }),
+    signatures: () => webhooks.create({ url, signatures: ['md5'] }),
+    url: () => webhooks.create({ url: 'not a url' }),
+    status: () => deliveries.list('wh_1', { status: 'broken' }).next(),
+    data: () => events.emit({ type: 'a.b' }),
+    timestamp: () => events.emit({ type: 'a.b', data: {}, timestamp: new Date('never') }),
+  };
+  for (const [path, call] of Object.entries(refusals)) {
+    await expect(call()).rejects.toMatchObject({ code: 'validation_failed', details: [{ path }] });
+  }
+});
+
+test('forOrg confines a client to one org, the keys that it makes included', async () => {
+  const admin = clientWith(server.adminKey);
+  const [one, other] = [await admin.orgs.create(), await admin.orgs.create()];
+  const scoped = admin.forOrg(one.id);
+  expect((await scoped.keys.create({ scopes: ['event:emit'] })).key.orgId).toBe(one.id);
+  expect((await scoped.events.emit({ type: 'a.b', data: null })).event.orgId).toBe(one.id);
+  await expect(scoped.events.emit({ type: 'a.b', data: {}, orgId: other.id })).rejects.toThrow(
+    'orgId differs',
+  );
+  expect(() => admin.forOrg(undefined)).toThrow('needs the id');
+});
+
+test('a stream of attempts goes on from a cursor, and a recovery can be followed', async () => {
+  const hookline = await newClient();
+  const { webhook } = await hookline.webhooks.create({ url: server.receiver.inbox(500).url });
+  const opened = deferred();
+  const stream = hookline.deliveries.streamAttempts({}, { onConnect: opened.resolve });
+  const next = stream.next();
+  await opened.promise;
+  const { event } = await hookline.events.emit({ type: 'a.b', data: {} });
+  const { value: first } = await next;
+  await stream.return();
+  expect(first).toMatchObject({ delivery: { eventId: event.id }, attempt: { number: 1, statusCode: 500 } });
+
+  const resumed = hookline.deliveries.streamAttempts({ cursor: first.cursor });
+  expect((await resumed.next()).value).toMatchObject({
+    delivery: { status: 'failed' },
+    attempt: { number: 2 },
+  });
+  await resumed.return();
+
+  const { id } = await hookline.webhooks.recover(webhook.id, { since: event.createdAt });
+  await until(async () => (await hookline.recoveries.get(id)).status === 'completed');
+  expect((await hookline.recoveries.get(id)).replayed).toBe(1);
+});
