@@ -32,7 +32,7 @@ export function EndpointNotice({ webhook }: { webhook: Webhook }) {
       </>
     );
   }
-  if (enable.result) {
+  if (enable.result && !webhook.failingSince) {
     const recover = route.href(`endpoints/${webhook.id}/recover`, { missed: 'true' });
     return (
       <Notice

@@ -1,0 +1,140 @@
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { afterAll, expect, test } from '@jest/globals';
+import { useHookline } from '../support/harness.js';
+import { follow, linkFor, press, see, useBrowser } from './browser.js';
+
+// The product's own site: a page with a frame, and a proxy to the gateway under a path prefix.
+const site = createServer((incoming, response) => {
+  const path = /^\/webhooks(\/.*)/.exec(incoming.url!)?.[1];
+  if (!path)
+    return void response
+      .setHeader('content-type', 'text/html')
+      .end('<iframe width="1100" height="900"></iframe>');
+  const { method, headers } = incoming;
+  const forwarded = request(hookline.httpUrl + path, { method, headers }, (answer) =>
+    answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+  );
+  incoming.pipe(forwarded.on('error', () => response.destroy()));
+});
+await once(site.listen(0, '127.0.0.1'), 'listening');
+afterAll(() => void site.close());
+const { port } = site.address() as AddressInfo;
+const [publicUrl, framingOrigin] = [`http://127.0.0.1:${port}/webhooks`, `http://localhost:${port}`];
+
+const hookline = useHookline({
+  env: { HOOKLINE_PUBLIC_URL: publicUrl, HOOKLINE_FRAME_ANCESTORS: framingOrigin },
+});
+const open = useBrowser();
+
+async function orgWithEndpoint() {
+  const org = await hookline.newOrg();
+  return { org, webhook: await org.register(hookline.receiver.inbox()), link: await linkFor(org) };
+}
+
+test('another link in the same tab switches org, under a path prefix, and no token is logged', async () => {
+  const [first, second] = [await orgWithEndpoint(), await orgWithEndpoint()];
+  expect(first.link.startsWith(`${publicUrl}/portal/#`)).toBe(true);
+  const page = await open(first.link.replace('/#', '#'));
+  await see(page, first.webhook.url);
+
+  await page.goto(second.link);
+  await see(page, second.webhook.url);
+  expect(await page.content()).not.toContain(first.webhook.url);
+  await page.goto(`${second.link}/endpoints/${first.webhook.id}`);
+  await see(page, 'Not found');
+  await page.goBack();
+  await page.goBack();
+  await see(page, first.webhook.url);
+  expect(hookline.logLines.join()).not.toContain('hkp_');
+});
+
+test('a listed origin frames the page with storage blocked, and can swap the link', async () => {
+  const [first, second] = [await orgWithEndpoint(), await orgWithEndpoint()];
+  const page = await open(framingOrigin, { permissions: [] });
+  await page.addInitScript(() => {
+    function get() {
+      throw new DOMException('Storage is blocked', 'SecurityError');
+    }
+    for (const name of ['localStorage', 'sessionStorage', 'indexedDB'])
+      Object.defineProperty(window, name, { get });
+    Object.defineProperty(document, 'cookie', { get, set: get });
+  });
+  const show = (link: string) =>
+    page.locator('iframe').evaluate((frame, src) => frame.setAttribute('src', src), link);
+  const frame = page.frameLocator('iframe');
+
+  await show(first.link);
+  await follow(frame, first.webhook.url);
+  await follow(frame, 'Signing');
+  await press(frame, 'Copy Verification code');
+  await see(frame, 'Selected: copy it now');
+  expect(await frame.locator('body').evaluate(() => String(getSelection()))).toContain('verifyWebhook');
+  await show(second.link);
+  await see(frame, second.webhook.url);
+});
+
+test('an origin that is not listed cannot frame the page', async () => {
+  const { link } = await orgWithEndpoint();
+  const page = await open(`http://127.0.0.1:${port}`);
+  const refusal = page.waitForEvent('requestfailed');
+  await page.locator('iframe').evaluate((frame, src) => frame.setAttribute('src', src), link);
+  expect((await refusal).failure()?.errorText).toBe('net::ERR_BLOCKED_BY_RESPONSE');
+});
+
+test('a read-only link offers no change', async () => {
+  const { org, webhook } = await orgWithEndpoint();
+  const delivery = await org.delivery(webhook, await org.emit());
+  const link = await linkFor(org, { readOnly: true });
+  const page = await open(link);
+  async function expectNoChangeOffered(path: string, text: string) {
+    await page.goto(`${link}/${path}`);
+    await see(page, text);
+    const controls = await page.locator('a, button').allTextContents();
+    expect(
+      controls.filter((name) => /^(Add|Send|Recover|Rotate|Save|Disable|Enable|Delete|Replay)/.test(name)),
+    ).toEqual([]);
+  }
+
+  await expectNoChangeOffered('endpoints', webhook.url);
+  await expectNoChangeOffered(`deliveries/${delivery.id}`, 'Request body');
+  await org.ok('POST', `/v1/webhooks/${webhook.id}/disable`);
+  await expectNoChangeOffered(`endpoints/${webhook.id}/signing`, 'This link is read-only');
+  await expectNoChangeOffered(`endpoints/${webhook.id}/settings`, 'Endpoint ID');
+  await expectNoChangeOffered('new-endpoint', 'There is no such page');
+});
+
+test('a page says when its link expires or its key is revoked, and a fresh link revives it', async () => {
+  const { org, webhook } = await orgWithEndpoint();
+  const page = await open(await linkFor(org, { ttlSeconds: 120 }));
+  await follow(page, webhook.url);
+  await see(page, 'No deliveries yet');
+  hookline.clock.advance(120_000);
+  await see(page, 'This link has expired');
+  expect(await page.content()).not.toContain(webhook.url);
+
+  await page.goto(await linkFor(org));
+  await see(page, webhook.url);
+  await hookline.admin.ok('DELETE', `/v1/keys/${org.keyId}`);
+  await page.reload();
+  await see(page, 'This link has expired');
+
+  await page.goto(await linkFor(await hookline.admin.newKey(org.orgId)));
+  await see(page, 'The API key that it was set up with has been revoked.');
+});
+
+test('an outage keeps what is on the page, and ends without a reload', async () => {
+  const { webhook, link } = await orgWithEndpoint();
+  const page = await open(`${link}/endpoints/${webhook.id}/signing`);
+  await see(page, 'Verify requests');
+
+  await page.route('**/v1/**', (route) => route.fulfill({ status: 502, body: '<h1>Bad gateway</h1>' }));
+  await see(page, 'This may be out of date');
+  await see(page, 'Verify requests');
+  await follow(page, 'Events');
+  await see(page, 'The server answered 502.');
+  await page.unrouteAll();
+  await press(page, 'Try again');
+  await see(page, 'No events yet');
+});

@@ -1,0 +1,115 @@
+import { expect, test } from '@jest/globals';
+import type { Page } from 'playwright-core';
+import { useHookline } from '../support/harness.js';
+import { until } from '../support/until.js';
+import { fill, follow, linkFor, press, see, useBrowser } from './browser.js';
+
+const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
+const open = useBrowser();
+
+async function expectRows(page: Page, ids: string[]) {
+  const shown = () => page.locator('.cell-id').allTextContents();
+  await until(async () => String(await shown()) === String(ids), 15_000).catch(() => undefined);
+  expect(await shown()).toEqual(ids);
+}
+
+/** What a customer in the browser's time zone would enter for this time. */
+const localMinute = (time: Date) =>
+  time.toLocaleString('sv', { timeZone: 'Asia/Kolkata' }).replace(' ', 'T').slice(0, 16);
+
+test('each search field narrows the deliveries, and a search survives reloading and going back', async () => {
+  const org = await hookline.newOrg();
+  const webhook = await org.register(
+    hookline.receiver.inbox(({ text }) => (text.includes('order') ? 503 : 200)),
+  );
+  const early = await org.emit('invoice.paid');
+  await org.attempted(webhook, early);
+  const between = localMinute(new Date(hookline.clock.now().getTime() + 300_000));
+  hookline.clock.advance(600_000);
+  const late = await org.emit('order.created');
+  await org.attempted(webhook, late);
+  const page = await open(`${await linkFor(org)}/endpoints/${webhook.id}`);
+
+  for (const [label, value, found] of [
+    ['Event ID', ` ${early.id} `, early],
+    ['Event type', 'order.created', late],
+    ['Status code', '200', early],
+    ['From', between, late],
+    ['Until', between, early],
+  ]) {
+    await expectRows(page, [late.id, early.id]);
+    await fill(page, label, value);
+    await press(page, 'Search');
+    await expectRows(page, [found.id]);
+    await follow(page, 'Clear');
+  }
+
+  await expectRows(page, [late.id, early.id]);
+  await page.getByLabel('Status', { exact: true }).selectOption('Pending');
+  await press(page, 'Search');
+  await expectRows(page, [late.id]);
+  await follow(page, 'order.created');
+  await see(page, 'Not delivered yet');
+  await page.reload();
+  await see(page, 'Not delivered yet');
+  await page.goBack();
+  await expectRows(page, [late.id]);
+  expect(await page.getByLabel('Status', { exact: true }).inputValue()).toBe('pending');
+
+  await fill(page, 'Status code', '5xx');
+  await press(page, 'Search');
+  await page.getByLabel('Status code').and(page.locator('[aria-invalid=true]')).waitFor();
+});
+
+test('long lists come in pages', async () => {
+  const org = await hookline.newOrg();
+  const webhook = await org.register(hookline.receiver.inbox());
+  const ids = (await org.emitMany(30)).reverse();
+  for (const path of [`endpoints/${webhook.id}`, 'events']) {
+    const page = await open(`${await linkFor(org)}/${path}`);
+    await expectRows(page, ids.slice(0, 25));
+    await follow(page, 'Older');
+    await expectRows(page, ids.slice(25));
+    await follow(page, 'Newest');
+    await expectRows(page, ids.slice(0, 25));
+  }
+});
+
+test('an event says what became of it at each endpoint, and one that was missed can be recovered', async () => {
+  const org = await hookline.newOrg();
+  const register = (settings = {}) => org.register(hookline.receiver.inbox(), settings);
+  const delivered = await register({ eventTypes: ['invoice.*'] });
+  const unsubscribed = await register({ eventTypes: ['order.*'] });
+  const filtered = await register({ filter: { amount: { gte: 100 } } });
+  const disabled = await register();
+  await org.ok('POST', `/v1/webhooks/${disabled.id}/disable`);
+  const event = await org.emit('invoice.paid', { amount: 1 });
+  await org.delivery(delivered, event);
+  const lateInbox = hookline.receiver.inbox();
+  const late = await org.register(lateInbox);
+  const link = await linkFor(org);
+  const page = await open(link);
+
+  await follow(page, 'Events');
+  await follow(page, 'invoice.paid');
+  const row = ({ url }) => page.getByRole('listitem').filter({ has: page.getByText(url, { exact: true }) });
+  const outcomeAt = (webhook) => row(webhook).locator('.outcome').textContent();
+  expect(await outcomeAt(delivered)).toContain('Your server answered HTTP 200');
+  expect(await outcomeAt(unsubscribed)).toContain('not subscribed to invoice.paid');
+  expect(await outcomeAt(filtered)).toContain('did not pass this endpoint’s filter');
+  expect(await outcomeAt(disabled)).toContain('is disabled');
+  expect(await outcomeAt(late)).toContain('was added after the event');
+
+  await follow(page, late.url);
+  await fill(page, 'Event ID', 'evt_unknown');
+  await press(page, 'Search');
+  await see(page, 'No event has this ID');
+  await fill(page, 'Event ID', event.id);
+  await press(page, 'Search');
+  await page
+    .locator('.outcome', { hasText: 'was added after the event' })
+    .getByRole('link', { name: 'Recover' })
+    .click();
+  await press(page, 'Start recovery');
+  expect((await lateInbox.request()).id).toBe(event.id);
+});

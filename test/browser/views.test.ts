@@ -1,0 +1,121 @@
+import { join } from 'node:path';
+import { beforeAll, expect, test } from '@jest/globals';
+import axe from 'axe-core';
+import type { Page } from 'playwright-core';
+import { useHookline } from '../support/harness.js';
+import { until } from '../support/until.js';
+import { linkFor, press, see, useBrowser } from './browser.js';
+
+const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
+const open = useBrowser();
+
+interface View {
+  url: string;
+  /** Text that shows once the view is complete. */
+  shows: string;
+  buttons?: string[];
+  prepare?: (page: Page) => Promise<unknown>;
+}
+let views: Record<string, View>;
+
+beforeAll(async () => {
+  const { admin, receiver } = hookline;
+  for (const name of ['invoice.paid', 'invoice.payment_failed', 'customer.subscription.updated']) {
+    await admin.ok('POST', '/v1/event-types', { name, description: 'Sent when this happens to an account.' });
+  }
+  const org = await hookline.newOrg();
+  const healthy = await org.register(receiver.inbox(), {
+    description: 'Billing sync',
+    eventTypes: ['invoice.paid', 'customer.*'],
+    headers: { Authorization: 'Bearer example' },
+    signatures: ['ed25519'],
+  });
+  const failing = await org.register({ url: `${receiver.inbox(503).url}/${'a1b2c3'.repeat(100)}` });
+  const gone = await org.register(receiver.inbox(410));
+  const event = await org.emit('invoice.paid', { id: 'in_1', amount: 4200, currency: 'eur' });
+  const [delivered, pending] = await Promise.all(
+    [healthy, failing, gone].map((webhook) => org.attempted(webhook, event)),
+  );
+  for (const { id } of [healthy, failing]) {
+    await until(async () =>
+      (await org.ok('GET', `/v1/webhooks/${id}/stats`)).buckets.some(
+        (hour) => hour.succeeded + hour.failed > 0,
+      ),
+    );
+  }
+  const unsent = await org.emit('x'.repeat(200));
+  const recovery = await org.ok('POST', `/v1/webhooks/${healthy.id}/recover`, { since: event.createdAt });
+  const [link, readOnly] = [await linkFor(org), await linkFor(org, { readOnly: true })];
+  const endpoint = `${link}/endpoints/${healthy.id}`;
+  const intercept = (handler) => (page: Page) => page.route('**/v1/webhooks*', handler);
+
+  views = {
+    endpoints: { url: link, shows: '100%' },
+    overview: { url: endpoint, shows: 'Response time' },
+    week: { url: endpoint, buttons: ['7 days'], shows: 'Response time' },
+    failing: { url: `${link}/endpoints/${failing.id}`, shows: 'Response time' },
+    disabled: { url: `${link}/endpoints/${gone.id}?status=delivered`, shows: 'No deliveries match' },
+    unsent: { url: `${endpoint}?eventId=${unsent.id}`, shows: 'is not subscribed' },
+    delivered: { url: `${link}/deliveries/${delivered.id}`, buttons: ['Indented'], shows: '"amount": 4200' },
+    pending: { url: `${link}/deliveries/${pending.id}`, shows: 'Request body' },
+    events: { url: `${link}/events`, shows: event.id },
+    event: { url: `${link}/events/${event.id}`, shows: 'View delivery' },
+    add: { url: `${link}/new-endpoint`, buttons: ['Add endpoint'], shows: 'required' },
+    settings: { url: `${endpoint}/settings`, shows: 'Save changes' },
+    delete: { url: `${endpoint}/settings`, buttons: ['Delete'], shows: 'cannot be undone' },
+    rotate: { url: `${endpoint}/signing`, buttons: ['Rotate secret'], shows: 'The current secret expires' },
+    secret: {
+      url: `${endpoint}/signing`,
+      buttons: ['Rotate secret', 'Rotate'],
+      shows: 'Copy this secret now',
+    },
+    recover: { url: `${endpoint}/recover`, shows: 'Start recovery' },
+    test: { url: `${endpoint}/recover`, buttons: ['Send test', 'Send'], shows: 'Your server answered' },
+    recovered: { url: `${endpoint}/recover?recovery=${recovery.id}`, shows: 'Recovery complete' },
+    'read-only': { url: `${readOnly}/endpoints/${gone.id}/settings`, shows: 'Endpoint ID' },
+    empty: { url: await linkFor(await hookline.newOrg()), shows: 'No endpoints yet' },
+    loading: { url: link, prepare: intercept(() => undefined), shows: 'Add endpoint' },
+    error: { url: link, prepare: intercept((route) => route.abort()), shows: 'could not be reached' },
+    expired: { url: `${hookline.httpUrl}/portal/#hkp_unknown`, shows: 'This link has expired' },
+    incomplete: { url: `${hookline.httpUrl}/portal/`, shows: 'This link is incomplete' },
+  };
+});
+
+async function seriousViolations(page: Page): Promise<string[]> {
+  const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id} at ${target}`));
+}
+
+test.each([
+  ['desktop', 1280],
+  ['phone', 360],
+])('every view fits a %s, and axe finds no serious violation in light or dark', async (device, width) => {
+  const page = await open('about:blank', { viewport: { width, height: 720 }, reducedMotion: 'reduce' });
+  const folder = process.env.HOOKLINE_TEST_SCREENSHOTS;
+  const problems: string[] = [];
+
+  for (const [name, { url, shows, buttons = [], prepare }] of Object.entries(views)) {
+    await page.goto('about:blank');
+    await page.unrouteAll();
+    await prepare?.(page);
+    await page.goto(url);
+    for (const button of buttons) await press(page, button);
+    await see(page, shows);
+    await page.waitForSelector('.skeleton', { state: name === 'loading' ? 'visible' : 'detached' });
+    await page.evaluate(axe.source);
+
+    if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth))
+      problems.push(`${name}: too wide`);
+    for (const colorScheme of ['light', 'dark'] as const) {
+      await page.emulateMedia({ colorScheme });
+      problems.push(
+        ...(await seriousViolations(page)).map((violation) => `${name}, ${colorScheme}: ${violation}`),
+      );
+      if (folder)
+        await page.screenshot({ path: join(folder, `${device}-${colorScheme}-${name}.png`), fullPage: true });
+    }
+  }
+  expect(problems).toEqual([]);
+});
