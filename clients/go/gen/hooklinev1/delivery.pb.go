@@ -386,7 +386,7 @@ type Recovery struct {
 	Until *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=until,proto3" json:"until,omitempty"`
 	// It also covers matching events that have no delivery to this endpoint.
 	IncludeMissed bool `protobuf:"varint,6,opt,name=include_missed,json=includeMissed,proto3" json:"include_missed,omitempty"`
-	// How many records there are to look at, once they have been counted.
+	// How many records there are to look at, once they have been counted. The count stops at a million.
 	Total *uint32 `protobuf:"varint,7,opt,name=total,proto3,oneof" json:"total,omitempty"`
 	// How many of them it has looked at.
 	Scanned uint32 `protobuf:"varint,8,opt,name=scanned,proto3" json:"scanned,omitempty"`

@@ -240,7 +240,7 @@ class Recovery(google.protobuf.message.Message):
     """It also covers matching events that have no delivery to this endpoint."""
 
     total: builtins.int
-    """How many records there are to look at, once they have been counted."""
+    """How many records there are to look at, once they have been counted. The count stops at a million."""
 
     scanned: builtins.int
     """How many of them it has looked at."""
