@@ -20,11 +20,16 @@ test.each([
   ['clean', `${first}\n${second}\n`],
   ['no last line end', `${first}\n${second}`],
   ['a byte order mark and CRLF', `\ufeff${first}\r\n${second}\r\n`],
+  ['CR alone', `${first}\r${second}\r`],
   ['two such files joined', `\ufeff${first}\r\n\ufeff${second}\r\n`],
   ['blank lines and spaces', `\ufeff\r\n \t\n  ${first} \n\n${second}\n\n`],
   ['an array', `\ufeff[\r\n  ${first},\r\n  ${second}\r\n]`],
 ])('the same events from: %s', async (_, input) => {
   expect((await read(input)).map(([, text]) => text)).toEqual(data);
+});
+
+test('a CRLF that is split between chunks counts as one line end', async () => {
+  expect((await read(`${first}\r\n\r\n${second}`, 1)).map(([place]) => place)).toEqual([1, 3]);
 });
 
 test('one event over several lines reads the same with CRLF and blank lines', async () => {

@@ -6,7 +6,7 @@ import { cleanJson, decodeText, maxEventBytes } from './text.js';
 /** An event of the input, or why it is none. Its place is a line of JSON Lines or an item of a document, from 1. */
 export type Entry = { unit: 'line' | 'item'; place: number } & ({ event: NewEvent } | { problem: string });
 
-const newline = 0x0a;
+const lineEnd = /\r\n?|\n/g;
 const maxDocumentBytes = 4 * 1024 * 1024;
 
 function toEntry(unit: Entry['unit'], place: number, read: () => NewEvent): Entry {
@@ -22,13 +22,19 @@ async function* lineGroups(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer[
   let open: Buffer = Buffer.alloc(0);
   const extend = (more: Buffer) =>
     Buffer.concat([open, more], Math.min(open.length + more.length, maxDocumentBytes + 1));
+  let endedWithCr = false;
   for await (const chunk of input) {
+    // One character for each byte, so that offsets in it are offsets in the chunk.
+    const text = chunk.toString('latin1');
     const lines: Buffer[] = [];
     let start = 0;
-    for (let end; (end = chunk.indexOf(newline, start)) >= 0; start = end + 1) {
-      lines.push(extend(chunk.subarray(start, end)));
+    for (const { index, 0: ending } of text.matchAll(lineEnd)) {
+      const isRestOfCrlf = endedWithCr && index === 0 && ending === '\n';
+      if (!isRestOfCrlf) lines.push(extend(chunk.subarray(start, index)));
       open = open.subarray(0, 0);
+      start = index + ending.length;
     }
+    endedWithCr = text.endsWith('\r');
     open = extend(chunk.subarray(start));
     yield lines;
   }
