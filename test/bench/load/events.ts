@@ -1,0 +1,43 @@
+import { createHash } from 'node:crypto';
+
+/** An endpoint, and the event type that reaches it alone. */
+export interface Target {
+  orgId: string;
+  endpointId: string;
+  type: string;
+  url: string;
+}
+
+export interface BenchEvent {
+  target: Target;
+  dataJson: string;
+}
+
+const DATA_BYTES = 1000;
+
+const noise = (seed: string, bytes: number) =>
+  createHash('shake128', { outputLength: bytes }).update(seed).digest('base64url');
+
+// The same in every run, and varied enough that a database cannot compress them away.
+const fillings = Array.from({ length: 1009 }, (_, order) => {
+  const items = Array.from({ length: 8 }, (_, line) => ({
+    sku: noise(`${order} ${line}`, 12),
+    quantity: line + 1,
+    cents: 1000 + order,
+  }));
+  return `"items":${JSON.stringify(items)},"note":"${noise(`${order}`, DATA_BYTES)}`;
+});
+
+/** Event `n` of a stream: 1 kB of JSON for the next target in turn. */
+export function eventAt(stream: number, n: number, targets: Target[]): BenchEvent {
+  const target = targets[n % targets.length]!;
+  const label = `{"stream":${stream},"n":${n},"to":"${target.endpointId}",`;
+  const filling = fillings[n % fillings.length]!.slice(0, DATA_BYTES - label.length - 2);
+  return { target, dataJson: `${label}${filling}"}` };
+}
+
+/** Which event an envelope holds, without the cost of parsing all of it. */
+export function labelOf(envelope: Buffer) {
+  const match = /"stream":(\d+),"n":(\d+),"to":"(\w+)"/.exec(envelope.toString('latin1', 0, 250));
+  return match && { stream: Number(match[1]), n: Number(match[2]), endpointId: match[3]! };
+}

@@ -1,0 +1,75 @@
+// An Agenda job for each attempt, on Agenda's own MongoDB backend.
+import { MongoBackend } from '@agendajs/mongo-backend';
+import { Agenda, InMemoryNotificationChannel, toJobId, type Job } from 'agenda';
+import { connect } from '../../../src/store/connection.js';
+import type { Target } from '../load/events.js';
+import { offer } from '../rig/program.js';
+import { serveEmits, type Attempt } from '../rig/rival.js';
+import { createSignedPost } from '../rig/signing.js';
+
+const JOB = 'attempt';
+const COLLECTION = 'agendaJobs';
+const CONCURRENCY = 64;
+
+// Agenda refills only when it polls or is notified, and each refill that meets the lock limit wastes two writes.
+const REFILL_EVERY = 8;
+
+async function start({ origin, mongoUri, targets }: { origin: string; mongoUri: string; targets: Target[] }) {
+  const { client, db } = await connect(mongoUri);
+  const jobs = db.collection(COLLECTION);
+  const post = createSignedPost(origin);
+  const channel = new InMemoryNotificationChannel();
+  const refill = () =>
+    channel.publish({
+      jobId: toJobId(''),
+      jobName: JOB,
+      nextRunAt: null,
+      priority: 0,
+      timestamp: new Date(),
+    });
+  let recorded = 0;
+  let roundTrips = 0;
+  client.on('connectionCheckedOut', () => roundTrips++);
+
+  const agenda = new Agenda({
+    backend: new MongoBackend({ mongo: db, collection: COLLECTION }),
+    notificationChannel: channel,
+    processEvery: 1000,
+    maxConcurrency: CONCURRENCY,
+    // Otherwise the search for the next job reads past every finished one.
+    removeOnComplete: true,
+  });
+  agenda.define(
+    JOB,
+    ({ attrs: { data } }: Job<Attempt>) => post(data.url, data.eventId, Buffer.from(data.body)),
+    {
+      concurrency: CONCURRENCY,
+      lockLimit: CONCURRENCY,
+    },
+  );
+  agenda.on('error', console.error);
+  agenda.on('fail', console.error);
+  // Agenda has stored the job's result by now.
+  agenda.on('complete', ({ attrs }) => {
+    if (!attrs.failedAt && ++recorded % REFILL_EVERY === 0) void refill();
+  });
+  await agenda.start();
+
+  let enqueued = 0;
+  // Agenda saves one job in each round trip, so its documents go in through the driver.
+  const address = await serveEmits(targets, async (attempts) => {
+    const documents = attempts.map((attempt) => agenda.create(JOB, attempt).schedule(new Date()).toJson());
+    await jobs.insertMany(documents as object[], { ordered: false });
+    enqueued += attempts.length;
+    void refill();
+  });
+  return {
+    address: () => address,
+    isSettled: () => recorded >= enqueued,
+    countRecorded: () => recorded,
+    roundTrips: () => roundTrips,
+  };
+}
+
+export type StartJobPerAttempt = typeof start;
+offer(start);

@@ -1,0 +1,35 @@
+import type { Scope } from './scope.js';
+
+/** How long and how large the runs are. */
+export interface Sizes {
+  warmUpSeconds: number;
+  roundSeconds: number;
+  rounds: number;
+  /** Emits for each latency figure. */
+  samples: number;
+  backlog: number;
+  /** The backlog under which memory is measured. */
+  waiting: number;
+}
+
+/** What a scenario works with. Whatever it starts, it leaves to the scope to end. */
+export interface Bench {
+  name: string;
+  scope: Scope;
+  sizes: Sizes;
+  folder: string;
+  mongoUri: string;
+  profileFolder: string | undefined;
+  say(line: string): void;
+}
+
+export function sizesFor(quick: boolean, scale: number): Sizes {
+  return {
+    warmUpSeconds: 3 * scale,
+    roundSeconds: (quick ? 10 : 8) * scale,
+    rounds: quick ? 1 : 3,
+    samples: Math.ceil(500 * scale),
+    backlog: Math.ceil(20_000 * scale),
+    waiting: Math.ceil(100_000 * scale),
+  };
+}

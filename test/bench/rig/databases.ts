@@ -1,0 +1,53 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { MongoClient } from 'mongodb';
+import { findMongod } from '../../../src/store/embedded/find-mongod.js';
+import { freePort, LOOPBACK, spawnMongod } from '../../../src/store/embedded/mongod-process.js';
+import { findOnPath } from '../../../src/store/embedded/programs.js';
+import { becomeOnlyMember } from '../../../src/store/embedded/replica-set.js';
+import { until } from '../../support/until.js';
+import type { Scope } from './scope.js';
+
+/** A one-member replica set with MongoDB's own settings for the journal, checkpoints and cache. */
+export async function startMongod(scope: Scope, folder: string) {
+  const { mongod, emulated } = await findMongod({
+    configured: process.env.HOOKLINE_MONGOD,
+    say: console.error,
+  });
+  const port = await freePort();
+  const args = ['--dbpath', folder, '--replSet', 'bench', '--oplogSize', '2048'];
+  const starting = spawnMongod({ program: mongod, port, logPath: join(folder, 'mongod.log'), args });
+  scope.defer(async () => (await starting).kill());
+  await starting;
+
+  const uri = `mongodb://${LOOPBACK}:${port}/bench?directConnection=true`;
+  const client = new MongoClient(uri);
+  try {
+    await becomeOnlyMember(client.db('admin'), 'bench', `${LOOPBACK}:${port}`);
+    const { version } = await client.db('admin').command({ buildInfo: 1 });
+    return { uri, emulated, version: version as string };
+  } finally {
+    await client.close();
+  }
+}
+
+export const redisServer = findOnPath('redis-server');
+
+/** Answers a write only once it is on disk, as MongoDB does. */
+export async function startRedis(scope: Scope, program: string, folder: string) {
+  const port = await freePort();
+  const place = ['--bind', LOOPBACK, '--port', String(port), '--dir', await mkdtemp(join(folder, 'redis-'))];
+  const durability = ['--appendonly', 'yes', '--appendfsync', 'always', '--save', ''];
+  // In a group of its own, so that a fork which is rewriting the log ends with it.
+  const child = spawn(program, [...place, ...durability], { detached: true });
+  const closed = once(child, 'close');
+  scope.defer(() => (child.exitCode === null && process.kill(-child.pid!, 'SIGKILL'), closed));
+
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text));
+  await until(() => output.includes('Ready to accept connections') || child.exitCode !== null);
+  if (child.exitCode !== null) throw new Error(`Redis did not start:\n${output}`);
+  return { host: LOOPBACK, port, pid: child.pid! };
+}
