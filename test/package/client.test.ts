@@ -2,7 +2,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { installInEmptyProject, pack, root, run, snapshotRepository } from './workspace.js';
+import { packageRoot } from '../../src/package-root.js';
+import { installInEmptyProject, pack, run, snapshotRepository } from './workspace.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'hookline-client-'));
 let project: string;
@@ -41,7 +42,7 @@ test('type-checks and runs in a strict project', async () => {
   `;
   writeFileSync(join(project, 'consumer.ts'), consumer);
   const options = ['--strict', '--module', 'nodenext', '--target', 'es2022', '--types', 'node'];
-  await run(project, join(root, 'node_modules/.bin/tsc'), ...options, 'consumer.ts');
+  await run(project, join(packageRoot, 'node_modules/.bin/tsc'), ...options, 'consumer.ts');
 
   expect(await run(project, process.execPath, 'consumer.js')).toBe('not_found function function\n');
 });

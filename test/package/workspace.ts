@@ -2,8 +2,7 @@ import { execFile } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-
-export const root = join(import.meta.dirname, '../..');
+import { packageRoot } from '../../src/package-root.js';
 
 const isInherited = (name: string) =>
   name === 'HOOKLINE_MONGOD' || !/^(HOOKLINE_|MONGODB_URI$|NODE_ENV$|npm_config_local_prefix$)/.test(name);
@@ -26,15 +25,23 @@ export async function run(cwd: string, program: string, ...args: string[]): Prom
 
 /** Commits the working tree, less what git ignores, to a new repository. It has nothing built. */
 export async function snapshotRepository(folder: string): Promise<string> {
-  const listed = await run(root, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
-  for (const path of listed.split('\0').filter((path) => path && existsSync(join(root, path)))) {
-    cpSync(join(root, path), join(folder, path));
+  const listed = await run(
+    packageRoot,
+    'git',
+    'ls-files',
+    '-z',
+    '--cached',
+    '--others',
+    '--exclude-standard',
+  );
+  for (const path of listed.split('\0').filter((path) => path && existsSync(join(packageRoot, path)))) {
+    cpSync(join(packageRoot, path), join(folder, path));
   }
   const settings = ['user.name=Test', 'user.email=test@example.com', 'commit.gpgsign=false'];
   await run(folder, 'git', 'init');
   await run(folder, 'git', 'add', '.');
   await run(folder, 'git', ...settings.flatMap((setting) => ['-c', setting]), 'commit', '-qm', 'Snapshot');
-  symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'));
+  symlinkSync(join(packageRoot, 'node_modules'), join(folder, 'node_modules'));
   return folder;
 }
 
