@@ -1,12 +1,15 @@
 import { MongoClient, type ClientSession, type Db, type MongoClientOptions } from 'mongodb';
+import { abortAbandonedTransactions } from './abandoned-transactions.js';
 
 const DEFAULT_DATABASE = 'hookline';
 
 /** No operation waits longer, so that a database which has gone silent shows as an error. */
 const PATIENCE_MS = 15_000;
 
+/** A transaction that keeps conflicting looks this often for an abandoned one in its way. */
+const UNBLOCK_EVERY_MS = 1000;
+
 const options: MongoClientOptions = {
-  appName: 'hookline',
   writeConcern: { w: 'majority' },
   readConcern: { level: 'majority' },
   readPreference: 'primary',
@@ -34,11 +37,16 @@ async function requireTransactions(db: Db): Promise<void> {
 }
 
 export async function connect(uri: string, overrides: MongoClientOptions = {}): Promise<Connection> {
-  const client = await MongoClient.connect(uri, { ...options, ...overrides }).catch((error: unknown) => {
-    throw new Error(`Cannot connect to the MongoDB at MONGODB_URI: ${(error as Error).message}`);
-  });
+  const database = /^[^/]+\/\/[^/]+\/([^?]+)/.exec(uri)?.[1];
+  // Tells this installation's sessions from those of another on the same server.
+  const appName = `hookline/${database ?? DEFAULT_DATABASE}`;
+  const client = await MongoClient.connect(uri, { ...options, appName, ...overrides }).catch(
+    (error: unknown) => {
+      throw new Error(`Cannot connect to the MongoDB at MONGODB_URI: ${(error as Error).message}`);
+    },
+  );
   // Left to itself the driver would pick a database named "test".
-  const db = client.db(/^[^/]+\/\/[^/]+\/[^?]/.test(uri) ? undefined : DEFAULT_DATABASE);
+  const db = client.db(database ? undefined : DEFAULT_DATABASE);
   await requireTransactions(db).catch(async (error: unknown) => {
     await client.close();
     throw error;
@@ -57,10 +65,17 @@ export class TransactionTimeout extends Error {}
 /** Commits with a majority. `work` runs again after a conflict, so it must have no other effects. */
 export function transact<T>(client: MongoClient, work: (session: ClientSession) => Promise<T>): Promise<T> {
   const deadline = performance.now() + PATIENCE_MS;
-  // The driver alone would go on trying for two minutes.
-  const inTime = (session: ClientSession) =>
-    performance.now() < deadline
-      ? work(session)
-      : Promise.reject(new TransactionTimeout('A transaction kept failing'));
+  let unblockAt = performance.now() + UNBLOCK_EVERY_MS;
+  function inTime(session: ClientSession): Promise<T> {
+    const now = performance.now();
+    // The driver alone would go on trying for two minutes.
+    if (now >= deadline) return Promise.reject(new TransactionTimeout('A transaction kept failing'));
+    if (now >= unblockAt) {
+      unblockAt = now + UNBLOCK_EVERY_MS;
+      // If this fails, MongoDB's own limit on transactions still ends them.
+      abortAbandonedTransactions(client).catch(() => undefined);
+    }
+    return work(session);
+  }
   return client.withSession((session) => session.withTransaction(inTime, { readConcern: 'snapshot' }));
 }
