@@ -38,8 +38,8 @@ test('a customer adds an endpoint, watches it fail, fixes the receiver, replays 
   await see(page, 'Deliveries are failing');
   await follow(page, 'invoice.paid');
   const { nextAttemptAt } = await org.attempted(webhooks[0], event);
-  await see(page, 'The next attempt is due');
-  expect(await page.locator('.notice time').getAttribute('datetime')).toBe(nextAttemptAt);
+  const dueAt = new Date(nextAttemptAt).toLocaleTimeString('en-US', { timeZone: 'Asia/Kolkata' });
+  await see(page, new RegExp(`The next attempt is due .* ${dueAt.replace(/\s/, '.')}`));
   hookline.clock.advanceTo(nextAttemptAt);
   await see(page, 'This delivery failed');
 

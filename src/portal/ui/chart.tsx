@@ -29,13 +29,14 @@ function Bars({ buckets, top }: { buckets: Bucket[]; top: number }) {
   });
 }
 
-/** A line through the buckets that had attempts. A lone one is a dot. */
+/** A line through the buckets that had attempts. A lone one is a dash. */
 function linePath(buckets: Bucket[], top: number, valueOf: (bucket: Bucket) => number): string {
+  const isActive = buckets.map((bucket) => attemptsIn(bucket) > 0);
   const steps = buckets.map((bucket, index) => {
-    if (attemptsIn(bucket) === 0) return '';
-    const before = buckets[index - 1];
-    const point = `${index + 0.5} ${height - (valueOf(bucket) / top) * height}`;
-    return before && attemptsIn(before) > 0 ? `L${point}` : `M${point}h0.001`;
+    if (!isActive[index]) return '';
+    const y = height - (valueOf(bucket) / top) * height;
+    if (isActive[index - 1]) return `L${index + 0.5} ${y}`;
+    return isActive[index + 1] ? `M${index + 0.5} ${y}` : `M${index + 0.15} ${y}h0.7`;
   });
   return steps.join('');
 }

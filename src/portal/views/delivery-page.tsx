@@ -1,8 +1,9 @@
 import { orNull } from '../rest/client.js';
-import type { Delivery } from '../rest/types.js';
+import type { Delivery, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useAction } from '../state/use-action.js';
 import { useResource } from '../state/use-resource.js';
+import { lastErrorOf, nextStep } from '../text/delivery-progress.js';
 import { adviceFor, isSuccess } from '../text/status-codes.js';
 import { DeliveryBadge } from '../ui/badges.js';
 import { Card, Facts } from '../ui/card.js';
@@ -62,11 +63,11 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
       />
       <Failure title="The delivery was not replayed" error={replay.error} />
       {webhook?.status === 'disabled' && <EndpointNotice webhook={webhook} />}
-      <Verdict delivery={delivery} />
+      <Verdict delivery={delivery} webhook={webhook ?? undefined} />
       <div class="card">
         <Facts
           of={{
-            Endpoint: webhook === null ? 'Deleted' : (webhook?.url ?? '…'),
+            Endpoint: webhook === null ? 'Deleted' : <span class="clamped">{webhook?.url ?? '…'}</span>,
             'Event ID': (
               <a href={route.href(`events/${eventId}`)}>
                 <code>{eventId}</code>
@@ -98,30 +99,17 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
 }
 
 /** Where a delivery that has not arrived stands, and what happens next. */
-function Verdict({ delivery: { status, nextAttemptAt, lastStatusCode, lastError } }: { delivery: Delivery }) {
+function Verdict({ delivery, webhook }: { delivery: Delivery; webhook?: Webhook }) {
+  const { status, lastStatusCode } = delivery;
   if (status === 'delivered') return null;
   const advice = lastStatusCode !== undefined && !isSuccess(lastStatusCode) && adviceFor(lastStatusCode);
-  const cause = (
-    <>
-      {lastError?.replace(/\.?$/, '.')} {advice}
-    </>
-  );
-  if (status === 'failed')
-    return (
-      <Notice tone="bad" title="This delivery failed and will not be retried">
-        {cause}
-      </Notice>
-    );
+  const isFailed = status === 'failed';
   return (
-    <Notice tone="warn" title="Not delivered yet">
-      {cause}{' '}
-      {nextAttemptAt ? (
-        <>
-          The next attempt is due <Time value={nextAttemptAt} />.
-        </>
-      ) : (
-        'An attempt is under way.'
-      )}
+    <Notice
+      tone={isFailed ? 'bad' : 'warn'}
+      title={isFailed ? 'This delivery failed and will not be retried' : 'Not delivered yet'}
+    >
+      {lastErrorOf(delivery)} {advice} {!isFailed && nextStep(delivery, webhook)}
     </Notice>
   );
 }

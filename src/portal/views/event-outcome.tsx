@@ -1,7 +1,8 @@
 import type { Delivery, EventSummary, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useResource } from '../state/use-resource.js';
-import { formatTime, plural } from '../text/format.js';
+import { lastErrorOf, nextStep } from '../text/delivery-progress.js';
+import { plural } from '../text/format.js';
 import { explainMissingDelivery } from '../text/missing-delivery.js';
 import { Badge, DeliveryBadge } from '../ui/badges.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -14,13 +15,12 @@ export function UnknownEvent() {
   );
 }
 
-function summaryOf({ status, attemptCount, lastStatusCode, lastError, nextAttemptAt }: Delivery): string {
+function summaryOf(delivery: Delivery, webhook: Webhook): string {
+  const { status, attemptCount, lastStatusCode } = delivery;
   if (status === 'delivered') return `Your server answered HTTP ${lastStatusCode ?? '2xx'}.`;
-  if (status === 'pending')
-    return nextAttemptAt
-      ? `The next attempt is due ${formatTime(nextAttemptAt)}.`
-      : 'An attempt is under way.';
-  return `Ended after ${plural(attemptCount, 'attempt')}: ${lastError ?? `HTTP ${lastStatusCode ?? 'error'}`}`;
+  const next =
+    status === 'pending' ? nextStep(delivery, webhook) : `It ended after ${plural(attemptCount, 'attempt')}.`;
+  return `${lastErrorOf(delivery)} ${next}`;
 }
 
 /** What became of one event at one endpoint: its delivery, or why there is none. */
@@ -50,7 +50,7 @@ export function EventOutcome({ event, webhook }: { event: EventSummary; webhook:
         delivery ? (
           <div class="outcome">
             <DeliveryBadge delivery={delivery} />
-            <p>{summaryOf(delivery)}</p>
+            <p>{summaryOf(delivery, webhook)}</p>
             <a href={route.href(`deliveries/${delivery.id}`)}>View delivery</a>
           </div>
         ) : (

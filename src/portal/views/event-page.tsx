@@ -44,7 +44,7 @@ function Destinations({ event }: { event: StoredEvent }) {
             <ul class="destinations">
               {list.map((webhook) => (
                 <li key={webhook.id}>
-                  <a class="quiet-link" href={route.href(`endpoints/${webhook.id}`)}>
+                  <a class="quiet-link clamped" href={route.href(`endpoints/${webhook.id}`)}>
                     {webhook.url}
                   </a>
                   <EventOutcome event={event} webhook={webhook} />

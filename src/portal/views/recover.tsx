@@ -118,7 +118,11 @@ function Progress({ id, webhookId }: { id: string; webhookId: string }) {
                 'Missed, now queued': formatCount(created),
               }}
             />
-            <p role="status">{note}</p>
+            <p role="status">
+              {status === 'completed' && replayed + created === 0
+                ? 'There was nothing to send in this range.'
+                : note}
+            </p>
             <div class="actions">
               <a class="button" href={route.href(`endpoints/${webhookId}`)}>
                 View deliveries
