@@ -1,0 +1,105 @@
+import type { Db } from 'mongodb';
+import { groupBy } from '../../src/rules/group-by.js';
+import type { Delivery } from '../../src/store/delivery-row.js';
+import type { StoredEvent } from '../../src/store/events.js';
+import type { Endpoint, Ledger } from './ledger.js';
+
+const arrivalsByEvent = ({ arrivals }: Endpoint) => groupBy(arrivals, ({ eventId }) => eventId);
+
+function* losses(ledger: Ledger, endpoint: Endpoint, deliveries: Delivery[]) {
+  const accepted = new Set(endpoint.arrivals.filter((each) => each.accepted).map((each) => each.eventId));
+  const failed = new Set(
+    deliveries.filter((each) => each.status === 'failed' && each.lastError).map((each) => each.eventId),
+  );
+  for (const { eventId } of ledger.owedTo(endpoint)) {
+    if (!accepted.has(eventId) && !failed.has(eventId)) yield `${eventId} never reached ${endpoint.name}`;
+  }
+}
+
+function* wrongRecords(endpoint: Endpoint, deliveries: Delivery[]) {
+  const attempts = new Map(deliveries.map((each) => [each.eventId, each.attempts.length]));
+  for (const [eventId, { length }] of arrivalsByEvent(endpoint)) {
+    const recorded = attempts.get(eventId) ?? 0;
+    if (length > recorded) yield `${eventId} was sent ${length} times with ${recorded} attempts on record`;
+  }
+  for (const { eventId, status, lastError } of deliveries) {
+    const isRight = status === 'delivered' || (status === 'failed' && endpoint.mayFail);
+    if (!isRight) yield `${eventId} is ${status} (${lastError})`;
+  }
+}
+
+/** Of two emits that did not overlap, the earlier must be the first to be accepted. */
+function* overtakings(ledger: Ledger, endpoint: Endpoint) {
+  if (!endpoint.ordered) return;
+  const emits = new Map(ledger.owedTo(endpoint).map((emit) => [emit.eventId, emit]));
+  let latestSentAt = 0;
+  for (const id of new Set(endpoint.arrivals.filter((each) => each.accepted).map((each) => each.eventId))) {
+    const emit = emits.get(id);
+    if (emit && emit.acknowledgedAt < latestSentAt) yield `${id} came after a later event`;
+    latestSentAt = Math.max(latestSentAt, emit?.sentAt ?? 0);
+  }
+}
+
+/** Leaves out events that came twice: nothing can stop a process that was given up for dead from sending. */
+function* crowding(endpoint: Endpoint) {
+  const limit = endpoint.ordered ? 1 : endpoint.maxConcurrency;
+  if (limit === undefined) return;
+  const singles = [...arrivalsByEvent(endpoint).values()].filter(({ length }) => length === 1).flat();
+  for (const { eventId, at } of singles) {
+    const open = singles.filter((other) => other.at <= at && at < (other.answeredAt ?? Infinity)).length;
+    if (open > limit) yield `${eventId} made ${open} requests at once`;
+  }
+}
+
+/** By the sender's times, since a busy receiver sees requests in bunches. */
+function* speeding({ rateLimit }: Endpoint, deliveries: Delivery[]) {
+  if (rateLimit === undefined) return;
+  const starts = deliveries
+    .flatMap(({ attempts }) => attempts.filter((attempt) => attempt.statusCode))
+    .map((attempt) => attempt.startedAt.getTime())
+    .sort((a, b) => a - b);
+  for (const [index, start] of starts.entries()) {
+    const span = starts[index + rateLimit] - start;
+    if (span < 1000) yield `${rateLimit + 1} requests began within ${span} ms`;
+  }
+}
+
+/** Every emit carries data of its own, so two events with the same data come from one emit. */
+function* doubledEmits(events: StoredEvent[]) {
+  const dataOf = ({ orgId, body }: StoredEvent) => orgId + JSON.stringify(JSON.parse(body.toString()).data);
+  for (const same of groupBy(events, dataOf).values()) {
+    if (same.length > 1) yield `One emit became ${same.map(({ _id }) => _id).join(' and ')}`;
+  }
+}
+
+function countDuplicates(endpoint: Endpoint) {
+  const accepted = endpoint.arrivals.filter((each) => each.accepted);
+  return accepted.length - new Set(accepted.map((each) => each.eventId)).size;
+}
+
+/** Holds the ledger against what is stored. `breaches` are all that is wrong beside losses. */
+export async function audit(ledger: Ledger, db: Db) {
+  const deliveries = await db.collection<Delivery>('deliveries').find().toArray();
+  const events = await db
+    .collection<StoredEvent>('events')
+    .find({ orgId: { $ne: 'hookline' } })
+    .toArray();
+  const result = {
+    duplicates: 0,
+    losses: [] as string[],
+    breaches: [...ledger.wrongAnswers, ...doubledEmits(events)],
+  };
+  for (const endpoint of ledger.endpoints) {
+    const own = deliveries.filter(({ endpointId }) => endpointId === endpoint.id);
+    const breaches = [
+      ...wrongRecords(endpoint, own),
+      ...overtakings(ledger, endpoint),
+      ...crowding(endpoint),
+      ...speeding(endpoint, own),
+    ];
+    result.duplicates += countDuplicates(endpoint);
+    result.losses.push(...losses(ledger, endpoint, own));
+    result.breaches.push(...breaches.map((breach) => `${endpoint.name}: ${breach}`));
+  }
+  return result;
+}

@@ -1,0 +1,85 @@
+// Kills at chosen moments. These scenarios mostly wait, so they run side by side.
+import { expect, test } from '@jest/globals';
+import { ATTEMPT_INTERRUPTED } from '../../src/rules/delivery-state.js';
+import { deliveryId } from '../../src/rules/ids.js';
+import { until } from '../support/until.js';
+import { scenario, stopwatch } from './rig.js';
+
+test.concurrent('after a kill and a restart, open attempts are retried within a minute', () =>
+  scenario('kill and restart', async (rig) => {
+    // So long that no ordinary retry can explain the second request.
+    const env = { HOOKLINE_RETRY_SCHEDULE: '1h' };
+    const first = await rig.start({ env });
+    const org = await rig.newOrg();
+    let isKilled = false;
+    const answer = () => (isKilled ? 200 : undefined);
+    const direct = await rig.register(org, 'plain', { answer });
+    const queued = await rig.register(org, 'ordered', { answer, ordered: true });
+    const ids = await rig.emit(org, 10);
+    await until(() => direct.arrivals.length === 10 && queued.arrivals.length === 1);
+
+    await rig.end(first, 'SIGKILL');
+    isKilled = true;
+    const seconds = stopwatch();
+    await rig.start({ env });
+    await until(() => direct.arrivals.length === 20 && queued.arrivals.length > 1, 60_000);
+    const taken = seconds();
+    expect(taken).toBeLessThan(60);
+
+    await rig.settled();
+    expect(queued.arrivals.map(({ eventId }) => eventId)).toEqual([ids[0], ...ids]);
+    expect(await rig.deliveries.countDocuments({ 'attempts.error': ATTEMPT_INTERRUPTED })).toBe(11);
+    return `retried after ${taken} s`;
+  }),
+);
+
+test.concurrent('a process that dies inside a transaction holds up no emit for long', () =>
+  scenario('kill before a commit', async (rig) => {
+    const proxy = await rig.proxyDatabase();
+    const [dying, other] = await Promise.all([rig.start({ env: proxy.env }), rig.start()]);
+    const org = await rig.newOrg();
+    await rig.register(org, 'ordered', { ordered: true });
+
+    // MongoDB keeps the transaction open, with the idempotency key and the endpoint's place in the order.
+    const event = { type: 'invoice.paid', data: {}, idempotencyKey: 'once' };
+    const sentAt = performance.now();
+    const commitLost = proxy.goSilentAt('commitTransaction');
+    const unanswered = expect(org.at(dying.httpUrl).post('/v1/events', event)).rejects.toThrow();
+    await commitLost;
+    await rig.end(dying, 'SIGKILL');
+    await unanswered;
+
+    const seconds = stopwatch();
+    const { event: stored, duplicate } = await org.at(other.httpUrl).ok('POST', '/v1/events', event);
+    expect(duplicate).toBe(false);
+    const times = { sentAt, acknowledgedAt: performance.now() };
+    rig.ledger.acknowledged.push({ orgId: org.orgId, type: event.type, eventId: stored.id, ...times });
+    return `acknowledged after ${seconds()} s`;
+  }),
+);
+
+test.concurrent('a recovery survives a kill and makes each delivery once', () =>
+  scenario('kill during a recovery', async (rig) => {
+    const first = await rig.start();
+    const org = await rig.newOrg();
+    const ids = await rig.emit(org, 1200);
+    const endpoint = await rig.register(org, 'late');
+
+    // An uncommitted row in its way keeps the recovery in its second batch until the kill.
+    const session = rig.mongo.startSession();
+    session.startTransaction();
+    await rig.deliveries.insertOne({ _id: deliveryId(ids[700], endpoint.id) } as never, { session });
+    const range = { since: new Date(Date.now() - 3_600_000), includeMissed: true };
+    const { id } = await org.ok('POST', `/v1/webhooks/${endpoint.id}/recover`, range);
+    await until(() => endpoint.arrivals.length > 0);
+    expect(await org.ok('GET', `/v1/recoveries/${id}`)).toMatchObject({ status: 'running', created: 500 });
+    await rig.end(first, 'SIGKILL');
+    await session.endSession();
+
+    const restarted = org.at((await rig.start()).httpUrl);
+    const read = () => restarted.ok('GET', `/v1/recoveries/${id}`);
+    await until(async () => (await read()).status !== 'running', 90_000);
+    expect(await read()).toMatchObject({ status: 'completed', scanned: 1200, created: 1200, replayed: 0 });
+    expect(await rig.deliveries.countDocuments({ series: 1 })).toBe(1200);
+  }),
+);

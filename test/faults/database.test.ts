@@ -1,0 +1,93 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from '@jest/globals';
+import { startMongod, startReplicaSet } from '../support/mongo.js';
+import { Rest } from '../support/rest.js';
+import { deferred, until } from '../support/until.js';
+import { startLoad } from './load.js';
+import { scenario, stopwatch, type Rig } from './rig.js';
+
+const OUTAGE_MS = 30_000;
+
+const allAnswer = async ({ servers }: Rig, path: string, status: number) =>
+  (await Promise.all(servers.map(({ httpUrl }) => new Rest(httpUrl).get(path)))).every(
+    (answer) => answer.status === status,
+  );
+
+/** Takes the database away under load, and has a receiver answer 200 while it is gone. */
+async function playOutage(rig: Rig, begin: () => unknown, end: () => Promise<unknown>, lastsMs: number) {
+  const load = await startLoad(rig);
+  const org = await rig.newOrg();
+  const isDown = deferred<number>();
+  const held = await rig.register(org, 'held', { answer: () => isDown.promise });
+  await sleep(rig.dice.between(0, 1000));
+  await rig.emit(org, 5);
+  await until(() => held.arrivals.length === 5);
+
+  await begin();
+  rig.ledger.faults.push('outage');
+  const isOver = sleep(lastsMs);
+  isDown.resolve(200);
+  const sinceOutage = stopwatch();
+  const refusal = await org.post('/v1/events', { type: 'invoice.paid', data: 'during the outage' });
+  expect([refusal.status, refusal.body.error?.code]).toEqual([503, 'unavailable']);
+  expect(refusal.headers.get('retry-after')).toBe('1');
+  await until(() => allAnswer(rig, '/readyz', 503), 20_000);
+  const noticed = sinceOutage();
+  await isOver;
+  expect(await allAnswer(rig, '/healthz', 200)).toBe(true);
+  expect(await allAnswer(rig, '/readyz', 503)).toBe(true);
+
+  await end();
+  const sinceReturn = stopwatch();
+  await until(() => allAnswer(rig, '/readyz', 200), 60_000);
+  await load.flowing(1);
+  const resumed = sinceReturn();
+  await load.flowing(40);
+  await load.stop();
+
+  await rig.settled();
+  const records = await rig.deliveries.find({ endpointId: held.id }).toArray();
+  expect(records.map(({ attempts }) => attempts.map((each) => each.statusCode))).toEqual(
+    Array(5).fill([200]),
+  );
+  return `not ready after ${noticed} s, emits resumed ${resumed} s after its return`;
+}
+
+test.each([
+  ['unreachable', 'close'],
+  ['half-open', 'goSilent'],
+] as const)('with the database %s for 30 s, callers get unavailable and then work resumes', (name, fault) =>
+  scenario(`database ${name}`, async (rig) => {
+    const proxy = await rig.proxyDatabase();
+    await Promise.all([rig.start({ env: proxy.env }), rig.start({ env: proxy.env })]);
+    return playOutage(rig, proxy[fault], proxy.restore, OUTAGE_MS);
+  }),
+);
+
+test('work resumes unaided when the database is killed and restarted', async () => {
+  const mongod = await startMongod({ replicaSet: 'faults' });
+  const play = async (rig: Rig) => {
+    await Promise.all([rig.start(), rig.start()]);
+    return playOutage(rig, mongod.kill, mongod.restart, 0);
+  };
+  await scenario('database restarted', play, { uri: mongod.uri }).finally(mongod.remove);
+});
+
+test('nothing is lost when the primary of three members is killed', async () => {
+  const set = await startReplicaSet(3);
+  async function play(rig: Rig) {
+    await Promise.all([rig.start(), rig.start()]);
+    const load = await startLoad(rig);
+    const primary = await set.primary();
+    await sleep(rig.dice.between(0, 1000));
+    await primary.kill();
+    rig.ledger.faults.push('primary killed');
+    const seconds = stopwatch();
+    await load.flowing(1);
+    const resumed = seconds();
+    await load.flowing(40);
+    await load.stop();
+    return `emits resumed after ${resumed} s`;
+  }
+  await scenario('primary killed', play, { uri: set.uri }).finally(set.remove);
+});

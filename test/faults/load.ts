@@ -1,0 +1,106 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Tenant } from '../support/rest.js';
+import { until } from '../support/until.js';
+import type { Dice } from './dice.js';
+import type { Rig } from './rig.js';
+
+const CALLERS = 4;
+const TYPES = ['invoice.paid', 'invoice.paid', 'order.placed', 'user.created'];
+const CALLER_PATIENCE_MS = 10_000;
+
+/** Three orgs whose endpoints cover both ways to a send: straight from the emit, and through a job. */
+async function registerEndpoints(rig: Rig) {
+  const dice = rig.dice.for('receivers');
+  // Slow enough that a fault always finds requests open.
+  const answer = () => sleep(dice.between(20, 120), 200);
+  const seen = new Set<string>();
+  const refusesAtFirst = ({ id }) => (seen.has(id) ? 200 : (seen.add(id), 500));
+
+  const orgs = [await rig.newOrg(), await rig.newOrg(), await rig.newOrg()];
+  for (const org of orgs)
+    await rig.register(org, 'plain', { answer: () => sleep(dice.between(0, 600), 200) });
+  await rig.register(orgs[0], 'ordered', { answer, ordered: true, eventTypes: ['order.placed'] });
+  await rig.register(orgs[1], 'two at once', { answer, maxConcurrency: 2, eventTypes: ['invoice.paid'] });
+  await rig.register(orgs[2], 'five a second', { answer, rateLimit: 5, eventTypes: ['user.created'] });
+  await rig.register(orgs[2], 'retried', { answer: refusesAtFirst, eventTypes: ['order.placed'] });
+  return orgs;
+}
+
+/** One try at a process. Gives a result for each event, or nothing if the caller cannot know what happened. */
+async function tryEmit({ ledger }: Rig, httpUrl: string, org: Tenant, events: object[]) {
+  const isBatch = events.length > 1;
+  const body = await fetch(`${httpUrl}/v1/events${isBatch ? '/batch' : ''}`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${org.token}` },
+    body: JSON.stringify(isBatch ? { events } : events[0]),
+    signal: AbortSignal.timeout(CALLER_PATIENCE_MS),
+  })
+    .then((response) => response.json())
+    .catch(() => undefined);
+  const results = body && (body.results ?? events.map(() => body));
+  for (const { error } of results ?? []) {
+    if (error && !['unavailable', 'overloaded'].includes(error.code))
+      ledger.wrongAnswers.push(`A caller got ${error.code}: ${error.message}`);
+  }
+  return results ?? [];
+}
+
+/** Emits a few events. Those with idempotency keys it tries until they are acknowledged, the others once. */
+async function call(rig: Rig, dice: Dice, orgs: Tenant[], mark: string, abandoned: AbortSignal) {
+  const org = dice.pick(orgs);
+  const hasKeys = !dice.oneIn(3);
+  let events = Array.from({ length: dice.oneIn(4) ? dice.between(2, 6) : 1 }, (_, n) => ({
+    type: dice.pick(TYPES),
+    data: { mark, n },
+    idempotencyKey: hasKeys ? `${mark}/${n}` : undefined,
+  }));
+  const route = dice.for(mark);
+  const sentAt = performance.now();
+  while (!abandoned.aborted) {
+    const results = await tryEmit(rig, route.pick(rig.servers).httpUrl, org, events);
+    events = events.filter(({ type }, index) => {
+      const eventId = results[index]?.event?.id;
+      const acknowledgedAt = performance.now();
+      if (eventId) rig.ledger.acknowledged.push({ orgId: org.orgId, type, eventId, sentAt, acknowledgedAt });
+      return !eventId;
+    });
+    if (!hasKeys || events.length === 0) return;
+    await sleep(250);
+  }
+}
+
+/** Callers that emit through all processes until they are stopped. Resolves once events are flowing. */
+export async function startLoad(rig: Rig) {
+  const orgs = await registerEndpoints(rig);
+  const abandon = new AbortController();
+  let isStopping = false;
+  let busy = CALLERS;
+  rig.cleanUps.push(() => ((isStopping = true), abandon.abort()));
+  for (let caller = 0; caller < CALLERS; caller++) {
+    const dice = rig.dice.for(`caller ${caller}`);
+    void (async () => {
+      for (let count = 0; !isStopping; count++) {
+        await call(rig, dice, orgs, `${caller}/${count}`, abandon.signal);
+        await sleep(dice.between(50, 300));
+      }
+      busy -= 1;
+    })();
+  }
+
+  /** Waits until so many emits that begin from now on have been acknowledged. */
+  function flowing(count = 20) {
+    const now = performance.now();
+    return until(() => rig.ledger.acknowledged.filter(({ sentAt }) => sentAt > now).length >= count, 60_000);
+  }
+
+  await flowing(40);
+  return {
+    orgs,
+    flowing,
+    /** Waits for the emits that are still being retried. */
+    async stop() {
+      isStopping = true;
+      await until(() => busy === 0, 60_000);
+    },
+  };
+}

@@ -1,0 +1,10 @@
+// The built service, asking only the name server whose address is the first argument.
+import { readSettings } from '../../dist/src/cli/service/settings.js';
+import { startService } from '../../dist/src/cli/service/start-service.js';
+import { createDnsResolver } from '../../dist/src/egress/resolver.js';
+import { createLog } from '../../dist/src/telemetry/log.js';
+
+const log = createLog('info');
+const network = { resolver: createDnsResolver([process.argv[2]]) };
+const { httpUrl } = await startService(readSettings(process.env), { log, network });
+log.info({ httpUrl }, 'Hookline is ready');
