@@ -11,11 +11,12 @@ const JOB = 'attempt';
 const COLLECTION = 'agendaJobs';
 const CONCURRENCY = 64;
 
-// Agenda refills only when it polls or is notified, and each refill that meets the lock limit wastes two writes.
-const REFILL_EVERY = 8;
+// Agenda refills only when it polls or is notified. Refills at the same time contend for the same job.
+const REFILL_EVERY = 16;
 
 async function start({ origin, mongoUri, targets }: { origin: string; mongoUri: string; targets: Target[] }) {
-  const { client, db } = await connect(mongoUri);
+  // Hookline's write concern without its time limits: a lock whose answer timed out would strand its job.
+  const { client, db } = await connect(mongoUri, { socketTimeoutMS: 0, waitQueueTimeoutMS: 0 });
   const jobs = db.collection(COLLECTION);
   const post = createSignedPost(origin);
   const channel = new InMemoryNotificationChannel();
@@ -34,7 +35,6 @@ async function start({ origin, mongoUri, targets }: { origin: string; mongoUri: 
   const agenda = new Agenda({
     backend: new MongoBackend({ mongo: db, collection: COLLECTION }),
     notificationChannel: channel,
-    processEvery: 1000,
     maxConcurrency: CONCURRENCY,
     // Otherwise the search for the next job reads past every finished one.
     removeOnComplete: true,

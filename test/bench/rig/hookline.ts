@@ -24,7 +24,8 @@ async function serve({ name, scope, mongoUri, profileFolder }: Bench, { receiver
   const server = spawnHookline(settings, { command: [process.execPath, ...flags, MAIN, 'serve'] });
   scope.defer(async () => {
     const trouble = server.output().match(/^(\{"level":"(warn|error)".*|[^{\n].*)$/gm);
-    if (trouble) console.error(`Hookline logged:\n${trouble.slice(0, 10).join('\n')}`);
+    if (trouble) console.error(`Hookline logged ${trouble.length} lines of trouble, beginning:`);
+    for (const line of trouble?.slice(0, 8) ?? []) console.error(line.slice(0, 240));
     // A profile is written only by a process that ends by itself.
     await (profileFolder ? server.stop() : server.kill());
   });

@@ -62,6 +62,13 @@ export type Receiver = Awaited<ReturnType<typeof startReceiver>>;
 export async function emptyDatabase({ scope, mongoUri }: Bench) {
   const client = new MongoClient(mongoUri, { readConcern: { level: 'majority' } });
   scope.defer(() => client.close());
+  // A process that was killed in a transaction holds its locks for a minute. The command may interrupt itself too.
+  await client
+    .db('admin')
+    .command({ killAllSessions: [] })
+    .catch((error) => {
+      if (error.codeName !== 'Interrupted') throw error;
+    });
   await client.db().dropDatabase();
   return client.db();
 }
