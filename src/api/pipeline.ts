@@ -29,6 +29,9 @@ type Work = (call: Call, recheck: () => Promise<unknown>) => Promise<void>;
 const MAX_BYTES_IN_FLIGHT = 96 * 2 ** 20;
 const CALL_OVERHEAD_BYTES = 8192;
 
+const MAX_VALUES = 2000;
+const MAX_EMIT_VALUES = 100_000;
+
 const header = (metadata: Metadata, name: string) => metadata.get(name)[0]?.toString();
 
 function requestIdOf(metadata: Metadata): string {
@@ -84,7 +87,7 @@ export function createPipeline({ log, metrics, tracing }: Context, { authenticat
           throw new Refusal('overloaded', 'Too many calls are under way');
         const caller = await interruptible(admit(metadata));
         keyId = caller.keyId;
-        const message = decode(method.input, bytes);
+        const message = decode(method.input, bytes, permission === 'emit' ? MAX_EMIT_VALUES : MAX_VALUES);
         refusal = refusalOf(method.input, message);
         const call = {
           caller,

@@ -5,6 +5,7 @@ import { createValidator, type Violation as RuleViolation } from '@bufbuild/prot
 import { registry } from '../contract/descriptors.js';
 import { MAX_DATA_DEPTH } from '../rules/envelope.js';
 import { Refusal, type Violation } from '../rules/errors.js';
+import { exceedsValues } from './count-values.js';
 
 const validator = createValidator({ registry });
 
@@ -17,13 +18,16 @@ const MAX_SECONDS = 253_402_300_799n;
 
 const TYPE_SYNTAX = 'must be dot-separated parts of letters, digits, _ and -';
 
-export function decode(schema: DescMessage, bytes: Uint8Array): Message {
+export function decode(schema: DescMessage, bytes: Uint8Array, maxValues: number): Message {
   try {
-    return fromBinary(schema, bytes, { recursionLimit, readUnknownFields: false });
+    if (!exceedsValues(schema, bytes, maxValues)) {
+      return fromBinary(schema, bytes, { recursionLimit, readUnknownFields: false });
+    }
   } catch {
     const cause = `not a ${schema.typeName} with text in UTF-8 and data at most ${MAX_DATA_DEPTH} levels deep`;
     throw new Refusal('validation_failed', `The request is ${cause}`);
   }
+  throw new Refusal('too_large', `The request holds more than ${maxValues} values; JSON text counts as one`);
 }
 
 function describe({ field, ruleId, message }: RuleViolation): Violation {
