@@ -1,8 +1,8 @@
 import type { Collection, Db } from 'mongodb';
 import type { PageQuery, Transaction } from './queries.js';
 
-/** The org in which the operator's own webhooks are raised. */
-export const OPERATOR_ORG = 'hookline';
+/** The org in which the operator's own webhooks are raised. No caller's own id may start so. */
+export const OPERATOR_ORG = '_hookline';
 
 export interface Org {
   _id: string;

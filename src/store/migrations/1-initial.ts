@@ -69,5 +69,5 @@ export async function initial(db: Db): Promise<void> {
   const operatorOrg = { name: 'Hookline', position: 'org_0', createdAt: new Date() };
   await db
     .collection<{ _id: string }>('orgs')
-    .updateOne({ _id: 'hookline' }, { $setOnInsert: operatorOrg }, { upsert: true });
+    .updateOne({ _id: '_hookline' }, { $setOnInsert: operatorOrg }, { upsert: true });
 }

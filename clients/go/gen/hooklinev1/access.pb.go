@@ -21,7 +21,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// One customer of your product. The org `hookline` is reserved for the operator's own notices.
+// One customer of your product. The org `_hookline` is reserved for the operator's own notices.
 type Org struct {
 	state         protoimpl.MessageState
 	sizeCache     protoimpl.SizeCache

@@ -13,7 +13,7 @@ import typing_extensions
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 class Org(google.protobuf.message.Message):
-    """One customer of your product. The org `hookline` is reserved for the operator's own notices."""
+    """One customer of your product. The org `_hookline` is reserved for the operator's own notices."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     ID_FIELD_NUMBER: builtins.int
     NAME_FIELD_NUMBER: builtins.int

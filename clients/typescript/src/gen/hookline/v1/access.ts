@@ -17,7 +17,7 @@ import {
 } from "@grpc/grpc-js";
 import { Timestamp } from "../../google/protobuf/timestamp.js";
 
-/** One customer of your product. The org `hookline` is reserved for the operator's own notices. */
+/** One customer of your product. The org `_hookline` is reserved for the operator's own notices. */
 export interface Org {
   /** The id that was given at creation, or a generated one. */
   id: string;
