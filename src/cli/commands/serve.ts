@@ -1,7 +1,10 @@
+import { within } from '../../concurrency/waiting.js';
 import { createLog } from '../../telemetry/log.js';
 import { adminKeyFile } from '../service/database.js';
 import { readSettings, type Settings } from '../service/settings.js';
 import { startService, type Service } from '../service/start-service.js';
+
+const START_PATIENCE_MS = 3000;
 
 function welcome(settings: Settings, { firstKey = '', httpUrl }: Service): string {
   const nextStep = `Next, emit an event:
@@ -29,8 +32,13 @@ function stopSignal(): Promise<'signal'> {
 export async function serve(): Promise<never> {
   const settings = readSettings(process.env);
   const log = createLog(settings.logLevel);
-  const service = await startService(settings, { log });
   const signalled = stopSignal();
+  const starting = startService(settings, { log });
+  // A start that is nearly done may have attempts open. One that is installing or waiting is not worth waiting for.
+  void signalled.then(async () => {
+    if (!(await within(START_PATIENCE_MS, Promise.allSettled([starting])))) process.exit(1);
+  });
+  const service = await starting;
   const { grpcAddress, httpUrl, metricsUrl, firstKey, databaseExited } = service;
   log.info({ roles: [...settings.roles], grpcAddress, httpUrl, metricsUrl }, 'Hookline is ready');
   if (firstKey) process.stdout.write(welcome(settings, service));
