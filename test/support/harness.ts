@@ -2,14 +2,16 @@ import { afterAll, beforeAll } from '@jest/globals';
 import { MongoClient } from 'mongodb';
 import { readSettings } from '../../src/cli/service/settings.js';
 import { startService, type Surroundings } from '../../src/cli/service/start-service.js';
+import { Signals } from '../../src/store/signals.js';
 import { createLog } from '../../src/telemetry/log.js';
 import { ADMIN_KEY, testEnvironment } from './environment.js';
 import { freshDatabaseUri } from './mongo.js';
-import { startReceiver, type Receiver } from './receiver.js';
+import { startReceiver, type Answer, type Receiver } from './receiver.js';
 import { Admin } from './rest.js';
 
 /** Runs at the speed of the real clock, and jumps when told to. */
 export class TestClock {
+  readonly onJump = new Set<() => void>();
   private offsetMs = 0;
 
   now() {
@@ -18,6 +20,7 @@ export class TestClock {
 
   advance(milliseconds: number) {
     this.offsetMs += milliseconds;
+    for (const listener of this.onJump) listener();
   }
 
   advanceTo(time: Date | string) {
@@ -48,7 +51,7 @@ export async function startHookline(options: HarnessOptions = {}) {
     log: createLog('debug', { write: (line) => void logLines.push(line) }),
     clock,
     random,
-    tuning: { pollMs: 250, ...options.tuning },
+    tuning: options.tuning,
     network: { resolver: resolvesNothing, ...options.network },
   }).catch(async (error) => {
     if (!options.receiver) await receiver.close();
@@ -56,6 +59,9 @@ export async function startHookline(options: HarnessOptions = {}) {
   });
   const mongo = new MongoClient(uri);
   const admin = new Admin(service.httpUrl!, ADMIN_KEY);
+  // Spares a test the wait for the next poll, which would find the same jobs.
+  const lookForJobs = () => void new Signals(mongo.db()).send(['deliver', 'upkeep', 'mail']).catch(() => undefined);
+  clock.onJump.add(lookForJobs);
 
   return {
     uri,
@@ -70,9 +76,16 @@ export async function startHookline(options: HarnessOptions = {}) {
     /** For looking at what is stored, and for damaging it. */
     db: mongo.db(),
     newOrg: (keySettings = {}) => admin.newOrg(keySettings),
+    /** A new org with one endpoint at the receiver. */
+    async newEndpoint(answer: Answer = 200, settings = {}) {
+      const org = await admin.newOrg();
+      const inbox = receiver.inbox(answer);
+      return { org, inbox, webhook: await org.register(inbox, settings) };
+    },
     /** Another process on the same database, clock and receiver. */
     startPeer: (more: HarnessOptions = {}) => startHookline({ ...options, uri, clock, receiver, ...more }),
     async stop() {
+      clock.onJump.delete(lookForJobs);
       // First, so that no attempt is left hanging.
       if (!options.receiver) await receiver.close();
       await service.stop();
