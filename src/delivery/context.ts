@@ -23,7 +23,7 @@ export const DEFAULT_TUNING = {
   beatMs: 2 * SECOND,
   /** How long a job goes on before it lets others have a turn. */
   sliceMs: 2 * SECOND,
-  /** After this, another process may take a job over. */
+  /** A job whose lock has not been renewed for this long may be taken over. */
   lockMs: 30 * SECOND,
   /** How long a stream waits for a reader that takes nothing. */
   stalledReaderMs: 30 * SECOND,

@@ -1,7 +1,7 @@
 import { Batcher } from '../concurrency/batcher.js';
 import { persist } from '../concurrency/waiting.js';
 import { after } from '../rules/time.js';
-import type { LockedJob, Release } from '../store/jobs.js';
+import type { LockChange, LockedJob } from '../store/jobs.js';
 import { warnOf, type Context } from './context.js';
 
 // Few enough that processes which race for the same jobs all get some.
@@ -16,14 +16,14 @@ export interface JobLocksOptions {
   stopping: AbortSignal;
 }
 
-/** Locks and releases the jobs of one name for this worker, many in each round trip. */
+/** Takes, renews and releases the locks of one name's jobs for this worker, many in each round trip. */
 export class JobLocks {
   private readonly unstarted: LockedJob[] = [];
-  private readonly held = new Map<string, Date>();
+  private readonly held = new Map<LockedJob, Date>();
   private readonly locking = new Batcher<Date>(([deadline]) => this.lockMore(deadline), {
     maxWeight: Infinity,
   });
-  private readonly releasing = new Batcher<Release>((releases) => this.unlock(releases), { maxWeight: 1000 });
+  private readonly changing = new Batcher<LockChange>((changes) => this.write(changes), { maxWeight: 1000 });
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -36,22 +36,23 @@ export class JobLocks {
     return this.unstarted.shift();
   }
 
-  release(release: Release): void {
-    this.held.delete(release.id);
+  change(change: LockChange): void {
+    if (change.renewedAt) this.held.set(change.job, change.renewedAt);
+    else this.held.delete(change.job);
     // Fails only while stopping, and then the lock is released with all the others or expires.
-    this.releasing.add(release).catch(() => undefined);
+    this.changing.add(change).catch(() => undefined);
   }
 
   async idle(): Promise<void> {
     await this.locking.idle();
-    await this.releasing.idle();
+    await this.changing.idle();
     clearTimeout(this.timer);
   }
 
   private async lockMore(lockDeadline = new Date(0)): Promise<void> {
     const { name, workerId, concurrency, notify, stopping } = this.options;
     // Agenda drops a job whose lock expired before it started, and does not say so.
-    for (const [id, lockedAt] of this.held) if (lockedAt <= lockDeadline) this.held.delete(id);
+    for (const [job, lockedAt] of this.held) if (lockedAt <= lockDeadline) this.held.delete(job);
     const limit = Math.min(concurrency - this.held.size, LOCKS_PER_ROUND_TRIP);
     if (limit <= 0 || stopping.aborted) return;
 
@@ -66,22 +67,18 @@ export class JobLocks {
       horizon,
       lockDeadline,
     });
-    for (const job of locked) this.held.set(job._id.toHexString(), job.lockedAt);
+    for (const job of locked) this.held.set(job, job.lockedAt);
     this.unstarted.push(...locked);
     clearTimeout(this.timer);
     if (askAgainAt)
       this.timer = setTimeout(notify, Math.max(askAgainAt.getTime() - clock.now().getTime(), 0));
   }
 
-  private async unlock(releases: Release[]): Promise<void> {
-    const { workerId, notify, stopping } = this.options;
-    const { store } = this.context;
-    await persist(
-      () => store.jobs.release(workerId, releases),
-      warnOf(this.context, 'Could not unlock jobs'),
-      stopping,
-    );
-    // Always worth a look: a job that was woken while it ran is due as soon as it is unlocked.
-    notify();
+  private async write(changes: LockChange[]): Promise<void> {
+    const { notify, stopping } = this.options;
+    const onError = warnOf(this.context, 'Could not renew or release the locks of jobs');
+    await persist(() => this.context.store.jobs.changeLocks(changes), onError, stopping);
+    // A job that was woken while it ran is due as soon as it is released.
+    if (changes.some(({ renewedAt }) => !renewedAt)) notify();
   }
 }

@@ -31,7 +31,7 @@ export async function startScheduler(
     name: workerId,
     backend: store.agendaBackend({
       next: async (name, lockDeadline) => locks.get(name)?.next(lockDeadline),
-      release: (name, release) => locks.get(name)?.release(release),
+      change: (change) => locks.get(change.job.name)?.change(change),
     }),
     notificationChannel: channel,
     processEvery: tuning.pollMs,
@@ -67,8 +67,11 @@ export async function startScheduler(
         context.log.warn({ err, job: name }, 'A job failed and will run again');
         return after(clock.now(), RETRY_MS);
       });
+      // A touch fails only once Agenda has given the lock up for lost.
+      const renewing = setInterval(() => void job.touch().catch(() => undefined), tuning.lockMs / 3);
       running.add(run);
       const nextRunAt = await run;
+      clearInterval(renewing);
       running.delete(run);
       if (nextRunAt) job.schedule(nextRunAt);
     });

@@ -1,12 +1,12 @@
 import { MongoJobRepository } from '@agendajs/mongo-backend';
 import { toJobId, type AgendaBackend, type JobParameters } from 'agenda';
 import type { Db } from 'mongodb';
-import { JOBS, type LockedJob, type Release } from './jobs.js';
+import { JOBS, type LockedJob, type LockChange } from './jobs.js';
 
 export interface JobLocking {
   /** The next job of this name that the worker has locked, if one is due. */
   next(name: string, lockDeadline: Date): Promise<LockedJob | undefined>;
-  release(name: string, release: Release): void;
+  change(change: LockChange): void;
 }
 
 /**
@@ -33,17 +33,11 @@ class Repository extends MongoJobRepository {
     } satisfies JobParameters;
   }
 
-  override saveJobState(job: JobParameters): Promise<void> {
-    const row = job.data as LockedJob;
-    const runHasEnded = !job.lockedAt;
-    if (runHasEnded) {
-      const release = {
-        id: row._id.toHexString(),
-        lockedAt: row.lockedAt,
-        nextRunAt: job.nextRunAt ?? undefined,
-      };
-      this.locking.release(job.name, release);
-    }
+  /** Agenda saves at the start of a run, at each touch and at the end. The first changes nothing that matters. */
+  override saveJobState({ data, lockedAt, nextRunAt }: JobParameters): Promise<void> {
+    const job = data as LockedJob;
+    if (!lockedAt) this.locking.change({ job, nextRunAt: nextRunAt ?? undefined });
+    else if (lockedAt > job.lockedAt) this.locking.change({ job, renewedAt: lockedAt });
     return Promise.resolve();
   }
 

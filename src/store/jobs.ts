@@ -9,11 +9,14 @@ interface JobRow {
   priority: number;
   data: unknown;
   nextRunAt?: Date;
+  /** When the lock was taken or last renewed. */
   lockedAt?: Date;
+  /** When the lock was taken. With the worker's id it tells one lock from the next. */
+  lastRunAt?: Date;
   lastModifiedBy?: string;
 }
 
-export type LockedJob = JobRow & { lockedAt: Date };
+export type LockedJob = JobRow & { lockedAt: Date; lastRunAt: Date };
 
 export interface WakeUp {
   name: string;
@@ -23,9 +26,10 @@ export interface WakeUp {
   at: Date;
 }
 
-export interface Release {
-  id: string;
-  lockedAt: Date;
+/** Renews a job's lock, or else releases it. */
+export interface LockChange {
+  job: LockedJob;
+  renewedAt?: Date;
   nextRunAt?: Date;
 }
 
@@ -105,7 +109,8 @@ export class Jobs {
     if (due.length === 0) return { locked: [], askAgainAt };
 
     const _id = { $in: due.map((job) => job._id) };
-    const lock = { lockedAt: new Date(), lastModifiedBy: workerId };
+    const lockedAt = new Date();
+    const lock = { lockedAt, lastRunAt: lockedAt, lastModifiedBy: workerId };
     const { modifiedCount } = await this.rows.updateMany(
       { _id, ...availableBy(now) },
       { $set: lock, $unset: { nextRunAt: true } },
@@ -115,13 +120,15 @@ export class Jobs {
     return { locked: won.map((job) => ({ ...job, ...lock })), askAgainAt };
   }
 
-  /** Unlocks jobs whose lock is still this worker's, keeping any earlier wake-up that came while they ran. */
-  release(workerId: string, releases: Release[]): Promise<void> {
+  /** Touches only locks that are still the same. A release keeps any earlier wake-up that came during the run. */
+  changeLocks(changes: LockChange[]): Promise<void> {
     return this.write(
-      releases.map(({ id, lockedAt, nextRunAt }) => ({
+      changes.map(({ job: { _id, lastRunAt, lastModifiedBy }, renewedAt, nextRunAt }) => ({
         updateOne: {
-          filter: { _id: new ObjectId(id), lockedAt, lastModifiedBy: workerId },
-          update: { $unset: { lockedAt: true }, $min: { nextRunAt } },
+          filter: { _id, lastRunAt, lastModifiedBy, lockedAt: { $exists: true } },
+          update: renewedAt
+            ? { $set: { lockedAt: renewedAt } }
+            : { $unset: { lockedAt: true }, $min: { nextRunAt } },
         },
       })),
     );

@@ -13,6 +13,7 @@ export interface TurnParts {
 }
 
 const FIRST_POLL_MS = 50;
+const LONGEST_WAIT_MS = 15_000;
 
 /** The job of one endpoint: begins its due deliveries for a time slice. Returns when it should run next. */
 export async function takeTurn(
@@ -39,8 +40,8 @@ export async function takeTurn(
       }
 
       if (typeof next === 'object') return next.sleepUntil;
-      // Waiting on a receiver that hangs costs no round trip, and ends well before the job's lock does.
-      if (next === 'awaitOwn') await within(tuning.lockMs / 2, released, stopping);
+      // Waiting on a receiver that hangs costs no round trip.
+      if (next === 'awaitOwn') await within(LONGEST_WAIT_MS, released, stopping);
       if (next === 'poll') await within(pollMs, released, stopping);
       pollMs = next === 'poll' ? pollMs * 2 : FIRST_POLL_MS;
     }
