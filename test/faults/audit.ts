@@ -82,7 +82,7 @@ export async function audit(ledger: Ledger, db: Db) {
   const deliveries = await db.collection<Delivery>('deliveries').find().toArray();
   const events = await db
     .collection<StoredEvent>('events')
-    .find({ orgId: { $ne: 'hookline' } })
+    .find({ orgId: { $ne: '_hookline' } })
     .toArray();
   const result = {
     duplicates: 0,

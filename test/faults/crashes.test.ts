@@ -1,7 +1,9 @@
 // Kills at chosen moments. These scenarios mostly wait, so they run side by side.
 import { expect, test } from '@jest/globals';
+import { within } from '../../src/concurrency/waiting.js';
 import { ATTEMPT_INTERRUPTED } from '../../src/rules/delivery-state.js';
 import { deliveryId } from '../../src/rules/ids.js';
+import type { ServerProcess } from '../support/process.js';
 import { until } from '../support/until.js';
 import { scenario, stopwatch } from './rig.js';
 
@@ -33,7 +35,7 @@ test.concurrent('after a kill and a restart, open attempts are retried within a 
   }),
 );
 
-test.concurrent('a process that dies inside a transaction holds up no emit for long', () =>
+test.concurrent('an emit whose commit is lost is not acknowledged, and its transaction holds up no retry', () =>
   scenario('kill before a commit', async (rig) => {
     const proxy = await rig.proxyDatabase();
     const [dying, other] = await Promise.all([rig.start({ env: proxy.env }), rig.start()]);
@@ -42,18 +44,21 @@ test.concurrent('a process that dies inside a transaction holds up no emit for l
 
     // MongoDB keeps the transaction open, with the idempotency key and the endpoint's place in the order.
     const event = { type: 'invoice.paid', data: {}, idempotencyKey: 'once' };
-    const sentAt = performance.now();
+    async function emitThrough({ httpUrl }: ServerProcess) {
+      const sentAt = performance.now();
+      const { id } = (await org.at(httpUrl).ok('POST', '/v1/events', event)).event;
+      const times = { sentAt, acknowledgedAt: performance.now() };
+      rig.ledger.acknowledged.push({ orgId: org.orgId, type: event.type, eventId: id, ...times });
+    }
     const commitLost = proxy.goSilentAt('commitTransaction');
-    const unanswered = expect(org.at(dying.httpUrl).post('/v1/events', event)).rejects.toThrow();
+    const firstTry = emitThrough(dying).catch(() => undefined);
     await commitLost;
+    // Time for an acknowledgement that must not come.
+    await within(1000, firstTry);
     await rig.end(dying, 'SIGKILL');
-    await unanswered;
 
     const seconds = stopwatch();
-    const { event: stored, duplicate } = await org.at(other.httpUrl).ok('POST', '/v1/events', event);
-    expect(duplicate).toBe(false);
-    const times = { sentAt, acknowledgedAt: performance.now() };
-    rig.ledger.acknowledged.push({ orgId: org.orgId, type: event.type, eventId: stored.id, ...times });
+    await emitThrough(other);
     return `acknowledged after ${seconds()} s`;
   }),
 );
