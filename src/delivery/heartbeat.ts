@@ -42,6 +42,7 @@ export class Heartbeat {
       const open = await store.queue.openedBy(_id);
       log.warn({ workerId: _id, openAttempts: open.length }, 'A worker has died; taking over its attempts');
       await this.interrupt(open);
+      await store.paces.release(_id);
       await store.jobs.releaseAllOf(_id, clock.now());
       await store.workers.remove(_id, beats);
       this.others.delete(_id);

@@ -13,6 +13,7 @@ import { migrate } from './migrations/migrate.js';
 import { Notices } from './notices.js';
 import { OrderMarks } from './order-marks.js';
 import { Orgs } from './orgs.js';
+import { Paces } from './paces.js';
 import { PortalLinks } from './portal-links.js';
 import { Purges } from './purges.js';
 import type { Transaction } from './queries.js';
@@ -45,6 +46,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     notices: new Notices(db),
     workers: new Workers(db),
     jobs: new Jobs(db),
+    paces: new Paces(db),
     signals: new Signals(db),
 
     transaction: <T>(work: (session: Transaction) => Promise<T>) => transact(client, work),

@@ -35,32 +35,34 @@ test.concurrent('after a kill and a restart, open attempts are retried within a 
   }),
 );
 
-test.concurrent('an emit whose commit is lost is not acknowledged, and its transaction holds up no retry', () =>
-  scenario('kill before a commit', async (rig) => {
-    const proxy = await rig.proxyDatabase();
-    const [dying, other] = await Promise.all([rig.start({ env: proxy.env }), rig.start()]);
-    const org = await rig.newOrg();
-    await rig.register(org, 'ordered', { ordered: true });
+test.concurrent(
+  'an emit whose commit is lost is not acknowledged, and its transaction holds up no retry',
+  () =>
+    scenario('kill before a commit', async (rig) => {
+      const proxy = await rig.proxyDatabase();
+      const [dying, other] = await Promise.all([rig.start({ env: proxy.env }), rig.start()]);
+      const org = await rig.newOrg();
+      await rig.register(org, 'ordered', { ordered: true });
 
-    // MongoDB keeps the transaction open, with the idempotency key and the endpoint's place in the order.
-    const event = { type: 'invoice.paid', data: {}, idempotencyKey: 'once' };
-    async function emitThrough({ httpUrl }: ServerProcess) {
-      const sentAt = performance.now();
-      const { id } = (await org.at(httpUrl).ok('POST', '/v1/events', event)).event;
-      const times = { sentAt, acknowledgedAt: performance.now() };
-      rig.ledger.acknowledged.push({ orgId: org.orgId, type: event.type, eventId: id, ...times });
-    }
-    const commitLost = proxy.goSilentAt('commitTransaction');
-    const firstTry = emitThrough(dying).catch(() => undefined);
-    await commitLost;
-    // Time for an acknowledgement that must not come.
-    await within(1000, firstTry);
-    await rig.end(dying, 'SIGKILL');
+      // MongoDB keeps the transaction open, with the idempotency key and the endpoint's place in the order.
+      const event = { type: 'invoice.paid', data: {}, idempotencyKey: 'once' };
+      async function emitThrough({ httpUrl }: ServerProcess) {
+        const sentAt = performance.now();
+        const { id } = (await org.at(httpUrl).ok('POST', '/v1/events', event)).event;
+        const times = { sentAt, acknowledgedAt: performance.now() };
+        rig.ledger.acknowledged.push({ orgId: org.orgId, type: event.type, eventId: id, ...times });
+      }
+      const commitLost = proxy.goSilentAt('commitTransaction');
+      const firstTry = emitThrough(dying).catch(() => undefined);
+      await commitLost;
+      // Time for an acknowledgement that must not come.
+      await within(1000, firstTry);
+      await rig.end(dying, 'SIGKILL');
 
-    const seconds = stopwatch();
-    await emitThrough(other);
-    return `acknowledged after ${seconds()} s`;
-  }),
+      const seconds = stopwatch();
+      await emitThrough(other);
+      return `acknowledged after ${seconds()} s`;
+    }),
 );
 
 test.concurrent('a recovery survives a kill and makes each delivery once', () =>

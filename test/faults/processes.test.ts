@@ -90,6 +90,16 @@ test('work resumes unaided when every Agenda job is deleted', () =>
       }
       await load.stop();
 
+      // A job that is made again while its first owner still runs must not double the rate.
+      const busy = await rig.newOrg();
+      const limited = await rig.register(busy, 'two a second', { rateLimit: 2 });
+      await rig.emit(busy, 12);
+      for (let round = 1; round <= 5; round++) {
+        await until(() => limited.arrivals.length >= 2 * round);
+        await deleteJobs();
+        await busy.emit('wakes.the.job', round);
+      }
+
       // With no further emit to wake it, this retry depends on its job being restored.
       const org = await rig.newOrg();
       const waiting = await rig.register(org, 'waiting', {

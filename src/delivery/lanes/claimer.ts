@@ -27,6 +27,8 @@ export class Claimer {
     maxWeight: LANES_PER_GROUP,
     ownerOf: (lane) => lane.orgId,
   });
+  /** The rate-limited endpoints that this worker is pacing. */
+  private readonly paced = new Set<string>();
 
   constructor(
     private readonly context: Context,
@@ -37,6 +39,19 @@ export class Claimer {
     return this.batcher.add(lane);
   }
 
+  /** Call at the end of a turn, once the endpoint's next send is allowed. */
+  async leave({ endpointId }: Lane): Promise<void> {
+    if (this.paced.delete(endpointId))
+      await this.context.store.paces.release(this.dispatcher.openings.workerId, endpointId);
+  }
+
+  private async maySend({ _id, rateLimit }: Endpoint): Promise<boolean> {
+    if (rateLimit === undefined || this.paced.has(_id)) return true;
+    const { store, tuning } = this.context;
+    if (await store.paces.take(_id, this.dispatcher.openings.workerId, tuning.lockMs)) this.paced.add(_id);
+    return this.paced.has(_id);
+  }
+
   private async claimGroup(lanes: Lane[]): Promise<Claim[]> {
     const { store, clock } = this.context;
     const { slots } = this.dispatcher;
@@ -45,7 +60,9 @@ export class Claimer {
     const plans = await Promise.all(
       lanes.map(async (lane) => {
         const endpoint = found.find(({ _id }) => _id === lane.endpointId);
-        return { endpoint, ...(await planClaim(this.context, slots, lane, endpoint, now)) };
+        const plan = await planClaim(this.context, slots, lane, endpoint, now);
+        const mustWait = endpoint && plan.due.length > 0 && !(await this.maySend(endpoint));
+        return mustWait ? { endpoint, due: [], next: 'poll' as const } : { endpoint, ...plan };
       }),
     );
 

@@ -48,6 +48,6 @@ export async function takeTurn(
     return clock.now();
   } finally {
     await pacer.beforeUnlock();
-    unwatch();
+    await claimer.leave(lane).finally(unwatch);
   }
 }
