@@ -1,9 +1,10 @@
 import { Batcher } from '../concurrency/batcher.js';
 import { persist } from '../concurrency/waiting.js';
 import { afterAttempt, succeeded, type Ending } from '../rules/delivery-state.js';
-import type { AttemptResult, OpenDelivery } from '../store/delivery-queue.js';
+import type { OpenDelivery } from '../store/delivery-queue.js';
 import type { DeliverySummary } from '../store/delivery-row.js';
 import type { Endpoint } from '../store/endpoints.js';
+import type { AttemptResult } from '../store/result-writes.js';
 import { warnOf, type Context } from './context.js';
 import { updateHealth, type Sighting } from './update-health.js';
 

@@ -1,27 +1,13 @@
 import type { AnyBulkWriteOperation, Collection, Db, Filter } from 'mongodb';
-import type { NextState } from '../rules/delivery-state.js';
 import { deliveryIdFloor } from '../rules/ids.js';
 import { groupBy } from '../rules/group-by.js';
-import {
-  SUMMARY,
-  type Attempt,
-  type Delivery,
-  type DeliverySummary,
-  type Lane,
-  type Opening,
-} from './delivery-row.js';
+import { transact } from './connection.js';
+import { SUMMARY, type Delivery, type DeliverySummary, type Lane, type Opening } from './delivery-row.js';
 import { OPERATOR_ORG } from './orgs.js';
-import { byIds, PRIMARY_KEY, setOrUnset } from './queries.js';
-
-export interface AttemptResult {
-  delivery: Pick<Delivery, '_id' | 'orgId'>;
-  attempt: Attempt;
-  next: NextState;
-}
+import { byIds, PRIMARY_KEY } from './queries.js';
+import { resultWrites, type AttemptResult } from './result-writes.js';
 
 export type OpenDelivery = DeliverySummary & { open: Opening };
-
-const KEPT_ATTEMPTS = 1000;
 
 const isWaiting = { nextAttemptAt: { $exists: true } };
 const isOpen = { open: { $exists: true } };
@@ -30,7 +16,7 @@ const isOpen = { open: { $exists: true } };
 export class DeliveryQueue {
   private readonly rows: Collection<Delivery>;
 
-  constructor(db: Db) {
+  constructor(private readonly db: Db) {
     this.rows = db.collection('deliveries');
   }
 
@@ -80,28 +66,8 @@ export class DeliveryQueue {
   /** Each result lands only on the attempt that it belongs to, so writing one twice is harmless. */
   async record(results: AttemptResult[], now: Date): Promise<void> {
     if (results.length === 0) return;
-    const writes = results.map(
-      ({ delivery: { _id, orgId }, attempt, next }): AnyBulkWriteOperation<Delivery> => {
-        const state = setOrUnset({
-          status: next.status,
-          open: undefined,
-          nextAttemptAt: next.status === 'pending' ? next.nextAttemptAt : undefined,
-          endedAt: next.status === 'pending' ? undefined : now,
-          lastError: next.lastError,
-          lastReport: `${orgId} ${attempt.series} ${attempt.number}`,
-          ...(next.statusCode !== undefined && { lastStatusCode: next.statusCode }),
-          ...(next.status === 'failed' && announcement(orgId)),
-        });
-        return {
-          updateOne: {
-            filter: { _id, orgId, series: attempt.series, attemptCount: attempt.number, ...isOpen },
-            update: { ...state, $push: { attempts: { $each: [attempt], $slice: -KEPT_ATTEMPTS } } },
-            hint: PRIMARY_KEY,
-          },
-        };
-      },
-    );
-    await this.rows.bulkWrite(writes, { ordered: false });
+    // Not for atomicity: a transaction's rows share one commit and one oplog entry.
+    await transact(this.db.client, (session) => this.rows.bulkWrite(resultWrites(results, now), { session }));
   }
 
   /** Ends deliveries that are due, with no further attempt. */
@@ -130,7 +96,8 @@ export class DeliveryQueue {
   async *lanesWaiting(): AsyncGenerator<Lane & { dueAt: Date }> {
     const lanes = this.rows.aggregate<{ _id: string; orgId: string; dueAt: Date }>(
       [
-        { $match: isWaiting },
+        // Only with a range on both fields does MongoDB skip from lane to lane.
+        { $match: { endpointId: { $gte: '' }, nextAttemptAt: { $gte: new Date(0) } } },
         { $sort: { endpointId: 1, nextAttemptAt: 1 } },
         { $group: { _id: '$endpointId', orgId: { $first: '$orgId' }, dueAt: { $first: '$nextAttemptAt' } } },
       ],
@@ -154,9 +121,4 @@ export class DeliveryQueue {
       hint: PRIMARY_KEY,
     });
   }
-}
-
-// The operator's org raises no notices about itself, which would feed on each other.
-function announcement(orgId: string) {
-  return orgId === OPERATOR_ORG ? {} : ({ unannounced: true } as const);
 }

@@ -1,7 +1,7 @@
 // The writes that Hookline cannot do without, and nothing else: no gRPC, keys, routing, slots or jobs.
 // As in the server, one transaction and one result write are under way at a time, beside any number of sends.
 import { Batcher } from '../../../src/concurrency/batcher.js';
-import type { AttemptResult } from '../../../src/store/delivery-queue.js';
+import type { AttemptResult } from '../../../src/store/result-writes.js';
 import type { BenchEvent } from '../load/events.js';
 import { generate, type Load } from '../load/generate.js';
 import { offer } from '../rig/program.js';
