@@ -8,9 +8,7 @@ import { useHookline } from './support/harness.js';
 const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1s' } });
 
 async function deliver(dataJson = '{"amount":4200}', answer = 200) {
-  const org = await hookline.newOrg();
-  const inbox = hookline.receiver.inbox(answer);
-  const webhook = await org.register(inbox);
+  const { org, inbox, webhook } = await hookline.newEndpoint(answer);
   const { event } = await org.ok('POST', '/v1/events', `{"type":"invoice.paid","data":${dataJson}}`);
   return { org, inbox, webhook, event, request: await inbox.request() };
 }
@@ -70,9 +68,7 @@ describe('what is sent', () => {
     ['is huge', (response) => response.writeHead(200).end(Buffer.alloc(20_000_000))],
     ['breaks midway', (response) => response.writeHead(200).write('half', () => response.destroy())],
   ])('counts a 200 whose body %s as delivered, once', async (_kind, answer) => {
-    const org = await hookline.newOrg();
-    const inbox = hookline.receiver.inbox((_, response) => void answer(response));
-    const webhook = await org.register(inbox);
+    const { org, inbox, webhook } = await hookline.newEndpoint((_, response) => void answer(response));
     expect(await org.delivery(webhook, await org.emit())).toMatchObject({
       status: 'delivered',
       attemptCount: 1,

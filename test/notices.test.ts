@@ -1,0 +1,149 @@
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { SMTPServer } from 'smtp-server';
+import { after, DAY, MINUTE } from '../src/rules/time.js';
+import { expectSigned } from './support/expectations.js';
+import { useHookline } from './support/harness.js';
+import { until } from './support/until.js';
+
+const mails = [];
+let isDown = false;
+let refusals = 0;
+const smtp = new SMTPServer({
+  authOptional: true,
+  disableReverseLookup: true,
+  disabledCommands: ['STARTTLS'],
+  onConnect: (_session, done) => done(isDown ? (refusals++, new Error('Down for maintenance')) : undefined),
+  onRcptTo: ({ address }, _session, done) =>
+    done(address.startsWith('unknown@') ? new Error('No such user') : undefined),
+  async onData(stream, { envelope }, done) {
+    mails.push({ to: envelope.rcptTo.map(({ address }) => address).join(), text: await text(stream) });
+    done();
+  },
+});
+await once(smtp.listen(0, '127.0.0.1'), 'listening');
+afterAll(() => void smtp.close());
+
+const hookline = useHookline({
+  env: {
+    HOOKLINE_SMTP_URL: `smtp://127.0.0.1:${smtp.server.address().port}`,
+    HOOKLINE_RETRY_SCHEDULE: '1ms',
+  },
+});
+
+let operator;
+beforeAll(async () => {
+  const org = await hookline.admin.newKey('_hookline');
+  const inbox = hookline.receiver.inbox();
+  operator = { org, inbox, webhook: await org.register(inbox, { eventTypes: ['hookline.*'] }) };
+});
+
+const mailsTo = (address) => mails.filter(({ to }) => to === address);
+const newsOf = (webhook, type) =>
+  operator.inbox.requests
+    .map((request) => JSON.parse(request.text))
+    .filter((event) => event.type === type && event.data.webhookId === webhook.id);
+
+async function allNoticesOut() {
+  await until(async () => (await hookline.db.collection('notices').countDocuments()) === 0);
+  await until(
+    async () => (await hookline.db.collection('deliveries').countDocuments({ unannounced: true })) === 0,
+  );
+  await operator.org.drained(operator.webhook);
+}
+
+describe('a disabled endpoint', () => {
+  const causes = {
+    gone: ({ org }) => org.emitMany(5),
+    key_revoked: ({ org }) => hookline.admin.delete(`/v1/keys/${org.keyId}`),
+    key_scope_removed: ({ org }) => hookline.admin.patch(`/v1/keys/${org.keyId}`, { scopes: ['event:emit'] }),
+    async key_expired({ org, webhook }) {
+      const expiresAt = after(hookline.clock.now(), MINUTE);
+      await (await hookline.admin.newKey(org.orgId, { expiresAt })).post(`/v1/webhooks/${webhook.id}/enable`);
+      hookline.clock.advanceTo(expiresAt);
+    },
+    async failing({ org, inbox, webhook }) {
+      inbox.answer = 500;
+      await org.delivery(webhook, await org.emit());
+      await allNoticesOut();
+      hookline.clock.advance(5 * DAY);
+      await org.emit();
+    },
+  };
+
+  test.each(Object.entries(causes))(
+    'for %s mails its contact and tells the operator, once',
+    async (reason, cause) => {
+      const contactEmail = `${reason}@example.com`;
+      const org = await hookline.newOrg();
+      const inbox = hookline.receiver.inbox(410);
+      const webhook = await org.register({ url: `${inbox.url}?token=hush` }, { contactEmail });
+      await cause({ org, inbox, webhook });
+      const mail = await until(() => mailsTo(contactEmail)[0]);
+      await allNoticesOut();
+
+      expect(mail.text).toContain(webhook.id);
+      expect(mail.text).not.toContain('hush');
+      expect(mailsTo(contactEmail)).toHaveLength(1);
+      expect(newsOf(webhook, 'hookline.endpoint.disabled').map(({ data }) => data)).toEqual([
+        { orgId: org.orgId, webhookId: webhook.id, url: inbox.url, disabledReason: reason, contactEmail },
+      ]);
+    },
+  );
+
+  test('by hand raises nothing', async () => {
+    const { org, webhook } = await hookline.newEndpoint(200, { contactEmail: 'manual@example.com' });
+    await org.post(`/v1/webhooks/${webhook.id}/disable`);
+    await allNoticesOut();
+    expect([mailsTo('manual@example.com'), newsOf(webhook, 'hookline.endpoint.disabled')]).toEqual([[], []]);
+  });
+
+  test('whose contact does not exist is not mailed for ever', async () => {
+    const { org, webhook } = await hookline.newEndpoint(410, { contactEmail: 'unknown@example.com' });
+    await org.delivery(webhook, await org.emit());
+    await allNoticesOut();
+    expect(hookline.logLines.filter((line) => line.includes('refused the recipient'))).toHaveLength(1);
+  });
+});
+
+test('a mail outage delays the notice and no delivery', async () => {
+  isDown = true;
+  const gone = await hookline.newEndpoint(410, { contactEmail: 'late@example.com' });
+  await gone.org.emit();
+  await until(() => refusals > 0 && newsOf(gone.webhook, 'hookline.endpoint.disabled')[0]);
+  const { org, webhook } = await hookline.newEndpoint();
+  expect((await org.delivery(webhook, await org.emit())).status).toBe('delivered');
+  expect(mailsTo('late@example.com')).toEqual([]);
+
+  isDown = false;
+  hookline.clock.advance(MINUTE);
+  await allNoticesOut();
+  expect(mailsTo('late@example.com')).toHaveLength(1);
+});
+
+test('the operator hears of a failed delivery and of the recovery, as ordinary signed webhooks', async () => {
+  const { org, inbox, webhook } = await hookline.newEndpoint(500);
+  const event = await org.emit();
+  const { id: deliveryId } = await org.delivery(webhook, event);
+  inbox.answer = 200;
+  for (let count = 0; count < 2; count++) await org.delivery(webhook, await org.emit());
+  await allNoticesOut();
+
+  expect(newsOf(webhook, 'hookline.delivery.failed')).toMatchObject([
+    { data: { orgId: org.orgId, deliveryId, eventId: event.id, attemptCount: 2, lastStatusCode: 500 } },
+  ]);
+  expect(newsOf(webhook, 'hookline.endpoint.recovered')).toHaveLength(1);
+  expectSigned(operator.inbox.requests.at(-1), operator.webhook.secret);
+});
+
+test('the operator’s org raises nothing about itself', async () => {
+  const broken = await operator.org.register(hookline.receiver.inbox(500));
+  const gone = await operator.org.register(hookline.receiver.inbox(410));
+  const { org } = await hookline.newEndpoint(500);
+  await org.emit();
+  for (const own of [broken, gone])
+    await until(async () => (await operator.org.deliveries(own, 'status=failed'))[0]);
+  await allNoticesOut();
+  expect(operator.inbox.requests.filter(({ text }) => text.includes('"orgId":"_hookline"'))).toEqual([]);
+});
