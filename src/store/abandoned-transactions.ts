@@ -1,4 +1,4 @@
-import type { MongoClient, UUID } from 'mongodb';
+import { ReadConcern, type MongoClient, type UUID } from 'mongodb';
 
 // Hookline waits for nothing else inside a transaction, so a living process is never idle in one for this long.
 const IDLE_MICROSECONDS = 5_000_000;
@@ -8,7 +8,7 @@ const IDLE_MICROSECONDS = 5_000_000;
  * a minute, and meanwhile every write to one of their rows conflicts. An owner that does live simply tries again.
  */
 export async function abortAbandonedTransactions(client: MongoClient): Promise<void> {
-  const admin = client.db('admin', { readConcern: { level: 'local' }, promoteBuffers: false });
+  const admin = client.db('admin', { readConcern: new ReadConcern('local'), promoteBuffers: false });
   const abandoned = await admin
     .aggregate<{ lsid: { id: UUID } }>([
       { $currentOp: { idleSessions: true } },
