@@ -66,7 +66,7 @@ const settings = readSettings({
 });
 
 say('hookline', 'is starting on a throwaway MongoDB, set to retry after 2 s instead of a minute');
-let delivered = false;
+let delivered;
 try {
   const service = await startService(settings, { log: createLog('warn') });
   const hookline = new Hookline({ key: service.firstKey, address: service.grpcAddress });
