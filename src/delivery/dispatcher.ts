@@ -32,6 +32,7 @@ export interface DispatcherParts {
 export class Dispatcher {
   readonly slots: Slots;
   readonly openings: Openings;
+  readonly recorder: Recorder;
 
   constructor(
     private readonly context: Context,
@@ -39,6 +40,7 @@ export class Dispatcher {
   ) {
     this.slots = parts.slots;
     this.openings = parts.openings;
+    this.recorder = parts.recorder;
   }
 
   /** A slot for a first attempt that skips the endpoint's job, where that breaks no limit and jumps no queue. */
@@ -72,7 +74,7 @@ export class Dispatcher {
     );
     this.slots.noteAnswer(endpoint._id, statusCode !== undefined);
     this.measure(delivery, sent);
-    await this.parts.recorder.record({ delivery, endpoint, ...sent, ending: sent.outcome });
+    await this.recorder.record({ delivery, endpoint, ...sent, ending: sent.outcome });
   }
 
   private measure(delivery: DeliverySummary, sent: Sent): void {

@@ -1,6 +1,6 @@
 import { Batcher } from '../concurrency/batcher.js';
 import { persist } from '../concurrency/waiting.js';
-import { after } from '../rules/time.js';
+import { after, notBefore } from '../rules/time.js';
 import type { LockChange, LockedJob } from '../store/jobs.js';
 import { warnOf, type Context } from './context.js';
 
@@ -77,7 +77,13 @@ export class JobLocks {
   private async write(changes: LockChange[]): Promise<void> {
     const { notify, stopping } = this.options;
     const onError = warnOf(this.context, 'Could not renew or release the locks of jobs');
-    await persist(() => this.context.store.jobs.changeLocks(changes), onError, stopping);
+    // All that are due again get one time, and so one statement.
+    const now = this.context.clock.now();
+    const aligned = changes.map((each) => ({
+      ...each,
+      nextRunAt: each.nextRunAt && notBefore(now, each.nextRunAt),
+    }));
+    await persist(() => this.context.store.jobs.changeLocks(aligned), onError, stopping);
     // A job that was woken while it ran is due as soon as it is released.
     if (changes.some(({ renewedAt }) => !renewedAt)) notify();
   }

@@ -31,6 +31,7 @@ export class Recorder {
     maxWeight: 500,
     ownerOf: ({ delivery }) => delivery.orgId,
   });
+  private latest = Promise.resolve();
 
   constructor(
     private readonly context: Context,
@@ -60,11 +61,16 @@ export class Recorder {
     if (next.status === 'delivered') log.debug(fields, 'Delivered');
     else log.info(fields, next.status === 'failed' ? 'Delivery failed' : 'Attempt failed');
 
-    return this.batcher.add({
+    return (this.latest = this.batcher.add({
       ...report,
       next,
       attempt: { series, number, startedAt, durationMs, statusCode, error },
-    });
+    }));
+  }
+
+  /** Waits for the latest result so far, and so roughly for all before it. */
+  caughtUp(): Promise<void> {
+    return this.latest;
   }
 
   /** Reports on behalf of attempts that will not report themselves. */

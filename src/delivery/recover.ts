@@ -1,5 +1,6 @@
 import { dataOf } from '../rules/envelope.js';
 import { readData } from '../rules/filter.js';
+import { notBefore } from '../rules/time.js';
 import { newDelivery } from '../store/delivery-row.js';
 import { disabledReasonOf, type Endpoint } from '../store/endpoints.js';
 import { headOf } from '../store/events.js';
@@ -20,8 +21,7 @@ interface Scanned {
 const laneOf = ({ orgId, endpointId }: Recovery) => ({ orgId, endpointId });
 
 function keptRange(context: Context, { since, until }: Recovery) {
-  const cutoff = retentionCutoff(context);
-  return { since: since > cutoff ? since : cutoff, until };
+  return { since: notBefore(retentionCutoff(context), since), until };
 }
 
 /** The next rows to look at: the org's events if missed ones count, and otherwise only the failed deliveries. */

@@ -1,6 +1,6 @@
 import { Batcher } from '../concurrency/batcher.js';
 import { groupBy } from '../rules/group-by.js';
-import { after, type Clock } from '../rules/time.js';
+import { after, notBefore, type Clock } from '../rules/time.js';
 import type { Lane } from '../store/delivery-row.js';
 import type { WakeUp } from '../store/jobs.js';
 import type { Store } from '../store/store.js';
@@ -51,10 +51,11 @@ export class Waker {
     const soonest = [...groupBy(wakeUps, ({ name, key }) => `${name} ${key}`).values()].map((same) =>
       same.reduce((a, b) => (b.at < a.at ? b : a)),
     );
-    const nextPoll = after(this.clock.now(), this.pollMs);
+    const now = this.clock.now();
+    const nextPoll = after(now, this.pollMs);
     const urgent = new Set(soonest.filter(({ at }) => at <= nextPoll).map(({ name }) => name));
     try {
-      await this.store.jobs.wake(soonest);
+      await this.store.jobs.wake(soonest.map((each) => ({ ...each, at: notBefore(now, each.at) })));
       if (urgent.size > 0) await this.store.signals.send([...urgent]);
     } catch (err) {
       this.log.warn({ err }, 'Could not schedule jobs; upkeep will');

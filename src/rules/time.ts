@@ -17,6 +17,10 @@ export function before(time: Date, milliseconds: number): Date {
   return after(time, -milliseconds);
 }
 
+export function notBefore(earliest: Date, time: Date): Date {
+  return time < earliest ? earliest : time;
+}
+
 export function startOfHour(time: Date): Date {
   return before(time, time.getTime() % HOUR);
 }

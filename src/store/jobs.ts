@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { ObjectId, type AnyBulkWriteOperation, type Collection, type Db } from 'mongodb';
+import { ObjectId, type AnyBulkWriteOperation, type Collection, type Db, type UpdateFilter } from 'mongodb';
+import { groupBy } from '../rules/group-by.js';
 
 /** An Agenda job's document. A job has no `nextRunAt` while it runs, unless it was woken meanwhile. */
 interface JobRow {
@@ -49,9 +50,14 @@ export const RELAXED = { writeConcern: { w: 1 }, readConcern: { level: 'local' }
 
 export const JOBS = 'jobs';
 
-function upsert({ name, key, data }: WakeUp) {
-  const _id = new ObjectId(createHash('sha256').update(`${name} ${key}`).digest().subarray(0, 12));
-  return { filter: { _id }, fields: { name, type: 'normal', priority: 0, data } as const };
+function idOf({ name, key }: WakeUp): ObjectId {
+  return new ObjectId(createHash('sha256').update(`${name} ${key}`).digest().subarray(0, 12));
+}
+
+const fieldsOf = ({ name, data }: WakeUp) => ({ name, type: 'normal', priority: 0, data }) as const;
+
+function upsert(wakeUp: WakeUp, update: UpdateFilter<JobRow>): AnyBulkWriteOperation<JobRow> {
+  return { updateOne: { filter: { _id: idOf(wakeUp) }, update, upsert: true } };
 }
 
 export class Jobs {
@@ -62,30 +68,34 @@ export class Jobs {
   }
 
   /** Makes each job run no later than its time, creating it if need be. */
-  wake(wakeUps: WakeUp[]): Promise<void> {
-    return this.write(
-      wakeUps.map((wakeUp) => {
-        const { filter, fields } = upsert(wakeUp);
-        return {
-          updateOne: {
-            filter,
-            update: { $setOnInsert: fields, $min: { nextRunAt: wakeUp.at } },
-            upsert: true,
-          },
-        };
-      }),
+  async wake(wakeUps: WakeUp[]): Promise<void> {
+    // Jobs that exist and are woken for the same time share a statement, which costs far less than one each.
+    const alike = [...groupBy(wakeUps, ({ at }) => String(at.getTime())).values()];
+    const shared = alike.filter((group) => group.length > 1);
+    const matched = await this.write(
+      shared.map((group) => ({
+        updateMany: {
+          filter: { _id: { $in: group.map(idOf) } },
+          update: { $min: { nextRunAt: group[0].at } },
+        },
+      })),
+    );
+    const rest =
+      matched === shared.flat().length ? alike.filter((group) => group.length === 1).flat() : wakeUps;
+    await this.write(
+      rest.map((wakeUp) =>
+        upsert(wakeUp, { $setOnInsert: fieldsOf(wakeUp), $min: { nextRunAt: wakeUp.at } }),
+      ),
     );
   }
 
   /** Creates the jobs that do not exist and leaves the others alone. */
-  ensure(wakeUps: WakeUp[]): Promise<void> {
-    return this.write(
-      wakeUps.map((wakeUp) => {
-        const { filter, fields } = upsert(wakeUp);
-        return {
-          updateOne: { filter, update: { $setOnInsert: { ...fields, nextRunAt: wakeUp.at } }, upsert: true },
-        };
-      }),
+  async ensure(wakeUps: WakeUp[]): Promise<void> {
+    if ((await this.rows.countDocuments({ _id: { $in: wakeUps.map(idOf) } })) === wakeUps.length) return;
+    await this.write(
+      wakeUps.map((wakeUp) =>
+        upsert(wakeUp, { $setOnInsert: { ...fieldsOf(wakeUp), nextRunAt: wakeUp.at } }),
+      ),
     );
   }
 
@@ -121,16 +131,27 @@ export class Jobs {
   }
 
   /** Touches only locks that are still the same. A release keeps any earlier wake-up that came during the run. */
-  changeLocks(changes: LockChange[]): Promise<void> {
-    return this.write(
-      changes.map(({ job: { _id, lastRunAt, lastModifiedBy }, renewedAt, nextRunAt }) => ({
-        updateOne: {
-          filter: { _id, lastRunAt, lastModifiedBy, lockedAt: { $exists: true } },
-          update: renewedAt
-            ? { $set: { lockedAt: renewedAt } }
-            : { $unset: { lockedAt: true }, $min: { nextRunAt } },
-        },
-      })),
+  async changeLocks(changes: LockChange[]): Promise<void> {
+    const alike = groupBy(changes, ({ renewedAt, nextRunAt }) =>
+      renewedAt ? 'renew' : String(nextRunAt?.getTime()),
+    );
+    await this.write(
+      [...alike.values()].map((group) => {
+        const [{ job, renewedAt, nextRunAt }] = group;
+        const locks = groupBy(group, (change) => String(change.job.lastRunAt.getTime()));
+        const $or = [...locks.values()].map((same) => ({
+          _id: { $in: same.map((change) => change.job._id) },
+          lastRunAt: same[0].job.lastRunAt,
+        }));
+        return {
+          updateMany: {
+            filter: { $or, lastModifiedBy: job.lastModifiedBy, lockedAt: { $exists: true } },
+            update: renewedAt
+              ? { $set: { lockedAt: renewedAt } }
+              : { $unset: { lockedAt: true }, $min: { nextRunAt } },
+          },
+        };
+      }),
     );
   }
 
@@ -141,11 +162,16 @@ export class Jobs {
     );
   }
 
-  async removeIdle(): Promise<void> {
-    await this.rows.deleteMany({ lockedAt: { $exists: false }, nextRunAt: { $exists: false } });
+  async removeIdle(lastRunBefore: Date): Promise<void> {
+    await this.rows.deleteMany({
+      lockedAt: { $exists: false },
+      nextRunAt: { $exists: false },
+      lastRunAt: { $lt: lastRunBefore },
+    });
   }
 
-  private async write(writes: AnyBulkWriteOperation<JobRow>[]): Promise<void> {
-    if (writes.length > 0) await this.rows.bulkWrite(writes, { ordered: false });
+  /** Returns how many jobs matched. */
+  private async write(writes: AnyBulkWriteOperation<JobRow>[]): Promise<number> {
+    return writes.length === 0 ? 0 : (await this.rows.bulkWrite(writes, { ordered: false })).matchedCount;
   }
 }

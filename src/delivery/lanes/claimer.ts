@@ -19,7 +19,9 @@ interface Candidate {
   slot: Slot;
 }
 
-const LANES_PER_GROUP = 16;
+// Small, since the sends of one group leave together and everybody else's wait behind them.
+const DELIVERIES_PER_GROUP = 128;
+const LANES_PER_GROUP = 8;
 
 /** Begins due attempts for the endpoints' jobs. Orgs take turns, and the jobs of a group share round trips. */
 export class Claimer {
@@ -55,12 +57,15 @@ export class Claimer {
   private async claimGroup(lanes: Lane[]): Promise<Claim[]> {
     const { store, clock } = this.context;
     const { slots } = this.dispatcher;
+    // Running ahead of the results would only pile them up in memory.
+    await this.dispatcher.recorder.caughtUp();
+    const share = Math.floor(DELIVERIES_PER_GROUP / lanes.length);
     const found = await store.endpoints.withIds(lanes.map((lane) => lane.endpointId));
     const now = clock.now();
     const plans = await Promise.all(
       lanes.map(async (lane) => {
         const endpoint = found.find(({ _id }) => _id === lane.endpointId);
-        const plan = await planClaim(this.context, slots, lane, endpoint, now);
+        const plan = await planClaim(this.context, slots, lane, endpoint, { now, share });
         const mustWait = endpoint && plan.due.length > 0 && !(await this.maySend(endpoint));
         return mustWait ? { endpoint, due: [], next: 'poll' as const } : { endpoint, ...plan };
       }),

@@ -1,5 +1,5 @@
 import { ENDPOINT_DELETED, ENDPOINT_DISABLED } from '../../rules/delivery-state.js';
-import { concurrencyLimit, DEFAULT_CONCURRENCY } from '../../rules/endpoint-health.js';
+import { concurrencyLimit } from '../../rules/endpoint-health.js';
 import type { DeliverySummary, Lane } from '../../store/delivery-row.js';
 import { disabledReasonOf, type Endpoint } from '../../store/endpoints.js';
 import type { Context } from '../context.js';
@@ -49,7 +49,7 @@ export async function planClaim(
   slots: Slots,
   lane: Lane,
   endpoint: Endpoint | undefined,
-  now: Date,
+  { now, share }: { now: Date; share: number },
 ): Promise<Plan> {
   const { queue } = context.store;
   if (!endpoint) return failDue(context, lane, ENDPOINT_DELETED, now);
@@ -65,7 +65,7 @@ export async function planClaim(
   }
   if (disabled) return failDue(context, lane, ENDPOINT_DISABLED, now);
 
-  const batchSize = Math.min(localRoom, DEFAULT_CONCURRENCY, batchSizeAt(endpoint.rateLimit));
+  const batchSize = Math.min(localRoom, share, batchSizeAt(endpoint.rateLimit));
   const waiting = head ? [head] : await queue.waiting(lane, batchSize + 1);
   // Counted after the read: two owners of one lane then pick the same deliveries, and each begins only once.
   const room =

@@ -17,6 +17,8 @@ export interface ChoreDefinition {
 
 const BATCH = 500;
 const LOST_JOBS_EVERY_MS = 10 * SECOND;
+// Waking a job is cheaper than making one.
+const IDLE_JOB_KEPT_MS = 10 * MINUTE;
 
 async function endUnreported({ store, clock }: Context, recorder: Recorder): Promise<boolean> {
   const overdue = await store.queue.openedBefore(before(clock.now(), REPORT_DEADLINE_MS), BATCH);
@@ -43,7 +45,7 @@ async function restoreLostJobs({ store, clock, waker }: Context): Promise<boolea
   }
   for (const { _id, orgId } of await store.recoveries.running())
     void waker.wake('recover', { orgId, id: _id });
-  await store.jobs.removeIdle();
+  await store.jobs.removeIdle(before(clock.now(), IDLE_JOB_KEPT_MS));
   return false;
 }
 
