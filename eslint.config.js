@@ -9,7 +9,7 @@ const layers =
 // The gateway is a gRPC client and the portal a REST client: neither reaches into the server.
 const outOfReach = {
   gateway: ['api', 'manage', 'delivery', 'egress', 'store'],
-  portal: ['api', 'delivery', 'egress', 'store', 'telemetry', 'contract'],
+  portal: ['api', 'manage', 'delivery', 'egress', 'store', 'telemetry', 'contract'],
 };
 
 function importRules(layer, index) {

@@ -8,6 +8,14 @@ const hookline = useHookline({ tuning: { slots: 300, queueBytes: 2 ** 20, sliceM
 
 const numbersAt = (inbox) => inbox.requests.map(({ text }) => JSON.parse(text).data.n);
 
+/** Until the session ends, an emit with the key `k` keeps conflicting, and its queue waits. */
+async function holdIdempotencyKey({ orgId }) {
+  const session = hookline.db.client.startSession();
+  session.startTransaction();
+  await hookline.db.collection('events').insertOne({ orgId, idempotencyKey: 'k' }, { session });
+  return session;
+}
+
 describe('an ordered endpoint', () => {
   test('is held back by a retrying delivery until that has ended', async () => {
     let failures = 1;
@@ -94,19 +102,16 @@ test('many sends to one host share connections', async () => {
 
 test('past its share of the queue an org gets overloaded, and another org does not', async () => {
   const [greedy, modest] = [await hookline.newOrg(), await hookline.newOrg()];
-  // While this transaction holds the idempotency key, the emit that wants it waits, and so does its queue.
-  const session = hookline.db.client.startSession();
-  session.startTransaction();
-  await hookline.db.collection('events').insertOne({ orgId: greedy.orgId, idempotencyKey: 'k' }, { session });
+  const session = await holdIdempotencyKey(greedy);
   const request = { type: 'a', data: 'x'.repeat(200_000), idempotencyKey: 'k' };
   const emits = times(4, () => greedy.post('/v1/events', request));
 
   const refused = await Promise.race(emits);
   expectError(refused, 429, 'overloaded');
   expect(refused.headers.get('retry-after')).toBe('1');
-  const admitted = modest.post('/v1/events', request);
+  // A bulk call, whose queue is not the one that is held up.
+  expect(await modest.emitMany(20)).toHaveLength(20);
   await session.endSession();
-  expect((await admitted).status).toBe(202);
   expect((await Promise.all(emits)).map(({ status }) => status).sort()).toEqual([202, 202, 202, 429]);
 });
 
@@ -120,4 +125,17 @@ test('stats count attempts by the hour, and the backlog', async () => {
     return total(now, 'succeeded') + total(now, 'failed') === 4 && now.backlog === 1 && now;
   });
   expect([stats.buckets.length, total(stats, 'succeeded'), stats.backlogCapped]).toEqual([168, 3, false]);
+});
+
+test('a first attempt whose transaction was held up does not go to an endpoint disabled meanwhile', async () => {
+  const { org, inbox, webhook } = await hookline.newEndpoint();
+  const session = await holdIdempotencyKey(org);
+  const emitting = org.ok('POST', '/v1/events', { type: 'a', data: {}, idempotencyKey: 'k' });
+  const aborted = async () => (await hookline.db.admin().serverStatus()).transactions.totalAborted;
+  const before = await aborted();
+  await until(async () => (await aborted()) > before + 15);
+  await org.post(`/v1/webhooks/${webhook.id}/disable`);
+  await session.endSession();
+  expect((await org.attempted(webhook, (await emitting).event)).lastError).toBe('The endpoint was disabled');
+  expect(inbox.requests).toEqual([]);
 });

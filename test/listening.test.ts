@@ -91,6 +91,20 @@ describe('the circuit breaker', () => {
     answerRest(200);
   });
 
+  test('is closed by a success that was already under way', async () => {
+    const late = deferred<number>();
+    const { org, inbox, webhook } = await hookline.newEndpoint(({ text }) =>
+      text.includes('"late"') ? late.promise : 400,
+    );
+    const event = await org.emit('late');
+    await inbox.request();
+    await org.attempted(webhook, await org.emit());
+    expect(await org.webhook(webhook)).toHaveProperty('failingSince');
+    late.resolve(200);
+    await org.delivery(webhook, event);
+    expect(await org.webhook(webhook)).not.toHaveProperty('failingSince');
+  });
+
   test('lets no rejected event hold back another', async () => {
     const { org, webhook } = await hookline.newEndpoint(({ text }) =>
       text.includes('"poison"') ? 500 : 200,

@@ -3,7 +3,8 @@ import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
 
 const MAP_VALUE = 2;
 
-function* fieldsOf(bytes: Uint8Array): Generator<[number: number, content: Uint8Array | undefined]> {
+/** A message's fields on the wire, with the content of those that have a length. */
+export function* fieldsOf(bytes: Uint8Array): Generator<[number: number, content: Uint8Array | undefined]> {
   const reader = new BinaryReader(bytes);
   while (reader.pos < reader.len) {
     const [number, wireType] = reader.tag();
@@ -23,7 +24,7 @@ function isPacked(field: DescField): boolean {
 export function exceedsValues(schema: DescMessage, bytes: Uint8Array, limit: number): boolean {
   const unread = [{ schema, bytes }];
   let count = 0;
-  for (let next; (next = unread.pop()); ) {
+  for (let next; (next = unread.pop());) {
     for (const [number, content] of fieldsOf(next.bytes)) {
       const field = next.schema.fields.find((each) => each.number === number);
       count += field && content && isPacked(field) ? content.length : 1;
@@ -34,7 +35,8 @@ export function exceedsValues(schema: DescMessage, bytes: Uint8Array, limit: num
         continue;
       }
       for (const [part, value] of fieldsOf(content)) {
-        if (part === MAP_VALUE && value && unread.push({ schema: field.message, bytes: value }) > limit) return true;
+        if (part === MAP_VALUE && value && unread.push({ schema: field.message, bytes: value }) > limit)
+          return true;
       }
     }
   }

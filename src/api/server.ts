@@ -28,6 +28,7 @@ import { eventHandlers } from './handlers/events.js';
 import { resendHandlers } from './handlers/resend.js';
 import { webhookHandlers } from './handlers/webhooks.js';
 import { createPipeline } from './pipeline.js';
+import { requestDeadline } from './request-deadline.js';
 import { toStatus } from './status.js';
 import { Streams } from './streams.js';
 
@@ -113,8 +114,12 @@ function addMethods(
 }
 
 export function createApiServer(context: ApiContext, adminKey: string): ApiServer {
-  // A little over the batch limit, so that a batch just past it gets Hookline's own refusal.
-  const server = new Server({ 'grpc.max_receive_message_length': MAX_BATCH_BYTES + 2 ** 20 });
+  const server = new Server({
+    // A little over the batch limit, so that a batch just past it gets Hookline's own refusal.
+    'grpc.max_receive_message_length': MAX_BATCH_BYTES + 2 ** 20,
+    'grpc.max_concurrent_streams': 2000,
+    interceptors: [requestDeadline(context.tuning.slowRequestMs)],
+  });
   const health = new HealthImplementation();
   const streams = new Streams(context.tuning.stalledReaderMs);
   let isReady = false;

@@ -1,12 +1,11 @@
 import type { Writable } from 'node:stream';
-import { Tally } from '../concurrency/tally.js';
+import { FairBudget } from '../concurrency/fair-budget.js';
 import { within } from '../concurrency/waiting.js';
 import { Refusal } from '../rules/errors.js';
 import type { Call } from './call.js';
 
 // Each stream keeps one of the database pool's hundred connections busy.
 const MAX_STREAMS = 40;
-const MAX_STREAMS_PER_CALLER = 10;
 
 export interface Stream {
   call: Call;
@@ -17,26 +16,16 @@ export interface Stream {
 
 /** Writes streams to their readers, no faster than they read. */
 export class Streams {
-  private readonly byCaller = new Tally();
+  private readonly budget = new FairBudget(MAX_STREAMS);
   private readonly closing = new AbortController();
-  private count = 0;
 
   constructor(private readonly stalledReaderMs: number) {}
 
   async pump(stream: Stream): Promise<void> {
     const { orgId, keyId } = stream.call.caller;
-    const owner = orgId ?? keyId ?? '';
-    if (this.count >= MAX_STREAMS || this.byCaller.of(owner) >= MAX_STREAMS_PER_CALLER) {
-      throw new Refusal('overloaded', 'Too many streams are open');
-    }
-    this.count += 1;
-    this.byCaller.add(owner, 1);
-    try {
-      await this.write(stream);
-    } finally {
-      this.count -= 1;
-      this.byCaller.add(owner, -1);
-    }
+    const giveBack = this.budget.take(orgId ?? keyId ?? '', 1);
+    if (!giveBack) throw new Refusal('overloaded', 'Too many streams are open');
+    await this.write(stream).finally(giveBack);
   }
 
   /** Ends every stream at its next message, which comes within a second. */

@@ -25,6 +25,8 @@ export const DEFAULT_TUNING = {
   sliceMs: 2 * SECOND,
   /** A job whose lock has not been renewed for this long may be taken over. */
   lockMs: 30 * SECOND,
+  /** How long a gRPC request may take to arrive. */
+  slowRequestMs: 30 * SECOND,
   /** How long a stream waits for a reader that takes nothing. */
   stalledReaderMs: 30 * SECOND,
   /** The memory that emits may take while they wait to be stored. */

@@ -16,11 +16,11 @@ const causes: Record<DisabledReason, string> = {
   failing: 'Every request to it has failed for five days.',
 };
 
-// It leaves out the description: whoever chooses the recipient must not also write the mail.
+// It leaves out the description and the path: whoever chooses the recipient must not also write the mail.
 function compose({ _id, endpointId, url }: Notice, to: string, reason: DisabledReason): Mail {
   const lines = [
     'This webhook endpoint has been disabled and is getting no events:',
-    `  ${url}\n  ${endpointId}`,
+    `  ${new URL(url).origin}\n  ${endpointId}`,
     `${causes[reason]} (Reason: ${reason})`,
     'Put the cause right, then enable the endpoint again. To get the events that it missed meanwhile, ' +
       'recover that time range with missed events included.',

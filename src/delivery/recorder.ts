@@ -1,6 +1,8 @@
+import { LRUCache } from 'lru-cache';
 import { Batcher } from '../concurrency/batcher.js';
 import { persist } from '../concurrency/waiting.js';
 import { afterAttempt, succeeded, type Ending } from '../rules/delivery-state.js';
+import { MINUTE } from '../rules/time.js';
 import type { OpenDelivery } from '../store/delivery-queue.js';
 import type { DeliverySummary } from '../store/delivery-row.js';
 import type { Endpoint } from '../store/endpoints.js';
@@ -31,6 +33,7 @@ export class Recorder {
     maxWeight: 500,
     ownerOf: ({ delivery }) => delivery.orgId,
   });
+  private readonly justFailed = new LRUCache<string, true>({ max: 50_000, ttl: MINUTE });
   private latest = Promise.resolve();
 
   constructor(
@@ -89,7 +92,7 @@ export class Recorder {
         : [],
     );
     // Health first, so that whatever a result sets off finds the endpoint slowed down or disabled already.
-    await persist(() => updateHealth(this.context, sightings), onError, this.givingUp);
+    await persist(() => updateHealth(this.context, sightings, this.justFailed), onError, this.givingUp);
     await persist(() => store.queue.record(group, clock.now()), onError, this.givingUp);
 
     for (const { delivery, next } of group) {

@@ -17,15 +17,14 @@ export async function requestTestSend(
   { store, clock, newId, waker }: Context,
   lane: Lane,
   eventType: string,
-  signal: AbortSignal,
 ): Promise<TestResult & { eventId: string }> {
   const id = newId('evt', clock.now());
   const deadline = performance.now() + PATIENCE_MS;
   await store.testSends.insert({ _id: id, ...lane, eventType, expiresAt: after(clock.now(), PATIENCE_MS) });
   try {
     await waker.wake('test', { id });
-    for (let pollMs = 25; performance.now() < deadline && !signal.aborted; pollMs *= 1.5) {
-      await pause(Math.min(pollMs, MAX_POLL_MS), signal);
+    for (let pollMs = 25; performance.now() < deadline; pollMs *= 1.5) {
+      await pause(Math.min(pollMs, MAX_POLL_MS));
       const result = (await store.testSends.get(id))?.result;
       if (result) return { ...result, eventId: id };
     }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { LRUCache } from 'lru-cache';
 import { succeeded } from '../rules/delivery-state.js';
 import { judgeHealth, type HealthVerdict, type Observation } from '../rules/endpoint-health.js';
 import { groupBy } from '../rules/group-by.js';
@@ -28,11 +29,17 @@ function changesFor(endpoints: Endpoint[], sightings: Map<string, Sighting[]>): 
 }
 
 /** Applies what attempts have shown. A healthy endpoint costs no round trip, and one that stays dead no write. */
-export async function updateHealth(context: Context, all: Sighting[]): Promise<void> {
+export async function updateHealth(
+  context: Context,
+  all: Sighting[],
+  justFailed: LRUCache<string, true>,
+): Promise<void> {
   const { store } = context;
   const sightings = groupBy(all, ({ endpoint }) => endpoint._id);
+  // A success that was sent before a failure was seen must still count.
+  for (const { endpoint, outcome } of all) if (!succeeded(outcome)) justFailed.set(endpoint._id, true);
   const suspect = [...sightings]
-    .filter(([, seen]) => seen.some(({ endpoint, outcome }) => endpoint.health ?? !succeeded(outcome)))
+    .filter(([id, seen]) => justFailed.has(id) || seen.some(({ endpoint }) => endpoint.health))
     .map(([id]) => id);
   if (suspect.length === 0) return;
   const changing = changesFor(await store.endpoints.withIds(suspect), sightings).map(

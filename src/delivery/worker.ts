@@ -24,7 +24,9 @@ import { wakeUp, type Chore } from './waker.js';
 export interface Worker {
   /** Stores events, and sends their first attempts from this process. */
   acceptor: Acceptor;
-  /** Begins nothing more, and waits until the open attempts have been recorded. */
+  /** Begins no more attempts. */
+  windDown(): void;
+  /** Winds down, and waits until the open attempts have been recorded. */
   stop(): Promise<void>;
 }
 
@@ -102,6 +104,7 @@ export async function startWorker(context: Context, sender: Sender, sendMail?: S
 
   return {
     acceptor,
+    windDown: () => stop.abort(),
     async stop() {
       stop.abort();
       await within(STOP_PATIENCE_MS, finish().catch(warnOf(context, 'Could not stop cleanly')));

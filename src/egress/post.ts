@@ -1,9 +1,8 @@
+import type { Outcome } from '../rules/delivery-state.js';
 import type { Connection } from './connection.js';
 import type { ConnectionPool } from './connection-pool.js';
 import { describeFailure, SendFailure } from './failure.js';
 import type { TimeLimit } from './time-limit.js';
-
-export type SendOutcome = { statusCode: number; retryAfter?: string } | { error: string };
 
 export interface Post {
   path: string;
@@ -31,7 +30,7 @@ export function post(
   connection: Connection,
   { path, headers, body }: Post,
   limit: TimeLimit,
-): Promise<{ outcome: SendOutcome; written: boolean }> {
+): Promise<{ outcome: Outcome; written: boolean }> {
   const { client, socket, statusLine } = connection;
   return new Promise((resolve) => {
     const timer = setTimeout(() => socket.destroy(new SendFailure(limit.message)), limit.ms);
@@ -39,7 +38,7 @@ export function post(
     let ended = false;
     let bodyBytes = 0;
 
-    function settle(outcome: SendOutcome): void {
+    function settle(outcome: Outcome): void {
       clearTimeout(timer);
       resolve({ outcome, written });
     }

@@ -1,4 +1,5 @@
 import dns from 'node:dns/promises';
+import { isIPv4 } from 'node:net';
 
 export interface DnsAnswer {
   addresses: string[];
@@ -8,8 +9,9 @@ export interface DnsAnswer {
 /** Finds a host's addresses. The signal fires when nobody waits for them any longer. */
 export type Resolver = (host: string, signal: AbortSignal) => Promise<DnsAnswer>;
 
-// Some name servers never answer for one of the two families.
-const otherFamilyWaitMs = 500;
+// Some name servers never answer for one of the two families. Many senders have no IPv6, so the
+// IPv4 question gets time for a second try.
+const otherFamilyWaitMs = { forIpv4: 3500, forIpv6: 500 };
 
 /** Asks the name servers (the system's by default) directly, so a lookup that hangs holds up no other. */
 export function createDnsResolver(servers?: readonly string[]): Resolver {
@@ -22,10 +24,13 @@ export function createDnsResolver(servers?: readonly string[]): Resolver {
 
     const queries = [channel.resolve4(host, { ttl: true }), channel.resolve6(host, { ttl: true })];
     const settled = Promise.allSettled(queries);
-    await Promise.any(queries).catch((failures: unknown) => {
+    const [first] = await Promise.any(queries).catch((failures: unknown) => {
       throw (failures as AggregateError).errors[0];
     });
-    const timer = setTimeout(cancel, otherFamilyWaitMs);
+    const timer = setTimeout(
+      cancel,
+      otherFamilyWaitMs[first && isIPv4(first.address) ? 'forIpv6' : 'forIpv4'],
+    );
     const records = (await settled).flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
     clearTimeout(timer);
     return {

@@ -2,18 +2,19 @@ import { createSecureContext } from 'node:tls';
 import ms from 'ms';
 import { isPublicAddress } from '../rules/address-policy.js';
 import { judgeUrl, type Target } from '../rules/url-policy.js';
+import type { Outcome } from '../rules/delivery-state.js';
 import { type Connection, createConnection } from './connection.js';
 import { ConnectionPool } from './connection-pool.js';
 import { type Dial, dialAny, dialDirectly } from './dial.js';
 import { describeFailure } from './failure.js';
 import { handshake } from './handshake.js';
 import { createAddressJudge } from './judged-addresses.js';
-import { post, type SendOutcome } from './post.js';
+import { post } from './post.js';
 import { dialThroughProxy } from './proxy.js';
 import type { Resolver } from './resolver.js';
 import { sooner, type TimeLimit, within } from './time-limit.js';
 
-export type { Resolver, SendOutcome };
+export type { Resolver };
 
 export interface SenderOptions {
   /** Normalised origins to which the scheme, port, host and address rules do not apply. */
@@ -43,7 +44,7 @@ export interface SendRequest {
 
 export interface Sender {
   /** POSTs the body at most once and follows no redirect. Never rejects. */
-  send(request: SendRequest): Promise<SendOutcome>;
+  send(request: SendRequest): Promise<Outcome>;
   /** Lets the sends under way finish, then closes every connection. */
   close(): Promise<void>;
 }
@@ -74,7 +75,7 @@ export function createSender(options: SenderOptions): Sender {
     now: options.now ?? (() => performance.now()),
   });
   const pool = new ConnectionPool();
-  const underWay = new Set<Promise<SendOutcome>>();
+  const underWay = new Set<Promise<Outcome>>();
   let closed = false;
 
   async function connect(
@@ -92,7 +93,7 @@ export function createSender(options: SenderOptions): Sender {
     return connection;
   }
 
-  async function attempt({ url, headers, body }: SendRequest): Promise<SendOutcome> {
+  async function attempt({ url, headers, body }: SendRequest): Promise<Outcome> {
     const deadline = performance.now() + totalTimeoutMs;
     // Whole milliseconds, because Node keeps a list of timers for each distinct delay.
     const timeLeft = () => ({ ...total, ms: Math.max(1, Math.ceil(deadline - performance.now())) });

@@ -7,6 +7,7 @@ import { fastify, type FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { Refusal } from '../rules/errors.js';
 import { callDeadlineMs, connectToApi, isServing } from './api-client.js';
+import { bodyBudget } from './body-budget.js';
 import { drainer } from './drain.js';
 import { ownError } from './error-paths.js';
 import { forward } from './forward.js';
@@ -79,11 +80,13 @@ function createApp({ tls, log, requestTimeoutMs = 30_000 }: GatewayOptions): Fas
 }
 
 function registerApi(app: FastifyInstance, client: Client, log: Logger): void {
+  const onRequest = bodyBudget();
   for (const route of routes) {
     app.route({
       method: route.verb,
       url: route.template.replace(/\{(\w+)\}/g, ':$1'),
       bodyLimit: route.batch ? batchBodyLimit : bodyLimit,
+      onRequest,
       handler: forward(route, client, log),
     });
   }

@@ -1,7 +1,9 @@
 import type { Collection, Db, Filter } from 'mongodb';
 import type { DeliveryStatus } from '../rules/delivery-state.js';
+import { invalid } from '../rules/errors.js';
 import { deliveryId } from '../rules/ids.js';
 import { SUMMARY, type Attempt, type Delivery, type DeliverySummary, type Lane } from './delivery-row.js';
+import { isOverTime } from './errors.js';
 import { follow, type FeedItem } from './feed.js';
 import { byIds, idBounds, PRIMARY_KEY, type PageQuery, type TimeRange, type Transaction } from './queries.js';
 
@@ -59,7 +61,10 @@ export class Deliveries {
       .sort({ _id: -1 })
       .maxTimeMS(SEARCH_LIMIT_MS)
       .limit(limit)
-      .toArray();
+      .toArray()
+      .catch((error: unknown) => {
+        throw isOverTime(error) ? invalid('since', 'must narrow the search, which took too long') : error;
+      });
   }
 
   /** Oldest first. */

@@ -11,6 +11,11 @@ export function isDuplicateKey(error: unknown): boolean {
   return error instanceof MongoServerError && error.code === 11000;
 }
 
+/** The query ran past its `maxTimeMS`. */
+export function isOverTime(error: unknown): boolean {
+  return error instanceof MongoServerError && error.code === 50;
+}
+
 // Unreachable hosts, timeouts, elections and shutdowns, as a mongod or mongos reports them.
 const outageCodes = new Set([
   6, 7, 50, 64, 89, 91, 133, 134, 189, 262, 9001, 10107, 11600, 11602, 13435, 13436,

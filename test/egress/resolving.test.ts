@@ -25,6 +25,15 @@ test('the resolver gives both families and their TTL, and keeps no answer', asyn
   expect(await resolve('a.test', signal)).toEqual({ addresses: ['::1'], ttlSeconds: 5 });
 });
 
+test('a lost IPv4 question is asked again, though IPv6 has answered', async () => {
+  const host = { addresses: ['127.0.0.1', '::1'], hangs: ['A'] };
+  const dns = closedAfterTest(await startDnsServer({ 'a.test': host }));
+  const answer = createDnsResolver([dns.address])('a.test', new AbortController().signal);
+  await until(() => dns.questions.length >= 2);
+  host.hangs = [];
+  expect((await answer).addresses).toEqual(['127.0.0.1', '::1']);
+});
+
 test.each([
   [5, 5000],
   [3600, 30_000],

@@ -132,3 +132,12 @@ test('serves over TLS', async () => {
   socket.write('GET /v1/orgs HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n');
   expect(await text(socket)).toMatch(/^HTTP\/1.1 200 .*\{"orgs":\[\],"nextPageToken":""\}$/s);
 });
+
+test('one caller cannot have more large bodies buffered than its share', async () => {
+  api = await startScriptedApi();
+  const upload = 'POST /v1/events/batch HTTP/1.1\r\nHost: a\r\nContent-Length: 10000000\r\n\r\n';
+  const sockets = Array.from({ length: 7 }, () => open(upload));
+  const refused = await Promise.race(sockets.map((socket) => once(socket, 'data')));
+  expect(parse(String(refused))).toEqual([429, 'overloaded']);
+  for (const socket of sockets) socket.destroy();
+});

@@ -11,7 +11,8 @@ export function expectInvalid(answer, path: string) {
   expectError(answer, 400, 'validation_failed', path);
 }
 
-export const times = <T>(count: number, make: (index: number) => T) => Array.from({ length: count }, (_, i) => make(i));
+export const times = <T>(count: number, make: (index: number) => T) =>
+  Array.from({ length: count }, (_, i) => make(i));
 
 /** Checks a request's Standard Webhooks signature at the time that it states, since a test's clock may have jumped. */
 export function expectSigned({ id, text, headers }, secret: string) {

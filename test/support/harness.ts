@@ -60,7 +60,8 @@ export async function startHookline(options: HarnessOptions = {}) {
   const mongo = new MongoClient(uri);
   const admin = new Admin(service.httpUrl!, ADMIN_KEY);
   // Spares a test the wait for the next poll, which would find the same jobs.
-  const lookForJobs = () => void new Signals(mongo.db()).send(['deliver', 'upkeep', 'mail']).catch(() => undefined);
+  const lookForJobs = () =>
+    void new Signals(mongo.db()).send(['deliver', 'upkeep', 'mail']).catch(() => undefined);
   clock.onJump.add(lookForJobs);
 
   return {

@@ -3,9 +3,10 @@ import type {
   StatsBucket,
 } from '../../../clients/typescript/src/gen/hookline/v1/delivery.js';
 import type { WebhookServiceService } from '../../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import { FairBudget } from '../../concurrency/fair-budget.js';
 import { findEndpoint } from '../../manage/endpoints.js';
 import type { DeliveryStatus } from '../../rules/delivery-state.js';
-import { notFound } from '../../rules/errors.js';
+import { notFound, Refusal } from '../../rules/errors.js';
 import { after, before, HOUR, startOfHour } from '../../rules/time.js';
 import type { StatsBucket as StoredBucket } from '../../store/stats.js';
 import { given, laneOf, orgOf, type ApiContext, type Handlers } from '../call.js';
@@ -21,6 +22,9 @@ const statuses: Partial<Record<StatusName, DeliveryStatus>> = {
 const DEFAULT_HOURS = 24;
 const BACKLOG_CAP = 1000;
 
+// A search can keep a database connection for seconds, and deliveries need those connections too.
+const MAX_SEARCHES = 24;
+
 function bucketAt(start: Date, stored: StoredBucket[]): StatsBucket {
   const found = stored.find(({ hour }) => hour.getTime() === start.getTime());
   const { succeeded = 0, failed = 0, totalDurationMs = 0, maxDurationMs = 0 } = found ?? {};
@@ -32,6 +36,7 @@ export function deliveryHandlers(
   context: ApiContext,
 ): Handlers<WebhookServiceService, 'listDeliveries' | 'getDelivery' | 'getWebhookStats' | 'streamAttempts'> {
   const { store, clock } = context;
+  const searches = new FairBudget(MAX_SEARCHES);
   return {
     async listDeliveries(request, call) {
       const lane = laneOf(call, request);
@@ -42,11 +47,14 @@ export function deliveryHandlers(
         given(request.eventId),
         given(request.eventType),
       ];
+      const isSearch = eventType !== undefined || statusCode !== undefined;
+      const giveBack = isSearch ? searches.take(lane.orgId, 1) : undefined;
+      if (isSearch && !giveBack) throw new Refusal('overloaded', 'Too many searches are under way');
       const { rows, nextPageToken } = await readPage(request, {
         name: 'deliveries',
         read: (page) =>
           store.deliveries.list(lane, { ...page, status, eventId, eventType, statusCode, since, until }),
-      });
+      }).finally(giveBack);
       return { deliveries: rows.map((row) => deliveryMessage(row)), nextPageToken };
     },
 

@@ -13,6 +13,7 @@ import { structToJson } from '../../rules/struct-json.js';
 import { OPERATOR_ORG } from '../../store/orgs.js';
 import { orgIdFor } from '../authorize.js';
 import { given, type ApiContext, type Call, type Handlers } from '../call.js';
+import { fieldsOf } from '../count-values.js';
 import { eventMessage } from '../messages.js';
 import { toErrorBody, toRefusal } from '../status.js';
 import { refusalOf } from '../validate.js';
@@ -22,13 +23,15 @@ export const MAX_BATCH_BYTES = 8 * 2 ** 20;
 
 const emitSchema = registry.getMessage('hookline.v1.EmitEventRequest') as DescMessage;
 
+const EVENTS_FIELD = 2;
+
 // The wire form of a map key that decoding into a plain object would silently drop.
 const PROTO_KEY = Buffer.from('\x0a\x09__proto__');
 
-function dataOf({ payload }: EmitEventRequest, { bytes }: Call): string {
+function dataOf({ payload }: EmitEventRequest, bytes: Uint8Array): string {
   if (!payload) throw invalid('data_json', 'is required');
   const path = payload.$case === 'data' ? 'data' : 'data_json';
-  if (payload.$case === 'data' && bytes.includes(PROTO_KEY)) {
+  if (payload.$case === 'data' && Buffer.from(bytes).includes(PROTO_KEY)) {
     throw invalid(path, 'cannot have the key __proto__ as a Struct; send data_json instead');
   }
   const text = payload.$case === 'data' ? structToJson(payload.value, path) : payload.value;
@@ -38,12 +41,12 @@ function dataOf({ payload }: EmitEventRequest, { bytes }: Call): string {
   return text;
 }
 
-function toEmit(request: EmitEventRequest, call: Call, defaultOrgId = ''): Emit {
+function toEmit(request: EmitEventRequest, call: Call, bytes: Uint8Array, defaultOrgId = ''): Emit {
   const orgId = orgIdFor(call.caller, request.orgId || defaultOrgId);
   if (orgId === OPERATOR_ORG)
     throw new Refusal('forbidden', `Only Hookline itself emits to the org "${OPERATOR_ORG}"`);
   const { type, timestamp, idempotencyKey } = request;
-  const dataJson = dataOf(request, call);
+  const dataJson = dataOf(request, bytes);
   return {
     orgId,
     type,
@@ -96,7 +99,7 @@ export function emitHandlers({
     async emitEvent(request, call) {
       let dataJson: string | undefined;
       const [result] = await emitAll([request], call, () => {
-        const emit = toEmit(request, call);
+        const emit = toEmit(request, call, call.bytes);
         dataJson = emit.dataJson;
         return emit;
       });
@@ -108,10 +111,13 @@ export function emitHandlers({
       if (events.length > MAX_BATCH_EVENTS) throw tooLarge('events', 'must be at most 1,000 events');
       if (call.bytes.length > MAX_BATCH_BYTES) throw tooLarge('events', 'must be at most 8 MiB in all');
       const messages = (call.message as unknown as { events: Message[] }).events;
+      const encoded = [...fieldsOf(call.bytes)].flatMap(([number, content]) =>
+        number === EVENTS_FIELD && content ? [content] : [],
+      );
       const results = await emitAll(events, call, (event, index) => {
         const refusal = refusalOf(emitSchema, messages[index] as Message);
         if (refusal) throw refusal;
-        return toEmit(event, call, orgId);
+        return toEmit(event, call, encoded[index] as Uint8Array, orgId);
       });
       return {
         results: results.map((result, index): ResultMessage =>

@@ -26,7 +26,6 @@ export function resendHandlers(
         context,
         lane,
         request.eventType || 'hookline.test',
-        call.signal,
       ).finally(() => openTests.add(lane.orgId, -1));
       return { success: succeeded(outcome), ...outcome, durationMs, eventId };
     },

@@ -2,7 +2,7 @@ import { createApiServer, type ApiServer } from '../../api/server.js';
 import { Acceptor } from '../../delivery/accept/acceptor.js';
 import { DEFAULT_TUNING, warnOf, type Context, type Tuning } from '../../delivery/context.js';
 import { Waker } from '../../delivery/waker.js';
-import { startWorker } from '../../delivery/worker.js';
+import { startWorker, type Worker } from '../../delivery/worker.js';
 import { createMailer } from '../../egress/mailer.js';
 import { createSender, type SenderOptions } from '../../egress/sender.js';
 import { startGateway } from '../../gateway/server.js';
@@ -82,6 +82,7 @@ async function startParts(
   const service: Omit<Service, 'stop'> = {};
   let target = settings.apiUrl === undefined ? undefined : remoteApi(settings.apiUrl);
   let context: Context | undefined;
+  let worker: Worker | undefined;
   let isReady = true;
 
   if (roles.has('api') || roles.has('worker')) {
@@ -90,9 +91,7 @@ async function startParts(
     service.databaseExited = embedded?.exited;
     const adminKey = roles.has('api') ? await adminKeyOf(settings) : undefined;
     context = await createContext(settings, surroundings, onStop);
-    const worker = roles.has('worker')
-      ? await startSending(context, settings, surroundings, onStop)
-      : undefined;
+    worker = roles.has('worker') ? await startSending(context, settings, surroundings, onStop) : undefined;
 
     let api: ApiServer | undefined;
     if (adminKey !== undefined) {
@@ -122,8 +121,8 @@ async function startParts(
     const server = await startMetricsServer({
       host,
       port: metricsPort,
-      metrics: context?.metrics ?? createMetrics(),
-      isReady: () => isReady,
+      registry: context?.metrics.registry,
+      isReady: context && (() => isReady),
       async refresh() {
         if (context && isReady)
           await measureBacklog(context).catch(warnOf(context, 'Could not measure the backlog'));
@@ -132,6 +131,9 @@ async function startParts(
     onStop(server.close);
     service.metricsUrl = server.url;
   }
+
+  // The first step of stopping, so that open attempts end while the listeners drain.
+  onStop(() => Promise.resolve(worker?.windDown()));
 
   // Last, since a start that failed after making the key would never show it.
   if (context && service.databaseExited) service.firstKey = await createFirstKey(context);

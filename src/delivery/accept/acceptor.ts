@@ -1,12 +1,13 @@
 import { Batcher } from '../../concurrency/batcher.js';
 import { FairBudget } from '../../concurrency/fair-budget.js';
+import { pause } from '../../concurrency/waiting.js';
 import { Refusal } from '../../rules/errors.js';
 import { groupBy } from '../../rules/group-by.js';
 import { isDuplicateKey } from '../../store/errors.js';
 import type { Context } from '../context.js';
 import type { Dispatcher } from '../dispatcher.js';
 import { commit } from './commit.js';
-import type { Emit, EmitResult } from './emit.js';
+import type { Emit, EmitResult, Settled } from './emit.js';
 import { route } from './route.js';
 
 const OVERHEAD_BYTES = 2048;
@@ -16,6 +17,9 @@ const GROUP_BYTES = 3 * 2 ** 20;
 const SMALL_CALL = 10;
 
 const MAX_LOST_RACES = 20;
+const RACE_PAUSE_MS = 10;
+
+type Queue = Batcher<Emit, EmitResult | 'ordered'>;
 
 const weigh = (emit: Emit) => emit.dataJson.length + OVERHEAD_BYTES;
 
@@ -25,6 +29,8 @@ export class Acceptor {
   // Two queues, so that a single event never waits for the transaction of somebody's bulk import.
   private readonly small = this.newQueue();
   private readonly bulk = this.newQueue();
+  // A third, since processes conflict over an ordered endpoint and its whole group then tries again.
+  private readonly ordered = this.newQueue(true);
 
   /** Without a dispatcher, as in a process that is not a worker, every delivery is left to its endpoint's job. */
   constructor(
@@ -46,7 +52,7 @@ export class Acceptor {
       if (shares.includes(undefined))
         throw new Refusal('overloaded', 'Too many events are waiting to be stored');
       const queue = emits.length > SMALL_CALL ? this.bulk : this.small;
-      return await Promise.all(emits.map((emit) => queue.add(emit)));
+      return await Promise.all(emits.map((emit) => this.enqueue(emit, queue)));
     } finally {
       for (const giveBack of shares) giveBack?.();
     }
@@ -54,29 +60,42 @@ export class Acceptor {
 
   async idle(): Promise<void> {
     await Promise.all([this.small.idle(), this.bulk.idle()]);
+    await this.ordered.idle();
   }
 
-  private newQueue(): Batcher<Emit, EmitResult> {
-    return new Batcher((group) => this.store(group), {
-      maxWeight: GROUP_BYTES,
-      weigh,
-      ownerOf: (emit) => emit.orgId,
-    });
+  private async enqueue(emit: Emit, queue: Queue): Promise<EmitResult> {
+    const result = await queue.add(emit);
+    return result === 'ordered' ? this.enqueue(emit, this.ordered) : result;
   }
 
-  private async store(group: Emit[]): Promise<EmitResult[]> {
-    const settled = new Map<Emit, EmitResult>();
+  private newQueue(takesOrdered = false): Queue {
+    const options = { maxWeight: GROUP_BYTES, weigh, ownerOf: (emit: Emit) => emit.orgId };
+    return new Batcher((group) => this.store(group, takesOrdered), options);
+  }
+
+  private async store(group: Emit[], takesOrdered: boolean) {
+    const settled: Settled = new Map();
     let lostRaces = 0;
     for (let rest = group; rest.length > 0; rest = rest.filter((emit) => !settled.has(emit))) {
       try {
-        await commit(this.context, this.dispatcher, await route(this.context, rest, settled), settled);
+        await commit(
+          this.context,
+          this.dispatcher,
+          await route(this.context, rest, settled, takesOrdered),
+          settled,
+        );
       } catch (error) {
-        // Another process stored one of the idempotency keys first, and the next read finds its event.
-        if (isDuplicateKey(error) && ++lostRaces < MAX_LOST_RACES) continue;
-        const failure = isDuplicateKey(error)
-          ? new Refusal('overloaded', 'Too many emits are racing')
-          : (error as Error);
-        for (const emit of rest) if (!settled.has(emit)) settled.set(emit, failure);
+        const unsettled = rest.filter((emit) => !settled.has(emit));
+        if (!isDuplicateKey(error)) {
+          for (const emit of unsettled) settled.set(emit, error as Error);
+        } else if (++lostRaces < MAX_LOST_RACES) {
+          // Another process stored one of the idempotency keys first. A read finds it once a majority has it.
+          await pause(lostRaces * RACE_PAUSE_MS);
+        } else {
+          const keyed = unsettled.filter((emit) => emit.idempotencyKey !== undefined);
+          const refusal = new Refusal('overloaded', 'Too many emits are racing for their idempotency keys');
+          for (const emit of keyed.length > 0 ? keyed : unsettled) settled.set(emit, refusal);
+        }
       }
     }
     return group.flatMap((emit) => settled.get(emit) ?? []);

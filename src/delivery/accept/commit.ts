@@ -8,7 +8,7 @@ import type { Transaction } from '../../store/queries.js';
 import type { Context } from '../context.js';
 import type { Dispatcher } from '../dispatcher.js';
 import type { Slot } from '../slots.js';
-import { fingerprintOf, type Emit, type EmitResult } from './emit.js';
+import { fingerprintOf, type Emit, type Settled } from './emit.js';
 import type { Routed } from './route.js';
 
 interface Planned {
@@ -16,6 +16,8 @@ interface Planned {
   /** A target with a slot has its first attempt begun in the same transaction. */
   targets: { endpoint: Endpoint; slot: Slot | undefined }[];
 }
+
+const STALE_AFTER_MS = 500;
 
 function newEvent({ newId }: Context, { emit, targets }: Planned, now: Date, idTime: Date): StoredEvent {
   const { orgId, type, idempotencyKey, timestamp = now } = emit;
@@ -68,12 +70,27 @@ async function write(context: Context, plans: Planned[], open: Opening | undefin
   return written;
 }
 
+/** After a slow transaction, the endpoints as they are now. A deleted one counts as disabled. */
+async function reread(
+  { store }: Context,
+  plans: Planned[],
+): Promise<((endpoint: Endpoint) => Endpoint) | undefined> {
+  const ids = plans.flatMap(({ targets }) =>
+    targets.flatMap(({ endpoint, slot }) => (slot ? endpoint._id : [])),
+  );
+  // The attempts are begun, so if the read fails they go ahead on what was known.
+  const found =
+    ids.length === 0 ? undefined : await store.endpoints.withIds([...new Set(ids)]).catch(() => undefined);
+  const byId = found && new Map(found.map((endpoint) => [endpoint._id, endpoint]));
+  return byId && ((endpoint) => byId.get(endpoint._id) ?? { ...endpoint, disabledReason: 'manual' });
+}
+
 /** Stores events with their deliveries in one transaction, then sends each delivery or wakes its endpoint's job. */
 export async function commit(
   context: Context,
   dispatcher: Dispatcher | undefined,
   routed: Routed[],
-  settled: Map<Emit, EmitResult>,
+  settled: Settled,
 ): Promise<void> {
   if (routed.length === 0) return;
   const open = dispatcher?.openings.next(context.clock.now());
@@ -85,20 +102,27 @@ export async function commit(
     })),
   }));
 
+  const start = performance.now();
+  let tries = 0;
   const written = await context.store
-    .transaction((session) => write(context, plans, open, session))
+    .transaction((session) => {
+      tries += 1;
+      return write(context, plans, open, session);
+    })
     .catch((error: unknown) => {
       for (const { targets } of plans) for (const { slot } of targets) slot?.release();
       if (open) dispatcher?.openings.abandon(open);
       throw error;
     });
 
+  const wasHeldUp = tries > 1 || performance.now() - start > STALE_AFTER_MS;
+  const current = wasHeldUp ? await reread(context, plans) : undefined;
   const woken = new Set<string>();
   for (const { emit, event, targets } of written) {
     settled.set(emit, { event, duplicate: false });
     for (const { endpoint, slot, delivery } of targets) {
       if (slot) {
-        dispatcher?.dispatch({ delivery, endpoint, event, slot });
+        dispatcher?.dispatch({ delivery, endpoint: current?.(endpoint) ?? endpoint, event, slot });
       } else if (!woken.has(endpoint._id)) {
         woken.add(endpoint._id);
         void context.waker.wakeLane(delivery);

@@ -19,6 +19,9 @@ export interface Accepted {
 /** Each event of a group succeeds or fails alone. */
 export type EmitResult = Accepted | Error;
 
+/** What has become of the emits of a group. An `ordered` one must go to the queue for ordered endpoints. */
+export type Settled = Map<Emit, EmitResult | 'ordered'>;
+
 export function fingerprintOf({ type, timestamp, dataJson }: Emit): string {
   return createHash('sha256')
     .update(`${type} ${timestamp?.getTime() ?? ''} `)

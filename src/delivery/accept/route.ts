@@ -4,9 +4,10 @@ import { readData } from '../../rules/filter.js';
 import { groupBy } from '../../rules/group-by.js';
 import type { Endpoint } from '../../store/endpoints.js';
 import type { EventSummary } from '../../store/events.js';
+import { OPERATOR_ORG } from '../../store/orgs.js';
 import type { Context } from '../context.js';
 import { wantsEvent } from '../subscriptions.js';
-import { fingerprintOf, type Emit, type EmitResult } from './emit.js';
+import { fingerprintOf, type Emit, type EmitResult, type Settled } from './emit.js';
 
 /** A new event and the endpoints that get it. */
 export interface Routed {
@@ -57,7 +58,8 @@ function judge(emit: Emit, facts: Awaited<ReturnType<typeof readFacts>>): EmitRe
         );
   }
 
-  const schema = facts.schemas.get(emit.type);
+  // No entry of the catalog may keep the operator from hearing of trouble.
+  const schema = emit.orgId === OPERATOR_ORG ? undefined : facts.schemas.get(emit.type);
   const violation = schema === undefined ? undefined : checkAgainstSchema(schema, emit.dataJson);
   if (violation)
     return invalid(`data_json${violation.path}`, `${violation.message}, by the schema of ${emit.type}`);
@@ -73,7 +75,8 @@ function judge(emit: Emit, facts: Awaited<ReturnType<typeof readFacts>>): EmitRe
 export async function route(
   context: Context,
   emits: Emit[],
-  settled: Map<Emit, EmitResult>,
+  settled: Settled,
+  takesOrdered: boolean,
 ): Promise<Routed[]> {
   const facts = await readFacts(context, emits);
   const routed: Routed[] = [];
@@ -88,12 +91,14 @@ export async function route(
     } catch (error) {
       verdict = error as Error;
     }
-    if (Array.isArray(verdict)) {
+    if (!Array.isArray(verdict)) {
+      settled.set(emit, verdict);
+    } else if (!takesOrdered && verdict.some((endpoint) => endpoint.ordered)) {
+      settled.set(emit, 'ordered');
+    } else {
       routed.push({ emit, endpoints: verdict });
       rows += 1 + verdict.length;
       if (emit.idempotencyKey !== undefined) keysTaken.add(keyOf(emit));
-    } else {
-      settled.set(emit, verdict);
     }
   }
   return routed;

@@ -601,7 +601,7 @@ func (x *StatsBucket) GetMaxDurationMs() uint32 {
 	return 0
 }
 
-// An endpoint's recent health. The counts trail the attempts by a few seconds.
+// An endpoint's recent health. The counts trail the attempts by up to a minute.
 type WebhookStats struct {
 	state         protoimpl.MessageState
 	sizeCache     protoimpl.SizeCache

@@ -316,7 +316,7 @@ class StatsBucket(google.protobuf.message.Message):
 global___StatsBucket = StatsBucket
 
 class WebhookStats(google.protobuf.message.Message):
-    """An endpoint's recent health. The counts trail the attempts by a few seconds."""
+    """An endpoint's recent health. The counts trail the attempts by up to a minute."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     BUCKETS_FIELD_NUMBER: builtins.int
     BACKLOG_FIELD_NUMBER: builtins.int

@@ -233,7 +233,7 @@ export interface StatsBucket {
   maxDurationMs: number;
 }
 
-/** An endpoint's recent health. The counts trail the attempts by a few seconds. */
+/** An endpoint's recent health. The counts trail the attempts by up to a minute. */
 export interface WebhookStats {
   /** One bucket for each hour asked for, oldest first, ending with the current hour. */
   buckets: StatsBucket[];
