@@ -14,8 +14,9 @@ export interface Connection {
 }
 
 // A request is never sent again unrecorded, so one that crosses the server's close of an idle socket costs
-// an attempt. Closing first avoids that: common servers wait 2 s or more.
-const keepAliveMs = 1000;
+// an attempt. Closing first avoids that: most servers wait 5 s or more, or announce their limit.
+const keepAliveMs = 4000;
+const announcedLimitMarginMs = 1000;
 
 export function createConnection(
   origin: string,
@@ -36,7 +37,7 @@ export function createConnection(
     },
     keepAliveTimeout: keepAliveMs,
     keepAliveMaxTimeout: keepAliveMs,
-    keepAliveTimeoutThreshold: keepAliveMs,
+    keepAliveTimeoutThreshold: announcedLimitMarginMs,
     maxHeaderSize: maxHeaderBytes,
     // The socket's own timeout stands in for these, and also sees an upload make progress.
     headersTimeout: 0,
