@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import type { DescMethod } from '@bufbuild/protobuf';
 import type { Metadata } from '@grpc/grpc-js';
 import { permissionOf } from '../contract/annotations.js';
 import type { Context } from '../delivery/context.js';
 import { Refusal } from '../rules/errors.js';
+import { requestIdFrom } from '../rules/request-id.js';
 import { SECOND } from '../rules/time.js';
 import type { Authenticate } from './authenticate.js';
 import { authorize } from './authorize.js';
@@ -33,11 +33,6 @@ const MAX_VALUES = 2000;
 const MAX_EMIT_VALUES = 100_000;
 
 const header = (metadata: Metadata, name: string) => metadata.get(name)[0]?.toString();
-
-function requestIdOf(metadata: Metadata): string {
-  const offered = header(metadata, 'x-request-id') ?? '';
-  return /^[\w.:-]{1,128}$/.test(offered) ? offered : randomUUID();
-}
 
 /** What every call goes through. The result is its refusal, if there is one. */
 export function createPipeline({ log, metrics, tracing }: Context, { authenticate, isReady }: Access) {
@@ -73,7 +68,8 @@ export function createPipeline({ log, metrics, tracing }: Context, { authenticat
     return async (incoming: Incoming, work: Work): Promise<Refusal | undefined> => {
       const { request: bytes, metadata } = incoming;
       const start = performance.now();
-      const callLog = log.child({ requestId: requestIdOf(metadata), method: method.name });
+      const requestId = requestIdFrom(header(metadata, 'x-request-id'));
+      const callLog = log.child({ requestId, method: method.name });
       const span = tracing.start(method.name, 'server', header(metadata, 'traceparent'));
       const gone = new AbortController();
       incoming.once('cancelled', () => gone.abort('cancelled'));

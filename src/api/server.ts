@@ -16,7 +16,7 @@ import { AccessServiceService } from '../../clients/typescript/src/gen/hookline/
 import { EventServiceService } from '../../clients/typescript/src/gen/hookline/v1/event.js';
 import { WebhookServiceService } from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
 import { within } from '../concurrency/waiting.js';
-import { descriptorSet, grpcPath, methods } from '../contract/descriptors.js';
+import { descriptorSet, methods } from '../contract/descriptors.js';
 import { Refusal } from '../rules/errors.js';
 import { createAuthenticator } from './authenticate.js';
 import type { ApiContext, Call, Handlers } from './call.js';
@@ -104,7 +104,7 @@ function addMethods(
     };
 
     // Requests stay bytes until their caller has been authenticated.
-    const raw = { ...definition, path: grpcPath(method), requestDeserialize: (bytes: Buffer) => bytes };
+    const raw = { ...definition, requestDeserialize: (bytes: Buffer) => bytes };
     const implementation: UntypedHandleCall = definition.responseStream
       ? (reader: ServerWritableStream<Buffer, unknown>) => void streaming(reader)
       : (incoming: ServerUnaryCall<Buffer, unknown>, answer: sendUnaryData<unknown>) =>

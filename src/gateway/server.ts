@@ -1,11 +1,11 @@
-import { randomUUID } from 'node:crypto';
-import { createServer, maxHeaderSize, type IncomingMessage } from 'node:http';
+import { createServer, maxHeaderSize } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { ChannelCredentials, Client } from '@grpc/grpc-js';
 import { fastify, type FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { Refusal } from '../rules/errors.js';
+import { requestIdFrom } from '../rules/request-id.js';
 import { callDeadlineMs, connectToApi, isServing } from './api-client.js';
 import { bodyBudget } from './body-budget.js';
 import { drainer } from './drain.js';
@@ -41,11 +41,6 @@ const mebibyte = 1024 * 1024;
 const bodyLimit = 1.25 * mebibyte;
 const batchBodyLimit = 10 * mebibyte;
 
-function requestId({ headers }: IncomingMessage): string {
-  const given = headers['x-request-id'];
-  return typeof given === 'string' && /^[\w.:-]{1,128}$/.test(given) ? given : randomUUID();
-}
-
 function createApp({ tls, log, requestTimeoutMs = 30_000 }: GatewayOptions): FastifyInstance {
   const timeouts = {
     requestTimeout: requestTimeoutMs,
@@ -60,7 +55,7 @@ function createApp({ tls, log, requestTimeoutMs = 30_000 }: GatewayOptions): Fas
         ? createTlsServer({ ...timeouts, ...tls, handshakeTimeout: requestTimeoutMs }, handler)
         : createServer(timeouts, handler),
     bodyLimit,
-    genReqId: requestId,
+    genReqId: ({ headers }) => requestIdFrom(headers['x-request-id']),
     routerOptions: { maxParamLength: maxHeaderSize },
     return503OnClosing: false,
     forceCloseConnections: false,
