@@ -63,6 +63,8 @@ export function webhookMessage(endpoint: Endpoint, now: Date): webhook.Webhook {
     maxConcurrency,
     rateLimit,
     ordered,
+    disabledAt: undefined,
+    updatedAt: createdAt,
     failingSince: endpoint.health?.failingSince,
     previousSecretExpiresAt: overlapEnd && overlapEnd > now ? overlapEnd : undefined,
   };

@@ -380,7 +380,7 @@ type Recovery struct {
 	WebhookId string `protobuf:"bytes,2,opt,name=webhook_id,json=webhookId,proto3" json:"webhook_id,omitempty"`
 	// Where it stands.
 	Status RecoveryStatus `protobuf:"varint,3,opt,name=status,proto3,enum=hookline.v1.RecoveryStatus" json:"status,omitempty"`
-	// The start of the range, by the time at which events were stored.
+	// The start of the range. A delivery is taken if its event was stored, or it failed, within the range.
 	Since *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=since,proto3" json:"since,omitempty"`
 	// The end of the range, exclusive.
 	Until *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=until,proto3" json:"until,omitempty"`

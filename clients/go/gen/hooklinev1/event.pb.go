@@ -716,7 +716,7 @@ type ListEventsRequest struct {
 
 	// The org to act on. A service key and the admin key must name it; an org key need not.
 	OrgId string `protobuf:"bytes,1,opt,name=org_id,json=orgId,proto3" json:"org_id,omitempty"`
-	// Only events of this type.
+	// Only events of this type; `invoice.*` matches any depth.
 	Type string `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
 	// Only events stored at or after this time.
 	Since *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=since,proto3" json:"since,omitempty"`
@@ -1111,7 +1111,7 @@ type CreateEventTypeRequest struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// What it means, for customers.
 	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
-	// A JSON Schema (2020-12 or draft-07) for the data, at most 64 KiB.
+	// A JSON Schema (draft-04 to 2020-12) for the data, at most 512 KiB.
 	SchemaJson *string `protobuf:"bytes,3,opt,name=schema_json,json=schemaJson,proto3,oneof" json:"schema_json,omitempty"`
 	// Data for test sends, at most 64 KiB. It must satisfy the schema.
 	ExampleJson *string `protobuf:"bytes,4,opt,name=example_json,json=exampleJson,proto3,oneof" json:"example_json,omitempty"`
@@ -1450,7 +1450,7 @@ type UpdateEventTypeRequest struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// What it means, for customers.
 	Description *string `protobuf:"bytes,2,opt,name=description,proto3,oneof" json:"description,omitempty"`
-	// A JSON Schema (2020-12 or draft-07) for the data, at most 64 KiB.
+	// A JSON Schema (draft-04 to 2020-12) for the data, at most 512 KiB.
 	SchemaJson *string `protobuf:"bytes,3,opt,name=schema_json,json=schemaJson,proto3,oneof" json:"schema_json,omitempty"`
 	// Data for test sends, at most 64 KiB. It must satisfy the schema.
 	ExampleJson *string `protobuf:"bytes,4,opt,name=example_json,json=exampleJson,proto3,oneof" json:"example_json,omitempty"`

@@ -23,7 +23,7 @@ type EventServiceClient interface {
 	BatchEmitEvents(ctx context.Context, in *BatchEmitEventsRequest, opts ...grpc.CallOption) (*BatchEmitEventsResponse, error)
 	// Lists an org's events, newest first. A page ends early once it holds 2 MiB of data.
 	ListEvents(ctx context.Context, in *ListEventsRequest, opts ...grpc.CallOption) (*ListEventsResponse, error)
-	// Reads an event with its data.
+	// Reads an event with its data. That of a test send can be read for an hour.
 	GetEvent(ctx context.Context, in *GetEventRequest, opts ...grpc.CallOption) (*GetEventResponse, error)
 	// Follows an org's events as they are stored. Ends when the key lapses or the reader stops reading.
 	StreamEvents(ctx context.Context, in *StreamEventsRequest, opts ...grpc.CallOption) (EventService_StreamEventsClient, error)
@@ -170,7 +170,7 @@ type EventServiceServer interface {
 	BatchEmitEvents(context.Context, *BatchEmitEventsRequest) (*BatchEmitEventsResponse, error)
 	// Lists an org's events, newest first. A page ends early once it holds 2 MiB of data.
 	ListEvents(context.Context, *ListEventsRequest) (*ListEventsResponse, error)
-	// Reads an event with its data.
+	// Reads an event with its data. That of a test send can be read for an hour.
 	GetEvent(context.Context, *GetEventRequest) (*GetEventResponse, error)
 	// Follows an org's events as they are stored. Ends when the key lapses or the reader stops reading.
 	StreamEvents(*StreamEventsRequest, EventService_StreamEventsServer) error

@@ -25,15 +25,15 @@ type WebhookServiceClient interface {
 	GetWebhook(ctx context.Context, in *GetWebhookRequest, opts ...grpc.CallOption) (*GetWebhookResponse, error)
 	// Changes the fields that are sent.
 	UpdateWebhook(ctx context.Context, in *UpdateWebhookRequest, opts ...grpc.CallOption) (*UpdateWebhookResponse, error)
-	// Deletes an endpoint. Its pending deliveries end as failed.
+	// Deletes an endpoint. Its pending deliveries end as failed within seconds.
 	DeleteWebhook(ctx context.Context, in *DeleteWebhookRequest, opts ...grpc.CallOption) (*DeleteWebhookResponse, error)
 	// Makes an endpoint active and binds it to the calling key, also when it is active already.
 	EnableWebhook(ctx context.Context, in *EnableWebhookRequest, opts ...grpc.CallOption) (*EnableWebhookResponse, error)
 	// Disables an endpoint: it gets no new deliveries, and waiting ones fail when they come due.
 	DisableWebhook(ctx context.Context, in *DisableWebhookRequest, opts ...grpc.CallOption) (*DisableWebhookResponse, error)
-	// Replaces the signing secret. During the overlap the secret that it replaces signs too.
+	// Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most.
 	RotateWebhookSecret(ctx context.Context, in *RotateWebhookSecretRequest, opts ...grpc.CallOption) (*RotateWebhookSecretResponse, error)
-	// Sends an event type's example now, once, and returns the outcome. Nothing is stored.
+	// Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery.
 	TestWebhook(ctx context.Context, in *TestWebhookRequest, opts ...grpc.CallOption) (*TestWebhookResponse, error)
 	// Gives one event's delivery, or the oldest 100 failed ones, a fresh series of attempts.
 	ReplayWebhook(ctx context.Context, in *ReplayWebhookRequest, opts ...grpc.CallOption) (*ReplayWebhookResponse, error)
@@ -238,15 +238,15 @@ type WebhookServiceServer interface {
 	GetWebhook(context.Context, *GetWebhookRequest) (*GetWebhookResponse, error)
 	// Changes the fields that are sent.
 	UpdateWebhook(context.Context, *UpdateWebhookRequest) (*UpdateWebhookResponse, error)
-	// Deletes an endpoint. Its pending deliveries end as failed.
+	// Deletes an endpoint. Its pending deliveries end as failed within seconds.
 	DeleteWebhook(context.Context, *DeleteWebhookRequest) (*DeleteWebhookResponse, error)
 	// Makes an endpoint active and binds it to the calling key, also when it is active already.
 	EnableWebhook(context.Context, *EnableWebhookRequest) (*EnableWebhookResponse, error)
 	// Disables an endpoint: it gets no new deliveries, and waiting ones fail when they come due.
 	DisableWebhook(context.Context, *DisableWebhookRequest) (*DisableWebhookResponse, error)
-	// Replaces the signing secret. During the overlap the secret that it replaces signs too.
+	// Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most.
 	RotateWebhookSecret(context.Context, *RotateWebhookSecretRequest) (*RotateWebhookSecretResponse, error)
-	// Sends an event type's example now, once, and returns the outcome. Nothing is stored.
+	// Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery.
 	TestWebhook(context.Context, *TestWebhookRequest) (*TestWebhookResponse, error)
 	// Gives one event's delivery, or the oldest 100 failed ones, a fresh series of attempts.
 	ReplayWebhook(context.Context, *ReplayWebhookRequest) (*ReplayWebhookResponse, error)

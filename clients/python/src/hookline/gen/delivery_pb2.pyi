@@ -230,7 +230,7 @@ class Recovery(google.protobuf.message.Message):
 
     @property
     def since(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """The start of the range, by the time at which events were stored."""
+        """The start of the range. A delivery is taken if its event was stored, or it failed, within the range."""
         pass
     @property
     def until(self) -> google.protobuf.timestamp_pb2.Timestamp:

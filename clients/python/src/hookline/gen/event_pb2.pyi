@@ -302,7 +302,7 @@ class ListEventsRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     type: typing.Text
-    """Only events of this type."""
+    """Only events of this type; `invoice.*` matches any depth."""
 
     @property
     def since(self) -> google.protobuf.timestamp_pb2.Timestamp:
@@ -451,7 +451,7 @@ class CreateEventTypeRequest(google.protobuf.message.Message):
     """What it means, for customers."""
 
     schema_json: typing.Text
-    """A JSON Schema (2020-12 or draft-07) for the data, at most 64 KiB."""
+    """A JSON Schema (draft-04 to 2020-12) for the data, at most 512 KiB."""
 
     example_json: typing.Text
     """Data for test sends, at most 64 KiB. It must satisfy the schema."""
@@ -571,7 +571,7 @@ class UpdateEventTypeRequest(google.protobuf.message.Message):
     """What it means, for customers."""
 
     schema_json: typing.Text
-    """A JSON Schema (2020-12 or draft-07) for the data, at most 64 KiB."""
+    """A JSON Schema (draft-04 to 2020-12) for the data, at most 512 KiB."""
 
     example_json: typing.Text
     """Data for test sends, at most 64 KiB. It must satisfy the schema."""

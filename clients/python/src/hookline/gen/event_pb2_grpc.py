@@ -93,7 +93,7 @@ class EventServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def GetEvent(self, request, context):
-        """Reads an event with its data.
+        """Reads an event with its data. That of a test send can be read for an hour.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -28,7 +28,7 @@ class EventServiceStub:
     GetEvent: grpc.UnaryUnaryMultiCallable[
         hookline.gen.event_pb2.GetEventRequest,
         hookline.gen.event_pb2.GetEventResponse]
-    """Reads an event with its data."""
+    """Reads an event with its data. That of a test send can be read for an hour."""
 
     StreamEvents: grpc.UnaryStreamMultiCallable[
         hookline.gen.event_pb2.StreamEventsRequest,
@@ -92,7 +92,7 @@ class EventServiceServicer(metaclass=abc.ABCMeta):
         request: hookline.gen.event_pb2.GetEventRequest,
         context: grpc.ServicerContext,
     ) -> hookline.gen.event_pb2.GetEventResponse:
-        """Reads an event with its data."""
+        """Reads an event with its data. That of a test send can be read for an hour."""
         pass
 
     @abc.abstractmethod

@@ -165,6 +165,8 @@ class Webhook(google.protobuf.message.Message):
     ORDERED_FIELD_NUMBER: builtins.int
     FAILING_SINCE_FIELD_NUMBER: builtins.int
     PREVIOUS_SECRET_EXPIRES_AT_FIELD_NUMBER: builtins.int
+    DISABLED_AT_FIELD_NUMBER: builtins.int
+    UPDATED_AT_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `wh_`."""
 
@@ -229,7 +231,15 @@ class Webhook(google.protobuf.message.Message):
         pass
     @property
     def previous_secret_expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """Until when the secret before the latest rotation still signs."""
+        """Until when any earlier secret still signs."""
+        pass
+    @property
+    def disabled_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Since when it has been disabled. Absent while it is active."""
+        pass
+    @property
+    def updated_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When its settings, secret or status last changed."""
         pass
     def __init__(self,
         *,
@@ -253,9 +263,11 @@ class Webhook(google.protobuf.message.Message):
         ordered: builtins.bool = ...,
         failing_since: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         previous_secret_expires_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        disabled_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        updated_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_public_key",b"_public_key","_rate_limit",b"_rate_limit","contact_email",b"contact_email","created_at",b"created_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","max_concurrency",b"max_concurrency","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_public_key",b"_public_key","_rate_limit",b"_rate_limit","contact_email",b"contact_email","created_at",b"created_at","description",b"description","disabled_reason",b"disabled_reason","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","headers",b"headers","id",b"id","key_id",b"key_id","max_concurrency",b"max_concurrency","ordered",b"ordered","org_id",b"org_id","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","thin",b"thin","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_public_key",b"_public_key","_rate_limit",b"_rate_limit","contact_email",b"contact_email","created_at",b"created_at","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","max_concurrency",b"max_concurrency","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","updated_at",b"updated_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_public_key",b"_public_key","_rate_limit",b"_rate_limit","contact_email",b"contact_email","created_at",b"created_at","description",b"description","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","headers",b"headers","id",b"id","key_id",b"key_id","max_concurrency",b"max_concurrency","ordered",b"ordered","org_id",b"org_id","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","thin",b"thin","updated_at",b"updated_at","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_contact_email",b"_contact_email"]) -> typing.Optional[typing_extensions.Literal["contact_email"]]: ...
     @typing.overload
@@ -502,7 +514,9 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
     """The endpoint's id."""
 
     url: typing.Text
-    """A public https URL on the default port."""
+    """A public https URL on the default port. One on another origin needs `headers` to be given again or cleared,
+    and from a portal link any other URL does.
+    """
 
     @property
     def event_types(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
@@ -703,7 +717,7 @@ class RotateWebhookSecretRequest(google.protobuf.message.Message):
     """The endpoint's id."""
 
     overlap_seconds: builtins.int
-    """How long the old secret goes on signing: a day by default, from 0 to a week."""
+    """How long the old secret goes on signing: a day by default, from 0 to a week. 0 ends every overlap."""
 
     def __init__(self,
         *,
@@ -782,7 +796,7 @@ class TestWebhookResponse(google.protobuf.message.Message):
     """How long it took."""
 
     event_id: typing.Text
-    """The id in the envelope that was sent."""
+    """The id in the envelope that was sent. Starts with `evt_test_`."""
 
     def __init__(self,
         *,
@@ -861,7 +875,7 @@ class RecoverWebhookRequest(google.protobuf.message.Message):
 
     @property
     def since(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """The start of the range, by the time at which events were stored."""
+        """The start of the range. A delivery is taken if its event was stored, or it failed, within the range."""
         pass
     @property
     def until(self) -> google.protobuf.timestamp_pb2.Timestamp:
@@ -999,7 +1013,7 @@ class ListDeliveriesRequest(google.protobuf.message.Message):
     """Only the delivery of this event."""
 
     event_type: typing.Text
-    """Only deliveries of this event type."""
+    """Only deliveries of this event type; `invoice.*` matches any depth."""
 
     status_code: builtins.int
     """Only deliveries whose latest answer had this HTTP status."""

@@ -130,7 +130,7 @@ class WebhookServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def DeleteWebhook(self, request, context):
-        """Deletes an endpoint. Its pending deliveries end as failed.
+        """Deletes an endpoint. Its pending deliveries end as failed within seconds.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -151,14 +151,14 @@ class WebhookServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def RotateWebhookSecret(self, request, context):
-        """Replaces the signing secret. During the overlap the secret that it replaces signs too.
+        """Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def TestWebhook(self, request, context):
-        """Sends an event type's example now, once, and returns the outcome. Nothing is stored.
+        """Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

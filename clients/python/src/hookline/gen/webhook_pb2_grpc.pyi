@@ -33,7 +33,7 @@ class WebhookServiceStub:
     DeleteWebhook: grpc.UnaryUnaryMultiCallable[
         hookline.gen.webhook_pb2.DeleteWebhookRequest,
         hookline.gen.webhook_pb2.DeleteWebhookResponse]
-    """Deletes an endpoint. Its pending deliveries end as failed."""
+    """Deletes an endpoint. Its pending deliveries end as failed within seconds."""
 
     EnableWebhook: grpc.UnaryUnaryMultiCallable[
         hookline.gen.webhook_pb2.EnableWebhookRequest,
@@ -48,12 +48,12 @@ class WebhookServiceStub:
     RotateWebhookSecret: grpc.UnaryUnaryMultiCallable[
         hookline.gen.webhook_pb2.RotateWebhookSecretRequest,
         hookline.gen.webhook_pb2.RotateWebhookSecretResponse]
-    """Replaces the signing secret. During the overlap the secret that it replaces signs too."""
+    """Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most."""
 
     TestWebhook: grpc.UnaryUnaryMultiCallable[
         hookline.gen.webhook_pb2.TestWebhookRequest,
         hookline.gen.webhook_pb2.TestWebhookResponse]
-    """Sends an event type's example now, once, and returns the outcome. Nothing is stored."""
+    """Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery."""
 
     ReplayWebhook: grpc.UnaryUnaryMultiCallable[
         hookline.gen.webhook_pb2.ReplayWebhookRequest,
@@ -130,7 +130,7 @@ class WebhookServiceServicer(metaclass=abc.ABCMeta):
         request: hookline.gen.webhook_pb2.DeleteWebhookRequest,
         context: grpc.ServicerContext,
     ) -> hookline.gen.webhook_pb2.DeleteWebhookResponse:
-        """Deletes an endpoint. Its pending deliveries end as failed."""
+        """Deletes an endpoint. Its pending deliveries end as failed within seconds."""
         pass
 
     @abc.abstractmethod
@@ -154,7 +154,7 @@ class WebhookServiceServicer(metaclass=abc.ABCMeta):
         request: hookline.gen.webhook_pb2.RotateWebhookSecretRequest,
         context: grpc.ServicerContext,
     ) -> hookline.gen.webhook_pb2.RotateWebhookSecretResponse:
-        """Replaces the signing secret. During the overlap the secret that it replaces signs too."""
+        """Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most."""
         pass
 
     @abc.abstractmethod
@@ -162,7 +162,7 @@ class WebhookServiceServicer(metaclass=abc.ABCMeta):
         request: hookline.gen.webhook_pb2.TestWebhookRequest,
         context: grpc.ServicerContext,
     ) -> hookline.gen.webhook_pb2.TestWebhookResponse:
-        """Sends an event type's example now, once, and returns the outcome. Nothing is stored."""
+        """Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery."""
         pass
 
     @abc.abstractmethod

@@ -189,7 +189,7 @@ export interface Recovery {
   webhookId: string;
   /** Where it stands. */
   status: RecoveryStatus;
-  /** The start of the range, by the time at which events were stored. */
+  /** The start of the range. A delivery is taken if its event was stored, or it failed, within the range. */
   since:
     | Date
     | undefined;

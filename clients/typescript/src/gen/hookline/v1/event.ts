@@ -152,7 +152,7 @@ export interface EmitResult {
 export interface ListEventsRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** Only events of this type. */
+  /** Only events of this type; `invoice.*` matches any depth. */
   type: string;
   /** Only events stored at or after this time. */
   since:
@@ -218,7 +218,7 @@ export interface CreateEventTypeRequest {
   name: string;
   /** What it means, for customers. */
   description: string;
-  /** A JSON Schema (2020-12 or draft-07) for the data, at most 64 KiB. */
+  /** A JSON Schema (draft-04 to 2020-12) for the data, at most 512 KiB. */
   schemaJson?:
     | string
     | undefined;
@@ -268,7 +268,7 @@ export interface UpdateEventTypeRequest {
   description?:
     | string
     | undefined;
-  /** A JSON Schema (2020-12 or draft-07) for the data, at most 64 KiB. */
+  /** A JSON Schema (draft-04 to 2020-12) for the data, at most 512 KiB. */
   schemaJson?:
     | string
     | undefined;
@@ -2255,7 +2255,7 @@ export const EventServiceService = {
     responseSerialize: (value: ListEventsResponse): Buffer => Buffer.from(ListEventsResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): ListEventsResponse => ListEventsResponse.decode(value),
   },
-  /** Reads an event with its data. */
+  /** Reads an event with its data. That of a test send can be read for an hour. */
   getEvent: {
     path: "/hookline.v1.EventService/GetEvent" as const,
     requestStream: false as const,
@@ -2344,7 +2344,7 @@ export interface EventServiceServer extends UntypedServiceImplementation {
   batchEmitEvents: handleUnaryCall<BatchEmitEventsRequest, BatchEmitEventsResponse>;
   /** Lists an org's events, newest first. A page ends early once it holds 2 MiB of data. */
   listEvents: handleUnaryCall<ListEventsRequest, ListEventsResponse>;
-  /** Reads an event with its data. */
+  /** Reads an event with its data. That of a test send can be read for an hour. */
   getEvent: handleUnaryCall<GetEventRequest, GetEventResponse>;
   /** Follows an org's events as they are stored. Ends when the key lapses or the reader stops reading. */
   streamEvents: handleServerStreamingCall<StreamEventsRequest, StreamEventsResponse>;
@@ -2409,7 +2409,7 @@ export interface EventServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: ListEventsResponse) => void,
   ): ClientUnaryCall;
-  /** Reads an event with its data. */
+  /** Reads an event with its data. That of a test send can be read for an hour. */
   getEvent(
     request: GetEventRequest,
     callback: (error: ServiceError | null, response: GetEventResponse) => void,

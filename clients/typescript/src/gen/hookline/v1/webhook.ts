@@ -273,8 +273,16 @@ export interface Webhook {
   failingSince:
     | Date
     | undefined;
-  /** Until when the secret before the latest rotation still signs. */
-  previousSecretExpiresAt: Date | undefined;
+  /** Until when any earlier secret still signs. */
+  previousSecretExpiresAt:
+    | Date
+    | undefined;
+  /** Since when it has been disabled. Absent while it is active. */
+  disabledAt:
+    | Date
+    | undefined;
+  /** When its settings, secret or status last changed. */
+  updatedAt: Date | undefined;
 }
 
 export interface Webhook_HeadersEntry {
@@ -367,7 +375,10 @@ export interface UpdateWebhookRequest {
   orgId: string;
   /** The endpoint's id. */
   id: string;
-  /** A public https URL on the default port. */
+  /**
+   * A public https URL on the default port. One on another origin needs `headers` to be given again or cleared,
+   * and from a portal link any other URL does.
+   */
   url?:
     | string
     | undefined;
@@ -467,7 +478,7 @@ export interface RotateWebhookSecretRequest {
   orgId: string;
   /** The endpoint's id. */
   id: string;
-  /** How long the old secret goes on signing: a day by default, from 0 to a week. */
+  /** How long the old secret goes on signing: a day by default, from 0 to a week. 0 ends every overlap. */
   overlapSeconds?: number | undefined;
 }
 
@@ -505,7 +516,7 @@ export interface TestWebhookResponse {
     | undefined;
   /** How long it took. */
   durationMs: number;
-  /** The id in the envelope that was sent. */
+  /** The id in the envelope that was sent. Starts with `evt_test_`. */
   eventId: string;
 }
 
@@ -533,7 +544,7 @@ export interface RecoverWebhookRequest {
   orgId: string;
   /** The endpoint's id. */
   id: string;
-  /** The start of the range, by the time at which events were stored. */
+  /** The start of the range. A delivery is taken if its event was stored, or it failed, within the range. */
   since:
     | Date
     | undefined;
@@ -591,7 +602,7 @@ export interface ListDeliveriesRequest {
   status: DeliveryStatus;
   /** Only the delivery of this event. */
   eventId: string;
-  /** Only deliveries of this event type. */
+  /** Only deliveries of this event type; `invoice.*` matches any depth. */
   eventType: string;
   /** Only deliveries whose latest answer had this HTTP status. */
   statusCode?:
@@ -677,6 +688,8 @@ function createBaseWebhook(): Webhook {
     ordered: false,
     failingSince: undefined,
     previousSecretExpiresAt: undefined,
+    disabledAt: undefined,
+    updatedAt: undefined,
   };
 }
 
@@ -745,6 +758,12 @@ export const Webhook: MessageFns<Webhook> = {
     }
     if (message.previousSecretExpiresAt !== undefined) {
       Timestamp.encode(toTimestamp(message.previousSecretExpiresAt), writer.uint32(162).fork()).join();
+    }
+    if (message.disabledAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.disabledAt), writer.uint32(170).fork()).join();
+    }
+    if (message.updatedAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.updatedAt), writer.uint32(178).fork()).join();
     }
     return writer;
   },
@@ -935,6 +954,22 @@ export const Webhook: MessageFns<Webhook> = {
             message.previousSecretExpiresAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.disabledAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 22: {
+            if (tag !== 178) {
+              break;
+            }
+
+            message.updatedAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -980,6 +1015,8 @@ export const Webhook: MessageFns<Webhook> = {
     message.ordered = object.ordered ?? false;
     message.failingSince = object.failingSince ?? undefined;
     message.previousSecretExpiresAt = object.previousSecretExpiresAt ?? undefined;
+    message.disabledAt = object.disabledAt ?? undefined;
+    message.updatedAt = object.updatedAt ?? undefined;
     return message;
   },
 };
@@ -3897,7 +3934,7 @@ export const WebhookServiceService = {
       Buffer.from(UpdateWebhookResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): UpdateWebhookResponse => UpdateWebhookResponse.decode(value),
   },
-  /** Deletes an endpoint. Its pending deliveries end as failed. */
+  /** Deletes an endpoint. Its pending deliveries end as failed within seconds. */
   deleteWebhook: {
     path: "/hookline.v1.WebhookService/DeleteWebhook" as const,
     requestStream: false as const,
@@ -3931,7 +3968,7 @@ export const WebhookServiceService = {
       Buffer.from(DisableWebhookResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): DisableWebhookResponse => DisableWebhookResponse.decode(value),
   },
-  /** Replaces the signing secret. During the overlap the secret that it replaces signs too. */
+  /** Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most. */
   rotateWebhookSecret: {
     path: "/hookline.v1.WebhookService/RotateWebhookSecret" as const,
     requestStream: false as const,
@@ -3943,7 +3980,7 @@ export const WebhookServiceService = {
       Buffer.from(RotateWebhookSecretResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): RotateWebhookSecretResponse => RotateWebhookSecretResponse.decode(value),
   },
-  /** Sends an event type's example now, once, and returns the outcome. Nothing is stored. */
+  /** Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery. */
   testWebhook: {
     path: "/hookline.v1.WebhookService/TestWebhook" as const,
     requestStream: false as const,
@@ -4043,15 +4080,15 @@ export interface WebhookServiceServer extends UntypedServiceImplementation {
   getWebhook: handleUnaryCall<GetWebhookRequest, GetWebhookResponse>;
   /** Changes the fields that are sent. */
   updateWebhook: handleUnaryCall<UpdateWebhookRequest, UpdateWebhookResponse>;
-  /** Deletes an endpoint. Its pending deliveries end as failed. */
+  /** Deletes an endpoint. Its pending deliveries end as failed within seconds. */
   deleteWebhook: handleUnaryCall<DeleteWebhookRequest, DeleteWebhookResponse>;
   /** Makes an endpoint active and binds it to the calling key, also when it is active already. */
   enableWebhook: handleUnaryCall<EnableWebhookRequest, EnableWebhookResponse>;
   /** Disables an endpoint: it gets no new deliveries, and waiting ones fail when they come due. */
   disableWebhook: handleUnaryCall<DisableWebhookRequest, DisableWebhookResponse>;
-  /** Replaces the signing secret. During the overlap the secret that it replaces signs too. */
+  /** Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most. */
   rotateWebhookSecret: handleUnaryCall<RotateWebhookSecretRequest, RotateWebhookSecretResponse>;
-  /** Sends an event type's example now, once, and returns the outcome. Nothing is stored. */
+  /** Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery. */
   testWebhook: handleUnaryCall<TestWebhookRequest, TestWebhookResponse>;
   /** Gives one event's delivery, or the oldest 100 failed ones, a fresh series of attempts. */
   replayWebhook: handleUnaryCall<ReplayWebhookRequest, ReplayWebhookResponse>;
@@ -4134,7 +4171,7 @@ export interface WebhookServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: UpdateWebhookResponse) => void,
   ): ClientUnaryCall;
-  /** Deletes an endpoint. Its pending deliveries end as failed. */
+  /** Deletes an endpoint. Its pending deliveries end as failed within seconds. */
   deleteWebhook(
     request: DeleteWebhookRequest,
     callback: (error: ServiceError | null, response: DeleteWebhookResponse) => void,
@@ -4182,7 +4219,7 @@ export interface WebhookServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: DisableWebhookResponse) => void,
   ): ClientUnaryCall;
-  /** Replaces the signing secret. During the overlap the secret that it replaces signs too. */
+  /** Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most. */
   rotateWebhookSecret(
     request: RotateWebhookSecretRequest,
     callback: (error: ServiceError | null, response: RotateWebhookSecretResponse) => void,
@@ -4198,7 +4235,7 @@ export interface WebhookServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: RotateWebhookSecretResponse) => void,
   ): ClientUnaryCall;
-  /** Sends an event type's example now, once, and returns the outcome. Nothing is stored. */
+  /** Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery. */
   testWebhook(
     request: TestWebhookRequest,
     callback: (error: ServiceError | null, response: TestWebhookResponse) => void,
