@@ -1,4 +1,4 @@
-import type { Message } from '@bufbuild/protobuf';
+import type { DescMethod, Message } from '@bufbuild/protobuf';
 import type { Acceptor } from '../delivery/accept/acceptor.js';
 import type { Context } from '../delivery/context.js';
 import { notFound } from '../rules/errors.js';
@@ -15,7 +15,10 @@ export interface ApiContext extends Context {
 
 /** A call that has been authenticated, authorised and validated. */
 export interface Call {
+  method: DescMethod;
   caller: Caller;
+  /** The value of an entry of the metadata. */
+  header: (name: string) => string | undefined;
   /** The request as it came, and as the validator reads it. */
   bytes: Buffer;
   message: Message;

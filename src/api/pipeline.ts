@@ -86,7 +86,9 @@ export function createPipeline({ log, metrics, tracing }: Context, { authenticat
         const message = decode(method.input, bytes, permission === 'emit' ? MAX_EMIT_VALUES : MAX_VALUES);
         refusal = refusalOf(method.input, message);
         const call = {
+          method,
           caller,
+          header: (name: string) => header(metadata, name),
           bytes,
           message,
           signal: gone.signal,

@@ -26,6 +26,7 @@ import { deliveryHandlers } from './handlers/deliveries.js';
 import { emitHandlers, MAX_BATCH_BYTES } from './handlers/emit.js';
 import { eventHandlers } from './handlers/events.js';
 import { resendHandlers } from './handlers/resend.js';
+import { streamHandlers } from './handlers/streams.js';
 import { webhookHandlers } from './handlers/webhooks.js';
 import { createPipeline } from './pipeline.js';
 import { requestDeadline } from './request-deadline.js';
@@ -55,6 +56,7 @@ function allHandlers(context: ApiContext): Handlers<typeof definitions> {
     ...webhookHandlers(context),
     ...resendHandlers(context),
     ...deliveryHandlers(context),
+    ...streamHandlers(context),
   };
 }
 

@@ -2,9 +2,8 @@ import type { Collection, Db, Filter } from 'mongodb';
 import type { DeliveryStatus } from '../rules/delivery-state.js';
 import { invalid } from '../rules/errors.js';
 import { deliveryId } from '../rules/ids.js';
-import { SUMMARY, type Attempt, type Delivery, type DeliverySummary, type Lane } from './delivery-row.js';
+import { SUMMARY, type Delivery, type DeliverySummary, type Lane } from './delivery-row.js';
 import { isOverTime } from './errors.js';
-import { follow, type FeedItem } from './feed.js';
 import { byIds, idBounds, PRIMARY_KEY, type PageQuery, type TimeRange, type Transaction } from './queries.js';
 
 export interface DeliveryQuery extends PageQuery, TimeRange {
@@ -126,19 +125,6 @@ export class Deliveries {
 
   removeOfOrg(orgId: string, storedBefore: Date, limit: number): Promise<number> {
     return this.removeSome({ orgId, _id: idBounds('dlv', { until: storedBefore }) }, 'byEndpoint', limit);
-  }
-
-  async *followAttempts(
-    orgId: string,
-    cursor: string | undefined,
-  ): AsyncGenerator<FeedItem<Delivery> & { attempt?: Attempt }> {
-    // "!" follows the space, so this range is exactly the reports that start with the org's id.
-    const match = { 'updateDescription.updatedFields.lastReport': { $gt: `${orgId} `, $lt: `${orgId}!` } };
-    for await (const item of follow(this.rows, match, cursor)) {
-      const [, series, number] = String(item.changed?.lastReport).split(' ').map(Number);
-      const attempt = item.row?.attempts.find((each) => each.series === series && each.number === number);
-      yield { ...item, attempt };
-    }
   }
 
   private summaries(filter: Filter<Delivery>, session?: Transaction) {

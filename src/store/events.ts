@@ -1,7 +1,6 @@
 import type { Collection, Db } from 'mongodb';
 import type { EnvelopeHead } from '../rules/envelope.js';
 import { idFloor } from '../rules/ids.js';
-import { follow, type FeedItem } from './feed.js';
 import { byIds, idBounds, PRIMARY_KEY, type PageQuery, type TimeRange, type Transaction } from './queries.js';
 
 export interface StoredEvent {
@@ -94,9 +93,5 @@ export class Events {
 
   async remove(refs: EventRef[]): Promise<void> {
     if (refs.length > 0) await this.rows.deleteMany(byIds(refs), { hint: PRIMARY_KEY });
-  }
-
-  follow(orgId: string, cursor: string | undefined): AsyncGenerator<FeedItem<StoredEvent>> {
-    return follow(this.rows, { operationType: 'insert', 'fullDocument.orgId': orgId }, cursor);
   }
 }

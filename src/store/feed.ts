@@ -1,6 +1,8 @@
-import { MongoServerError, type Collection, type Document } from 'mongodb';
+import { MongoServerError, type Collection, type Db, type Document } from 'mongodb';
 import { invalid } from '../rules/errors.js';
+import type { Attempt, Delivery } from './delivery-row.js';
 import { isOutage } from './errors.js';
+import type { StoredEvent } from './events.js';
 
 export interface FeedItem<Row> {
   cursor: string;
@@ -11,7 +13,7 @@ export interface FeedItem<Row> {
 }
 
 /** Follows a collection's changes in commit order, from now or from an earlier item's cursor. */
-export async function* follow<Row extends Document>(
+async function* follow<Row extends Document>(
   rows: Collection<Row>,
   match: Document,
   cursor: string | undefined,
@@ -38,5 +40,27 @@ export async function* follow<Row extends Document>(
       : error;
   } finally {
     await stream.close();
+  }
+}
+
+export class Feeds {
+  constructor(private readonly db: Db) {}
+
+  events(orgId: string, cursor: string | undefined): AsyncGenerator<FeedItem<StoredEvent>> {
+    const match = { operationType: 'insert', 'fullDocument.orgId': orgId };
+    return follow(this.db.collection<StoredEvent>('events'), match, cursor);
+  }
+
+  async *attempts(
+    orgId: string,
+    cursor: string | undefined,
+  ): AsyncGenerator<FeedItem<Delivery> & { attempt?: Attempt }> {
+    // "!" follows the space, so this range is exactly the reports that start with the org's id.
+    const match = { 'updateDescription.updatedFields.lastReport': { $gt: `${orgId} `, $lt: `${orgId}!` } };
+    for await (const item of follow(this.db.collection<Delivery>('deliveries'), match, cursor)) {
+      const [, series, number] = String(item.changed?.lastReport).split(' ').map(Number);
+      const attempt = item.row?.attempts.find((each) => each.series === series && each.number === number);
+      yield { ...item, attempt };
+    }
   }
 }

@@ -5,6 +5,7 @@ import { DeliveryQueue } from './delivery-queue.js';
 import { Endpoints } from './endpoints.js';
 import { EventTypes } from './event-types.js';
 import { Events } from './events.js';
+import { Feeds } from './feed.js';
 import { Jobs } from './jobs.js';
 import type { Keyring } from './keyring.js';
 import { Keys } from './keys.js';
@@ -37,6 +38,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     endpoints: new Endpoints(db, keyring),
     eventTypes: new EventTypes(db),
     events: new Events(db),
+    feeds: new Feeds(db),
     orderMarks: new OrderMarks(db),
     deliveries: new Deliveries(db),
     queue: new DeliveryQueue(db),

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll } from '@jest/globals';
 import { MongoClient } from 'mongodb';
+import type { Surroundings } from '../../src/cli/service/create-context.js';
 import { readSettings } from '../../src/cli/service/settings.js';
-import { startService, type Surroundings } from '../../src/cli/service/start-service.js';
+import { startService } from '../../src/cli/service/start-service.js';
 import { Signals } from '../../src/store/signals.js';
 import { createLog } from '../../src/telemetry/log.js';
 import { ADMIN_KEY, testEnvironment } from './environment.js';

@@ -34,7 +34,7 @@ function bucketAt(start: Date, stored: StoredBucket[]): StatsBucket {
 
 export function deliveryHandlers(
   context: ApiContext,
-): Handlers<WebhookServiceService, 'listDeliveries' | 'getDelivery' | 'getWebhookStats' | 'streamAttempts'> {
+): Handlers<WebhookServiceService, 'listDeliveries' | 'getDelivery' | 'getWebhookStats'> {
   const { store, clock } = context;
   const searches = new FairBudget(MAX_SEARCHES);
   return {
@@ -79,20 +79,6 @@ export function deliveryHandlers(
       return {
         stats: { buckets, backlog: Math.min(pending, BACKLOG_CAP), backlogCapped: pending > BACKLOG_CAP },
       };
-    },
-
-    async *streamAttempts(request, call) {
-      const orgId = await orgOf(context, call, request);
-      const endpointId = given(request.webhookId);
-      if (endpointId) await findEndpoint(context, { orgId, endpointId });
-      for await (const { cursor, row, attempt } of store.deliveries.followAttempts(
-        orgId,
-        given(request.cursor),
-      )) {
-        yield row && attempt && (!endpointId || row.endpointId === endpointId)
-          ? { cursor, delivery: deliveryMessage(row), attempt }
-          : { cursor, delivery: undefined, attempt: undefined };
-      }
     },
   };
 }

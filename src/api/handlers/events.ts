@@ -1,7 +1,6 @@
 import type { EventServiceService } from '../../../clients/typescript/src/gen/hookline/v1/event.js';
 import { dataOf } from '../../rules/envelope.js';
 import { notFound } from '../../rules/errors.js';
-import { matchesEventType } from '../../rules/event-types.js';
 import { headOf, type StoredEvent } from '../../store/events.js';
 import { given, orgOf, type ApiContext, type Handlers } from '../call.js';
 import { eventMessage } from '../messages.js';
@@ -9,9 +8,7 @@ import { readPage } from '../paging.js';
 
 const withData = (event: StoredEvent) => eventMessage(event, dataOf(headOf(event), event.body));
 
-export function eventHandlers(
-  context: ApiContext,
-): Handlers<EventServiceService, 'listEvents' | 'getEvent' | 'streamEvents'> {
+export function eventHandlers(context: ApiContext): Handlers<EventServiceService, 'listEvents' | 'getEvent'> {
   const { store } = context;
   return {
     async listEvents(request, call) {
@@ -29,15 +26,6 @@ export function eventHandlers(
       const event = await store.events.get(await orgOf(context, call, request), request.id);
       if (!event) throw notFound('event');
       return { event: withData(event) };
-    },
-
-    async *streamEvents(request, call) {
-      const orgId = await orgOf(context, call, request);
-      for await (const { cursor, row } of store.events.follow(orgId, given(request.cursor))) {
-        yield row && matchesEventType(request.eventTypes, row.type)
-          ? { cursor, event: eventMessage(row), envelope: row.body }
-          : { cursor, event: undefined, envelope: Buffer.alloc(0) };
-      }
     },
   };
 }

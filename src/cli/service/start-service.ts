@@ -1,31 +1,17 @@
 import { createApiServer, type ApiServer } from '../../api/server.js';
 import { Acceptor } from '../../delivery/accept/acceptor.js';
-import { DEFAULT_TUNING, warnOf, type Context, type Tuning } from '../../delivery/context.js';
-import { Waker } from '../../delivery/waker.js';
+import { warnOf, type Context } from '../../delivery/context.js';
 import { startWorker, type Worker } from '../../delivery/worker.js';
 import { createMailer } from '../../egress/mailer.js';
-import { createSender, type SenderOptions } from '../../egress/sender.js';
+import { createSender } from '../../egress/sender.js';
 import { startGateway } from '../../gateway/server.js';
 import { createFirstKey } from '../../manage/welcome.js';
-import { createIdMaker } from '../../rules/ids.js';
-import { systemClock, type Clock } from '../../rules/time.js';
-import type { Log } from '../../telemetry/log.js';
 import { startMetricsServer } from '../../telemetry/metrics-server.js';
-import { createMetrics } from '../../telemetry/metrics.js';
-import { noTracing } from '../../telemetry/tracing.js';
-import { adminKeyOf, openDatabase, startDatabase } from './database.js';
+import { createContext, type OnStop, type Surroundings } from './create-context.js';
+import { adminKeyOf, startDatabase } from './database.js';
 import { explainListenError, httpUrlOf, listenForGrpc, remoteApi } from './listeners.js';
 import type { Settings } from './settings.js';
 import { measureBacklog, watchDatabase } from './watch-database.js';
-
-/** What the service takes from the world around it. */
-export interface Surroundings {
-  log: Log;
-  clock?: Clock;
-  random?: () => number;
-  tuning?: Partial<Tuning>;
-  network?: Partial<SenderOptions>;
-}
 
 export interface Service {
   grpcAddress?: string;
@@ -36,31 +22,6 @@ export interface Service {
   /** Resolves when the embedded database has ended. */
   databaseExited?: Promise<void>;
   stop(): Promise<void>;
-}
-
-/** Registers what to do on stopping. The last registered is done first. */
-type OnStop = (step: () => Promise<unknown>) => void;
-
-async function createContext(
-  settings: Settings,
-  surroundings: Surroundings,
-  onStop: OnStop,
-): Promise<Context> {
-  const { log, clock = systemClock, random = Math.random } = surroundings;
-  const tuning = { ...DEFAULT_TUNING, ...surroundings.tuning };
-  const { otlpTracesUrl, policy } = settings;
-  const tracing = otlpTracesUrl
-    ? (await import('../../telemetry/otlp-tracing.js')).otlpTracing(otlpTracesUrl)
-    : noTracing;
-  onStop(() => tracing.close());
-
-  const store = await openDatabase(settings);
-  onStop(() => store.close());
-  const metrics = createMetrics();
-  store.onRoundTrip(() => metrics.roundTrips.inc());
-  const waker = new Waker(store, clock, log, tuning.pollMs);
-  onStop(() => waker.idle());
-  return { store, waker, policy, tuning, clock, random, newId: createIdMaker(), log, metrics, tracing };
 }
 
 async function startSending(context: Context, settings: Settings, { network }: Surroundings, onStop: OnStop) {
