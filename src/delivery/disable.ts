@@ -6,15 +6,15 @@ import type { Context } from './context.js';
 
 /** The notices that an endpoint was disabled or, with no reason, that it has recovered. */
 export function noticesFor(
-  { clock, newId }: Context,
+  { newId }: Context,
   endpoint: Endpoint,
+  now: Date,
   disabledReason?: DisabledReason,
 ): Notice[] {
   const { _id: endpointId, orgId, contactEmail } = endpoint;
   const channels: Notice['channel'][] = [];
   if (orgId !== OPERATOR_ORG) channels.push('event');
   if (contactEmail && disabledReason) channels.push('mail');
-  const now = clock.now();
   const url = endpoint.url.replace(/[?#].*/, '');
   const news = { orgId, endpointId, url, contactEmail, disabledReason, createdAt: now, dueAt: now };
   return channels.map((channel) => ({ _id: newId('ntc', now), channel, ...news }));
@@ -27,14 +27,15 @@ export async function disableEndpoints(
   disabledReason: Exclude<DisabledReason, 'manual'>,
   session: Transaction,
 ): Promise<void> {
-  const { store } = context;
-  const change = { status: 'disabled', disabledReason } as const;
+  const { store, clock } = context;
+  const now = clock.now();
+  const change = { status: 'disabled', disabledReason, disabledAt: now } as const;
   await store.endpoints.update(
     endpoints.map(({ _id }) => ({ id: _id, change })),
     session,
   );
   await store.notices.insert(
-    endpoints.flatMap((endpoint) => noticesFor(context, endpoint, disabledReason)),
+    endpoints.flatMap((endpoint) => noticesFor(context, endpoint, now, disabledReason)),
     session,
   );
 }

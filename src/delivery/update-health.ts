@@ -52,7 +52,7 @@ export async function updateHealth(
     const healths = fresh.map(({ endpoint, health }) => ({ id: endpoint._id, change: { health } }));
     await store.endpoints.update(healths, session);
     const recoveries = fresh.flatMap(({ endpoint, recovered }) =>
-      recovered ? noticesFor(context, endpoint) : [],
+      recovered ? noticesFor(context, endpoint, context.clock.now()) : [],
     );
     await store.notices.insert(recoveries, session);
     for (const { endpoint, disable } of fresh) {

@@ -33,7 +33,13 @@ async function activate(context: Context, { orgId, endpointId }: Lane, keyId: st
     const limit = `An org holds at most ${MAX_ACTIVE_ENDPOINTS} active endpoints`;
     throw new Refusal('limit_reached', `${limit}; disable or delete one first`);
   }
-  return { status: 'active', disabledReason: undefined, keyId, keyExpiresAt: key.expiresAt } as const;
+  return {
+    status: 'active',
+    disabledReason: undefined,
+    disabledAt: undefined,
+    keyId,
+    keyExpiresAt: key.expiresAt,
+  } as const;
 }
 
 export async function registerEndpoint(
@@ -102,10 +108,11 @@ export function enableEndpoint(context: Context, lane: Lane, keyId: string): Pro
 }
 
 export function disableEndpoint(context: Context, lane: Lane): Promise<Endpoint> {
-  return changeEndpoint(context, lane, ({ disabledReason = 'manual' }) => ({
-    status: 'disabled',
-    disabledReason,
-  }));
+  return changeEndpoint(context, lane, ({ status }) =>
+    status === 'active'
+      ? { status: 'disabled', disabledReason: 'manual', disabledAt: context.clock.now() }
+      : {},
+  );
 }
 
 export async function rotateSecret(context: Context, lane: Lane, overlapMs: number) {

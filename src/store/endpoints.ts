@@ -36,6 +36,8 @@ export interface Endpoint {
   previousSecretExpiresAt?: Date;
   status: 'active' | 'disabled';
   disabledReason?: DisabledReason;
+  /** Absent where schema version 1, which kept no such time, disabled it. */
+  disabledAt?: Date;
   keyId: string;
   /** Copied from the key, whose expiry never changes, so that sending reads no keys. */
   keyExpiresAt?: Date;

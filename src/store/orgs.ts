@@ -10,6 +10,8 @@ export interface Org {
   /** Sorts by time, which a caller's own id does not. */
   position: string;
   createdAt: Date;
+  /** Schema version 1 let an org reuse a deleted one's `_id`. What the oplog holds from before this is not its own. */
+  historyFrom?: Date;
   /** Written only to make racing transactions conflict. */
   revision?: number;
   /** The org is gone, and its id stays taken until its rows are too. */
