@@ -146,6 +146,12 @@ test('the data survives a stop, a moved folder and a taken port', async () => {
   }
 });
 
+test('a mongod that is killed is reported as killed', async () => {
+  const { pid } = await withDb(embedded!.uri, (db) => db.admin().command({ serverStatus: 1 }));
+  process.kill(Number(pid), 'SIGKILL');
+  expect(await embedded!.exited).toMatch(/^MongoDB stopped \(SIGKILL\)\. It was killed, .* lack of memory/);
+});
+
 test('a mongod that is missing or fails gets a message, and the folder stays free', async () => {
   const other = { ...options, dataDir: join(scratch, 'other') };
   await expect(startEmbeddedMongo({ ...other, mongod: join(scratch, 'nothing') })).rejects.toThrow(

@@ -2,9 +2,10 @@ import { mkdir, rename, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MongoClient } from 'mongodb';
+import { fullDiskAdvice } from './explain-ending.js';
 import { findMongod } from './find-mongod.js';
 import { announcedPort, claimFolder } from './folder-claim.js';
-import { freePort, LOOPBACK, MongodStartError, spawnMongod } from './mongod-process.js';
+import { freePort, LOOPBACK, MongodStartError, spawnMongod, unlessItDies } from './mongod-process.js';
 import { makePrivateFolder, readIfPresent, readOrGenerateSecret, writePrivate } from './private-files.js';
 import { becomeOnlyMember } from './replica-set.js';
 
@@ -31,8 +32,9 @@ export interface EmbeddedMongo {
   /** Holds the password: never log it. */
   uri: string;
   emulated: boolean;
-  /** Resolves when mongod has ended, after `stop` or on its own. */
-  exited: Promise<void>;
+  /** Resolves when mongod has ended, after `stop` or on its own, with a sentence that says why. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Becomes Promise<string> once Service takes that.
+  exited: Promise<any>;
   stop: () => Promise<void>;
 }
 
@@ -52,12 +54,22 @@ type Layout = ReturnType<typeof layout>;
 const uriOf = (port: number, password: string) =>
   `mongodb://${NAME}:${encodeURIComponent(password)}@${LOOPBACK}:${port}/${NAME}?directConnection=true`;
 
-/** Starts a one-member replica set that keeps its data under `dataDir`. */
-export async function startEmbeddedMongo(options: {
+interface EmbeddedOptions {
   dataDir: string;
   mongod?: string | undefined;
   say: (line: string) => void;
-}): Promise<EmbeddedMongo> {
+}
+
+/** Starts a one-member replica set that keeps its data under `dataDir`. */
+export function startEmbeddedMongo(options: EmbeddedOptions): Promise<EmbeddedMongo> {
+  return start(options).catch((cause: unknown) => {
+    if ((cause as NodeJS.ErrnoException).code !== 'ENOSPC') throw cause;
+    const folder = (cause as NodeJS.ErrnoException).path ?? resolve(options.dataDir);
+    throw new Error(`MongoDB cannot start. ${fullDiskAdvice(folder)}`, { cause });
+  });
+}
+
+async function start(options: EmbeddedOptions): Promise<EmbeddedMongo> {
   const { dataDir, say } = options;
   const paths = layout(dataDir);
   const claim = await claimDataDir(dataDir, paths);
@@ -68,7 +80,7 @@ export async function startEmbeddedMongo(options: {
     const key = await readOrGenerateSecret(paths.key);
     const password = await readOrGenerateSecret(paths.password);
     server = await launch(mongod, paths, say);
-    await prepare(server.port, key, password);
+    await unlessItDies(server, prepare(server.port, key, password));
     await writePrivate(paths.port, String(server.port));
     await claim.announce(server.port);
 

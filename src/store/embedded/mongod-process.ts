@@ -1,11 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, createReadStream, fstatSync, openSync } from 'node:fs';
+import { closeSync, fstatSync, openSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { text } from 'node:stream/consumers';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { within } from '../../concurrency/waiting.js';
+import { type EndedRun, explainEnding, fullDiskAdvice, isDiskFull, readLogTail } from './explain-ending.js';
 
 export const LOOPBACK = '127.0.0.1';
+const EXIT_NOTICE_MS = 2000;
 
 // Becomes mongod, leaving behind a watcher that reads a pipe from this process. However this process ends, the
 // pipe closes and the watcher stops its own process group, which holds nothing else but mongod.
@@ -13,8 +16,8 @@ const WITH_WATCHER = 'umask 077; exec 3<&0 </dev/null; (read -r _ <&3; kill -TER
 
 export interface MongodProcess {
   pid: number;
-  /** Resolves when the process has ended, for whatever reason. */
-  exited: Promise<void>;
+  /** Resolves when the process has ended, with a sentence that says why. */
+  exited: Promise<string>;
   /** Shuts down cleanly. */
   stop: () => Promise<void>;
   kill: () => Promise<void>;
@@ -47,32 +50,45 @@ export async function spawnMongod(options: {
   });
   closeSync(log);
   await once(child, 'spawn');
-  const exited = once(child, 'exit').then(() => undefined);
-  const end = (signal: NodeJS.Signals) => () => {
+  const ended = once(child, 'exit').then(async () => ({
+    ending: child.signalCode ?? (child.exitCode as number),
+    logPath,
+    output: await readLogTail(logPath, logStart),
+  }));
+  const exited = ended.then(async (run) => `MongoDB stopped (${run.ending}). ${await explainEnding(run)}`);
+  const end = (signal: NodeJS.Signals) => async () => {
     child.kill(signal);
-    return exited;
+    await exited;
   };
 
   for (;;) {
-    const ending = child.signalCode ?? child.exitCode;
-    const output = await text(createReadStream(logPath, { start: logStart }));
-    if (ending !== null) throw startError(ending, output, logPath);
-    if (output.includes('"Waiting for connections"')) break;
+    if ((child.signalCode ?? child.exitCode) !== null) throw await startError(await ended);
+    if ((await readLogTail(logPath, logStart)).includes('"Waiting for connections"')) break;
+    // On a full disk mongod can start without being able to say so.
+    if (await isDiskFull(dirname(logPath))) {
+      await end('SIGKILL')();
+      throw new MongodStartError('other', `MongoDB cannot start. ${fullDiskAdvice(dirname(logPath))}`);
+    }
     await sleep(100);
   }
   return { pid: child.pid as number, exited, stop: end('SIGTERM'), kill: end('SIGKILL') };
 }
 
-function startError(ending: string | number, output: string, logPath: string): MongodStartError {
-  const complaint = output.split('\n').find((line) => /"s":"[EF]"|^[^{]/.test(line)) ?? '';
-  const advice =
-    ending === 'SIGILL'
-      ? 'This processor cannot run that build. Set HOOKLINE_MONGOD to another, or set MONGODB_URI.'
-      : `Its log is ${logPath}.`;
-  const message = `MongoDB stopped while starting (${ending}). ${advice}\n${complaint.slice(0, 1000)}`.trim();
-  if (output.includes('DBPathInUse')) return new MongodStartError('folder_in_use', message);
-  if (output.includes('Address already in use')) return new MongodStartError('port_in_use', message);
+async function startError(run: EndedRun): Promise<MongodStartError> {
+  const message = `MongoDB stopped while starting (${run.ending}). ${await explainEnding(run)}`;
+  if (run.output.includes('DBPathInUse')) return new MongodStartError('folder_in_use', message);
+  if (run.output.includes('Address already in use')) return new MongodStartError('port_in_use', message);
   return new MongodStartError('other', message);
+}
+
+/** Waits for work on a mongod. If mongod ends meanwhile, the error says why, and not that a connection broke. */
+export async function unlessItDies(server: MongodProcess, work: Promise<void>): Promise<void> {
+  const died = server.exited.then((cause) => Promise.reject(new Error(cause)));
+  await Promise.race([died, work]).catch(async (error: unknown) => {
+    // Its connections break a moment before its end is known.
+    await within(EXIT_NOTICE_MS, died);
+    throw error;
+  });
 }
 
 /** The preferred loopback port if it is free, otherwise any free one. */
