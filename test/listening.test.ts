@@ -114,7 +114,7 @@ describe('the circuit breaker', () => {
   });
 });
 
-test('five days of failures disable an endpoint, and a success starts the count again', async () => {
+test('five days of failures disable an endpoint, and a success or a gap starts the count again', async () => {
   const own = await startHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '80d' } });
   try {
     const { org, inbox, webhook } = await own.newEndpoint();
@@ -127,8 +127,9 @@ test('five days of failures disable an endpoint, and a success starts the count 
     }
     expect(await statusAfter(0, 500)).toBe('active');
     expect(await statusAfter(4 * DAY, 200)).toBe('active');
-    expect(await statusAfter(2 * DAY, 500)).toBe('active');
-    expect(await statusAfter(5 * DAY - MINUTE, 500)).toBe('active');
+    // After the success the five days start, and start again after each gap of over two days.
+    for (const days of [2, 6, 2.01, 1.99, 1.99]) expect(await statusAfter(days * DAY, 500)).toBe('active');
+    expect(await statusAfter(1.02 * DAY - MINUTE, 500)).toBe('active');
     expect(await statusAfter(MINUTE, 500)).toBe('failing');
     await org.post(`/v1/webhooks/${webhook.id}/enable`);
     expect(await statusAfter(0, 500)).toBe('active');

@@ -66,9 +66,11 @@ describe('a disabled endpoint', () => {
     async failing({ org, inbox, webhook }) {
       inbox.answer = 500;
       await org.delivery(webhook, await org.emit());
-      await allNoticesOut();
-      hookline.clock.advance(5 * DAY);
-      await org.emit();
+      for (let day = 0; day < 5; day++) {
+        await allNoticesOut();
+        hookline.clock.advance(DAY);
+        await org.delivery(webhook, await org.emit());
+      }
     },
   };
 
@@ -135,6 +137,34 @@ test('the operator hears of a failed delivery and of the recovery, as ordinary s
   ]);
   expect(newsOf(webhook, 'hookline.endpoint.recovered')).toHaveLength(1);
   expectSigned(operator.inbox.requests.at(-1), operator.webhook.secret);
+});
+
+test('a delivery that ends with its endpoint raises nothing', async () => {
+  const retryLater = (_request, response) => void response.writeHead(503, { 'retry-after': '60' }).end();
+  for (const [method, action] of [
+    ['POST', '/disable'],
+    ['DELETE', ''],
+  ]) {
+    const { org, webhook } = await hookline.newEndpoint(retryLater);
+    const { id } = await org.attempted(webhook, await org.emit());
+    await org.ok(method, `/v1/webhooks/${webhook.id}${action}`);
+    hookline.clock.advance(2 * MINUTE);
+    await until(async () => (await org.ok('GET', `/v1/deliveries/${id}`)).status === 'failed');
+    await allNoticesOut();
+    expect(newsOf(webhook, 'hookline.delivery.failed')).toEqual([]);
+  }
+});
+
+test('a failed delivery is stored as an event only while an endpoint subscribes to that', async () => {
+  const subscribe = (type) =>
+    operator.org.ok('PATCH', `/v1/webhooks/${operator.webhook.id}`, { eventTypes: [type] });
+  await subscribe('hookline.endpoint.*');
+  const { org, webhook } = await hookline.newEndpoint(500);
+  await org.delivery(webhook, await org.emit());
+  await allNoticesOut();
+  await subscribe('hookline.*');
+  const { events } = await operator.org.ok('GET', '/v1/events');
+  expect(events.filter(({ data }) => data.webhookId === webhook.id)).toEqual([]);
 });
 
 test('the operator’s org raises nothing about itself', async () => {

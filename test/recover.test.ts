@@ -1,8 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
+import { HOUR, MINUTE } from '../src/rules/time.js';
 import { expectError, expectInvalid } from './support/expectations.js';
 import { useHookline } from './support/harness.js';
-import { until } from './support/until.js';
+import { deferred, until } from './support/until.js';
 
 const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1ms' } });
 const since = new Date().toISOString();
@@ -29,6 +30,41 @@ describe('a test send', () => {
     expect(() => new Webhook(webhook.secret).verify(text, headers)).not.toThrow();
   });
 
+  test('says that it is one, in its id, envelope and headers, as no real event does', async () => {
+    const { org, inbox, webhook } = await hookline.newEndpoint();
+    await org.ok('POST', `/v1/webhooks/${webhook.id}/test`, { eventType: 'invoice.paid' });
+    await org.delivery(webhook, await org.emit('invoice.paid'));
+    expect(
+      inbox.requests.map(({ id, text, headers }) => [
+        id.startsWith('evt_test_'),
+        JSON.parse(text).test,
+        headers['webhook-test'],
+      ]),
+    ).toEqual([
+      [true, true, 'true'],
+      [false, undefined, undefined],
+    ]);
+  });
+
+  test('to a thin endpoint can be fetched for an hour, by its org alone', async () => {
+    await hookline.admin.ok('POST', '/v1/event-types', { name: 'thin.test', example: { n: 1 } });
+    const { org, inbox, webhook } = await hookline.newEndpoint(200, { thin: true });
+    await org.ok('POST', `/v1/webhooks/${webhook.id}/test`, { eventType: 'thin.test' });
+    const { id, timestamp, ...rest } = JSON.parse(inbox.requests[0].text);
+    expect(rest).toEqual({ type: 'thin.test', test: true, data: {} });
+    hookline.clock.advance(HOUR - MINUTE);
+    expect(await org.ok('GET', `/v1/events/${id}`)).toMatchObject({
+      id,
+      timestamp,
+      type: 'thin.test',
+      data: { n: 1 },
+    });
+    expectError(await (await hookline.newOrg()).get(`/v1/events/${id}`), 404, 'not_found');
+    expect((await org.ok('GET', '/v1/events')).events).toEqual([]);
+    hookline.clock.advance(MINUTE);
+    expectError(await org.get(`/v1/events/${id}`), 404, 'not_found');
+  });
+
   test('that fails is not retried, stored or held against the endpoint', async () => {
     const { org, inbox, webhook } = await hookline.newEndpoint(410);
     expect((await org.post(`/v1/webhooks/${webhook.id}/test`)).body).toMatchObject({
@@ -45,19 +81,41 @@ describe('a recovery', () => {
   test('sends again what failed in its range, and nothing else', async () => {
     const endpoint = await hookline.newEndpoint(({ text }) => (text.includes('"bad"') ? 500 : 200));
     const { org, inbox, webhook } = endpoint;
-    const events = [
-      await org.emit('bad'),
-      await org.emit('bad'),
-      await org.emit('good'),
-      await org.emit('bad'),
-    ];
-    await org.drained(webhook);
+    const events = [];
+    for (const type of ['bad', 'bad', 'good', 'bad']) {
+      events.push(await org.emit(type));
+      await org.drained(webhook);
+    }
     inbox.answer = 200;
     inbox.requests.length = 0;
     const recovery = await recover(endpoint, { since: events[1].createdAt, until: events[3].createdAt });
     expect(recovery).toMatchObject({ status: 'completed', total: 1, scanned: 1, replayed: 1, created: 0 });
     expect(inbox.ids).toEqual([events[1].id]);
   });
+
+  test.each([false, true])(
+    'takes what failed in its range though stored before it (includeMissed: %s)',
+    async (includeMissed) => {
+      const endpoint = await hookline.newEndpoint(500);
+      const { org, inbox, webhook } = endpoint;
+      await org.delivery(webhook, await org.emit());
+      const [inside, later] = [deferred<number>(), deferred<number>()];
+      inbox.answer = ({ text }) => (text.includes('"inside"') ? inside : later).promise;
+      const [straddling, outlasting] = [await org.emit('inside'), await org.emit('later')];
+      hookline.clock.advance(1000);
+      const since = hookline.clock.now();
+      inside.resolve(500);
+      await org.delivery(webhook, straddling);
+      const range = { since, until: hookline.clock.now(), includeMissed };
+      later.resolve(500);
+      await org.delivery(webhook, outlasting);
+
+      inbox.answer = 200;
+      inbox.requests.length = 0;
+      expect(await recover(endpoint, range)).toMatchObject({ total: 1, scanned: 1, replayed: 1, created: 0 });
+      expect(inbox.ids).toEqual([straddling.id]);
+    },
+  );
 
   test('with includeMissed covers events from before the endpoint and from while it was disabled', async () => {
     const org = await hookline.newOrg();

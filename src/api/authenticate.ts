@@ -7,6 +7,7 @@ import type { Key } from '../store/keys.js';
 
 export interface Caller {
   kind: 'admin' | 'key' | 'link';
+  token: string;
   scopes: Scope[];
   /** The key itself, or the one that issued the link. */
   keyId?: string;
@@ -17,7 +18,9 @@ export interface Caller {
 
 export type Authenticate = (authorization: string | undefined) => Promise<Caller>;
 
-const ADMIN: Caller = { kind: 'admin', scopes: ['webhook:read', 'event:emit'] };
+type Identity = Omit<Caller, 'token'>;
+
+const ADMIN: Identity = { kind: 'admin', scopes: ['webhook:read', 'event:emit'] };
 
 const refuse = (message: string) => new Refusal('unauthenticated', message);
 
@@ -34,7 +37,7 @@ export function createAuthenticator({ store, clock }: Context, adminKey: string)
     { maxWeight: 5000 },
   );
 
-  async function asKey(hash: string): Promise<Caller> {
+  async function asKey(hash: string): Promise<Identity> {
     const key = await keys.add(hash);
     if (!key) throw refuse('The key is not known');
     if (!isLive(key, clock.now()))
@@ -42,7 +45,7 @@ export function createAuthenticator({ store, clock }: Context, adminKey: string)
     return { kind: 'key', scopes: key.scopes, keyId: key._id, orgId: key.orgId, expiresAt: key.expiresAt };
   }
 
-  async function asLink(hash: string): Promise<Caller> {
+  async function asLink(hash: string): Promise<Identity> {
     const link = await store.portalLinks.withTokenHash(hash);
     const key = link && isLive(link, clock.now()) ? await store.keys.get(link.keyId) : null;
     if (!link || !key || !isLive(key, clock.now()) || !key.scopes.includes('webhook:manage')) {
@@ -62,9 +65,9 @@ export function createAuthenticator({ store, clock }: Context, adminKey: string)
     const token = /^bearer +(\S+)$/i.exec(authorization?.trim() ?? '')?.[1];
     if (token === undefined) throw refuse('Send a key as "Authorization: Bearer <key>"');
     const hash = hashToken(token);
-    if (timingSafeEqual(Buffer.from(hash), adminHash)) return ADMIN;
-    if (token.startsWith(LINK_PREFIX)) return asLink(hash);
-    if (token.startsWith(KEY_PREFIX)) return asKey(hash);
+    if (timingSafeEqual(Buffer.from(hash), adminHash)) return { ...ADMIN, token };
+    if (token.startsWith(LINK_PREFIX)) return { ...(await asLink(hash)), token };
+    if (token.startsWith(KEY_PREFIX)) return { ...(await asKey(hash)), token };
     throw refuse('The key is not known');
   };
 }

@@ -1,5 +1,5 @@
 import type { Permission } from '../contract/annotations.js';
-import { invalid, notFound, Refusal } from '../rules/errors.js';
+import { Refusal } from '../rules/errors.js';
 import type { Scope } from '../rules/tokens.js';
 import type { Caller } from './authenticate.js';
 
@@ -26,14 +26,4 @@ const objections: Record<Permission, (caller: Caller) => string | undefined> = {
 export function authorize(caller: Caller, permission: Permission): void {
   const objection = objections[permission](caller);
   if (objection) throw new Refusal('forbidden', objection);
-}
-
-/** The org that a request acts on. To an org's key, no other org exists. */
-export function orgIdFor(caller: Caller, requested: string): string {
-  if (caller.orgId === undefined) {
-    if (!requested) throw invalid('org_id', 'is required, since this key belongs to no org');
-    return requested;
-  }
-  if (requested && requested !== caller.orgId) throw notFound('org');
-  return caller.orgId;
 }

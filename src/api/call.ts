@@ -1,11 +1,12 @@
 import type { DescMethod, Message } from '@bufbuild/protobuf';
 import type { Acceptor } from '../delivery/accept/acceptor.js';
 import type { Context } from '../delivery/context.js';
-import { notFound } from '../rules/errors.js';
+import { findOrg } from '../manage/orgs.js';
+import { invalid, notFound } from '../rules/errors.js';
+import { publicOrgId } from '../rules/org-ids.js';
 import type { Lane } from '../store/delivery-row.js';
 import type { Log } from '../telemetry/log.js';
 import type { Caller } from './authenticate.js';
-import { orgIdFor } from './authorize.js';
 
 export interface ApiContext extends Context {
   acceptor: Acceptor;
@@ -44,21 +45,24 @@ export type Handlers<Service extends Record<string, Method>, Names extends keyof
   [Name in Names]: Handler<Service[Name]>;
 };
 
-/** The org that a request acts on, which must exist. */
-export async function orgOf(
-  { store }: Context,
-  { caller }: Call,
-  request: { orgId: string },
-): Promise<string> {
-  const orgId = orgIdFor(caller, request.orgId);
+/** The stored id of the org that a request acts on, which must exist. To an org's key, no other org does. */
+export async function orgOf(context: Context, { caller }: Call, request: { orgId: string }): Promise<string> {
+  if (caller.orgId === undefined) {
+    if (!request.orgId) throw invalid('org_id', 'is required, since this key belongs to no org');
+    return (await findOrg(context, request.orgId))._id;
+  }
+  if (request.orgId && request.orgId !== publicOrgId(caller.orgId)) throw notFound('org');
   // An org's own keys and links are deleted with it.
-  if (caller.orgId === undefined && !(await store.orgs.get(orgId))) throw notFound('org');
-  return orgId;
+  return caller.orgId;
 }
 
 /** The endpoint that a request names. It may not exist. */
-export function laneOf({ caller }: Call, request: { orgId: string; id: string }): Lane {
-  return { orgId: orgIdFor(caller, request.orgId), endpointId: request.id };
+export async function laneOf(
+  context: Context,
+  call: Call,
+  request: { orgId: string; id: string },
+): Promise<Lane> {
+  return { orgId: await orgOf(context, call, request), endpointId: request.id };
 }
 
 export function keyIdOf({ caller }: Call): string {

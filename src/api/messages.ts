@@ -3,8 +3,10 @@ import type * as delivery from '../../clients/typescript/src/gen/hookline/v1/del
 import type * as event from '../../clients/typescript/src/gen/hookline/v1/event.js';
 import type * as webhook from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
 import { REDACTED } from '../manage/endpoint-settings.js';
+import { publicOrgId } from '../rules/org-ids.js';
+import { notBefore } from '../rules/time.js';
 import type { Attempt, DeliverySummary } from '../store/delivery-row.js';
-import { disabledReasonOf, type Endpoint } from '../store/endpoints.js';
+import { disablingOf, type Endpoint } from '../store/endpoints.js';
 import type { EventType } from '../store/event-types.js';
 import type { EventSummary } from '../store/events.js';
 import type { Key } from '../store/keys.js';
@@ -17,17 +19,17 @@ function toEnum<Prefix extends string, Word extends string>(prefix: Prefix, word
   return `${prefix}_${word.toUpperCase()}` as `${Prefix}_${Uppercase<Word>}`;
 }
 
-export function orgMessage({ _id, name, createdAt }: Org): access.Org {
-  return { id: _id, name, createdAt };
+export function orgMessage({ publicId, name, createdAt }: Org): access.Org {
+  return { id: publicId, name, createdAt };
 }
 
 export function keyMessage({ _id, orgId, name, scopes, expiresAt, revokedAt, createdAt }: Key): access.Key {
-  return { id: _id, orgId, name, scopes, expiresAt, revokedAt, createdAt };
+  return { id: _id, orgId: orgId && publicOrgId(orgId), name, scopes, expiresAt, revokedAt, createdAt };
 }
 
 export function eventMessage(row: EventSummary, dataJson?: string): event.Event {
   const { _id, orgId, type, timestamp, idempotencyKey, createdAt } = row;
-  return { id: _id, orgId, type, timestamp, dataJson, idempotencyKey, createdAt };
+  return { id: _id, orgId: publicOrgId(orgId), type, timestamp, dataJson, idempotencyKey, createdAt };
 }
 
 export function eventTypeMessage({
@@ -43,10 +45,10 @@ export function eventTypeMessage({
 export function webhookMessage(endpoint: Endpoint, now: Date): webhook.Webhook {
   const { _id, orgId, url, eventTypes, description, keyId, createdAt, thin, signatures } = endpoint;
   const { contactEmail, maxConcurrency, rateLimit, ordered, previousSecretExpiresAt: overlapEnd } = endpoint;
-  const reason = disabledReasonOf(endpoint, now);
+  const { reason, at: disabledAt } = disablingOf(endpoint, now) ?? {};
   return {
     id: _id,
-    orgId,
+    orgId: publicOrgId(orgId),
     url,
     eventTypes,
     description,
@@ -63,8 +65,8 @@ export function webhookMessage(endpoint: Endpoint, now: Date): webhook.Webhook {
     maxConcurrency,
     rateLimit,
     ordered,
-    disabledAt: undefined,
-    updatedAt: createdAt,
+    disabledAt,
+    updatedAt: notBefore(disabledAt ?? createdAt, endpoint.updatedAt ?? createdAt),
     failingSince: endpoint.health?.failingSince,
     previousSecretExpiresAt: overlapEnd && overlapEnd > now ? overlapEnd : undefined,
   };

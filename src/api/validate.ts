@@ -32,9 +32,13 @@ export function decode(schema: DescMessage, bytes: Uint8Array, maxValues: number
 
 function describe({ field, ruleId, message }: RuleViolation): Violation {
   const path = pathToString(field);
+  if (ruleId === 'required') return { path, message: 'is required' };
   if (ruleId !== 'string.pattern') return { path, message };
   // The contract's only patterns are those of event types, and a regular expression explains little.
-  return { path, message: path.endsWith(']') ? `${TYPE_SYNTAX}, of which the last may be *` : TYPE_SYNTAX };
+  return {
+    path,
+    message: message.includes('\\*') ? `${TYPE_SYNTAX}, of which the last may be *` : TYPE_SYNTAX,
+  };
 }
 
 function timesOutOfRange(schema: DescMessage, message: Message): Violation[] {

@@ -1,4 +1,4 @@
-import type { DisabledReason, Endpoint } from '../store/endpoints.js';
+import type { DisabledReason, Disabling, Endpoint } from '../store/endpoints.js';
 import type { Notice } from '../store/notices.js';
 import { OPERATOR_ORG } from '../store/orgs.js';
 import type { Transaction } from '../store/queries.js';
@@ -8,7 +8,7 @@ import type { Context } from './context.js';
 export function noticesFor(
   { newId }: Context,
   endpoint: Endpoint,
-  now: Date,
+  at: Date,
   disabledReason?: DisabledReason,
 ): Notice[] {
   const { _id: endpointId, orgId, contactEmail } = endpoint;
@@ -16,26 +16,25 @@ export function noticesFor(
   if (orgId !== OPERATOR_ORG) channels.push('event');
   if (contactEmail && disabledReason) channels.push('mail');
   const url = endpoint.url.replace(/[?#].*/, '');
-  const news = { orgId, endpointId, url, contactEmail, disabledReason, createdAt: now, dueAt: now };
-  return channels.map((channel) => ({ _id: newId('ntc', now), channel, ...news }));
+  const news = { orgId, endpointId, url, contactEmail, disabledReason, createdAt: at, dueAt: at };
+  return channels.map((channel) => ({ _id: newId('ntc', at), channel, ...news }));
 }
 
 /** Disables active endpoints for a reason that nobody asked for. Call `sendNotices` after the commit. */
 export async function disableEndpoints(
   context: Context,
   endpoints: Endpoint[],
-  disabledReason: Exclude<DisabledReason, 'manual'>,
+  { reason, at }: Required<Disabling>,
   session: Transaction,
 ): Promise<void> {
-  const { store, clock } = context;
-  const now = clock.now();
-  const change = { status: 'disabled', disabledReason, disabledAt: now } as const;
-  await store.endpoints.update(
-    endpoints.map(({ _id }) => ({ id: _id, change })),
+  const { store } = context;
+  await store.endpoints.updateAll(
+    endpoints,
+    { status: 'disabled', disabledReason: reason, disabledAt: at },
     session,
   );
   await store.notices.insert(
-    endpoints.flatMap((endpoint) => noticesFor(context, endpoint, now, disabledReason)),
+    endpoints.flatMap((endpoint) => noticesFor(context, endpoint, at, reason)),
     session,
   );
 }

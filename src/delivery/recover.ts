@@ -12,10 +12,15 @@ const BATCH = 500;
 const COUNT_LIMIT = 1_000_000;
 
 interface Scanned {
-  position: string;
   eventId: string;
   /** Present if the endpoint wants the event, so that a missing delivery is to be created. */
   wanted?: Parameters<typeof newDelivery>[0];
+}
+
+interface Batch {
+  rows: Scanned[];
+  /** The id of the last row read, whether or not it is in the range. Absent at the end. */
+  position?: string;
 }
 
 const laneOf = ({ orgId, endpointId }: Recovery) => ({ orgId, endpointId });
@@ -24,29 +29,46 @@ function keptRange(context: Context, { since, until }: Recovery) {
   return { since: notBefore(retentionCutoff(context), since), until };
 }
 
-/** The next rows to look at: the org's events if missed ones count, and otherwise only the failed deliveries. */
-async function scan(context: Context, recovery: Recovery, endpoint: Endpoint): Promise<Scanned[]> {
+/** The next deliveries that failed within the range although their events were stored before it. */
+async function scanEarlierFailures(context: Context, recovery: Recovery): Promise<Batch> {
+  const { since, until, position } = recovery;
+  const earlier = { since: retentionCutoff(context), until: since };
+  const failed = await context.store.deliveries.failed(laneOf(recovery), earlier, position, BATCH);
+  return {
+    rows: failed.filter(({ endedAt }) => endedAt && endedAt >= since && endedAt < until),
+    position: failed.at(-1)?._id,
+  };
+}
+
+/** The next rows of the range itself: the org's events if missed ones count, and otherwise only the failed deliveries. */
+async function scanRange(context: Context, recovery: Recovery, endpoint: Endpoint): Promise<Batch> {
   const { store } = context;
   const range = keptRange(context, recovery);
   if (!recovery.includeMissed) {
     const failed = await store.deliveries.failed(laneOf(recovery), range, recovery.position, BATCH);
-    return failed.map(({ _id, eventId }) => ({ position: _id, eventId }));
+    return { rows: failed, position: failed[BATCH - 1]?._id };
   }
-  const scanned: Scanned[] = [];
+  const rows: Scanned[] = [];
   for await (const event of store.events.scan(recovery.orgId, range, recovery.position, BATCH)) {
     const { _id, orgId, type, body } = event;
     const isWanted = wantsEvent(endpoint, type, readData(dataOf(headOf(event), body)));
-    scanned.push({
-      position: _id,
-      eventId: _id,
-      wanted: isWanted ? { _id, orgId, type, bytes: body.length } : undefined,
-    });
+    rows.push({ eventId: _id, wanted: isWanted ? { _id, orgId, type, bytes: body.length } : undefined });
   }
-  return scanned;
+  return { rows, position: rows[BATCH - 1]?.eventId };
+}
+
+/** One position serves both scans, since the ids that the second reads all sort after those of the first. */
+async function scan(context: Context, recovery: Recovery, endpoint: Endpoint): Promise<Batch> {
+  const earlier = await scanEarlierFailures(context, recovery);
+  return earlier.position === undefined ? scanRange(context, recovery, endpoint) : earlier;
 }
 
 /** Queues a batch and moves the position in one transaction, so that a restart repeats and skips nothing. */
-function queueBatch({ store, clock }: Context, recovery: Recovery, batch: Scanned[]): Promise<void> {
+function queueBatch(
+  { store, clock }: Context,
+  recovery: Recovery,
+  { rows: batch, position }: Batch,
+): Promise<void> {
   return store.transaction(async (session) => {
     const current = await store.recoveries.get(recovery.orgId, recovery._id, session);
     if (current?.status !== 'running' || current.position !== recovery.position) return;
@@ -64,13 +86,13 @@ function queueBatch({ store, clock }: Context, recovery: Recovery, batch: Scanne
 
     const scanned = current.scanned + batch.length;
     const progress = {
-      position: batch.at(-1)?.position,
+      position,
       scanned,
       total: Math.max(current.total ?? 0, scanned),
       replayed: current.replayed + replayed,
       created: current.created + missed.length,
       // Rows come and go after the count, so the end corrects it.
-      ...(batch.length < BATCH && ({ status: 'completed', endedAt: now, total: scanned } as const)),
+      ...(position === undefined && ({ status: 'completed', endedAt: now, total: scanned } as const)),
     };
     await store.recoveries.update(recovery._id, progress, session);
   });

@@ -1,6 +1,7 @@
 import type { Sender } from '../egress/sender.js';
 import { ENDPOINT_DISABLED, type Outcome } from '../rules/delivery-state.js';
 import { thinEnvelope, type EnvelopeHead } from '../rules/envelope.js';
+import { stillSigning } from '../rules/rotation.js';
 import { signatureHeaders } from '../rules/signing.js';
 import { disabledReasonOf, type Endpoint } from '../store/endpoints.js';
 import type { Context } from './context.js';
@@ -15,21 +16,24 @@ export type SignedSend = (endpoint: Endpoint, head: EnvelopeHead, envelope: Buff
 
 /** Signs an envelope afresh and POSTs it once. Never rejects. */
 export function createSignedSend({ store, clock, policy, log }: Context, sender: Sender): SignedSend {
-  function headersFor(endpoint: Endpoint, eventId: string, body: Buffer, now: Date): Record<string, string> {
-    const { secret, previousSecret, ed25519PrivateKey, headers } = store.endpoints.credentialsOf(endpoint);
-    const overlapping =
-      endpoint.previousSecretExpiresAt !== undefined && now < endpoint.previousSecretExpiresAt;
+  function headersFor(
+    endpoint: Endpoint,
+    head: EnvelopeHead,
+    body: Buffer,
+    now: Date,
+  ): Record<string, string> {
+    const { secret, retiring, ed25519PrivateKey, headers } = store.endpoints.credentialsOf(endpoint);
     const signatures = signatureHeaders({
-      eventId,
+      eventId: head.id,
       body,
       now,
       headerName: policy.signatureHeader,
       secret,
-      previousSecret: overlapping ? previousSecret : undefined,
+      previousSecrets: stillSigning(retiring, now).map((each) => each.secret),
       ed25519PrivateKey: endpoint.signatures.includes('ed25519') ? ed25519PrivateKey : undefined,
       github: endpoint.signatures.includes('github'),
     });
-    return { ...headers, ...signatures };
+    return { ...headers, ...signatures, ...(head.test && { 'webhook-test': 'true' }) };
   }
 
   async function send(endpoint: Endpoint, head: EnvelopeHead, envelope: Buffer, now: Date): Promise<Outcome> {
@@ -39,7 +43,7 @@ export function createSignedSend({ store, clock, policy, log }: Context, sender:
     try {
       return await sender.send({
         url: endpoint.url,
-        headers: headersFor(endpoint, head.id, body, now),
+        headers: headersFor(endpoint, head, body, now),
         body,
       });
     } catch (err) {

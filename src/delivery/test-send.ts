@@ -1,10 +1,8 @@
 import { pause } from '../concurrency/waiting.js';
 import { ENDPOINT_DELETED } from '../rules/delivery-state.js';
 import { buildEnvelope } from '../rules/envelope.js';
-import { Refusal } from '../rules/errors.js';
-import { after, SECOND } from '../rules/time.js';
-import type { Lane } from '../store/delivery-row.js';
-import type { TestResult } from '../store/test-sends.js';
+import { after, HOUR, SECOND } from '../rules/time.js';
+import type { TestResult, TestSend } from '../store/test-sends.js';
 import type { Context } from './context.js';
 import type { SignedSend } from './signed-send.js';
 
@@ -12,43 +10,49 @@ import type { SignedSend } from './signed-send.js';
 const PATIENCE_MS = 36 * SECOND;
 const MAX_POLL_MS = 500;
 
-/** Has a worker send a test, since only workers are meant to reach the outside, and waits for the result. */
-export async function requestTestSend(
-  { store, clock, newId, waker }: Context,
-  lane: Lane,
-  eventType: string,
-): Promise<TestResult & { eventId: string }> {
-  const id = newId('evt', clock.now());
+const FETCHABLE_MS = HOUR;
+
+/** Has a worker carry out a stored test, and waits for the result. If none comes in time, the test is removed. */
+export async function awaitTestResult(
+  { store, waker }: Context,
+  id: string,
+): Promise<TestResult | undefined> {
   const deadline = performance.now() + PATIENCE_MS;
-  await store.testSends.insert({ _id: id, ...lane, eventType, expiresAt: after(clock.now(), PATIENCE_MS) });
-  try {
-    await waker.wake('test', { id });
-    for (let pollMs = 25; performance.now() < deadline; pollMs *= 1.5) {
-      await pause(Math.min(pollMs, MAX_POLL_MS));
-      const result = (await store.testSends.get(id))?.result;
-      if (result) return { ...result, eventId: id };
-    }
-    throw new Refusal('unavailable', 'No worker carried out the test in time');
-  } finally {
-    await store.testSends.remove(id);
+  await waker.wake('test', { id });
+  for (let pollMs = 25; performance.now() < deadline; pollMs *= 1.5) {
+    await pause(Math.min(pollMs, MAX_POLL_MS));
+    const test = await store.testSends.get(id);
+    if (!test || test.result) return test?.result;
   }
+  await store.testSends.remove(id);
+  return undefined;
+}
+
+async function dataOfTest({ store }: Context, { eventType }: TestSend): Promise<string> {
+  return (await store.eventTypes.get(eventType))?.example ?? '{}';
+}
+
+/** A recent test's event, for a thin endpoint to fetch as it would any other. */
+export async function findTestEvent(context: Context, orgId: string, id: string) {
+  const test = await context.store.testSends.get(id);
+  if (test?.orgId !== orgId || after(test.createdAt, FETCHABLE_MS) <= context.clock.now()) return undefined;
+  const { eventType: type, createdAt } = test;
+  const event = { _id: id, orgId, type, timestamp: createdAt, deliveryCount: 0, createdAt };
+  return { event, dataJson: await dataOfTest(context, test) };
 }
 
 /** The test job. */
-export async function carryOutTestSend(
-  { store, clock }: Context,
-  send: SignedSend,
-  id: string,
-): Promise<undefined> {
+export async function carryOutTestSend(context: Context, send: SignedSend, id: string): Promise<undefined> {
+  const { store, clock } = context;
   const test = await store.testSends.take(id);
-  if (!test || test.expiresAt <= clock.now()) return;
-  const [endpoint, type] = await Promise.all([
+  if (!test || after(test.createdAt, PATIENCE_MS) <= clock.now()) return;
+  const [endpoint, dataJson] = await Promise.all([
     store.endpoints.get(test.orgId, test.endpointId),
-    store.eventTypes.get(test.eventType),
+    dataOfTest(context, test),
   ]);
-  const head = { id, type: test.eventType, timestamp: clock.now() };
+  const head = { id, type: test.eventType, timestamp: test.createdAt, test: true } as const;
   const { outcome, durationMs } = endpoint
-    ? await send(endpoint, head, buildEnvelope(head, type?.example ?? '{}'))
+    ? await send(endpoint, head, buildEnvelope(head, dataJson))
     : { outcome: { error: ENDPOINT_DELETED }, durationMs: 0 };
   await store.testSends.report(id, { outcome, durationMs });
 }

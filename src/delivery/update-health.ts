@@ -34,7 +34,7 @@ export async function updateHealth(
   all: Sighting[],
   justFailed: LRUCache<string, true>,
 ): Promise<void> {
-  const { store } = context;
+  const { store, clock } = context;
   const sightings = groupBy(all, ({ endpoint }) => endpoint._id);
   // A success that was sent before a failure was seen must still count.
   for (const { endpoint, outcome } of all) if (!succeeded(outcome)) justFailed.set(endpoint._id, true);
@@ -52,11 +52,11 @@ export async function updateHealth(
     const healths = fresh.map(({ endpoint, health }) => ({ id: endpoint._id, change: { health } }));
     await store.endpoints.update(healths, session);
     const recoveries = fresh.flatMap(({ endpoint, recovered }) =>
-      recovered ? noticesFor(context, endpoint, context.clock.now()) : [],
+      recovered ? noticesFor(context, endpoint, clock.now()) : [],
     );
     await store.notices.insert(recoveries, session);
     for (const { endpoint, disable } of fresh) {
-      if (disable) await disableEndpoints(context, [endpoint], disable, session);
+      if (disable) await disableEndpoints(context, [endpoint], { reason: disable, at: clock.now() }, session);
     }
     return fresh;
   });

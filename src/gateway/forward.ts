@@ -4,7 +4,8 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { HooklineError } from '../../clients/typescript/src/errors.js';
 import { grpcPath } from '../contract/descriptors.js';
-import { Refusal } from '../rules/errors.js';
+import { invalid, Refusal } from '../rules/errors.js';
+import { checkIdempotencyKey, IDEMPOTENCY_HEADER } from '../rules/idempotency.js';
 import { callApi } from './api-client.js';
 import { translateError, translateResults, type ErrorBody } from './error-paths.js';
 import { sendError, sendJson } from './http-errors.js';
@@ -32,6 +33,14 @@ function metadataOf({ id, headers: { authorization, traceparent } }: FastifyRequ
   return metadata;
 }
 
+function idempotencyKeyOf({ raw }: FastifyRequest): string | undefined {
+  const [key, ...more] = raw.headersDistinct[IDEMPOTENCY_HEADER] ?? [];
+  const path = 'header.Idempotency-Key';
+  if (more.length > 0) throw invalid(path, 'is given more than once');
+  if (key) checkIdempotencyKey(key, path);
+  return key;
+}
+
 /** The handler that turns a route's requests into calls of its RPC. */
 export function forward(route: Route, client: Client, log: Logger) {
   const { input, output } = route.rpc;
@@ -41,6 +50,8 @@ export function forward(route: Route, client: Client, log: Logger) {
   return async (request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> => {
     const metadata = metadataOf(request);
     const read = readRequest(route, request);
+    const idempotencyKey = route.keepsAnswer && idempotencyKeyOf(request);
+    if (idempotencyKey) metadata.set(IDEMPOTENCY_HEADER, idempotencyKey);
     const call = callApi(client, path, toBinary(input, create(input, read.values)), metadata);
     reply.raw.once('close', call.cancel);
     const outcome = await call.outcome;

@@ -22,6 +22,12 @@ export type EndpointSettings = Pick<Credentials, 'headers'> &
     | 'ordered'
   >;
 
+export interface SettingsUpdate {
+  settings: Partial<EndpointSettings>;
+  /** It comes from a portal link. */
+  byLink: boolean;
+}
+
 /** What a custom header's value reads as. Sent back, it keeps the stored value. */
 export const REDACTED = '[redacted]';
 
@@ -35,6 +41,19 @@ export function checkSettings({ policy }: Context, { url, filter }: Partial<Endp
   if (verdict && 'refusal' in verdict) throw invalid('url', verdict.refusal);
   const parsed = filter === undefined ? undefined : parseFilter(filter);
   if (parsed && 'violation' in parsed) refuse('filter_json', parsed.violation);
+}
+
+/**
+ * Nobody can read a stored header, so nobody may have it sent to a place of their choosing either. A portal link may
+ * not even change the path, since a shared host tells its customers apart by that.
+ */
+export function refuseCarryingCredentials(endpoint: Endpoint, { settings, byLink }: SettingsUpdate): void {
+  const { url = endpoint.url, headers } = settings;
+  const moves = byLink ? url !== endpoint.url : new URL(url).origin !== new URL(endpoint.url).origin;
+  const keepsAny = headers ? Object.values(headers).includes(REDACTED) : endpoint.headerNames.length > 0;
+  if (!moves || !keepsAny) return;
+  const when = byLink ? 'when the URL changes' : 'when the URL moves to another origin';
+  throw invalid('headers', `must be given again with their values, or cleared, ${when}`);
 }
 
 function withKeptValues(

@@ -1,12 +1,21 @@
 import type { Context } from '../delivery/context.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
+import { retire } from '../rules/rotation.js';
 import { isValidSecret, newSecret } from '../rules/secrets.js';
-import { after } from '../rules/time.js';
 import type { Lane } from '../store/delivery-row.js';
 import { disabledReasonOf, MAX_ACTIVE_ENDPOINTS, type Endpoint } from '../store/endpoints.js';
+import { OPERATOR_ORG } from '../store/orgs.js';
 import type { Transaction } from '../store/queries.js';
-import { checkSettings, sealSettings, type EndpointSettings } from './endpoint-settings.js';
-import { lockManagingKey } from './keys.js';
+import type { Change } from './change.js';
+import {
+  checkSettings,
+  refuseCarryingCredentials,
+  sealSettings,
+  type EndpointSettings,
+  type SettingsUpdate,
+} from './endpoint-settings.js';
+import { findManagingKey } from './keys.js';
+import { lockOrg } from './orgs.js';
 
 export async function findEndpoint({ store }: Context, lane: Lane, session?: Transaction): Promise<Endpoint> {
   const endpoint = await store.endpoints.get(lane.orgId, lane.endpointId, session);
@@ -14,8 +23,12 @@ export async function findEndpoint({ store }: Context, lane: Lane, session?: Tra
   return endpoint;
 }
 
-export async function findActiveEndpoint(context: Context, lane: Lane): Promise<Endpoint> {
-  const endpoint = await findEndpoint(context, lane);
+export async function findActiveEndpoint(
+  context: Context,
+  lane: Lane,
+  session: Transaction,
+): Promise<Endpoint> {
+  const endpoint = await findEndpoint(context, lane, session);
   const reason = disabledReasonOf(endpoint, context.clock.now());
   if (reason) throw new Refusal('endpoint_disabled', `The endpoint is disabled (${reason}); enable it first`);
   return endpoint;
@@ -24,8 +37,15 @@ export async function findActiveEndpoint(context: Context, lane: Lane): Promise<
 /** Makes an endpoint one of its org's active ones, bound to a key. Racing calls for one org run one after another. */
 async function activate(context: Context, { orgId, endpointId }: Lane, keyId: string, session: Transaction) {
   const { store, clock } = context;
-  if (!(await store.orgs.lock(orgId, session))) throw notFound('org');
-  const key = await lockManagingKey(context, keyId, session);
+  await lockOrg(context, orgId, session);
+  const key = await findManagingKey(context, keyId, session);
+  if (orgId === OPERATOR_ORG && key.orgId !== OPERATOR_ORG) {
+    const reason = 'so that revoking another key cannot silence them';
+    throw new Refusal(
+      'forbidden',
+      `Only a key of the org "${OPERATOR_ORG}" may hold its endpoints, ${reason}`,
+    );
+  }
   const others = (await store.endpoints.activeIn([orgId], clock.now(), session)).filter(
     ({ _id }) => _id !== endpointId,
   );
@@ -33,19 +53,15 @@ async function activate(context: Context, { orgId, endpointId }: Lane, keyId: st
     const limit = `An org holds at most ${MAX_ACTIVE_ENDPOINTS} active endpoints`;
     throw new Refusal('limit_reached', `${limit}; disable or delete one first`);
   }
-  return {
-    status: 'active',
-    disabledReason: undefined,
-    disabledAt: undefined,
-    keyId,
-    keyExpiresAt: key.expiresAt,
-  } as const;
+  const binding = { keyId, keyExpiresAt: key.expiresAt, keyLapses: key.lapses, keyLapse: undefined };
+  return { status: 'active', disabledReason: undefined, disabledAt: undefined, ...binding } as const;
 }
 
 export async function registerEndpoint(
   context: Context,
   { orgId, keyId, secret = newSecret() }: { orgId: string; keyId: string; secret?: string },
   settings: EndpointSettings,
+  session: Transaction,
 ): Promise<{ endpoint: Endpoint; secret: string }> {
   const { store, clock, newId } = context;
   checkSettings(context, settings);
@@ -55,25 +71,22 @@ export async function registerEndpoint(
   const createdAt = clock.now();
   const { headers, ...plain } = settings;
   const fields = { _id: newId('wh', createdAt), orgId, ...plain, createdAt };
-  const sealed = sealSettings(context, fields, { secret, headers: {} }, headers);
-  return store.transaction(async (session) => {
-    const binding = await activate(context, { orgId, endpointId: fields._id }, keyId, session);
-    const endpoint = { ...fields, ...sealed, ...binding };
-    await store.endpoints.insert(endpoint, session);
-    return { endpoint, secret };
-  });
+  const sealed = sealSettings(context, fields, { secret, retiring: [], headers: {} }, headers);
+  const binding = await activate(context, { orgId, endpointId: fields._id }, keyId, session);
+  const endpoint = { ...fields, ...sealed, ...binding };
+  await store.endpoints.insert(endpoint, session);
+  return { endpoint, secret };
 }
 
-type ChangeOf = (endpoint: Endpoint, session: Transaction) => Partial<Endpoint> | Promise<Partial<Endpoint>>;
-
-function changeEndpoint(context: Context, lane: Lane, changeOf: ChangeOf): Promise<Endpoint> {
-  const { store } = context;
-  return store.transaction(async (session) => {
-    const endpoint = await findEndpoint(context, lane, session);
-    const change = await changeOf(endpoint, session);
-    await store.endpoints.update([{ id: endpoint._id, change }], session);
-    return { ...endpoint, ...change };
-  });
+async function save(
+  { store, clock }: Context,
+  endpoint: Endpoint,
+  fields: Partial<Endpoint>,
+  session: Transaction,
+) {
+  const change = { ...fields, updatedAt: clock.now() };
+  await store.endpoints.updateAll([endpoint], change, session);
+  return { ...endpoint, ...change };
 }
 
 /** Forgets past failures. An alarm stays, so that the operator hears of the first success. */
@@ -82,52 +95,64 @@ function freshHealth({ health, disabledReason }: Endpoint): Endpoint['health'] {
   return wasInTrouble ? { alarmed: true } : undefined;
 }
 
-export async function updateEndpoint(context: Context, lane: Lane, settings: Partial<EndpointSettings>) {
-  checkSettings(context, settings);
-  const { headers, ...plain } = settings;
-  const updated = await changeEndpoint(context, lane, (endpoint) => ({
+export async function updateEndpoint(
+  context: Context,
+  lane: Lane,
+  update: SettingsUpdate,
+  { session, afterCommit }: Change,
+): Promise<Endpoint> {
+  checkSettings(context, update.settings);
+  const endpoint = await findEndpoint(context, lane, session);
+  refuseCarryingCredentials(endpoint, update);
+  const { headers, ...plain } = update.settings;
+  const stored = context.store.endpoints.credentialsOf(endpoint);
+  const fields = {
     ...plain,
-    ...sealSettings(
-      context,
-      { ...endpoint, ...plain },
-      context.store.endpoints.credentialsOf(endpoint),
-      headers,
-    ),
+    ...sealSettings(context, { ...endpoint, ...plain }, stored, headers),
     ...(plain.url !== undefined && plain.url !== endpoint.url && { health: freshHealth(endpoint) }),
-  }));
+  };
   // Deliveries that the old settings held back may go now.
-  await context.waker.wakeLane(lane);
-  return updated;
+  afterCommit(() => context.waker.wakeLane(lane));
+  return save(context, endpoint, fields, session);
 }
 
-export function enableEndpoint(context: Context, lane: Lane, keyId: string): Promise<Endpoint> {
-  return changeEndpoint(context, lane, async (endpoint, session) => ({
+export async function deleteEndpoint(
+  { store, waker }: Context,
+  lane: Lane,
+  { session, afterCommit }: Change,
+) {
+  if (!(await store.endpoints.remove(lane.orgId, lane.endpointId, session))) throw notFound('webhook');
+  await store.keptAnswers.drop({ resourceId: lane.endpointId }, session);
+  // Its job ends the deliveries that are waiting.
+  afterCommit(() => waker.wakeLane(lane));
+}
+
+export async function enableEndpoint(context: Context, lane: Lane, keyId: string, session: Transaction) {
+  const endpoint = await findEndpoint(context, lane, session);
+  const fields = {
     ...(await activate(context, lane, keyId, session)),
     ...(endpoint.status === 'disabled' && { health: freshHealth(endpoint) }),
-  }));
+  };
+  return save(context, endpoint, fields, session);
 }
 
-export function disableEndpoint(context: Context, lane: Lane): Promise<Endpoint> {
-  return changeEndpoint(context, lane, ({ status }) =>
-    status === 'active'
-      ? { status: 'disabled', disabledReason: 'manual', disabledAt: context.clock.now() }
-      : {},
-  );
+export async function disableEndpoint(context: Context, lane: Lane, session: Transaction) {
+  const endpoint = await findEndpoint(context, lane, session);
+  const now = context.clock.now();
+  if (disabledReasonOf(endpoint, now)) return endpoint;
+  return save(context, endpoint, { status: 'disabled', disabledReason: 'manual', disabledAt: now }, session);
 }
 
-export async function rotateSecret(context: Context, lane: Lane, overlapMs: number) {
+export async function rotateSecret(context: Context, lane: Lane, overlapMs: number, session: Transaction) {
+  const { store, clock } = context;
+  const current = await findEndpoint(context, lane, session);
+  const stored = store.endpoints.credentialsOf(current);
   const secret = newSecret();
-  const endpoint = await changeEndpoint(context, lane, (current) => {
-    const stored = context.store.endpoints.credentialsOf(current);
-    const overlaps = overlapMs > 0;
-    return {
-      ...sealSettings(context, current, {
-        ...stored,
-        secret,
-        previousSecret: overlaps ? stored.secret : undefined,
-      }),
-      previousSecretExpiresAt: overlaps ? after(context.clock.now(), overlapMs) : undefined,
-    };
-  });
-  return { endpoint, secret };
+  const retiring = retire(stored.secret, stored.retiring, overlapMs, clock.now());
+  const fields = {
+    ...sealSettings(context, current, { ...stored, secret, retiring }),
+    previousSecretExpiresAt: retiring[0] && new Date(Math.max(...retiring.map(({ endsAt }) => endsAt))),
+  };
+  await store.keptAnswers.drop({ resourceId: current._id, hasSecret: true }, session);
+  return { endpoint: await save(context, current, fields, session), secret };
 }

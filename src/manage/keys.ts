@@ -1,9 +1,11 @@
 import type { Context } from '../delivery/context.js';
-import { disableEndpoints, sendNotices } from '../delivery/disable.js';
+import { disableSomeOfKey } from '../delivery/upkeep/lapsed-keys.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { hashToken, isLive, KEY_PREFIX, newToken, type Scope } from '../rules/tokens.js';
-import type { Key } from '../store/keys.js';
+import type { Key, Lapse } from '../store/keys.js';
 import type { Transaction } from '../store/queries.js';
+import type { Change } from './change.js';
+import { lockOrg } from './orgs.js';
 
 export type KeyRequest = Pick<Key, 'orgId' | 'name' | 'scopes' | 'expiresAt'>;
 
@@ -12,30 +14,25 @@ export interface KeyChange {
   disabledEndpointIds: string[];
 }
 
-const ENDPOINTS_PER_TRANSACTION = 500;
-
-export async function insertKey({ store, clock, newId }: Context, request: KeyRequest, session: Transaction) {
+export async function createKey(context: Context, request: KeyRequest, session: Transaction) {
+  const { store, clock, newId } = context;
   const createdAt = clock.now();
   if (request.expiresAt && request.expiresAt <= createdAt)
     throw invalid('expires_at', 'must be in the future');
-  if (request.orgId !== undefined && !(await store.orgs.lock(request.orgId, session))) throw notFound('org');
+  if (request.orgId !== undefined) await lockOrg(context, request.orgId, session);
   const token = newToken(KEY_PREFIX);
   const key: Key = { _id: newId('key', createdAt), ...request, tokenHash: hashToken(token), createdAt };
   await store.keys.insert(key, session);
   return { key, token };
 }
 
-export function createKey(context: Context, request: KeyRequest): Promise<{ key: Key; token: string }> {
-  return context.store.transaction((session) => insertKey(context, request, session));
-}
-
-/** Reads a key that may manage endpoints, and holds off its revocation until the transaction ends. */
-export async function lockManagingKey(
+/** Reads a key that may manage endpoints. It takes no lock, so one service key can serve many orgs at once. */
+export async function findManagingKey(
   { store, clock }: Context,
   id: string,
   session: Transaction,
 ): Promise<Key> {
-  const key = await store.keys.lock(id, session);
+  const key = await store.keys.get(id, session);
   if (!key || !isLive(key, clock.now()))
     throw new Refusal('unauthenticated', 'The key has been revoked or has expired');
   if (!key.scopes.includes('webhook:manage'))
@@ -43,46 +40,42 @@ export async function lockManagingKey(
   return key;
 }
 
+const holdsEndpoints = (key: Key) => !key.revokedAt && key.scopes.includes('webhook:manage');
+
 /**
- * The key changes in the transaction that disables the last of its endpoints. So at no moment does a lapsed key
- * have an active endpoint, and sending never has to read keys.
+ * A lapse is one small write, however many endpoints the key has. Every read of an endpoint takes it into account
+ * from then on, until the upkeep has stored each of them as disabled.
  */
 async function changeKey(
   context: Context,
   id: string,
-  changeOf: (key: Key) => Partial<Pick<Key, 'scopes' | 'revokedAt'>>,
+  fieldsOf: (key: Key) => Partial<Pick<Key, 'scopes' | 'revokedAt'>>,
+  { session, afterCommit }: Change,
 ): Promise<KeyChange> {
-  const { store } = context;
-  const disabledEndpointIds: string[] = [];
-  for (;;) {
-    const { key, lapsed } = await store.transaction(async (session) => {
-      const current = await store.keys.lock(id, session);
-      if (!current) throw notFound('key');
-      const change = changeOf(current);
-      const changed = { ...current, ...change };
-      const lapses = changed.revokedAt !== undefined || !changed.scopes.includes('webhook:manage');
-      const endpoints = lapses
-        ? await store.endpoints.activeWithKey(id, ENDPOINTS_PER_TRANSACTION, session)
-        : [];
-      await disableEndpoints(
-        context,
-        endpoints,
-        changed.revokedAt ? 'key_revoked' : 'key_scope_removed',
-        session,
-      );
-      if (endpoints.length < ENDPOINTS_PER_TRANSACTION) await store.keys.update(id, change, session);
-      return { key: changed, lapsed: endpoints };
-    });
-    disabledEndpointIds.push(...lapsed.map((endpoint) => endpoint._id));
-    if (lapsed.length > 0) sendNotices(context);
-    if (lapsed.length < ENDPOINTS_PER_TRANSACTION) return { key, disabledEndpointIds };
-  }
+  const { store, clock, waker } = context;
+  const current = await store.keys.get(id, session);
+  if (!current) throw notFound('key');
+  const fields = fieldsOf(current);
+  const key = { ...current, ...fields };
+  await store.keys.update(id, fields, session);
+  if (key.revokedAt && !current.revokedAt) await store.keptAnswers.drop({ resourceId: id }, session);
+  if (holdsEndpoints(key) || !holdsEndpoints(current)) return { key, disabledEndpointIds: [] };
+
+  if (key.orgId !== undefined) await lockOrg(context, key.orgId, session);
+  const lapse: Lapse = { reason: key.revokedAt ? 'key_revoked' : 'key_scope_removed', at: clock.now() };
+  const lapsing = { lapse, lapses: (current.lapses ?? 0) + 1 };
+  await store.keys.update(id, lapsing, session);
+  afterCommit(async () => {
+    if (await disableSomeOfKey(context, { ...key, ...lapsing }))
+      await waker.wake('upkeep', { chore: 'expiredKeys' });
+  });
+  return { key, disabledEndpointIds: await store.endpoints.idsBoundTo(current, session) };
 }
 
-export function setScopes(context: Context, id: string, scopes: Scope[]): Promise<KeyChange> {
-  return changeKey(context, id, () => ({ scopes }));
+export function setScopes(context: Context, id: string, scopes: Scope[], change: Change): Promise<KeyChange> {
+  return changeKey(context, id, () => ({ scopes }), change);
 }
 
-export function revokeKey(context: Context, id: string): Promise<KeyChange> {
-  return changeKey(context, id, (key) => ({ revokedAt: key.revokedAt ?? context.clock.now() }));
+export function revokeKey(context: Context, id: string, change: Change): Promise<KeyChange> {
+  return changeKey(context, id, (key) => ({ revokedAt: key.revokedAt ?? context.clock.now() }), change);
 }

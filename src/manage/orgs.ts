@@ -1,43 +1,48 @@
 import type { Context } from '../delivery/context.js';
 import { purgeSome } from '../delivery/upkeep/purge.js';
 import { notFound, Refusal } from '../rules/errors.js';
-import { after } from '../rules/time.js';
+import { storedOrgId } from '../rules/org-ids.js';
 import { isDuplicateKey } from '../store/errors.js';
 import { OPERATOR_ORG, type Org } from '../store/orgs.js';
+import type { Transaction } from '../store/queries.js';
+import type { Change } from './change.js';
 
-export function newOrg({ clock, newId }: Context, id: string | undefined, name: string | undefined): Org {
-  const createdAt = clock.now();
-  const position = newId('org', createdAt);
-  const _id = id ?? position;
-  return { _id, name: name ?? _id, position, createdAt };
+export async function findOrg({ store }: Context, publicId: string): Promise<Org> {
+  const org = await store.orgs.withPublicId(publicId);
+  if (!org) throw notFound('org');
+  return org;
+}
+
+/** Holds off the org's deletion, and every other change to its keys and endpoints, until the transaction ends. */
+export async function lockOrg({ store }: Context, orgId: string, session: Transaction): Promise<void> {
+  if (!(await store.orgs.lock(orgId, session))) throw notFound('org');
 }
 
 export async function createOrg(
-  context: Context,
-  id: string | undefined,
-  name: string | undefined,
+  { store, clock, newId }: Context,
+  chosen: { id?: string; name?: string },
+  session: Transaction,
 ): Promise<Org> {
-  const org = newOrg(context, id, name);
-  await context.store.orgs.insert(org).catch((error: unknown) => {
-    if (!isDuplicateKey(error)) throw error;
-    throw new Refusal('already_exists', 'An org with this id exists, or is still being deleted');
+  const createdAt = clock.now();
+  const position = newId('org', createdAt);
+  const publicId = chosen.id ?? position;
+  const _id = chosen.id === undefined ? position : storedOrgId(publicId, position);
+  const org = { _id, publicId, name: chosen.name ?? publicId, position, createdAt };
+  await store.orgs.insert(org, session).catch((error: unknown) => {
+    throw isDuplicateKey(error) ? new Refusal('already_exists', 'An org with this id exists') : error;
   });
   return org;
 }
 
 /** The org is out of reach at once. The history of a large one takes the upkeep a while longer to remove. */
-export async function deleteOrg(context: Context, id: string): Promise<void> {
+export async function deleteOrg(context: Context, publicId: string, { session, afterCommit }: Change) {
   const { store, clock, waker } = context;
-  if (id === OPERATOR_ORG)
+  if (publicId === OPERATOR_ORG)
     throw new Refusal('forbidden', `The org "${OPERATOR_ORG}" is reserved for the operator`);
-  const purge = await store.transaction(async (session) => {
-    if (!(await store.orgs.markDeleted(id, session))) throw notFound('org');
-    for (const rows of [store.keys, store.portalLinks, store.endpoints, store.recoveries, store.notices]) {
-      await rows.removeOfOrg(id, session);
-    }
-    const record = { _id: id, deletedAt: after(clock.now(), 1) };
-    await store.purges.put(record, session);
-    return record;
+  const { _id } = await findOrg(context, publicId);
+  if (!(await store.orgs.remove(_id, session))) throw notFound('org');
+  await store.purges.begin({ _id, deletedAt: clock.now() }, session);
+  afterCommit(async () => {
+    if (await purgeSome(context, [_id])) await waker.wake('upkeep', { chore: 'purge' });
   });
-  if (await purgeSome(context, purge)) await waker.wake('upkeep', { chore: 'purge' });
 }

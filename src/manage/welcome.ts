@@ -1,16 +1,15 @@
 import type { Context } from '../delivery/context.js';
 import { SCOPES } from '../rules/tokens.js';
-import { insertKey } from './keys.js';
-import { newOrg } from './orgs.js';
+import { createKey } from './keys.js';
+import { createOrg } from './orgs.js';
 
 /** On a database's first start, makes the org `default` and returns the token of a key with every scope. */
 export function createFirstKey(context: Context): Promise<string | undefined> {
   const { store } = context;
   return store.transaction(async (session) => {
     if (!(await store.meta.claimWelcome(session))) return undefined;
-    const org = newOrg(context, 'default', 'Default');
-    await store.orgs.insert(org, session);
-    const { token } = await insertKey(
+    const org = await createOrg(context, { id: 'default', name: 'Default' }, session);
+    const { token } = await createKey(
       context,
       { orgId: org._id, name: 'First key', scopes: [...SCOPES] },
       session,

@@ -25,6 +25,11 @@ export function succeeded(outcome: Outcome): boolean {
   return 'statusCode' in outcome && outcome.statusCode >= 200 && outcome.statusCode < 300;
 }
 
+/** Whether the operator hears of a delivery that ends so. One that ends with its endpoint would only add noise. */
+export function isNewsworthy(lastError: string): boolean {
+  return lastError !== ENDPOINT_DISABLED && lastError !== ENDPOINT_DELETED;
+}
+
 function describe(statusCode: number): string {
   const isRedirect = statusCode >= 300 && statusCode < 400;
   return `The endpoint answered ${statusCode}${isRedirect ? ', and redirects are not followed' : ''}`;

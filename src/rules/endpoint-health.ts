@@ -1,5 +1,5 @@
 import { succeeded, type Outcome } from './delivery-state.js';
-import { after, DAY } from './time.js';
+import { after, DAY, MINUTE } from './time.js';
 
 /** How many attempts one process opens at once to an endpoint that has no limit of its own. */
 export const DEFAULT_CONCURRENCY = 64;
@@ -8,12 +8,18 @@ export const DEFAULT_CONCURRENCY = 64;
 export const BREAKER_THRESHOLD = 10;
 
 const FAILING_LIMIT = 5 * DAY;
+// Nothing is known of an endpoint that got no attempt, so a longer gap starts the five days again.
+const LONGEST_GAP = 2 * DAY;
+// Noting every failure would cost a write for each attempt at an endpoint that stays down.
+const NOTE_FAILURE_EVERY = 15 * MINUTE;
 const SLOW_DOWN_CODES = new Set([429, 502, 504]);
 
 /** What recent attempts say about an endpoint. A healthy one has none of this. */
 export interface Health {
-  /** The first failure since the last success. */
+  /** The first failure since the last success or long gap. */
   failingSince?: Date;
+  /** The latest failure, to within a quarter of an hour. */
+  failedAt?: Date;
   /** Failures in a row, counted up to the breaker's threshold. */
   failures?: number;
   /** Attempts allowed at once since the receiver asked to be slowed down. */
@@ -39,9 +45,14 @@ function afterSuccess({ throttle }: Health = {}): Health | undefined {
   return throttle && throttle + 1 < DEFAULT_CONCURRENCY ? { throttle: throttle + 1 } : undefined;
 }
 
+function failingTimes({ failingSince, failedAt = failingSince }: Health = {}, at: Date): Health {
+  if (!failedAt || after(failedAt, LONGEST_GAP) < at) return { failingSince: at, failedAt: at };
+  return { failingSince, failedAt: after(failedAt, NOTE_FAILURE_EVERY) <= at ? at : failedAt };
+}
+
 function afterFailure(health: Health | undefined, { outcome, at, wasLast }: Observation): Health {
   const failures = Math.min((health?.failures ?? 0) + 1, BREAKER_THRESHOLD);
-  const next: Health = { ...health, failingSince: health?.failingSince ?? at, failures };
+  const next: Health = { ...health, ...failingTimes(health, at), failures };
   if (wasLast || failures === BREAKER_THRESHOLD) next.alarmed = true;
   if ('statusCode' in outcome && SLOW_DOWN_CODES.has(outcome.statusCode)) {
     next.throttle = Math.ceil((health?.throttle ?? DEFAULT_CONCURRENCY / 4) / 2);

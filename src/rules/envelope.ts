@@ -5,10 +5,11 @@ export interface EnvelopeHead {
   id: string;
   type: string;
   timestamp: Date;
+  test?: true;
 }
 
-function opening({ id, type, timestamp }: EnvelopeHead): string {
-  return `${JSON.stringify({ id, type, timestamp }).slice(0, -1)},"data":`;
+function opening({ id, type, timestamp, test }: EnvelopeHead): string {
+  return `${JSON.stringify({ id, type, timestamp, test }).slice(0, -1)},"data":`;
 }
 
 /** `dataJson` must be valid JSON text; it is spliced in untouched. */

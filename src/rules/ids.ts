@@ -1,6 +1,6 @@
 import { decodeTime, encodeTime, monotonicFactory, TIME_MAX } from 'ulid';
 
-export type IdPrefix = 'org' | 'key' | 'wh' | 'evt' | 'dlv' | 'rcv' | 'typ' | 'ntc' | 'wrk';
+export type IdPrefix = 'org' | 'key' | 'wh' | 'evt' | 'evt_test' | 'dlv' | 'rcv' | 'typ' | 'ntc' | 'wrk';
 
 export type NewId = (prefix: IdPrefix, time: Date) => string;
 

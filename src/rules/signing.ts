@@ -10,21 +10,21 @@ export interface SigningInput {
   /** The name of the `t=…,v1=…` header. */
   headerName: string;
   secret: string;
-  /** The secret being rotated out, while its overlap lasts. */
-  previousSecret?: string;
+  /** The secrets whose overlaps still last, newest first. */
+  previousSecrets?: string[];
   ed25519PrivateKey?: string;
   github: boolean;
 }
 
 export function signatureHeaders(input: SigningInput): Record<string, string> {
-  const { eventId, body, secret, previousSecret, ed25519PrivateKey } = input;
+  const { eventId, body, secret, previousSecrets = [], ed25519PrivateKey } = input;
   const timestamp = String(Math.floor(input.now.getTime() / 1000));
   const standardPrefix = `${eventId}.${timestamp}.`;
   const hmac = (key: string | Buffer, prefix: string) =>
     createHmac('sha256', key).update(prefix).update(body);
 
-  // Simple verifiers read only the last v1, and a receiver that has changed nothing holds the old secret.
-  const secrets = previousSecret ? [secret, previousSecret] : [secret];
+  // Simple verifiers read only the last v1, and a receiver that has changed nothing holds the oldest secret.
+  const secrets = [secret, ...previousSecrets];
   const timestamped = secrets.map((key) => `v1=${hmac(key, `${timestamp}.`).digest('hex')}`);
   const standard = secrets.map((key) => `v1,${hmac(secretBytes(key), standardPrefix).digest('base64')}`);
   if (ed25519PrivateKey) {
@@ -38,8 +38,8 @@ export function signatureHeaders(input: SigningInput): Record<string, string> {
     'webhook-timestamp': timestamp,
     'webhook-signature': standard.join(' '),
   };
-  // GitHub's header has room for one signature, so it changes secret when the overlap ends.
+  // GitHub's header has room for one signature, so it too stays with the oldest.
   if (input.github)
-    headers[githubSignatureHeader] = `sha256=${hmac(previousSecret ?? secret, '').digest('hex')}`;
+    headers[githubSignatureHeader] = `sha256=${hmac(previousSecrets.at(-1) ?? secret, '').digest('hex')}`;
   return headers;
 }

@@ -1,22 +1,27 @@
 import type { Collection, Db, Filter } from 'mongodb';
 import type { DeliveryStatus } from '../rules/delivery-state.js';
-import { invalid } from '../rules/errors.js';
 import { deliveryId } from '../rules/ids.js';
 import { SUMMARY, type Delivery, type DeliverySummary, type Lane } from './delivery-row.js';
-import { isOverTime } from './errors.js';
-import { byIds, idBounds, PRIMARY_KEY, type PageQuery, type TimeRange, type Transaction } from './queries.js';
+import {
+  byIds,
+  idBounds,
+  PRIMARY_KEY,
+  typeMatching,
+  type PageQuery,
+  type TimeRange,
+  type Transaction,
+} from './queries.js';
+import { refuseSlowSearch, SEARCH_LIMIT_MS } from './searches.js';
 
 export interface DeliveryQuery extends PageQuery, TimeRange {
   status?: DeliveryStatus;
   eventId?: string;
+  /** A type, or a pattern such as `invoice.*`. */
   eventType?: string;
   statusCode?: number;
 }
 
 type Ref = Pick<Delivery, '_id' | 'orgId'>;
-
-// A search by event type or status code reads the endpoint's rows until it has a page.
-const SEARCH_LIMIT_MS = 10_000;
 
 // Naming every status lets the index merge three sorted runs instead of sorting.
 const anyStatus = { $in: ['pending', 'delivered', 'failed'] } as const;
@@ -53,7 +58,7 @@ export class Deliveries {
       status: status ?? anyStatus,
       _id,
       eventId,
-      eventType,
+      eventType: typeMatching(eventType),
       lastStatusCode: statusCode,
     })
       .hint('byEndpoint')
@@ -61,9 +66,7 @@ export class Deliveries {
       .maxTimeMS(SEARCH_LIMIT_MS)
       .limit(limit)
       .toArray()
-      .catch((error: unknown) => {
-        throw isOverTime(error) ? invalid('since', 'must narrow the search, which took too long') : error;
-      });
+      .catch(refuseSlowSearch);
   }
 
   /** Oldest first. */
@@ -118,25 +121,17 @@ export class Deliveries {
   }
 
   /** Removes some deliveries whose events were stored, and which themselves ended, before the given times. */
-  removeEnded(storedBefore: Date, endedBy: Date, limit: number): Promise<number> {
+  async removeEnded(storedBefore: Date, endedBy: Date, limit: number): Promise<number> {
     const filter = { _id: idBounds('dlv', { until: storedBefore }), endedAt: { $lte: endedBy } };
-    return this.removeSome(filter, PRIMARY_KEY, limit);
-  }
-
-  removeOfOrg(orgId: string, storedBefore: Date, limit: number): Promise<number> {
-    return this.removeSome({ orgId, _id: idBounds('dlv', { until: storedBefore }) }, 'byEndpoint', limit);
-  }
-
-  private summaries(filter: Filter<Delivery>, session?: Transaction) {
-    return this.rows.find(filter, { session }).project<DeliverySummary>(SUMMARY);
-  }
-
-  private async removeSome(filter: Filter<Delivery>, hint: string, limit: number): Promise<number> {
     const refs = await this.rows
-      .find(filter, { hint, limit, batchSize: limit })
+      .find(filter, { hint: PRIMARY_KEY, limit, batchSize: limit })
       .project<Ref>({ orgId: 1 })
       .toArray();
     if (refs.length > 0) await this.rows.deleteMany({ $and: [byIds(refs), filter] }, { hint: PRIMARY_KEY });
     return refs.length;
+  }
+
+  private summaries(filter: Filter<Delivery>, session?: Transaction) {
+    return this.rows.find(filter, { session }).project<DeliverySummary>(SUMMARY);
   }
 }

@@ -1,4 +1,5 @@
 import type { AnyBulkWriteOperation, Collection, Db, Filter } from 'mongodb';
+import { isNewsworthy } from '../rules/delivery-state.js';
 import { deliveryIdFloor } from '../rules/ids.js';
 import { groupBy } from '../rules/group-by.js';
 import { transact } from './connection.js';
@@ -70,10 +71,10 @@ export class DeliveryQueue {
     await transact(this.db.client, (session) => this.rows.bulkWrite(resultWrites(results, now), { session }));
   }
 
-  /** Ends deliveries that are due, with no further attempt. */
-  async failDue(deliveries: DeliverySummary[], lastError: string, now: Date): Promise<void> {
+  /** Ends deliveries that are due by a time, with no further attempt. */
+  async failDue(deliveries: DeliverySummary[], lastError: string, now: Date, dueBy = now): Promise<void> {
     if (deliveries.length > 0)
-      await this.fail({ ...byIds(deliveries), nextAttemptAt: { $lte: now } }, lastError, now);
+      await this.fail({ ...byIds(deliveries), nextAttemptAt: { $lte: dueBy } }, lastError, now);
   }
 
   /** Ends the waiting deliveries of the events from the first id to the last. */
@@ -115,7 +116,8 @@ export class DeliveryQueue {
   }
 
   private async fail(filter: Filter<Delivery>, lastError: string, now: Date): Promise<void> {
-    const unannounced = { $cond: [{ $eq: ['$orgId', OPERATOR_ORG] }, '$$REMOVE', true] };
+    const unlessOperators = { $cond: [{ $eq: ['$orgId', OPERATOR_ORG] }, '$$REMOVE', true] };
+    const unannounced = isNewsworthy(lastError) ? unlessOperators : undefined;
     const change = { status: 'failed', endedAt: now, lastError: { $literal: lastError }, unannounced };
     await this.rows.updateMany(filter, [{ $set: change }, { $unset: 'nextAttemptAt' }], {
       hint: PRIMARY_KEY,

@@ -1,6 +1,8 @@
-import type { Collection, Db } from 'mongodb';
+import type { Collection, Db, Filter, FindOptions } from 'mongodb';
 import type { Health } from '../rules/endpoint-health.js';
+import type { RetiringSecret } from '../rules/rotation.js';
 import type { Keyring, Sealed } from './keyring.js';
+import type { Key, Keys, Lapse, LapsingKey } from './keys.js';
 import { idBounds, setOrUnset, type PageQuery, type Transaction } from './queries.js';
 
 export type DisabledReason =
@@ -11,7 +13,8 @@ export type SignatureScheme = 'ed25519' | 'github';
 /** Everything about an endpoint that is encrypted at rest. */
 export interface Credentials {
   secret: string;
-  previousSecret?: string;
+  /** The secrets that rotations have replaced, newest first. */
+  retiring: RetiringSecret[];
   ed25519PrivateKey?: string;
   headers: Record<string, string>;
 }
@@ -33,22 +36,42 @@ export interface Endpoint {
   rateLimit?: number;
   ordered: boolean;
   credentials: Sealed;
+  /** When the last of the retiring secrets stops signing. */
   previousSecretExpiresAt?: Date;
   status: 'active' | 'disabled';
   disabledReason?: DisabledReason;
   /** Absent where schema version 1, which kept no such time, disabled it. */
   disabledAt?: Date;
   keyId: string;
-  /** Copied from the key, whose expiry never changes, so that sending reads no keys. */
+  /** Copied from the key, whose expiry never changes. */
   keyExpiresAt?: Date;
+  /** The key's count of lapses when the endpoint was bound to it. */
+  keyLapses?: number;
+  /** Never stored: reading adds it while the key has lapsed and the endpoint is not yet stored as disabled. */
+  keyLapse?: Lapse;
   health?: Health;
   createdAt: Date;
+  /** The latest change that a caller made, if any has. */
+  updatedAt?: Date;
 }
 
-/** Why nothing may be sent to the endpoint now, whether or not a sweep has noticed. */
+export interface Disabling {
+  reason: DisabledReason;
+  at?: Date;
+}
+
+/** Why and since when nothing may be sent to the endpoint, whether or not the upkeep has stored that. */
+export function disablingOf(endpoint: Endpoint, now: Date): Disabling | undefined {
+  const { disabledReason, disabledAt, keyExpiresAt, keyLapse } = endpoint;
+  if (disabledReason) return { reason: disabledReason, at: disabledAt };
+  return (
+    keyLapse ??
+    (keyExpiresAt && keyExpiresAt <= now ? { reason: 'key_expired', at: keyExpiresAt } : undefined)
+  );
+}
+
 export function disabledReasonOf(endpoint: Endpoint, now: Date): DisabledReason | undefined {
-  const keyExpired = endpoint.keyExpiresAt !== undefined && endpoint.keyExpiresAt <= now;
-  return endpoint.disabledReason ?? (keyExpired ? 'key_expired' : undefined);
+  return disablingOf(endpoint, now)?.reason;
 }
 
 /** The most that an org may have active. */
@@ -60,6 +83,7 @@ export class Endpoints {
   constructor(
     db: Db,
     private readonly keyring: Keyring,
+    private readonly keys: Keys,
   ) {
     this.rows = db.collection('endpoints');
   }
@@ -69,39 +93,73 @@ export class Endpoints {
   }
 
   credentialsOf(endpoint: Endpoint): Credentials {
-    return JSON.parse(this.keyring.open(endpoint.credentials, endpoint._id)) as Credentials;
+    const text = this.keyring.open(endpoint.credentials, endpoint._id);
+    const { previousSecret, ...stored } = JSON.parse(text) as Credentials & { previousSecret?: string };
+    if ('retiring' in stored) return stored;
+    // Schema version 1 sealed one earlier secret at most, and a migration has no key to open it with.
+    const endsAt = endpoint.previousSecretExpiresAt?.getTime() ?? 0;
+    return {
+      ...(stored as Credentials),
+      retiring: previousSecret ? [{ secret: previousSecret, endsAt }] : [],
+    };
   }
 
   async insert(endpoint: Endpoint, session: Transaction): Promise<void> {
     await this.rows.insertOne(endpoint, { session });
   }
 
-  get(orgId: string, id: string, session?: Transaction): Promise<Endpoint | null> {
-    return this.rows.findOne({ _id: id, orgId }, { session });
+  async get(orgId: string, id: string, session?: Transaction): Promise<Endpoint | undefined> {
+    const [endpoint] = await this.read({ _id: id, orgId }, { session });
+    return endpoint;
   }
 
   withIds(ids: string[], session?: Transaction): Promise<Endpoint[]> {
-    return this.rows.find({ _id: { $in: ids } }, { batchSize: ids.length + 1, session }).toArray();
+    return this.read({ _id: { $in: ids } }, { batchSize: ids.length + 1, session });
+  }
+
+  async existing(ids: string[]): Promise<Set<string>> {
+    return new Set(ids.length === 0 ? [] : await this.rows.distinct('_id', { _id: { $in: ids } }));
   }
 
   list(orgId: string, page: PageQuery): Promise<Endpoint[]> {
-    return this.rows
-      .find({ orgId, _id: idBounds('wh', page) }, { sort: { _id: -1 }, limit: page.limit })
-      .toArray();
+    return this.read({ orgId, _id: idBounds('wh', page) }, { sort: { _id: -1 }, limit: page.limit });
   }
 
   async activeIn(orgIds: string[], now: Date, session?: Transaction): Promise<Endpoint[]> {
     const options = { batchSize: orgIds.length * MAX_ACTIVE_ENDPOINTS + 1, hint: 'active', session };
-    const endpoints = await this.rows.find({ orgId: { $in: orgIds }, status: 'active' }, options).toArray();
+    const endpoints = await this.read({ orgId: { $in: orgIds }, status: 'active' }, options);
     return endpoints.filter((endpoint) => !disabledReasonOf(endpoint, now));
   }
 
-  activeWithKey(keyId: string, limit: number, session: Transaction): Promise<Endpoint[]> {
-    return this.rows.find({ keyId, status: 'active' }, { limit, session }).toArray();
+  /** The active endpoints that the key's next lapse disables. */
+  idsBoundTo({ _id: keyId, lapses }: Key, session: Transaction): Promise<string[]> {
+    return this.rows
+      .find({ keyId, status: 'active', keyLapses: lapses }, { projection: { _id: 1 }, session })
+      .map(({ _id }) => _id)
+      .toArray();
   }
 
-  activeWithExpiredKey(now: Date, limit: number, session?: Transaction): Promise<Endpoint[]> {
-    return this.rows.find({ keyExpiresAt: { $lte: now }, status: 'active' }, { limit, session }).toArray();
+  boundBeforeLapse(
+    { _id: keyId, lapses }: LapsingKey,
+    limit: number,
+    session: Transaction,
+  ): Promise<Endpoint[]> {
+    const filter = { keyId, status: 'active', keyLapses: { $not: { $gte: lapses } } } as const;
+    return this.rows.find(filter, { limit, batchSize: limit, session }).toArray();
+  }
+
+  /** Those whose key expired first come first. */
+  activeWithExpiredKey(by: Date, limit: number, session?: Transaction): Promise<Endpoint[]> {
+    return this.rows
+      .find({ keyExpiresAt: { $lte: by }, status: 'active' }, { sort: { keyExpiresAt: 1 }, limit, session })
+      .toArray();
+  }
+
+  async updateAll(endpoints: Endpoint[], change: Partial<Endpoint>, session: Transaction): Promise<void> {
+    if (endpoints.length === 0) return;
+    await this.rows.updateMany({ _id: { $in: endpoints.map(({ _id }) => _id) } }, setOrUnset(change), {
+      session,
+    });
   }
 
   /** A field that is undefined is removed. */
@@ -113,12 +171,8 @@ export class Endpoints {
     await this.rows.bulkWrite(writes, { session });
   }
 
-  async remove(orgId: string, id: string): Promise<boolean> {
-    return (await this.rows.deleteOne({ _id: id, orgId })).deletedCount === 1;
-  }
-
-  async removeOfOrg(orgId: string, session: Transaction): Promise<void> {
-    await this.rows.deleteMany({ orgId }, { session });
+  async remove(orgId: string, id: string, session: Transaction): Promise<boolean> {
+    return (await this.rows.deleteOne({ _id: id, orgId }, { session })).deletedCount === 1;
   }
 
   encryptionKeyIds(): Promise<string[]> {
@@ -139,5 +193,16 @@ export class Endpoints {
     }));
     if (writes.length > 0) await this.rows.bulkWrite(writes, { ordered: false });
     return stale.length;
+  }
+
+  private async read(filter: Filter<Endpoint>, options: FindOptions): Promise<Endpoint[]> {
+    const [endpoints, lapsing] = await Promise.all([
+      this.rows.find(filter, options).toArray(),
+      this.keys.lapsing(),
+    ]);
+    return endpoints.map((endpoint) => {
+      const key = lapsing.find(({ _id }) => _id === endpoint.keyId);
+      return key && key.lapses > (endpoint.keyLapses ?? 0) ? { ...endpoint, keyLapse: key.lapse } : endpoint;
+    });
   }
 }

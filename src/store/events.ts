@@ -1,7 +1,16 @@
 import type { Collection, Db } from 'mongodb';
 import type { EnvelopeHead } from '../rules/envelope.js';
 import { idFloor } from '../rules/ids.js';
-import { byIds, idBounds, PRIMARY_KEY, type PageQuery, type TimeRange, type Transaction } from './queries.js';
+import {
+  byIds,
+  idBounds,
+  PRIMARY_KEY,
+  typeMatching,
+  type PageQuery,
+  type TimeRange,
+  type Transaction,
+} from './queries.js';
+import { refuseSlowSearch, SEARCH_LIMIT_MS } from './searches.js';
 
 export interface StoredEvent {
   _id: string;
@@ -29,6 +38,9 @@ export function headOf({ _id, type, timestamp }: EventSummary): EnvelopeHead {
 }
 
 const REF = { orgId: 1 };
+
+// With more, MongoDB would read every match and sort them.
+const MAX_MERGED_RUNS = 200;
 
 export class Events {
   private readonly rows: Collection<StoredEvent>;
@@ -61,10 +73,15 @@ export class Events {
       .toArray();
   }
 
-  list(orgId: string, query: PageQuery & TimeRange & { type?: string }): AsyncIterable<StoredEvent> {
-    const { type, limit } = query;
-    const hint = type === undefined ? 'byOrg' : 'byType';
-    return this.rows.find({ orgId, type, _id: idBounds('evt', query) }, { sort: { _id: -1 }, limit, hint });
+  /** `type` may be a pattern such as `invoice.*`. */
+  async *list(orgId: string, query: PageQuery & TimeRange & { type?: string }): AsyncGenerator<StoredEvent> {
+    try {
+      const { type, hint } = await this.planByType(orgId, query.type);
+      const options = { sort: { _id: -1 }, limit: query.limit, hint, maxTimeMS: SEARCH_LIMIT_MS } as const;
+      yield* this.rows.find({ orgId, type, _id: idBounds('evt', query) }, options);
+    } catch (error) {
+      refuseSlowSearch(error);
+    }
   }
 
   /** Oldest first. The cursor holds one server batch at a time, however large the events are. */
@@ -82,16 +99,26 @@ export class Events {
     return this.rows.countDocuments({ orgId, _id: idBounds('evt', range) }, { hint: 'byOrg', limit });
   }
 
-  /** The oldest events stored before a time, of all orgs or of one. */
-  storedBefore(time: Date, limit: number, orgId?: string): Promise<EventRef[]> {
+  /** The oldest events of all orgs that were stored before a time. */
+  storedBefore(time: Date, limit: number): Promise<EventRef[]> {
     return this.rows
-      .find({ orgId, _id: { $lt: idFloor('evt', time) } }, { sort: { _id: 1 }, limit, batchSize: limit })
-      .hint(orgId === undefined ? PRIMARY_KEY : 'byOrg')
+      .find({ _id: { $lt: idFloor('evt', time) } }, { sort: { _id: 1 }, limit, batchSize: limit })
+      .hint(PRIMARY_KEY)
       .project<EventRef>(REF)
       .toArray();
   }
 
   async remove(refs: EventRef[]): Promise<void> {
     if (refs.length > 0) await this.rows.deleteMany(byIds(refs), { hint: PRIMARY_KEY });
+  }
+
+  /** A wildcard becomes the list of the types that it matches, whose sorted runs the index merges. */
+  private async planByType(orgId: string, pattern: string | undefined) {
+    const type = typeMatching(pattern);
+    if (typeof type !== 'object') return { type, hint: type === undefined ? 'byOrg' : 'byType' };
+    const types = await this.rows.distinct('type', { orgId, type }, { maxTimeMS: SEARCH_LIMIT_MS });
+    return types.length <= MAX_MERGED_RUNS
+      ? { type: { $in: types }, hint: 'byType' }
+      : { type, hint: 'byOrg' };
   }
 }

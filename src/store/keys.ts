@@ -1,6 +1,13 @@
 import type { Collection, Db } from 'mongodb';
+import { Batcher } from '../concurrency/batcher.js';
 import type { Scope } from '../rules/tokens.js';
 import { idBounds, type PageQuery, type Transaction } from './queries.js';
+
+/** A key's loss of the right to hold endpoints. */
+export interface Lapse {
+  reason: 'key_revoked' | 'key_scope_removed';
+  at: Date;
+}
 
 export interface Key {
   _id: string;
@@ -12,12 +19,26 @@ export interface Key {
   expiresAt?: Date;
   revokedAt?: Date;
   createdAt: Date;
-  /** Written only to make racing transactions conflict. */
-  revision?: number;
+  /** How often it has lapsed. An endpoint that was bound to it at a lower count is disabled. */
+  lapses?: number;
+  /** The latest lapse, until every endpoint that it disables has been stored so. */
+  lapse?: Lapse;
 }
+
+export type LapsingKey = Pick<Key, '_id' | 'orgId'> & Required<Pick<Key, 'lapse' | 'lapses'>>;
 
 export class Keys {
   private readonly rows: Collection<Key>;
+  private readonly lapsingReads = new Batcher<undefined, LapsingKey[]>(
+    async (callers) => {
+      const keys = await this.rows
+        .find({ 'lapse.at': { $exists: true } }, { hint: 'lapsing' })
+        .project<LapsingKey>({ orgId: 1, lapse: 1, lapses: 1 })
+        .toArray();
+      return callers.map(() => keys);
+    },
+    { maxWeight: Infinity },
+  );
 
   constructor(db: Db) {
     this.rows = db.collection('keys');
@@ -27,8 +48,8 @@ export class Keys {
     await this.rows.insertOne(key, { session });
   }
 
-  get(id: string): Promise<Key | null> {
-    return this.rows.findOne({ _id: id });
+  get(id: string, session?: Transaction): Promise<Key | null> {
+    return this.rows.findOne({ _id: id }, { session });
   }
 
   withTokenHashes(hashes: string[]): Promise<Key[]> {
@@ -41,20 +62,17 @@ export class Keys {
       .toArray();
   }
 
-  /** Reads a key and keeps any other transaction from changing it or binding an endpoint to it. */
-  lock(id: string, session: Transaction): Promise<Key | null> {
-    return this.rows.findOneAndUpdate({ _id: id }, { $inc: { revision: 1 } }, { session });
+  /** The keys whose endpoints may not all be stored as disabled yet: nearly always none. Concurrent calls share a read. */
+  lapsing(): Promise<LapsingKey[]> {
+    return this.lapsingReads.add(undefined);
   }
 
-  async update(
-    id: string,
-    change: Partial<Pick<Key, 'scopes' | 'revokedAt'>>,
-    session: Transaction,
-  ): Promise<void> {
+  async update(id: string, change: Partial<Key>, session: Transaction): Promise<void> {
     await this.rows.updateOne({ _id: id }, { $set: change }, { session });
   }
 
-  async removeOfOrg(orgId: string, session: Transaction): Promise<void> {
-    await this.rows.deleteMany({ orgId }, { session });
+  /** Leaves a later lapse of the same key alone. */
+  async endLapse({ _id, lapses }: LapsingKey): Promise<void> {
+    await this.rows.updateOne({ _id, lapses }, { $unset: { lapse: true } });
   }
 }

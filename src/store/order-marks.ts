@@ -1,34 +1,39 @@
 import type { Collection, Db } from 'mongodb';
 import { timeOf } from '../rules/ids.js';
 import { after, DAY } from '../rules/time.js';
+import type { Endpoint } from './endpoints.js';
 import type { Transaction } from './queries.js';
+
+type EndpointRef = Pick<Endpoint, '_id' | 'orgId'>;
 
 /**
  * The newest event id that each ordered endpoint was given. Transactions that advance the same mark conflict,
  * and each mints its ids above the mark. So id order is commit order, whatever the processes' clocks say.
  */
 export class OrderMarks {
-  private readonly rows: Collection<{ _id: string; eventId: string; expiresAt: Date }>;
+  private readonly rows: Collection<{ _id: string; orgId: string; eventId: string; expiresAt: Date }>;
 
   constructor(db: Db) {
     this.rows = db.collection('orderMarks');
   }
 
-  async newest(endpointIds: string[], session: Transaction): Promise<string | undefined> {
-    if (endpointIds.length === 0) return undefined;
-    const marks = await this.rows.find({ _id: { $in: endpointIds } }, { session }).toArray();
+  async newest(endpoints: EndpointRef[], session: Transaction): Promise<string | undefined> {
+    if (endpoints.length === 0) return undefined;
+    const marks = await this.rows
+      .find({ _id: { $in: endpoints.map(({ _id }) => _id) } }, { session })
+      .toArray();
     return marks
       .map((mark) => mark.eventId)
       .sort()
       .at(-1);
   }
 
-  async advance(endpointIds: string[], eventId: string, session: Transaction): Promise<void> {
-    if (endpointIds.length === 0) return;
-    const writes = endpointIds.map((_id) => ({
+  async advance(endpoints: EndpointRef[], eventId: string, session: Transaction): Promise<void> {
+    if (endpoints.length === 0) return;
+    const writes = endpoints.map(({ _id, orgId }) => ({
       updateOne: {
         filter: { _id },
-        update: { $set: { eventId, expiresAt: markExpiry(eventId) } },
+        update: { $set: { orgId, eventId, expiresAt: markExpiry(eventId) } },
         upsert: true,
       },
     }));

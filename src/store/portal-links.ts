@@ -25,8 +25,4 @@ export class PortalLinks {
   withTokenHash(hash: string): Promise<PortalLink | null> {
     return this.rows.findOne({ _id: hash });
   }
-
-  async removeOfOrg(orgId: string, session: Transaction): Promise<void> {
-    await this.rows.deleteMany({ orgId }, { session });
-  }
 }

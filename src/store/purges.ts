@@ -1,5 +1,8 @@
-import type { Collection, Db } from 'mongodb';
-import type { Transaction } from './queries.js';
+import { createHash } from 'node:crypto';
+import type { Collection, Db, Document } from 'mongodb';
+import { deliveryIdFloor } from '../rules/ids.js';
+import { OPERATOR_ORG } from './orgs.js';
+import { PRIMARY_KEY, startingWith, type Transaction } from './queries.js';
 
 /** A deleted org whose rows may remain. */
 export interface Purge {
@@ -7,22 +10,85 @@ export interface Purge {
   deletedAt: Date;
 }
 
+/** What lets anybody act for an org or be sent its events. It goes in the transaction that deletes the org. */
+const ACCESS = ['keys', 'portalLinks', 'endpoints'];
+
+/** Every collection whose rows belong to an org, with the indexed field that names it. */
+const ORG_FIELDS: Record<string, string> = {
+  ...Object.fromEntries(ACCESS.map((name) => [name, 'orgId'])),
+  notices: 'orgId',
+  recoveries: 'orgId',
+  testSends: 'orgId',
+  orderMarks: 'orgId',
+  jobs: 'data.orgId',
+  stats: 'orgId',
+  events: 'orgId',
+  deliveries: 'orgId',
+};
+
+/** The idempotency key of an operator's event starts with this, and so its index finds the events about an org. */
+export function keyPrefixAbout(orgId: string): string {
+  return `${createHash('sha256').update(orgId).digest('hex').slice(0, 20)}/`;
+}
+
 export class Purges {
   private readonly rows: Collection<Purge>;
 
-  constructor(db: Db) {
+  constructor(private readonly db: Db) {
     this.rows = db.collection('purges');
   }
 
-  async put({ _id, deletedAt }: Purge, session: Transaction): Promise<void> {
-    await this.rows.updateOne({ _id }, { $set: { deletedAt } }, { upsert: true, session });
+  async begin(purge: Purge, session: Transaction): Promise<void> {
+    for (const name of ACCESS) await this.db.collection(name).deleteMany({ orgId: purge._id }, { session });
+    await this.rows.insertOne(purge, { session });
   }
 
-  some(limit: number): Promise<Purge[]> {
-    return this.rows.find({}, { sort: { _id: 1 }, limit }).toArray();
+  oldest(limit: number): Promise<Purge[]> {
+    return this.rows.find({}, { sort: { deletedAt: 1 }, limit }).toArray();
   }
 
-  async remove(purge: Purge): Promise<void> {
-    await this.rows.deleteOne(purge);
+  /** Removes up to `limit` of the orgs' rows from each collection. True if there may be more. */
+  async removeRows(orgIds: string[], limit: number): Promise<boolean> {
+    const counts = [await this.removeOperatorEvents(orgIds, limit)];
+    for (const [name, field] of Object.entries(ORG_FIELDS)) {
+      const ofOrgs = { [field]: { $in: orgIds } };
+      const ids = await this.someIds(name, ofOrgs, limit);
+      await this.removeByIds(name, ids, ofOrgs);
+      counts.push(ids.length);
+    }
+    return counts.includes(limit);
+  }
+
+  async end(orgIds: string[]): Promise<void> {
+    if (orgIds.length > 0) await this.rows.deleteMany({ _id: { $in: orgIds } });
+  }
+
+  private async removeOperatorEvents(orgIds: string[], limit: number): Promise<number> {
+    const orgId = OPERATOR_ORG;
+    const $or = orgIds.map((id) => ({
+      orgId,
+      idempotencyKey: { ...startingWith(keyPrefixAbout(id)), $exists: true },
+    }));
+    const ids = await this.someIds('events', { $or }, limit, 'idempotency');
+    if (ids.length === 0) return 0;
+    const ofEvents: Document = { orgId, $or: ids.map((id) => ({ _id: startingWith(deliveryIdFloor(id)) })) };
+    await this.db.collection('deliveries').deleteMany(ofEvents, { hint: PRIMARY_KEY });
+    await this.removeByIds('events', ids, { orgId });
+    return ids.length;
+  }
+
+  private someIds(name: string, filter: Document, limit: number, hint?: string): Promise<string[]> {
+    return this.db
+      .collection<{ _id: string }>(name)
+      .find(filter, { projection: { _id: 1 }, limit, batchSize: limit, hint })
+      .map(({ _id }) => _id)
+      .toArray();
+  }
+
+  /** `ofOrgs` lets a sharded cluster ask only the shards that hold the rows. */
+  private async removeByIds(name: string, ids: string[], ofOrgs: Document): Promise<void> {
+    if (ids.length === 0) return;
+    const rows = this.db.collection<{ _id: string }>(name);
+    await rows.deleteMany({ ...ofOrgs, _id: { $in: ids } }, { hint: PRIMARY_KEY });
   }
 }

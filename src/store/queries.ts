@@ -21,6 +21,17 @@ export function idBounds(prefix: IdPrefix, { since, until, before }: TimeRange &
   return { $gte: since ? idFloor(prefix, since) : '', $lt: upper };
 }
 
+/** The range of the ASCII texts that start with a prefix. */
+export function startingWith(prefix: string) {
+  return { $gte: prefix, $lt: `${prefix}\x7f` };
+}
+
+/** The condition on an event type that a pattern such as `invoice.paid` or `invoice.*` stands for. */
+export function typeMatching(pattern: string | undefined) {
+  if (pattern === '*') return undefined;
+  return pattern?.endsWith('.*') ? startingWith(pattern.slice(0, -1)) : pattern;
+}
+
 /** Sets the fields that have a value and removes those that are undefined. */
 export function setOrUnset<Fields extends object>(fields: Fields) {
   const $unset: Record<string, true> = {};

@@ -25,23 +25,19 @@ export class Recoveries {
     this.rows = db.collection('recoveries');
   }
 
-  async insert(recovery: Recovery): Promise<void> {
-    await this.rows.insertOne(recovery);
+  async insert(recovery: Recovery, session: Transaction): Promise<void> {
+    await this.rows.insertOne(recovery, { session });
   }
 
   get(orgId: string, id: string, session?: Transaction): Promise<Recovery | null> {
     return this.rows.findOne({ _id: id, orgId }, { session });
   }
 
-  running(orgId?: string): Promise<Recovery[]> {
-    return this.rows.find({ status: 'running', orgId }).toArray();
+  running(orgId?: string, session?: Transaction): Promise<Recovery[]> {
+    return this.rows.find({ status: 'running', orgId }, { session }).toArray();
   }
 
   async update(id: string, change: Partial<Recovery>, session?: Transaction): Promise<void> {
     await this.rows.updateOne({ _id: id, status: 'running' }, { $set: change }, { session });
-  }
-
-  async removeOfOrg(orgId: string, session: Transaction): Promise<void> {
-    await this.rows.deleteMany({ orgId }, { session });
   }
 }

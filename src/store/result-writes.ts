@@ -1,5 +1,5 @@
 import type { AnyBulkWriteOperation } from 'mongodb';
-import type { NextState } from '../rules/delivery-state.js';
+import { isNewsworthy, type NextState } from '../rules/delivery-state.js';
 import { groupBy } from '../rules/group-by.js';
 import type { Attempt, Delivery } from './delivery-row.js';
 import { OPERATOR_ORG } from './orgs.js';
@@ -24,7 +24,8 @@ function fieldsOf({ delivery: { orgId }, attempt, next }: AttemptResult, now: Da
     lastError: next.lastError,
     lastReport: `${orgId} ${attempt.series} ${attempt.number}`,
     // The operator's org raises no notices about itself, which would feed on each other.
-    unannounced: next.status === 'failed' && orgId !== OPERATOR_ORG ? true : undefined,
+    unannounced:
+      next.status === 'failed' && isNewsworthy(next.lastError) && orgId !== OPERATOR_ORG ? true : undefined,
   };
 }
 

@@ -7,6 +7,7 @@ import { EventTypes } from './event-types.js';
 import { Events } from './events.js';
 import { Feeds } from './feed.js';
 import { Jobs } from './jobs.js';
+import { KeptAnswers } from './kept-answers.js';
 import type { Keyring } from './keyring.js';
 import { Keys } from './keys.js';
 import { Meta } from './meta.js';
@@ -28,14 +29,16 @@ import { Workers } from './workers.js';
 export type Store = ReturnType<typeof assemble>;
 
 function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
+  const keys = new Keys(db);
   return {
     keyring,
     meta: new Meta(db),
     orgs: new Orgs(db),
     purges: new Purges(db),
-    keys: new Keys(db),
+    keys,
+    keptAnswers: new KeptAnswers(db),
     portalLinks: new PortalLinks(db),
-    endpoints: new Endpoints(db, keyring),
+    endpoints: new Endpoints(db, keyring, keys),
     eventTypes: new EventTypes(db),
     events: new Events(db),
     feeds: new Feeds(db),

@@ -1,6 +1,7 @@
 import type { Collection, Db } from 'mongodb';
 import type { Outcome } from '../rules/delivery-state.js';
 import type { Lane } from './delivery-row.js';
+import type { Transaction } from './queries.js';
 
 export interface TestResult {
   outcome: Outcome;
@@ -12,6 +13,8 @@ export interface TestSend extends Lane {
   /** The id in its envelope. */
   _id: string;
   eventType: string;
+  createdAt: Date;
+  /** It is kept for as long as a repeat of its call may ask for the result. */
   expiresAt: Date;
   taken?: true;
   result?: TestResult;
@@ -24,8 +27,8 @@ export class TestSends {
     this.rows = db.collection('testSends');
   }
 
-  async insert(test: TestSend): Promise<void> {
-    await this.rows.insertOne(test);
+  async insert(test: TestSend, session: Transaction): Promise<void> {
+    await this.rows.insertOne(test, { session });
   }
 
   get(id: string): Promise<TestSend | null> {

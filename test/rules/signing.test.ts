@@ -65,7 +65,14 @@ test("an ed25519 signature passes the verifier that accepts Svix's vector", () =
 test('during a rotation both secrets sign, and a receiver that changed nothing keeps working', async () => {
   const [secret, previousSecret] = [newSecret(), newSecret()];
   const body = '{"name":"é😀"}';
-  const input = { ...vector, body: Buffer.from(body), now: new Date(), secret, previousSecret, github: true };
+  const input = {
+    ...vector,
+    body: Buffer.from(body),
+    now: new Date(),
+    secret,
+    previousSecrets: [previousSecret],
+    github: true,
+  };
   const headers = signatureHeaders(input);
   const t = headers['webhook-timestamp'];
   expect(headers['Acme-Signature']).toBe(

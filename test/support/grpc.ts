@@ -19,9 +19,8 @@ export function connectGrpc(
 ) {
   const client = new Client(address, channel, options);
 
-  function prepare(token: string | undefined, name: string, fields: object) {
+  function prepare(token: string | undefined, name: string, fields: object, metadata = new Metadata()) {
     const { path, requestSerialize, responseDeserialize } = definitions[name];
-    const metadata = new Metadata();
     if (token) metadata.set('authorization', `Bearer ${token}`);
     const request = Buffer.isBuffer(fields)
       ? fields
@@ -32,9 +31,9 @@ export function connectGrpc(
   const explain = (error) => Object.assign(fromServiceError(error), { status: error.code });
 
   return {
-    call: (token: string | undefined, name: string, fields: object = {}) =>
+    call: (token: string | undefined, name: string, fields: object = {}, metadata?: Metadata) =>
       new Promise<ReturnType<typeof JSON.parse>>((resolve, reject) => {
-        client.makeUnaryRequest(...prepare(token, name, fields), (error, response) =>
+        client.makeUnaryRequest(...prepare(token, name, fields, metadata), (error, response) =>
           error ? reject(explain(error)) : resolve(response),
         );
       }),

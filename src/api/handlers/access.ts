@@ -1,28 +1,32 @@
 import type { AccessServiceService } from '../../../clients/typescript/src/gen/hookline/v1/access.js';
 import { createKey, revokeKey, setScopes, type KeyChange } from '../../manage/keys.js';
-import { createOrg, deleteOrg } from '../../manage/orgs.js';
+import { createOrg, deleteOrg, findOrg } from '../../manage/orgs.js';
 import { createPortalLink } from '../../manage/portal-links.js';
-import { notFound } from '../../rules/errors.js';
 import { HOUR, SECOND } from '../../rules/time.js';
 import { SCOPES } from '../../rules/tokens.js';
-import { orgIdFor } from '../authorize.js';
-import { given, keyIdOf, type ApiContext, type Handlers } from '../call.js';
+import type { Key } from '../../store/keys.js';
+import { given, keyIdOf, orgOf, type ApiContext, type Handlers } from '../call.js';
 import { keyMessage, orgMessage } from '../messages.js';
+import { once } from '../once.js';
 import { readPage } from '../paging.js';
 
 const toScopes = (requested: string[]) =>
   [...new Set(requested)].flatMap((name) => SCOPES.filter((s) => s === name));
 
-function keyChangeMessage({ key, disabledEndpointIds }: KeyChange) {
-  return { key: keyMessage(key), disabledWebhookIds: disabledEndpointIds };
+const aboutKey = ({ _id, orgId }: Key) => ({ orgId, resourceId: _id });
+
+function changed({ key, disabledEndpointIds }: KeyChange) {
+  return { answer: { key: keyMessage(key), disabledWebhookIds: disabledEndpointIds }, about: aboutKey(key) };
 }
 
 export function accessHandlers(context: ApiContext): Handlers<AccessServiceService> {
   const { store } = context;
   return {
-    async createOrg({ id, name }) {
-      return { org: orgMessage(await createOrg(context, given(id), given(name))) };
-    },
+    createOrg: ({ id, name }, call) =>
+      once(context, call, async ({ session }) => {
+        const org = await createOrg(context, { id: given(id), name: given(name) }, session);
+        return { answer: { org: orgMessage(org) }, about: { orgId: org._id } };
+      }),
 
     async listOrgs(request) {
       const { rows, nextPageToken } = await readPage(request, {
@@ -34,46 +38,47 @@ export function accessHandlers(context: ApiContext): Handlers<AccessServiceServi
     },
 
     async getOrg({ id }) {
-      const org = await store.orgs.get(id);
-      if (!org) throw notFound('org');
-      return { org: orgMessage(org) };
+      return { org: orgMessage(await findOrg(context, id)) };
     },
 
-    async deleteOrg({ id }) {
-      await deleteOrg(context, id);
-      return {};
-    },
+    deleteOrg: ({ id }, call) =>
+      once(context, call, async (change) => {
+        await deleteOrg(context, id, change);
+        return { answer: {} };
+      }),
 
-    async createKey({ orgId, name, scopes, expiresAt }) {
-      const { key, token } = await createKey(context, { orgId, name, scopes: toScopes(scopes), expiresAt });
-      return { key: keyMessage(key), token };
-    },
+    createKey: ({ orgId: publicId, name, scopes, expiresAt }, call) =>
+      once(context, call, async ({ session }) => {
+        const orgId = publicId && (await findOrg(context, publicId))._id;
+        const request = { orgId, name, scopes: toScopes(scopes), expiresAt };
+        const { key, token } = await createKey(context, request, session);
+        return { answer: { key: keyMessage(key), token }, about: aboutKey(key) };
+      }),
 
     async listKeys(request) {
+      const org = request.orgId ? await store.orgs.withPublicId(request.orgId) : undefined;
       const { rows, nextPageToken } = await readPage(request, {
         name: 'keys',
-        read: (page) => store.keys.list(given(request.orgId), page),
+        read: async (page) => (request.orgId && !org ? [] : store.keys.list(org?._id, page)),
       });
       return { keys: rows.map(keyMessage), nextPageToken };
     },
 
-    async updateKey({ id, scopes }) {
-      return keyChangeMessage(await setScopes(context, id, toScopes(scopes)));
-    },
+    updateKey: ({ id, scopes }, call) =>
+      once(context, call, async (change) => changed(await setScopes(context, id, toScopes(scopes), change))),
 
-    async revokeKey({ id }) {
-      return keyChangeMessage(await revokeKey(context, id));
-    },
+    revokeKey: ({ id }, call) =>
+      once(context, call, async (change) => changed(await revokeKey(context, id, change))),
 
-    async createPortalLink({ orgId, ttlSeconds, readOnly }, call) {
-      const { token, expiresAt } = await createPortalLink(context, {
-        orgId: orgIdFor(call.caller, orgId),
-        keyId: keyIdOf(call),
-        readOnly,
-        ttlMs: ttlSeconds === undefined ? HOUR : ttlSeconds * SECOND,
-      });
-      return { url: `${context.publicUrl()}/portal/#${token}`, expiresAt };
-    },
+    createPortalLink: (request, call) =>
+      once(context, call, async ({ session }) => {
+        const { ttlSeconds, readOnly } = request;
+        const orgId = await orgOf(context, call, request);
+        const ttlMs = ttlSeconds === undefined ? HOUR : ttlSeconds * SECOND;
+        const link = { orgId, keyId: keyIdOf(call), readOnly, ttlMs };
+        const { token, expiresAt } = await createPortalLink(context, link, session);
+        return { answer: { url: `${context.publicUrl()}/portal/#${token}`, expiresAt }, about: { orgId } };
+      }),
 
     async getCaller(_request, { caller: { orgId, scopes, expiresAt } }) {
       const org = orgId === undefined ? null : await store.orgs.get(orgId);

@@ -39,7 +39,7 @@ export function deliveryHandlers(
   const searches = new FairBudget(MAX_SEARCHES);
   return {
     async listDeliveries(request, call) {
-      const lane = laneOf(call, request);
+      const lane = await laneOf(context, call, request);
       await findEndpoint(context, lane);
       const { statusCode, since, until } = request;
       const [status, eventId, eventType] = [
@@ -65,7 +65,7 @@ export function deliveryHandlers(
     },
 
     async getWebhookStats(request, call) {
-      const lane = laneOf(call, request);
+      const lane = await laneOf(context, call, request);
       await findEndpoint(context, lane);
       const hours = request.hours || DEFAULT_HOURS;
       const first = before(startOfHour(clock.now()), (hours - 1) * HOUR);

@@ -1,4 +1,5 @@
 import type { EventServiceService } from '../../../clients/typescript/src/gen/hookline/v1/event.js';
+import { findTestEvent } from '../../delivery/test-send.js';
 import { dataOf } from '../../rules/envelope.js';
 import { notFound } from '../../rules/errors.js';
 import { headOf, type StoredEvent } from '../../store/events.js';
@@ -23,9 +24,12 @@ export function eventHandlers(context: ApiContext): Handlers<EventServiceService
     },
 
     async getEvent(request, call) {
-      const event = await store.events.get(await orgOf(context, call, request), request.id);
-      if (!event) throw notFound('event');
-      return { event: withData(event) };
+      const orgId = await orgOf(context, call, request);
+      const event = await store.events.get(orgId, request.id);
+      if (event) return { event: withData(event) };
+      const test = await findTestEvent(context, orgId, request.id);
+      if (!test) throw notFound('event');
+      return { event: eventMessage(test.event, test.dataJson) };
     },
   };
 }

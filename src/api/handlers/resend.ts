@@ -1,13 +1,13 @@
 import type { WebhookServiceService } from '../../../clients/typescript/src/gen/hookline/v1/webhook.js';
 import { Tally } from '../../concurrency/tally.js';
-import { requestTestSend } from '../../delivery/test-send.js';
-import { findActiveEndpoint } from '../../manage/endpoints.js';
-import { replay, startRecovery } from '../../manage/resend.js';
+import { awaitTestResult } from '../../delivery/test-send.js';
+import { orderTestSend, replay, startRecovery } from '../../manage/resend.js';
 import { succeeded } from '../../rules/delivery-state.js';
 import { invalid, notFound, Refusal } from '../../rules/errors.js';
-import { orgIdFor } from '../authorize.js';
-import { laneOf, type ApiContext, type Handlers } from '../call.js';
+import { publicOrgId } from '../../rules/org-ids.js';
+import { orgOf, type ApiContext, type Handlers } from '../call.js';
 import { recoveryMessage } from '../messages.js';
+import { forgetAnswer, onceAtEndpoint } from '../once.js';
 
 const MAX_OPEN_TESTS_PER_ORG = 5;
 
@@ -17,32 +17,48 @@ export function resendHandlers(
   const openTests = new Tally();
   return {
     async testWebhook(request, call) {
-      const lane = laneOf(call, request);
-      await findActiveEndpoint(context, lane);
-      if (openTests.of(lane.orgId) >= MAX_OPEN_TESTS_PER_ORG)
+      const org = publicOrgId(call.caller.orgId ?? request.orgId);
+      if (openTests.of(org) >= MAX_OPEN_TESTS_PER_ORG)
         throw new Refusal('overloaded', 'Too many tests are open');
-      openTests.add(lane.orgId, 1);
-      const { outcome, durationMs, eventId } = await requestTestSend(
-        context,
-        lane,
-        request.eventType || 'hookline.test',
-      ).finally(() => openTests.add(lane.orgId, -1));
-      return { success: succeeded(outcome), ...outcome, durationMs, eventId };
+      openTests.add(org, 1);
+      try {
+        // The kept answer only names the test, whose own row gets the outcome.
+        const { eventId } = await onceAtEndpoint(context, call, request, async (lane, { session }) => ({
+          eventId: await orderTestSend(context, lane, request.eventType || 'hookline.test', session),
+          success: false,
+          durationMs: 0,
+        }));
+        const result = await awaitTestResult(context, eventId);
+        if (!result) {
+          await forgetAnswer(context, call);
+          throw new Refusal('unavailable', 'No worker carried out the test in time');
+        }
+        return {
+          success: succeeded(result.outcome),
+          ...result.outcome,
+          durationMs: result.durationMs,
+          eventId,
+        };
+      } finally {
+        openTests.add(org, -1);
+      }
     },
 
-    replayWebhook(request, call) {
-      return replay(context, laneOf(call, request), request.eventId);
-    },
+    replayWebhook: (request, call) =>
+      onceAtEndpoint(context, call, request, (lane, change) =>
+        replay(context, lane, request.eventId, change),
+      ),
 
-    async recoverWebhook(request, call) {
-      const { since, until, includeMissed } = request;
-      if (!since) throw invalid('since', 'is required');
-      const recovery = await startRecovery(context, laneOf(call, request), { since, until, includeMissed });
-      return { recovery: recoveryMessage(recovery) };
-    },
+    recoverWebhook: (request, call) =>
+      onceAtEndpoint(context, call, request, async (lane, change) => {
+        const { since, until, includeMissed } = request;
+        if (!since) throw invalid('since', 'is required');
+        const recovery = await startRecovery(context, lane, { since, until, includeMissed }, change);
+        return { recovery: recoveryMessage(recovery) };
+      }),
 
-    async getRecovery({ orgId, id }, { caller }) {
-      const recovery = await context.store.recoveries.get(orgIdFor(caller, orgId), id);
+    async getRecovery(request, call) {
+      const recovery = await context.store.recoveries.get(await orgOf(context, call, request), request.id);
       if (!recovery) throw notFound('recovery');
       return { recovery: recoveryMessage(recovery) };
     },

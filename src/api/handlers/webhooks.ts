@@ -5,12 +5,11 @@ import type {
 } from '../../../clients/typescript/src/gen/hookline/v1/webhook.js';
 import type { EndpointSettings } from '../../manage/endpoint-settings.js';
 import * as endpoints from '../../manage/endpoints.js';
-import { notFound } from '../../rules/errors.js';
 import { DAY, SECOND } from '../../rules/time.js';
 import type { Endpoint } from '../../store/endpoints.js';
-import { orgIdFor } from '../authorize.js';
 import { given, keyIdOf, laneOf, orgOf, type ApiContext, type Handlers } from '../call.js';
 import { webhookMessage } from '../messages.js';
+import { once, onceAtEndpoint } from '../once.js';
 import { readPage } from '../paging.js';
 import { pickMasked } from '../update-mask.js';
 
@@ -58,15 +57,21 @@ export function webhookHandlers(context: ApiContext): Handlers<WebhookServiceSer
   const { store, clock } = context;
   const message = (endpoint: Endpoint) => webhookMessage(endpoint, clock.now());
   return {
-    async createWebhook(request, call) {
-      const owner = {
-        orgId: orgIdFor(call.caller, request.orgId),
-        keyId: keyIdOf(call),
-        secret: request.secret,
-      };
-      const { endpoint, secret } = await endpoints.registerEndpoint(context, owner, toSettings(request));
-      return { webhook: message(endpoint), secret };
-    },
+    createWebhook: (request, call) =>
+      once(context, call, async ({ session }) => {
+        const orgId = await orgOf(context, call, request);
+        const owner = { orgId, keyId: keyIdOf(call), secret: request.secret };
+        const { endpoint, secret } = await endpoints.registerEndpoint(
+          context,
+          owner,
+          toSettings(request),
+          session,
+        );
+        return {
+          answer: { webhook: message(endpoint), secret },
+          about: { orgId, resourceId: endpoint._id, hasSecret: true },
+        };
+      }),
 
     async listWebhooks(request, call) {
       const orgId = await orgOf(context, call, request);
@@ -79,35 +84,38 @@ export function webhookHandlers(context: ApiContext): Handlers<WebhookServiceSer
     },
 
     async getWebhook(request, call) {
-      return { webhook: message(await endpoints.findEndpoint(context, laneOf(call, request))) };
-    },
-
-    async updateWebhook(request, call) {
       return {
-        webhook: message(await endpoints.updateEndpoint(context, laneOf(call, request), toChange(request))),
+        webhook: message(await endpoints.findEndpoint(context, await laneOf(context, call, request))),
       };
     },
 
-    async deleteWebhook(request, call) {
-      const { orgId, endpointId } = laneOf(call, request);
-      if (!(await store.endpoints.remove(orgId, endpointId))) throw notFound('webhook');
-      return {};
-    },
+    updateWebhook: (request, call) =>
+      onceAtEndpoint(context, call, request, async (lane, change) => {
+        const update = { settings: toChange(request), byLink: call.caller.kind === 'link' };
+        return { webhook: message(await endpoints.updateEndpoint(context, lane, update, change)) };
+      }),
 
-    async enableWebhook(request, call) {
-      return {
-        webhook: message(await endpoints.enableEndpoint(context, laneOf(call, request), keyIdOf(call))),
-      };
-    },
+    deleteWebhook: (request, call) =>
+      onceAtEndpoint(context, call, request, async (lane, change) => {
+        await endpoints.deleteEndpoint(context, lane, change);
+        return {};
+      }),
 
-    async disableWebhook(request, call) {
-      return { webhook: message(await endpoints.disableEndpoint(context, laneOf(call, request))) };
-    },
+    enableWebhook: (request, call) =>
+      onceAtEndpoint(context, call, request, async (lane, { session }) => ({
+        webhook: message(await endpoints.enableEndpoint(context, lane, keyIdOf(call), session)),
+      })),
 
-    async rotateWebhookSecret(request, call) {
-      const overlapMs = request.overlapSeconds === undefined ? DAY : request.overlapSeconds * SECOND;
-      const { endpoint, secret } = await endpoints.rotateSecret(context, laneOf(call, request), overlapMs);
-      return { webhook: message(endpoint), secret };
-    },
+    disableWebhook: (request, call) =>
+      onceAtEndpoint(context, call, request, async (lane, { session }) => ({
+        webhook: message(await endpoints.disableEndpoint(context, lane, session)),
+      })),
+
+    rotateWebhookSecret: (request, call) =>
+      onceAtEndpoint(context, call, request, async (lane, { session }) => {
+        const overlapMs = request.overlapSeconds === undefined ? DAY : request.overlapSeconds * SECOND;
+        const { endpoint, secret } = await endpoints.rotateSecret(context, lane, overlapMs, session);
+        return { webhook: message(endpoint), secret };
+      }),
   };
 }

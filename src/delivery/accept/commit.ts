@@ -39,9 +39,7 @@ async function write(context: Context, plans: Planned[], open: Opening | undefin
   const { store, clock } = context;
   const ordered = [
     ...new Set(
-      plans.flatMap(({ targets }) =>
-        targets.flatMap(({ endpoint }) => (endpoint.ordered ? endpoint._id : [])),
-      ),
+      plans.flatMap(({ targets }) => targets.flatMap(({ endpoint }) => (endpoint.ordered ? endpoint : []))),
     ),
   ];
   const mark = await store.orderMarks.newest(ordered, session);

@@ -23,6 +23,9 @@ export interface Plan {
 
 const FAIL_BATCH = 500;
 
+// A deleted endpoint cannot come back, so its deliveries end without waiting to come due.
+const END_OF_TIME = new Date(8.64e15);
+
 const isDue = ({ nextAttemptAt }: DeliverySummary, now: Date) =>
   nextAttemptAt !== undefined && nextAttemptAt <= now;
 
@@ -36,14 +39,13 @@ function takeDue(queue: DeliverySummary[], room: number, now: Date, whenFull: Ne
   };
 }
 
-async function failDue({ store, waker }: Context, lane: Lane, lastError: string, now: Date): Promise<Plan> {
-  const { due, next } = takeDue(await store.queue.waiting(lane, FAIL_BATCH + 1), FAIL_BATCH, now, 'claim');
-  await store.queue.failDue(due, lastError, now);
-  if (due.length > 0) void waker.wake('upkeep', { chore: 'announce' });
+async function failDue({ store, clock }: Context, lane: Lane, lastError: string, dueBy: Date): Promise<Plan> {
+  const { due, next } = takeDue(await store.queue.waiting(lane, FAIL_BATCH + 1), FAIL_BATCH, dueBy, 'claim');
+  await store.queue.failDue(due, lastError, clock.now(), dueBy);
   return { due: [], next };
 }
 
-/** Decides which of an endpoint's deliveries may begin now. Those of a disabled endpoint it ends itself. */
+/** Decides which of an endpoint's deliveries may begin now. Those of a disabled or deleted endpoint it ends itself. */
 export async function planClaim(
   context: Context,
   slots: Slots,
@@ -52,7 +54,7 @@ export async function planClaim(
   { now, share }: { now: Date; share: number },
 ): Promise<Plan> {
   const { queue } = context.store;
-  if (!endpoint) return failDue(context, lane, ENDPOINT_DELETED, now);
+  if (!endpoint) return failDue(context, lane, ENDPOINT_DELETED, END_OF_TIME);
 
   const limit = concurrencyLimit(endpoint);
   const localRoom = slots.roomAt(lane.endpointId, limit);

@@ -1,11 +1,12 @@
 import { after, before, MINUTE, SECOND } from '../../rules/time.js';
+import type { Lane } from '../../store/delivery-row.js';
 import type { Acceptor } from '../accept/acceptor.js';
 import type { Context } from '../context.js';
-import { disableEndpoints, sendNotices } from '../disable.js';
 import { REPORT_DEADLINE_MS } from '../heartbeat.js';
 import type { Recorder } from '../recorder.js';
 import type { Chore } from '../waker.js';
 import { announce } from './announce.js';
+import { disableForLapsedKeys } from './lapsed-keys.js';
 import { finishPurges } from './purge.js';
 import { applyRetention } from './retention.js';
 
@@ -26,23 +27,18 @@ async function endUnreported({ store, clock }: Context, recorder: Recorder): Pro
   return overdue.length === BATCH;
 }
 
-async function disableForExpiredKeys(context: Context): Promise<boolean> {
-  const { store, clock } = context;
-  if ((await store.endpoints.activeWithExpiredKey(clock.now(), 1)).length === 0) return false;
-  await store.transaction(async (session) => {
-    const endpoints = await store.endpoints.activeWithExpiredKey(clock.now(), BATCH, session);
-    await disableEndpoints(context, endpoints, 'key_expired', session);
-  });
-  sendNotices(context);
-  return true;
-}
-
 /** Waking a job that exists changes nothing, so this simply wakes everything that will soon have work. */
 async function restoreLostJobs({ store, clock, waker }: Context): Promise<boolean> {
   const horizon = after(clock.now(), 2 * LOST_JOBS_EVERY_MS);
+  const later: Lane[] = [];
   for await (const lane of store.queue.lanesWaiting()) {
     if (lane.dueAt <= horizon) void waker.wakeLane(lane, lane.dueAt);
+    else later.push(lane);
   }
+  // What waits for a deleted endpoint ends now, such as the retry of an attempt that was open at the deletion.
+  const existing = await store.endpoints.existing(later.map(({ endpointId }) => endpointId));
+  for (const lane of later) if (!existing.has(lane.endpointId)) void waker.wakeLane(lane);
+
   for (const { _id, orgId } of await store.recoveries.running())
     void waker.wake('recover', { orgId, id: _id });
   await store.jobs.removeIdle(before(clock.now(), IDLE_JOB_KEPT_MS));
@@ -56,10 +52,10 @@ export function defineChores(
 ): Record<Chore, ChoreDefinition> {
   return {
     unreported: { everyMs: 15 * SECOND, step: () => endUnreported(context, recorder) },
-    expiredKeys: { everyMs: 15 * SECOND, step: () => disableForExpiredKeys(context) },
+    expiredKeys: { everyMs: 15 * SECOND, step: () => disableForLapsedKeys(context) },
     lostJobs: { everyMs: LOST_JOBS_EVERY_MS, step: () => restoreLostJobs(context) },
     announce: { everyMs: 15 * SECOND, step: () => announce(context, acceptor) },
     retention: { everyMs: 30 * SECOND, step: () => applyRetention(context) },
-    purge: { everyMs: MINUTE, step: () => finishPurges(context) },
+    purge: { everyMs: 10 * SECOND, step: () => finishPurges(context) },
   };
 }

@@ -1,36 +1,32 @@
-import { after, MINUTE } from '../../rules/time.js';
-import type { Purge } from '../../store/purges.js';
+import { before, MINUTE } from '../../rules/time.js';
 import type { Context } from '../context.js';
 
-const BATCH = 1000;
+const ROWS = 1000;
+const ORGS = 200;
 
 // An emit or a result that was under way at the deletion has been written by then.
 const STRAGGLERS_MS = 2 * MINUTE;
 
-/** Removes a batch of a deleted org's rows, and frees its id once none is left. True if there may be more. */
-export async function purgeSome(
-  { store, clock }: Context,
-  { _id: orgId, deletedAt }: Purge,
-): Promise<boolean> {
-  // The id may be in use again, or be taken while this runs, and the new org's rows must stay.
-  const started = clock.now();
-  const successor = await store.orgs.get(orgId);
-  const until = successor ? deletedAt : started;
-  const events = await store.events.storedBefore(until, BATCH, orgId);
-  await store.events.remove(events);
-  const deliveries = await store.deliveries.removeOfOrg(orgId, until, BATCH);
-  if (events.length === BATCH || deliveries === BATCH) return true;
-  if (!successor) await store.stats.removeOfOrg(orgId);
-  await store.orgs.removeIfDeleted(orgId);
-  return false;
+/** Removes a batch of deleted orgs' rows. True if there may be more. */
+export async function purgeSome({ store }: Context, orgIds: string[]): Promise<boolean> {
+  const answers = await store.keptAnswers.dropOfOrgs(orgIds, ROWS);
+  return (await store.purges.removeRows(orgIds, ROWS)) || answers === ROWS;
 }
 
+/** Goes over each deleted org again and again, until no write that was under way can still land. */
 export async function finishPurges(context: Context): Promise<boolean> {
   const { store, clock } = context;
-  for (const purge of await store.purges.some(100)) {
-    const isLastPass = after(purge.deletedAt, STRAGGLERS_MS) <= clock.now();
-    if (await purgeSome(context, purge)) return true;
-    if (isLastPass) await store.purges.remove(purge);
-  }
-  return false;
+  const settledBy = before(clock.now(), STRAGGLERS_MS);
+  const purges = await store.purges.oldest(ORGS);
+  if (purges.length === 0) return false;
+  if (
+    await purgeSome(
+      context,
+      purges.map(({ _id }) => _id),
+    )
+  )
+    return true;
+  const finished = purges.filter(({ deletedAt }) => deletedAt <= settledBy).map(({ _id }) => _id);
+  await store.purges.end(finished);
+  return finished.length === ORGS;
 }

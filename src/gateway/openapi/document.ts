@@ -14,6 +14,14 @@ const errorStatuses = [...new Set(Object.values(statusOfCode))];
 
 const json = (schema: Schema) => ({ 'application/json': { schema } });
 
+const idempotencyKey: Schema = {
+  name: 'Idempotency-Key',
+  in: 'header',
+  description: 'Makes a repeat of this call by the same token, within a day, return the first answer.',
+  required: false,
+  schema: { type: 'string', maxLength: 255, pattern: '^[ -~]*$' },
+};
+
 function parameters(route: Route, components: Components): Schema[] {
   const parameter = (field: RestField, place: string, name = field.name) => ({
     name,
@@ -27,6 +35,7 @@ function parameters(route: Route, components: Components): Schema[] {
     ...route.pathFields.map((field) => parameter(field, 'path', field.proto.name)),
     ...[...route.query.fields.values()].map((field) => parameter(field, 'query')),
     ...headerFields.map((field) => parameter(field, 'header', field.header)),
+    ...(route.keepsAnswer ? [idempotencyKey] : []),
   ];
 }
 

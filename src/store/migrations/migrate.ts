@@ -1,6 +1,7 @@
 import type { Db } from 'mongodb';
 import { Meta } from '../meta.js';
 import { initial } from './1-initial.js';
+import { orgIdsAndKeptAnswers } from './2-org-ids-and-kept-answers.js';
 
 export type Migration = (db: Db) => Promise<void>;
 
@@ -8,7 +9,7 @@ export type Migration = (db: Db) => Promise<void>;
  * The first leads to schema version 1, and so on. A released one never changes. Each must be safe to run
  * twice and from two processes at once, since it is recorded only when it has finished.
  */
-export const MIGRATIONS: Migration[] = [initial];
+export const MIGRATIONS: Migration[] = [initial, orgIdsAndKeptAnswers];
 
 export async function migrate(db: Db, migrations = MIGRATIONS): Promise<void> {
   const meta = new Meta(db);

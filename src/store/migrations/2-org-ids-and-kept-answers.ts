@@ -1,0 +1,68 @@
+import type { Db, IndexDescription } from 'mongodb';
+import { idFloor } from '../../rules/ids.js';
+import type { StoredEvent } from '../events.js';
+import { OPERATOR_ORG } from '../orgs.js';
+import { keyPrefixAbout, type Purge } from '../purges.js';
+import { startingWith } from '../queries.js';
+
+const BATCH = 500;
+
+const indexes: Record<string, IndexDescription[]> = {
+  orgs: [{ key: { publicId: 1 }, unique: true }],
+  purges: [{ key: { deletedAt: 1 } }],
+  keys: [{ key: { 'lapse.at': 1 }, name: 'lapsing', sparse: true }],
+  keptAnswers: [
+    { key: { expiresAt: 1 }, expireAfterSeconds: 0 },
+    { key: { orgId: 1 }, sparse: true },
+    { key: { resourceId: 1 }, sparse: true },
+  ],
+  testSends: [{ key: { orgId: 1 } }],
+  orderMarks: [{ key: { orgId: 1 } }],
+  jobs: [{ key: { 'data.orgId': 1 }, sparse: true }],
+};
+
+/** Version 1 stored rows under the public id, so each of its orgs keeps that as its stored id too. */
+async function givePublicIds(db: Db): Promise<void> {
+  const orgs = db.collection('orgs');
+  await orgs.deleteMany({ deleted: true });
+  await orgs.updateMany({ publicId: { $exists: false } }, [
+    { $set: { publicId: '$_id', historyFrom: '$createdAt' } },
+  ]);
+}
+
+/** A purge now removes every row with its id. So one whose id a successor has taken is finished here, by time. */
+async function finishPurgesOfReusedIds(db: Db): Promise<void> {
+  const rowsOf = (name: string) => db.collection<{ _id: string; orgId?: string }>(name);
+  for (const { _id: orgId, deletedAt } of await db.collection<Purge>('purges').find().toArray()) {
+    if (!(await rowsOf('orgs').findOne({ _id: orgId }))) continue;
+    await rowsOf('events').deleteMany({ orgId, _id: { $lt: idFloor('evt', deletedAt) } });
+    await rowsOf('deliveries').deleteMany({ orgId, _id: { $lt: idFloor('dlv', deletedAt) } });
+    await rowsOf('purges').deleteOne({ _id: orgId });
+  }
+}
+
+/** Lets the deletion of an org find the operator's events about it. No other org's events are touched. */
+async function labelOperatorEvents(db: Db): Promise<void> {
+  const events = db.collection<StoredEvent>('events');
+  for (const prefix of ['ntc_', 'dlv_']) {
+    const unlabelled = { orgId: OPERATOR_ORG, idempotencyKey: { ...startingWith(prefix), $exists: true } };
+    const next = () => events.find(unlabelled, { hint: 'idempotency', limit: BATCH }).toArray();
+    for (let batch; (batch = await next()).length > 0;) {
+      const writes = batch.map(({ _id, orgId, body, idempotencyKey = '' }) => {
+        const { data } = JSON.parse(body.toString()) as { data: { orgId: string } };
+        const update = { $set: { idempotencyKey: keyPrefixAbout(data.orgId) + idempotencyKey } };
+        return { updateOne: { filter: { _id, orgId }, update } };
+      });
+      await events.bulkWrite(writes, { ordered: false });
+    }
+  }
+}
+
+export async function orgIdsAndKeptAnswers(db: Db): Promise<void> {
+  await givePublicIds(db);
+  await finishPurgesOfReusedIds(db);
+  await labelOperatorEvents(db);
+  // A test of version 1 lived only as long as its caller waited, and that caller's process has stopped.
+  await db.collection('testSends').deleteMany({ createdAt: { $exists: false } });
+  await Promise.all(Object.entries(indexes).map(([name, specs]) => db.collection(name).createIndexes(specs)));
+}
