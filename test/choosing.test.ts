@@ -57,6 +57,18 @@ describe('a filter', () => {
     const request = { url: hookline.receiver.origin, filter: { sku: { regex: '.*' } } };
     expectInvalid(await org.post('/v1/webhooks', request), 'body.filter.sku.regex');
   });
+
+  test('with brackets in a path is refused, though one stored by release 0.1 keeps its meaning', async () => {
+    const { org, webhook } = await hookline.newEndpoint();
+    const filter = { 'items[0].*': { exists: true } };
+    expectInvalid(await org.patch(`/v1/webhooks/${webhook.id}`, { filter }), 'body.filter.items[0].*');
+
+    const stored = { $set: { filter: JSON.stringify(filter) } };
+    await hookline.db.collection('endpoints').updateOne({ _id: webhook.id }, stored);
+    await org.ok('PATCH', `/v1/webhooks/${webhook.id}`, { description: 'Still editable' });
+    expect(await matches(org, 'a', '{"items[0]":{"*":1}}')).toBe(true);
+    expect(await matches(org, 'a', '{"items":[{"a":1}]}')).toBe(false);
+  });
 });
 
 test('a thin endpoint gets a signed envelope with empty data, and fetches the event', async () => {

@@ -1,5 +1,5 @@
 import { type Decimal, parseDecimal } from './decimal.js';
-import { arrayItems, objectMembers } from './json-text.js';
+import { JsonOutline } from './json-outline.js';
 
 export type Scalar =
   { kind: 'string'; value: string } | { kind: 'number'; value: Decimal } | { kind: 'keyword'; value: string };
@@ -14,31 +14,34 @@ export function readScalar(valueText: string): Scalar | undefined {
 
 const arrayIndex = /^(0|[1-9]\d*)$/;
 
-/** A JSON value that is scanned only as far as it is asked about, and only once. */
+/** A value in an event's data. The text is scanned at the first question, and once for all its values. */
 export class EventData {
-  private parts?: Map<string, string> | string[];
+  private parts?: Map<string, number> | number[];
   private children?: Map<string, EventData>;
   private scalarValue?: Scalar;
 
-  constructor(private readonly text: string) {}
+  /** `node` is the value's number in the outline. */
+  constructor(
+    private readonly outline: () => JsonOutline,
+    private readonly node: number,
+  ) {}
 
   get scalar(): Scalar | undefined {
-    return (this.scalarValue ??= readScalar(this.text));
+    return (this.scalarValue ??= readScalar(this.outline().textOf(this.node)));
   }
 
   child(segment: string): EventData | undefined {
     const known = this.children?.get(segment);
     if (known) return known;
-    const text = this.childText(segment);
-    if (text === undefined) return undefined;
-    const child = new EventData(text);
+    const node = this.childNode(segment);
+    if (node === undefined) return undefined;
+    const child = new EventData(this.outline, node);
     (this.children ??= new Map()).set(segment, child);
     return child;
   }
 
-  private childText(segment: string): string | undefined {
-    // A Map keeps the last of duplicate keys, as JSON.parse does.
-    this.parts ??= arrayItems(this.text) ?? new Map(objectMembers(this.text));
+  private childNode(segment: string): number | undefined {
+    this.parts ??= this.outline().partsOf(this.node);
     if (this.parts instanceof Map) return this.parts.get(segment);
     return arrayIndex.test(segment) ? this.parts[Number(segment)] : undefined;
   }
@@ -46,5 +49,6 @@ export class EventData {
 
 /** `dataText` must be valid JSON. */
 export function readData(dataText: string): EventData {
-  return new EventData(dataText);
+  let outline: JsonOutline | undefined;
+  return new EventData(() => (outline ??= new JsonOutline(dataText)), 0);
 }

@@ -1,11 +1,13 @@
 import type { Violation } from './errors.js';
 import type { EventData } from './event-data.js';
 import { type Condition, operatorNames, parseCondition } from './filter-conditions.js';
+import { foreignSyntaxIn, parsePath } from './filter-path.js';
 import { checkJson, objectMembers } from './json-text.js';
 
 export { type EventData, readData } from './event-data.js';
 
 interface Clause {
+  path: string;
   segments: string[];
   conditions: Condition[];
 }
@@ -14,13 +16,8 @@ export type Filter = readonly Clause[];
 
 const maxBytes = 8192;
 const maxPaths = 20;
-const maxSegments = 16;
 // Deeper than any valid filter, so that a misplaced object is reported at its own path.
 const maxDepth = 16;
-
-const segmentPattern = String.raw`(?:[^.\\]|\\[.\\])+`;
-const wholePath = new RegExp(`^${segmentPattern}(?:\\.${segmentPattern})*$`);
-const eachSegment = new RegExp(segmentPattern, 'g');
 
 function refuse(path: string, message: string): { violation: Violation } {
   return { violation: { path, message } };
@@ -32,14 +29,8 @@ function repeatedKey(members: [string, string][]): string | undefined {
 }
 
 function parseClause(path: string, conditionText: string): Clause | { violation: Violation } {
-  if (!wholePath.test(path)) {
-    return refuse(
-      path,
-      'A path is names joined by dots, with \\. for a dot and \\\\ for a backslash in a name',
-    );
-  }
-  const segments = Array.from(path.matchAll(eachSegment), ([segment]) => segment.replace(/\\(.)/g, '$1'));
-  if (segments.length > maxSegments) return refuse(path, `A path has at most ${maxSegments} parts`);
+  const parsedPath = parsePath(path);
+  if ('problem' in parsedPath) return refuse(path, parsedPath.problem);
 
   const members = objectMembers(conditionText);
   if (!members?.length) return refuse(path, `A condition is an object with one or more of ${operatorNames}`);
@@ -51,11 +42,11 @@ function parseClause(path: string, conditionText: string): Clause | { violation:
   }
   const repeated = repeatedKey(members);
   if (repeated !== undefined) return refuse(`${path}.${repeated}`, 'The operator is given twice');
-  return { segments, conditions };
+  return { path, segments: parsedPath.segments, conditions };
 }
 
-/** Reads a filter such as `{"customer.plan": {"oneOf": ["pro"]}, "total": {"gte": 100}}`. */
-export function parseFilter(text: string): { filter: Filter } | { violation: Violation } {
+/** Reads a filter that was accepted earlier, when a path could still hold `*` or `[` unescaped, as part of a name. */
+export function parseStoredFilter(text: string): { filter: Filter } | { violation: Violation } {
   if (Buffer.byteLength(text) > maxBytes) return refuse('', `A filter is at most ${maxBytes} bytes`);
   const problem = checkJson(text, maxDepth);
   if (problem) return refuse('', problem);
@@ -73,6 +64,16 @@ export function parseFilter(text: string): { filter: Filter } | { violation: Vio
     filter.push(clause);
   }
   return { filter };
+}
+
+/** Reads a new filter, such as `{"customer.plan": {"oneOf": ["pro"]}, "total": {"gte": 100}}`. */
+export function parseFilter(text: string): { filter: Filter } | { violation: Violation } {
+  const parsed = parseStoredFilter(text);
+  for (const { path } of 'filter' in parsed ? parsed.filter : []) {
+    const problem = foreignSyntaxIn(path);
+    if (problem) return refuse(path, problem);
+  }
+  return parsed;
 }
 
 export function matchesFilter(filter: Filter, data: EventData): boolean {

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { matchesFilter, parseFilter, readData } from '../../src/rules/filter.js';
+import { matchesFilter, parseFilter, parseStoredFilter, readData } from '../../src/rules/filter.js';
 
 const matches = (filter, data) => matchesFilter(parseFilter(filter).filter, readData(data));
 
@@ -23,6 +23,8 @@ test.each([
   ['{"a.b":{"exists":true}}', '{"a.b":1}', false],
   [String.raw`{"a\\.b":{"exists":true}}`, '{"a.b":1}', true],
   [String.raw`{"a\\\\.b":{"exists":true}}`, String.raw`{"a\\":{"b":1}}`, true],
+  [String.raw`{"\\$.\\*.a\\[0]":{"exists":true}}`, '{"$":{"*":{"a[0]":1}}}', true],
+  ['{"$ref.a]":{"exists":true}}', '{"$ref":{"a]":1}}', true],
   ['{"a.1":{"oneOf":["y"]}}', '{"a":["x","y"]}', true],
   ['{"a.length":{"exists":false},"constructor":{"exists":false}}', '{"a":[]}', true],
 ])('case %#: %s', (filter, data, expected) => {
@@ -54,6 +56,72 @@ test.each([
   ['{"a":{"lt":1e9007199254740993}}', 'a.lt', /out of range/],
 ])('refuses bad filter %#', (filter, path, message) => {
   expect(parseFilter(filter)).toEqual({ violation: { path, message: expect.stringMatching(message) } });
+});
+
+test.each([
+  ['items[0].sku', 'Write this path as items.0.sku. For a [ that is part of a name, write \\['],
+  ["$['a.b'][1]", 'Write this path as a\\.b.1.'],
+  ['$.total', 'Write this path as total. For a $ that is part of a name, write \\$'],
+  ['items.*.sku', 'as in items.0.sku. For a * that is part of a name, write \\*'],
+  ['items[*].sku', 'no wildcards or brackets'],
+  ['items[]', 'no wildcards or brackets'],
+  ['a\\\\*', 'no wildcards or brackets'],
+])('refuses the path %s with the right spelling, unless it is already stored', (path, advice) => {
+  const filter = JSON.stringify({ [path]: { exists: false } });
+  expect(parseFilter(filter)).toEqual({ violation: { path, message: expect.stringContaining(advice) } });
+  expect(parseStoredFilter(filter)).toHaveProperty('filter');
+});
+
+test('scans the data once, however deep and however many the filters are', () => {
+  const data = '{"a":'.repeat(16) + JSON.stringify(Array(5000).fill(1)) + '}'.repeat(16);
+  const filters = Array.from({ length: 16 }, (_, n) => parseFilter(`{"${'a.'.repeat(n)}a":{"exists":true}}`));
+  const { charCodeAt } = String.prototype;
+  let reads = 0;
+  String.prototype.charCodeAt = function (index) {
+    reads += 1;
+    return charCodeAt.call(this, index);
+  };
+  const shared = readData(data);
+  const matched = filters.every(({ filter }) => matchesFilter(filter, shared));
+  String.prototype.charCodeAt = charCodeAt;
+  expect(matched).toBe(true);
+  expect(reads).toBeGreaterThanOrEqual(data.length);
+  expect(reads).toBeLessThan(2 * data.length);
+});
+
+test('reaches any key of any data by its escaped name', () => {
+  const key = fc.oneof(
+    fc.string({ unit: fc.constantFrom(...'a0.\\*[]$"\n'), minLength: 1 }),
+    fc.string({ unit: 'binary', minLength: 1 }),
+  );
+  const keys = fc.array(key, { minLength: 1, maxLength: 4 });
+  fc.assert(
+    fc.property(keys, fc.jsonValue(), fc.nat(2), (names, other, indent) => {
+      const data = names.reduceRight((inner, name) => ({ '': other, [name]: inner }), 'found');
+      const path = names.map((name) => name.replace(/[.\\*[\]$]/g, '\\$&')).join('.');
+      return matches(JSON.stringify({ [path]: { oneOf: ['found'] } }), JSON.stringify(data, null, indent));
+    }),
+    { seed: 5, numRuns: 500 },
+  );
+});
+
+test('gives a filter or a refusal for any text, and advises only paths that it accepts', () => {
+  const path = fc.string({ unit: fc.constantFrom(...'a0.\\*[]$\n', '[0]', "['b']"), maxLength: 6 });
+  const operator = fc.constantFrom('oneOf', 'exists', 'prefix', 'gt', '__proto__', '');
+  const whole = fc
+    .tuple(path, operator, fc.oneof(fc.jsonValue(), fc.constant(true)))
+    .map(([at, name, operand]) => JSON.stringify({ [at]: { [name]: operand } }));
+  const sound = path.map((at) => JSON.stringify({ [at]: { exists: true } }));
+  const cut = fc.tuple(whole, fc.nat(40)).map(([text, at]) => text.slice(0, at) + text.slice(at + 1));
+  fc.assert(
+    fc.property(fc.oneof(whole, sound, cut, fc.json(), fc.string()), fc.json(), (text, data) => {
+      const { filter, violation } = parseFilter(text);
+      if (filter) return typeof matchesFilter(filter, readData(data)) === 'boolean';
+      const advised = /^Write this path as (.*)\. For a/s.exec(violation.message)?.[1];
+      return advised === undefined || 'filter' in parseFilter(JSON.stringify({ [advised]: { gt: 1 } }));
+    }),
+    { seed: 6, numRuns: 2000 },
+  );
 });
 
 test('orders numbers as integer arithmetic does, however they are written', () => {

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { JsonOutline } from '../../src/rules/json-outline.js';
 import { arrayItems, checkJson, objectMembers } from '../../src/rules/json-text.js';
 
 const space = fc.constantFrom('', '', ' ', '\r\n', '\t');
@@ -53,6 +54,31 @@ test('slices members and items exactly as they were written', () => {
       expect(arrayItems(array).map((item) => JSON.parse(item))).toEqual(JSON.parse(array));
     }),
     { seed: 2, numRuns: 200 },
+  );
+});
+
+test('outlines every value where JSON.parse finds it', () => {
+  function expectSame(outline, node, value) {
+    expect(JSON.parse(outline.textOf(node))).toEqual(value);
+    const parts = [...outline.partsOf(node).entries()];
+    expect(parts).toHaveLength(typeof value === 'object' ? Object.keys(value ?? {}).length : 0);
+    for (const [key, part] of parts) expectSame(outline, part, value[key]);
+  }
+  fc.assert(
+    fc.property(valueText, space, (text, gap) => {
+      expectSame(new JsonOutline(gap + text + gap), 0, JSON.parse(text));
+    }),
+    { seed: 3, numRuns: 300 },
+  );
+});
+
+test('slices and outlines any text without throwing, even if it is not JSON', () => {
+  fc.assert(
+    fc.property(fc.string({ unit: fc.constantFrom(...'{}[],:"\\/*1 \n') }), (text) => {
+      const parts = [...(arrayItems(text) ?? []), ...(objectMembers(text) ?? []).map(([, value]) => value)];
+      return [...parts, new JsonOutline(text).textOf(0)].every((part) => text.includes(part));
+    }),
+    { seed: 4, numRuns: 2000 },
   );
 });
 
