@@ -27,5 +27,5 @@ export function readTime(text: string, path: string): Timestamp {
 
 /** In a query, the `+` of an offset arrives as a space unless the caller escaped it. */
 export function restorePlus(text: string): string {
-  return text.replace(/(?<=:\d\d(?:[.,]\d{1,9})? ?) (?=\d\d(?::?\d\d)?$)/, '+');
+  return text.replace(/(:\d\d(?:[.,]\d+)? ?) (?=\d\d(?::?\d\d)?$)/, '$1+');
 }

@@ -31,5 +31,6 @@ const units: Record<string, number> = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, d:
 export function parseDuration(text: string): number | undefined {
   const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([a-z]+)$/.exec(text) ?? [];
   const scale = Object.hasOwn(units, unit) ? units[unit] : undefined;
-  return scale && Math.round(Number(amount) * scale);
+  const milliseconds = scale && Math.round(Number(amount) * scale);
+  return Number.isSafeInteger(milliseconds) ? milliseconds : undefined;
 }
