@@ -1,0 +1,158 @@
+import { availableParallelism } from 'node:os';
+import { Piscina } from 'piscina';
+import { SECOND } from '../rules/time.js';
+import { Tally } from './tally.js';
+import type { Outcome, Turn } from './thread-turn.js';
+
+/** A function that a built module exports, which takes a `Turn`. Inputs of one task object share turns. */
+export interface Task {
+  filename: string;
+  name: string;
+  /** Is copied to the thread for each turn, so anything large belongs in a SharedArrayBuffer. */
+  shared?: unknown;
+}
+
+interface Job {
+  task: Task;
+  input: string;
+  isWanted: () => boolean;
+  /** Set once a turn that it shared has lost its thread, to find out which input was to blame. */
+  runsAlone?: boolean;
+  resolve: (outcome: Outcome<unknown>) => void;
+  reject: (error: unknown) => void;
+}
+
+const DEFAULT_LIMITS = {
+  /** At least two, so that one owner cannot occupy them all. */
+  threads: Math.min(Math.max(availableParallelism() - 1, 2), 4),
+  /** The heap of each thread. */
+  memoryMb: 512,
+  /** Tasks keep their own time limits. A thread that has not answered after this long is ended. */
+  stuckMs: 60 * SECOND,
+};
+
+const TURN_CHARACTERS = 256 * 1024;
+const FORGET_USAGE_MS = 10 * SECOND;
+
+/**
+ * Runs work that callers control away from the event loop. An owner has one thread at a time, and a free
+ * thread goes to the owner that has lately used the least. Threads start when there is work for them.
+ */
+export class ThreadPool {
+  private readonly limits: typeof DEFAULT_LIMITS;
+  private readonly piscina: Piscina;
+  private readonly waiting = new Map<string, Job[]>();
+  private readonly running = new Set<string>();
+  private usage = { since: performance.now(), milliseconds: new Tally() };
+  private nextTurns: NodeJS.Immediate | undefined;
+  private isClosed = false;
+
+  /** `onError` hears of a thread that fails while it has no work. */
+  constructor(onError: (error: unknown) => void, limits: Partial<typeof DEFAULT_LIMITS> = {}) {
+    this.limits = { ...DEFAULT_LIMITS, ...limits };
+    this.piscina = new Piscina({
+      minThreads: 0,
+      maxThreads: this.limits.threads,
+      idleTimeout: Infinity,
+      recordTiming: false,
+      // Compiling a schema follows each chain of references to its end, recursively.
+      resourceLimits: { maxOldGenerationSizeMb: this.limits.memoryMb, stackSizeMb: 16 },
+    }).on('error', onError);
+  }
+
+  /** An input that is no longer wanted when its turn comes is skipped. Rejects if the task throws. */
+  run<Output>(owner: string, task: Task, input: string, isWanted = () => true): Promise<Outcome<Output>> {
+    return new Promise((resolve, reject) => {
+      const queue = this.waiting.get(owner) ?? [];
+      queue.push({ task, input, isWanted, resolve: resolve as Job['resolve'], reject });
+      this.waiting.set(owner, queue);
+      this.scheduleTurns();
+    });
+  }
+
+  /** Ends the threads. Whatever is running or waiting is skipped. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.piscina.destroy();
+  }
+
+  /** Waiting for the event loop lets more inputs join, and lets callers act on the last outcomes first. */
+  private scheduleTurns(): void {
+    this.nextTurns ??= setImmediate(() => {
+      this.nextTurns = undefined;
+      while (this.running.size < this.limits.threads) {
+        const owner = this.nextOwner();
+        if (owner === undefined) break;
+        void this.takeTurn(owner);
+      }
+    });
+  }
+
+  private nextOwner(): string | undefined {
+    const now = performance.now();
+    if (now - this.usage.since > FORGET_USAGE_MS) this.usage = { since: now, milliseconds: new Tally() };
+    const used = this.usage.milliseconds;
+    let next: string | undefined;
+    for (const owner of this.waiting.keys()) {
+      if (!this.running.has(owner) && (next === undefined || used.of(owner) < used.of(next))) next = owner;
+    }
+    return next;
+  }
+
+  /** The owner's oldest job, and those of the same task that can go with it. */
+  private takeJobs(owner: string): Job[] {
+    const taken: Job[] = [];
+    const left: Job[] = [];
+    let characters = 0;
+    for (const job of this.waiting.get(owner) ?? []) {
+      const [first] = taken;
+      if (this.isClosed || !job.isWanted()) {
+        job.resolve({ failure: 'skipped' });
+      } else if (first && (first.runsAlone || first.task !== job.task || characters >= TURN_CHARACTERS)) {
+        left.push(job);
+      } else {
+        taken.push(job);
+        characters += job.input.length;
+      }
+    }
+    this.waiting.delete(owner);
+    if (left.length > 0) this.waiting.set(owner, left);
+    return taken;
+  }
+
+  private async takeTurn(owner: string): Promise<void> {
+    const jobs = this.takeJobs(owner);
+    if (!jobs[0]) return;
+    this.running.add(owner);
+    const start = performance.now();
+    try {
+      const outcomes = await this.runOnThread(jobs[0].task, jobs);
+      for (const outcome of outcomes) jobs.shift()?.resolve(outcome);
+      if (jobs.length > 0) this.waiting.set(owner, [...jobs, ...(this.waiting.get(owner) ?? [])]);
+    } catch (error) {
+      for (const { reject } of jobs) reject(error);
+    }
+    this.usage.milliseconds.add(owner, performance.now() - start);
+    this.running.delete(owner);
+    this.scheduleTurns();
+  }
+
+  /** The outcomes of the first jobs. The others need another turn. */
+  private async runOnThread({ filename, name, shared }: Task, jobs: Job[]): Promise<Outcome<unknown>[]> {
+    const turn: Turn<unknown> = { shared, inputs: jobs.map(({ input }) => input) };
+    const stuck = new AbortController();
+    const timer = setTimeout(() => stuck.abort(), this.limits.stuckMs);
+    try {
+      return (await this.piscina.run(turn, { filename, name, signal: stuck.signal })) as Outcome<unknown>[];
+    } catch (error) {
+      // The clock does not tell an input that is slow from a machine that has stalled.
+      if (this.isClosed || stuck.signal.aborted) return jobs.map(() => ({ failure: 'skipped' }));
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+      if (jobs.length === 1) return [{ failure: 'memory' }];
+      for (const job of jobs) job.runsAlone = true;
+      return [];
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

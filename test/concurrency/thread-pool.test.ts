@@ -1,0 +1,69 @@
+import { fileURLToPath } from 'node:url';
+import { afterEach, expect, test } from '@jest/globals';
+import { ThreadPool } from '../../src/concurrency/thread-pool.js';
+import { until } from '../support/until.js';
+
+const filename = fileURLToPath(new URL('thread-tasks.js', import.meta.url));
+const limited = { filename, name: 'limited' };
+const unlimited = { filename, name: 'unlimited' };
+const answered = { output: expect.any(Number) };
+
+let pool: ThreadPool;
+function startPool(limits = {}) {
+  const rethrow = (error) => {
+    throw error;
+  };
+  pool = new ThreadPool(rethrow, { threads: 1, ...limits });
+}
+const runAll = (task, inputs) => Promise.all(inputs.map((input) => pool.run('a', task, input)));
+afterEach(() => pool.close());
+
+test('an input that runs out of time fails alone, and its thread lives on', async () => {
+  startPool();
+  const [before, ...rest] = await runAll(limited, ['thread', 'spin', 'thread']);
+  expect([before, ...rest]).toEqual([answered, { failure: 'time' }, before]);
+});
+
+test('time without the processor does not count', async () => {
+  startPool();
+  expect(await pool.run('a', limited, 'wait')).toEqual({ output: 'timed-out' });
+});
+
+test('an input that runs out of memory fails alone', async () => {
+  startPool({ memoryMb: 16 });
+  expect(await runAll(unlimited, ['thread', 'hoard', 'thread'])).toEqual([
+    answered,
+    { failure: 'memory' },
+    answered,
+  ]);
+});
+
+test('a thread that never answers is replaced', async () => {
+  startPool({ stuckMs: 300 });
+  expect(await pool.run('a', unlimited, 'spin')).toEqual({ failure: 'skipped' });
+  // On a busy machine even starting a thread may take longer than this pool allows.
+  await until(async () => 'output' in (await pool.run('a', unlimited, 'thread')));
+});
+
+test('a task that throws rejects', async () => {
+  startPool();
+  await expect(pool.run('a', limited, 'fail')).rejects.toThrow('The task failed');
+});
+
+test('a free thread goes to the owner that has used the least', async () => {
+  startPool();
+  const order = [];
+  const run = (owner, input) => pool.run(owner, limited, input).then(() => order.push(owner));
+  const slow = ['a', 'a', 'b', 'b'].map((owner) => run(owner, 'spin'));
+  await slow[2];
+  await Promise.all([run('newcomer', 'thread'), ...slow]);
+  expect(order.slice(0, 3)).toEqual(['a', 'b', 'newcomer']);
+});
+
+test('an owner holds one thread however much it asks for, and closing skips what is left', async () => {
+  startPool({ threads: 2 });
+  const endless = Promise.all([1, 2, 3].map(() => pool.run('a', { ...unlimited }, 'spin')));
+  expect(await pool.run('b', unlimited, 'thread')).toEqual(answered);
+  await pool.close();
+  expect(await endless).toEqual(Array(3).fill({ failure: 'skipped' }));
+});

@@ -1,0 +1,28 @@
+// Tasks for the tests of the thread pool. Each input names what to do.
+import { threadId } from 'node:worker_threads';
+import { runTurn } from '../../dist/src/concurrency/thread-turn.js';
+
+const actions = {
+  thread: () => threadId,
+  spin: () => /^(a+)+$/.test(`${'a'.repeat(60)}!`),
+  // To the thread, waiting is the same as a machine that gives it no processor.
+  wait: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150),
+  hoard() {
+    for (let list; ;) list = { list, filler: new Array(1000).fill(0) };
+  },
+  fail() {
+    throw new Error('The task failed');
+  },
+};
+
+export function limited({ inputs }) {
+  return runTurn(
+    inputs,
+    (input) => actions[input](),
+    () => 50,
+  );
+}
+
+export function unlimited({ inputs }) {
+  return inputs.map((input) => ({ output: actions[input]() }));
+}
