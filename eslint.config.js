@@ -5,11 +5,13 @@ import tseslint from 'typescript-eslint';
 
 // A layer may import only from the layers after it.
 const layers =
-  'cli gateway portal api manage delivery egress store telemetry contract concurrency rules'.split(' ');
+  'cli gateway portal api manage delivery egress store schemas telemetry contract concurrency rules'.split(
+    ' ',
+  );
 // The gateway is a gRPC client and the portal a REST client: neither reaches into the server.
 const outOfReach = {
-  gateway: ['api', 'manage', 'delivery', 'egress', 'store'],
-  portal: ['api', 'manage', 'delivery', 'egress', 'store', 'telemetry', 'contract'],
+  gateway: ['api', 'manage', 'delivery', 'egress', 'store', 'schemas'],
+  portal: ['api', 'manage', 'delivery', 'egress', 'store', 'schemas', 'telemetry', 'contract'],
 };
 
 function importRules(layer, index) {

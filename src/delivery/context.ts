@@ -1,3 +1,4 @@
+import type { ThreadPool } from '../concurrency/thread-pool.js';
 import type { NewId } from '../rules/ids.js';
 import type { RetrySchedule } from '../rules/retry.js';
 import { before, SECOND, type Clock } from '../rules/time.js';
@@ -40,6 +41,7 @@ export type Tuning = typeof DEFAULT_TUNING;
 export interface Context {
   store: Store;
   waker: Waker;
+  pool: ThreadPool;
   policy: Policy;
   tuning: Tuning;
   clock: Clock;

@@ -1,30 +1,42 @@
 import type { Context } from '../delivery/context.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
-import { checkAgainstSchema, checkSchema } from '../rules/event-schema.js';
 import { checkJson } from '../rules/json-text.js';
 import { MAX_DATA_DEPTH } from '../rules/envelope.js';
+import { checkSchema, Schema } from '../schemas/tasks.js';
 import { isDuplicateKey } from '../store/errors.js';
 import type { EventType } from '../store/event-types.js';
+import type { Transaction } from '../store/queries.js';
 
 export type TypeSettings = Pick<EventType, 'description' | 'schema' | 'example'>;
 
-function checkType({ schema, example }: TypeSettings): void {
-  const schemaProblem =
-    schema === undefined ? undefined : (checkJson(schema, MAX_DATA_DEPTH) ?? checkSchema(schema));
-  if (schemaProblem) throw invalid('schema_json', schemaProblem);
-  if (example === undefined) return;
-  const exampleProblem = checkJson(example, MAX_DATA_DEPTH);
-  if (exampleProblem) throw invalid('example_json', exampleProblem);
-  const violation = schema === undefined ? undefined : checkAgainstSchema(schema, example);
-  if (violation) throw invalid(`example_json${violation.path}`, violation.message);
+/** The catalog takes its turns in the pool under a name that no org can have. */
+const POOL_OWNER = '';
+
+const notChecked = () => new Refusal('overloaded', 'The schema could not be checked in time');
+
+async function requireValidSchema({ pool }: Context, schema: string): Promise<void> {
+  const syntaxProblem = checkJson(schema, MAX_DATA_DEPTH);
+  if (syntaxProblem) throw invalid('schema_json', syntaxProblem);
+  const verdict = await checkSchema(pool, POOL_OWNER, schema);
+  if (verdict === 'skipped') throw notChecked();
+  if (verdict.problem) throw invalid('schema_json', verdict.problem);
 }
 
-export async function createEventType(
-  { store, clock, newId }: Context,
-  name: string,
-  settings: TypeSettings,
-) {
-  checkType(settings);
+async function requireValidExample({ pool }: Context, { schema, example }: TypeSettings): Promise<void> {
+  if (example === undefined) return;
+  const syntaxProblem = checkJson(example, MAX_DATA_DEPTH);
+  if (syntaxProblem) throw invalid('example_json', syntaxProblem);
+  if (schema === undefined) return;
+  const verdict = await new Schema(schema).check(pool, POOL_OWNER, example);
+  if (verdict === 'skipped') throw notChecked();
+  if (verdict.violation) throw invalid(`example_json${verdict.violation.path}`, verdict.violation.message);
+}
+
+export async function createEventType(context: Context, name: string, settings: TypeSettings) {
+  if (settings.schema !== undefined) await requireValidSchema(context, settings.schema);
+  await requireValidExample(context, settings);
+
+  const { store, clock, newId } = context;
   const createdAt = clock.now();
   const type: EventType = { _id: name, ...settings, position: newId('typ', createdAt), createdAt };
   await store.eventTypes.insert(type).catch((error: unknown) => {
@@ -33,17 +45,31 @@ export async function createEventType(
   return type;
 }
 
-export function updateEventType(
-  { store }: Context,
+export async function updateEventType(
+  context: Context,
   name: string,
   change: Partial<TypeSettings>,
 ): Promise<EventType> {
-  return store.transaction(async (session) => {
+  const { store, clock, newId } = context;
+  async function read(session?: Transaction): Promise<EventType> {
     const current = await store.eventTypes.get(name, session);
     if (!current) throw notFound('event type');
-    const type = { ...current, ...change };
-    checkType(type);
-    await store.eventTypes.replace(type, session);
-    return type;
-  });
+    return { ...current, ...change };
+  }
+
+  if (change.schema !== undefined) await requireValidSchema(context, change.schema);
+  // The check is too slow for a transaction, so it is done again if another change got in before the write.
+  for (;;) {
+    const checked = await read();
+    if ('schema' in change || 'example' in change) await requireValidExample(context, checked);
+
+    const written = await store.transaction(async (session) => {
+      const type = await read(session);
+      if (type.schema !== checked.schema || type.example !== checked.example) return undefined;
+      if ('schema' in change) type.schemaRevision = newId('typ', clock.now());
+      await store.eventTypes.replace(type, session);
+      return type;
+    });
+    if (written) return written;
+  }
 }

@@ -36,3 +36,19 @@ export function compareDecimals(a: Decimal, b: Decimal): number {
   if (a.digits !== b.digits) return a.digits < b.digits ? -a.sign : a.sign;
   return 0;
 }
+
+/** The power of ten of the last digit. */
+const scaleOf = ({ digits, exponent }: Decimal) => exponent - digits.length;
+
+export function isWhole(number: Decimal): boolean {
+  return scaleOf(number) >= 0;
+}
+
+export function isMultipleOf(number: Decimal, divisor: Decimal): boolean {
+  if (number.sign === 0) return true;
+  const zeros = scaleOf(number) - scaleOf(divisor);
+  if (divisor.sign === 0 || !(zeros >= 0)) return false;
+  // Zeros supply only twos and fives, and the divisor has fewer than four of either for each of its digits.
+  const usefulZeros = Math.min(zeros, 4 * divisor.digits.length);
+  return BigInt(number.digits + '0'.repeat(usefulZeros)) % BigInt(divisor.digits) === 0n;
+}

@@ -7,6 +7,8 @@ export interface EventType {
   description: string;
   /** JSON text. */
   schema?: string;
+  /** Is new at each change of the schema. Until the first, `position` serves. */
+  schemaRevision?: string;
   /** JSON text. */
   example?: string;
   /** Sorts by time. */
@@ -29,13 +31,14 @@ export class EventTypes {
     return this.rows.findOne({ _id: name }, { session });
   }
 
-  /** The schema of each of these types that has one. */
-  async schemasOf(names: string[]): Promise<Map<string, string>> {
+  /** For each of these types that has a schema, an id that no other schema has or will have. */
+  async schemaRevisions(names: string[]): Promise<Map<string, string>> {
+    if (names.length === 0) return new Map();
     const types = await this.rows
       .find({ _id: { $in: names }, schema: { $exists: true } }, { batchSize: names.length + 1 })
-      .project<{ _id: string; schema: string }>({ schema: 1 })
+      .project<Pick<EventType, '_id' | 'schemaRevision' | 'position'>>({ schemaRevision: 1, position: 1 })
       .toArray();
-    return new Map(types.map(({ _id, schema }) => [_id, schema]));
+    return new Map(types.map(({ _id, schemaRevision, position }) => [_id, schemaRevision ?? position]));
   }
 
   list({ limit, before }: PageQuery): AsyncIterable<EventType> {

@@ -1,4 +1,5 @@
-import { DEFAULT_TUNING, type Context, type Tuning } from '../../delivery/context.js';
+import { ThreadPool } from '../../concurrency/thread-pool.js';
+import { DEFAULT_TUNING, warnOf, type Context, type Tuning } from '../../delivery/context.js';
 import { Waker } from '../../delivery/waker.js';
 import type { SenderOptions } from '../../egress/sender.js';
 import { createIdMaker } from '../../rules/ids.js';
@@ -40,5 +41,7 @@ export async function createContext(
   store.onRoundTrip(() => metrics.roundTrips.inc());
   const waker = new Waker(store, clock, log, tuning.pollMs);
   onStop(() => waker.idle());
-  return { store, waker, policy, tuning, clock, random, newId: createIdMaker(), log, metrics, tracing };
+  const pool = new ThreadPool(warnOf({ log }, 'An idle thread failed'));
+  onStop(() => pool.close());
+  return { store, waker, pool, policy, tuning, clock, random, newId: createIdMaker(), log, metrics, tracing };
 }

@@ -1,5 +1,4 @@
-import { invalid, notFound, Refusal } from '../../rules/errors.js';
-import { checkAgainstSchema } from '../../rules/event-schema.js';
+import { notFound, Refusal } from '../../rules/errors.js';
 import { readData } from '../../rules/filter.js';
 import { groupBy } from '../../rules/group-by.js';
 import type { Endpoint } from '../../store/endpoints.js';
@@ -7,7 +6,14 @@ import type { EventSummary } from '../../store/events.js';
 import { OPERATOR_ORG } from '../../store/orgs.js';
 import type { Context } from '../context.js';
 import { wantsEvent } from '../subscriptions.js';
-import { fingerprintOf, type Emit, type EmitResult, type Settled } from './emit.js';
+import {
+  fingerprintOf,
+  type Emit,
+  type EmitResult,
+  type Held,
+  type QueuedEmit,
+  type Settled,
+} from './emit.js';
 
 /** A new event and the endpoints that get it. */
 export interface Routed {
@@ -20,9 +26,11 @@ const MAX_ROWS = 2000;
 
 const keyOf = ({ orgId, idempotencyKey }: Emit | EventSummary) => `${orgId} ${idempotencyKey ?? ''}`;
 const distinct = (values: string[]) => [...new Set(values)];
+// No entry of the catalog may keep the operator from hearing of trouble.
+const needsCheck = (emit: QueuedEmit) => !emit.checked && emit.orgId !== OPERATOR_ORG;
 
 /** Everything that routing needs, read afresh for each group so that there is no cache to go stale. */
-async function readFacts({ store, clock }: Context, emits: Emit[]) {
+async function readFacts({ store, clock }: Context, emits: QueuedEmit[]) {
   const orgIds = distinct(emits.map((emit) => emit.orgId));
   const keyed = groupBy(
     emits.filter((emit) => emit.idempotencyKey !== undefined),
@@ -31,9 +39,9 @@ async function readFacts({ store, clock }: Context, emits: Emit[]) {
   const keysByOrg = new Map(
     [...keyed].map(([orgId, ofOrg]) => [orgId, ofOrg.flatMap((e) => e.idempotencyKey ?? [])]),
   );
-  const [endpoints, schemas, earlier] = await Promise.all([
+  const [endpoints, schemaRevisions, earlier] = await Promise.all([
     store.endpoints.activeIn(orgIds, clock.now()),
-    store.eventTypes.schemasOf(distinct(emits.map((emit) => emit.type))),
+    store.eventTypes.schemaRevisions(distinct(emits.filter(needsCheck).map((emit) => emit.type))),
     store.events.withIdempotencyKeys(keysByOrg),
   ]);
   const endpointsByOrg = new Map<string, Endpoint[]>(groupBy(endpoints, (endpoint) => endpoint.orgId));
@@ -41,10 +49,13 @@ async function readFacts({ store, clock }: Context, emits: Emit[]) {
   for (const orgId of await store.orgs.existing(orgIds.filter((id) => !endpointsByOrg.has(id)))) {
     endpointsByOrg.set(orgId, []);
   }
-  return { endpointsByOrg, schemas, earlier: new Map(earlier.map((event) => [keyOf(event), event])) };
+  return { endpointsByOrg, schemaRevisions, earlier: new Map(earlier.map((event) => [keyOf(event), event])) };
 }
 
-function judge(emit: Emit, facts: Awaited<ReturnType<typeof readFacts>>): EmitResult | Endpoint[] {
+function judge(
+  emit: QueuedEmit,
+  facts: Awaited<ReturnType<typeof readFacts>>,
+): EmitResult | Held | Endpoint[] {
   const endpoints = facts.endpointsByOrg.get(emit.orgId);
   if (!endpoints) return notFound('org');
 
@@ -58,23 +69,24 @@ function judge(emit: Emit, facts: Awaited<ReturnType<typeof readFacts>>): EmitRe
         );
   }
 
-  // No entry of the catalog may keep the operator from hearing of trouble.
-  const schema = emit.orgId === OPERATOR_ORG ? undefined : facts.schemas.get(emit.type);
-  const violation = schema === undefined ? undefined : checkAgainstSchema(schema, emit.dataJson);
-  if (violation)
-    return invalid(`data_json${violation.path}`, `${violation.message}, by the schema of ${emit.type}`);
+  if (emit.checked?.objection) return emit.checked.objection;
+  if (needsCheck(emit)) {
+    const schemaRevision = facts.schemaRevisions.get(emit.type);
+    emit.sequence.isHeld ||= schemaRevision !== undefined;
+    if (emit.sequence.isHeld) return { schemaRevision };
+  }
 
   const data = readData(emit.dataJson);
   return endpoints.filter((endpoint) => wantsEvent(endpoint, emit.type, data));
 }
 
 /**
- * Settles the emits that store nothing, and routes as many of the others as one transaction should take.
+ * Settles the emits that store nothing yet, and routes as many of the others as one transaction should take.
  * The rest are for the next call, such as one that repeats the idempotency key of an emit just routed.
  */
 export async function route(
   context: Context,
-  emits: Emit[],
+  emits: QueuedEmit[],
   settled: Settled,
   takesOrdered: boolean,
 ): Promise<Routed[]> {
@@ -85,7 +97,7 @@ export async function route(
   for (const emit of emits) {
     if (rows >= MAX_ROWS) break;
     if (keysTaken.has(keyOf(emit))) continue;
-    let verdict: EmitResult | Endpoint[];
+    let verdict: EmitResult | Held | Endpoint[];
     try {
       verdict = judge(emit, facts);
     } catch (error) {
