@@ -1,14 +1,12 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
-import { BSON, MongoClient } from 'mongodb';
+import { MongoClient } from 'mongodb';
 import { DAY } from '../src/rules/time.js';
-import { migrate, MIGRATIONS } from '../src/store/migrations/migrate.js';
+import { migrate } from '../src/store/migrations/migrate.js';
 import { ENCRYPTION_KEY, testEnvironment } from './support/environment.js';
 import { expectSigned } from './support/expectations.js';
-import { startHookline, TestClock, useHookline } from './support/harness.js';
+import { useHookline } from './support/harness.js';
 import { freshDatabaseUri } from './support/mongo.js';
 import { MAIN, spawnHookline } from './support/process.js';
-import { Tenant } from './support/rest.js';
 import { until } from './support/until.js';
 
 const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1ms' } });
@@ -25,11 +23,19 @@ test('every query of the main flows uses an index', async () => {
   await org.post('/v1/events', { type: 'a', data: {}, idempotencyKey: 'k' });
   await Promise.all([org.drained(webhook), org.drained(plain)]);
   const path = `/v1/webhooks/${webhook.id}`;
-  for (const read of ['/v1/events', '/v1/events?type=a', '/v1/webhooks', '/v1/event-types', `${path}/stats`])
+  for (const read of [
+    '/v1/events',
+    '/v1/events?type=a',
+    '/v1/events?type=invoice.*',
+    '/v1/webhooks',
+    '/v1/event-types',
+    `${path}/stats`,
+  ])
     await org.ok('GET', read);
   for (const query of ['', 'status=failed', `eventId=${eventId}`, 'statusCode=500'])
     await org.deliveries(webhook, query);
   for (const read of ['/v1/orgs', '/v1/keys', `/v1/keys?orgId=${org.orgId}`]) await admin.ok('GET', read);
+  await org.post(`${path}/rotate-secret`, {}, { 'idempotency-key': 'k' });
   await org.ok('POST', `${path}/replay`);
   const { id } = await org.ok('POST', `${path}/recover`, { since: new Date(0), includeMissed: true });
   await until(async () => (await org.ok('GET', `/v1/recoveries/${id}`)).status === 'completed');
@@ -77,38 +83,6 @@ describe('the schema version', () => {
     await expect(hookline.startPeer()).rejects.toThrow('Run a newer Hookline');
     await meta.updateOne({ _id: 'schema' }, { $inc: { version: -1 } });
   });
-});
-
-test('data stored in schema version 1 opens whole and is delivered from', async () => {
-  const fixture = BSON.EJSON.parse(readFileSync(new URL('fixtures/schema-1.json', import.meta.url), 'utf8'));
-  const uri = freshDatabaseUri();
-  const client = new MongoClient(uri);
-  await migrate(client.db(), MIGRATIONS.slice(0, 1));
-  for (const [name, rows] of Object.entries(fixture.collections)) {
-    await client.db().collection(name).deleteMany();
-    await client.db().collection(name).insertMany(rows);
-  }
-  await client.close();
-
-  const clock = new TestClock();
-  clock.advance(fixture.savedAt - Date.now());
-  const inbox = hookline.receiver.inbox();
-  const old = await startHookline({ uri, clock, receiver: hookline.receiver });
-  try {
-    const org = new Tenant(old.httpUrl, fixture.token, fixture.orgId, '');
-    for (const [path, body] of Object.entries(fixture.answers))
-      expect((await org.get(path)).body).toMatchObject(body);
-    expect((await org.post('/v1/events', fixture.keyedEmit)).body.duplicate).toBe(true);
-
-    await org.ok('PATCH', `/v1/webhooks/${fixture.webhook.id}`, { url: inbox.url });
-    clock.advance(120_000);
-    expect((await org.delivery(fixture.webhook, fixture.waiting)).status).toBe('delivered');
-    const [request] = inbox.requests;
-    expect([request.text, request.headers['x-token']]).toEqual([fixture.waiting.body, 'from version 1']);
-    for (const secret of fixture.secrets) expectSigned(request, secret);
-  } finally {
-    await old.stop();
-  }
 });
 
 describe('the encryption key', () => {

@@ -19,6 +19,12 @@ export interface Credentials {
   headers: Record<string, string>;
 }
 
+/** Schema version 1 sealed a single `previousSecret`, and a migration has no key with which to change that. */
+type SealedCredentials = Omit<Credentials, 'retiring'> & {
+  retiring?: RetiringSecret[];
+  previousSecret?: string;
+};
+
 export interface Endpoint {
   _id: string;
   orgId: string;
@@ -94,14 +100,9 @@ export class Endpoints {
 
   credentialsOf(endpoint: Endpoint): Credentials {
     const text = this.keyring.open(endpoint.credentials, endpoint._id);
-    const { previousSecret, ...stored } = JSON.parse(text) as Credentials & { previousSecret?: string };
-    if ('retiring' in stored) return stored;
-    // Schema version 1 sealed one earlier secret at most, and a migration has no key to open it with.
+    const { retiring, previousSecret, ...rest } = JSON.parse(text) as SealedCredentials;
     const endsAt = endpoint.previousSecretExpiresAt?.getTime() ?? 0;
-    return {
-      ...(stored as Credentials),
-      retiring: previousSecret ? [{ secret: previousSecret, endsAt }] : [],
-    };
+    return { ...rest, retiring: retiring ?? (previousSecret ? [{ secret: previousSecret, endsAt }] : []) };
   }
 
   async insert(endpoint: Endpoint, session: Transaction): Promise<void> {

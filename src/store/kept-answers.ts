@@ -1,4 +1,4 @@
-import type { Collection, Db, Filter } from 'mongodb';
+import type { Collection, Db } from 'mongodb';
 import type { Sealed } from './keyring.js';
 import type { Transaction } from './queries.js';
 
@@ -44,7 +44,7 @@ export class KeptAnswers {
   }
 
   async drop(subject: Subject & { resourceId: string }, session: Transaction): Promise<void> {
-    await this.rows.updateMany(subject as Filter<KeptAnswer>, DROP, { session });
+    await this.rows.updateMany(subject, DROP, { session });
   }
 
   /** Returns how many it found. */

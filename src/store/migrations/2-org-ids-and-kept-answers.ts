@@ -41,6 +41,20 @@ async function finishPurgesOfReusedIds(db: Db): Promise<void> {
   }
 }
 
+/** A mark lasts a day, so there is one at most for each ordered endpoint that was lately sent to. */
+async function labelOrderMarks(db: Db): Promise<void> {
+  const marks = db.collection<{ _id: string; orgId?: string }>('orderMarks');
+  const ids = await marks.distinct('_id', { orgId: { $exists: false } });
+  const endpoints = await db
+    .collection<{ _id: string; orgId: string }>('endpoints')
+    .find({ _id: { $in: ids } }, { projection: { orgId: 1 } })
+    .toArray();
+  if (endpoints.length === 0) return;
+  await marks.bulkWrite(
+    endpoints.map(({ _id, orgId }) => ({ updateOne: { filter: { _id }, update: { $set: { orgId } } } })),
+  );
+}
+
 /** Lets the deletion of an org find the operator's events about it. No other org's events are touched. */
 async function labelOperatorEvents(db: Db): Promise<void> {
   const events = db.collection<StoredEvent>('events');
@@ -61,6 +75,7 @@ async function labelOperatorEvents(db: Db): Promise<void> {
 export async function orgIdsAndKeptAnswers(db: Db): Promise<void> {
   await givePublicIds(db);
   await finishPurgesOfReusedIds(db);
+  await labelOrderMarks(db);
   await labelOperatorEvents(db);
   // A test of version 1 lived only as long as its caller waited, and that caller's process has stopped.
   await db.collection('testSends').deleteMany({ createdAt: { $exists: false } });
