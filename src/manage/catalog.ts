@@ -14,7 +14,9 @@ const POOL_OWNER = '';
 
 const notChecked = () => new Refusal('overloaded', 'The schema could not be checked in time');
 
-async function requireValidSchema({ pool }: Context, schema: string): Promise<void> {
+/** May take seconds, and so comes before the transaction that stores the schema. */
+export async function requireValidSchema({ pool }: Context, schema: string | undefined): Promise<void> {
+  if (schema === undefined) return;
   const syntaxProblem = checkJson(schema, MAX_DATA_DEPTH);
   if (syntaxProblem) throw invalid('schema_json', syntaxProblem);
   const verdict = await checkSchema(pool, POOL_OWNER, schema);
@@ -32,14 +34,17 @@ async function requireValidExample({ pool }: Context, { schema, example }: TypeS
   if (verdict.violation) throw invalid(`example_json${verdict.violation.path}`, verdict.violation.message);
 }
 
-export async function createEventType(context: Context, name: string, settings: TypeSettings) {
-  if (settings.schema !== undefined) await requireValidSchema(context, settings.schema);
+export async function createEventType(
+  context: Context,
+  name: string,
+  settings: TypeSettings,
+  session: Transaction,
+) {
   await requireValidExample(context, settings);
-
   const { store, clock, newId } = context;
   const createdAt = clock.now();
   const type: EventType = { _id: name, ...settings, position: newId('typ', createdAt), createdAt };
-  await store.eventTypes.insert(type).catch((error: unknown) => {
+  await store.eventTypes.insert(type, session).catch((error: unknown) => {
     throw isDuplicateKey(error) ? new Refusal('already_exists', 'The catalog already has this type') : error;
   });
   return type;
@@ -49,27 +54,19 @@ export async function updateEventType(
   context: Context,
   name: string,
   change: Partial<TypeSettings>,
-): Promise<EventType> {
+  session: Transaction,
+) {
   const { store, clock, newId } = context;
-  async function read(session?: Transaction): Promise<EventType> {
-    const current = await store.eventTypes.get(name, session);
-    if (!current) throw notFound('event type');
-    return { ...current, ...change };
-  }
+  const current = await store.eventTypes.get(name, session);
+  if (!current) throw notFound('event type');
+  const type = { ...current, ...change };
+  if ('schema' in change || 'example' in change) await requireValidExample(context, type);
+  if ('schema' in change) type.schemaRevision = newId('typ', clock.now());
+  await store.eventTypes.replace(type, session);
+  return type;
+}
 
-  if (change.schema !== undefined) await requireValidSchema(context, change.schema);
-  // The check is too slow for a transaction, so it is done again if another change got in before the write.
-  for (;;) {
-    const checked = await read();
-    if ('schema' in change || 'example' in change) await requireValidExample(context, checked);
-
-    const written = await store.transaction(async (session) => {
-      const type = await read(session);
-      if (type.schema !== checked.schema || type.example !== checked.example) return undefined;
-      if ('schema' in change) type.schemaRevision = newId('typ', clock.now());
-      await store.eventTypes.replace(type, session);
-      return type;
-    });
-    if (written) return written;
-  }
+export async function deleteEventType({ store }: Context, name: string, session: Transaction): Promise<void> {
+  if (!(await store.eventTypes.remove(name, session))) throw notFound('event type');
+  await store.keptAnswers.drop({ resourceId: name }, session);
 }

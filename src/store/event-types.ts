@@ -23,8 +23,8 @@ export class EventTypes {
     this.rows = db.collection('eventTypes');
   }
 
-  async insert(type: EventType): Promise<void> {
-    await this.rows.insertOne(type);
+  async insert(type: EventType, session: Transaction): Promise<void> {
+    await this.rows.insertOne(type, { session });
   }
 
   get(name: string, session?: Transaction): Promise<EventType | null> {
@@ -49,7 +49,7 @@ export class EventTypes {
     await this.rows.replaceOne({ _id: type._id }, type, { session });
   }
 
-  async remove(name: string): Promise<boolean> {
-    return (await this.rows.deleteOne({ _id: name })).deletedCount === 1;
+  async remove(name: string, session: Transaction): Promise<boolean> {
+    return (await this.rows.deleteOne({ _id: name }, { session })).deletedCount === 1;
   }
 }

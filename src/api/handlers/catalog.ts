@@ -1,20 +1,32 @@
 import type { EventServiceService } from '../../../clients/typescript/src/gen/hookline/v1/event.js';
-import { createEventType, updateEventType } from '../../manage/catalog.js';
+import {
+  createEventType,
+  deleteEventType,
+  requireValidSchema,
+  updateEventType,
+} from '../../manage/catalog.js';
 import { notFound } from '../../rules/errors.js';
+import type { EventType } from '../../store/event-types.js';
 import type { ApiContext, Handlers } from '../call.js';
 import { eventTypeMessage } from '../messages.js';
+import { once } from '../once.js';
 import { readPage } from '../paging.js';
 import { pickMasked } from '../update-mask.js';
 
 type CatalogMethod = Extract<keyof EventServiceService, `${string}EventType${string}`>;
 
+function saved(type: EventType) {
+  return { answer: { eventType: eventTypeMessage(type) }, about: { resourceId: type._id } };
+}
+
 export function catalogHandlers(context: ApiContext): Handlers<EventServiceService, CatalogMethod> {
   const { store } = context;
   return {
-    async createEventType({ name, description, schemaJson: schema, exampleJson: example }) {
-      return {
-        eventType: eventTypeMessage(await createEventType(context, name, { description, schema, example })),
-      };
+    async createEventType({ name, description, schemaJson: schema, exampleJson: example }, call) {
+      await requireValidSchema(context, schema);
+      return once(context, call, async ({ session }) =>
+        saved(await createEventType(context, name, { description, schema, example }, session)),
+      );
     },
 
     async listEventTypes(request) {
@@ -34,7 +46,7 @@ export function catalogHandlers(context: ApiContext): Handlers<EventServiceServi
       return { eventType: eventTypeMessage(type) };
     },
 
-    async updateEventType({ name, description, schemaJson: schema, exampleJson: example, updateMask }) {
+    async updateEventType({ name, description, schemaJson: schema, exampleJson: example, updateMask }, call) {
       const change = pickMasked(
         updateMask,
         { description: description ?? '', schema, example },
@@ -44,12 +56,16 @@ export function catalogHandlers(context: ApiContext): Handlers<EventServiceServi
           example_json: ['example', example],
         },
       );
-      return { eventType: eventTypeMessage(await updateEventType(context, name, change)) };
+      await requireValidSchema(context, change.schema);
+      return once(context, call, async ({ session }) =>
+        saved(await updateEventType(context, name, change, session)),
+      );
     },
 
-    async deleteEventType({ name }) {
-      if (!(await store.eventTypes.remove(name))) throw notFound('event type');
-      return {};
-    },
+    deleteEventType: ({ name }, call) =>
+      once(context, call, async ({ session }) => {
+        await deleteEventType(context, name, session);
+        return { answer: {} };
+      }),
   };
 }

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { Tally } from '../../concurrency/tally.js';
 import { invalid, Refusal } from '../../rules/errors.js';
-import { MINUTE, SECOND } from '../../rules/time.js';
+import { SECOND } from '../../rules/time.js';
 import { Schema } from '../../schemas/tasks.js';
 import type { Context } from '../context.js';
 import type { Emit } from './emit.js';
@@ -40,8 +40,6 @@ export class SchemaChecks {
   private readonly byRevision = new LRUCache<string, { schema?: Schema }, string>({
     max: 10_000,
     maxSize: 32 * 2 ** 20,
-    // During an upgrade, a process of release 0.1 may change a schema and keep its revision.
-    ttl: MINUTE,
     ignoreFetchAbort: true,
     fetchMethod: async (_revision, _stale, { context: type, options }) => {
       const text = (await this.context.store.eventTypes.get(type))?.schema;
