@@ -17,12 +17,15 @@ export class FairBudget {
     return this.free - this.held.of(owner);
   }
 
-  /** Returns the function that gives the amount back, or nothing when it is refused. */
+  /** Returns the function that gives the amount back, once however often it is called, or nothing when it is refused. */
   take(owner: string, amount: number): (() => void) | undefined {
     if (this.headroom(owner) <= 0 || amount > this.free) return undefined;
     this.free -= amount;
     this.held.add(owner, amount);
+    let isHeld = true;
     return () => {
+      if (!isHeld) return;
+      isHeld = false;
       this.free += amount;
       this.held.add(owner, -amount);
     };

@@ -1,9 +1,12 @@
-import { Client, type ChannelCredentials, type ClientUnaryCall, type Metadata } from '@grpc/grpc-js';
+import { Client, Metadata, type ChannelCredentials, type ClientUnaryCall } from '@grpc/grpc-js';
 import { fromServiceError, HooklineError } from '../../clients/typescript/src/errors.js';
 import {
   HealthCheckResponse_ServingStatus as ServingStatus,
   HealthService,
 } from '../../clients/typescript/src/gen/health/v1/health.js';
+import { AccessServiceService } from '../../clients/typescript/src/gen/hookline/v1/access.js';
+import { Refusal, type ErrorCode } from '../rules/errors.js';
+import { openApiChannel } from './api-channel.js';
 
 /** A test send may take 30 seconds. */
 export const callDeadlineMs = 40_000;
@@ -11,13 +14,9 @@ const healthDeadlineMs = 2_000;
 
 const unchanged = (bytes: Buffer) => bytes;
 
-export function connectToApi(address: string, credentials: ChannelCredentials): Client {
+export function connectToApi(address: string, credentials: ChannelCredentials, keepAliveMs = 10_000): Client {
   return new Client(address, credentials, {
-    'grpc.max_receive_message_length': 16 * 1024 * 1024,
-    'grpc.initial_reconnect_backoff_ms': 100,
-    'grpc.max_reconnect_backoff_ms': 1_000,
-    // Keys must not travel through whatever `http_proxy` names.
-    'grpc.enable_http_proxy': 0,
+    channelOverride: openApiChannel(address, credentials, keepAliveMs),
   });
 }
 
@@ -51,6 +50,22 @@ export function callApi(client: Client, path: string, request: Uint8Array, metad
     },
   );
   return { outcome, cancel: () => call.cancel() };
+}
+
+/** The org that a key or link is confined to, if any. Throws the server's refusal of a bad one. */
+export async function orgOfCaller(
+  client: Client,
+  authorization: string,
+  requestId: string,
+): Promise<string | undefined> {
+  const { path, requestSerialize, responseDeserialize } = AccessServiceService.getCaller;
+  const metadata = new Metadata();
+  metadata.set('x-request-id', requestId);
+  // Metadata takes printable ASCII only. Any other header holds no key, and the server refuses a call without one.
+  if (/^[ -~]+$/.test(authorization)) metadata.set('authorization', authorization);
+  const outcome = await callApi(client, path, requestSerialize({}), metadata).outcome;
+  if (outcome instanceof HooklineError) throw new Refusal(outcome.code as ErrorCode, outcome.message);
+  return responseDeserialize(outcome).caller?.org?.id;
 }
 
 export function isServing(client: Client): Promise<boolean> {

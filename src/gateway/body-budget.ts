@@ -1,22 +1,61 @@
-import type { onRequestHookHandler } from 'fastify';
+import { Transform, type Readable } from 'node:stream';
+import type { Client } from '@grpc/grpc-js';
+import type { FastifyReply, FastifyRequest, preParsingHookHandler } from 'fastify';
 import { FairBudget } from '../concurrency/fair-budget.js';
 import { Refusal } from '../rules/errors.js';
+import { orgOfCaller } from './api-client.js';
 
 const BUDGET_BYTES = 96 * 2 ** 20;
 
 // Ordinary calls pass whatever the large ones are doing.
 const FREE_BYTES = 64 * 1024;
 
-/** Bounds the memory that large bodies take, which are buffered before the server has checked their key. */
-export function bodyBudget(): onRequestHookHandler {
+/** Passes a body of unknown length on, but goes past the free bytes only once `admit` has resolved. */
+function admitWhenLarge(body: Readable, admit: () => Promise<void>): Readable {
+  let bytes = 0;
+  const gate = new Transform({
+    transform(chunk: Buffer, _, done) {
+      const turnsLarge = bytes <= FREE_BYTES && bytes + chunk.length > FREE_BYTES;
+      bytes += chunk.length;
+      if (turnsLarge) admit().then(() => done(null, chunk), done);
+      else done(null, chunk);
+    },
+  });
+  // The rest of a refused body is discarded, so that a caller who is still sending gets to read the refusal.
+  gate.on('error', () => body.unpipe(gate).resume());
+  return body.pipe(gate);
+}
+
+/** Bounds the memory that large bodies take. None is read until the server has said whose it is. */
+export function bodyBudget(client: Client): preParsingHookHandler {
   const budget = new FairBudget(BUDGET_BYTES);
-  return ({ headers, routeOptions: { bodyLimit } }, reply, done) => {
-    const bytes = headers['transfer-encoding'] ? bodyLimit : Number(headers['content-length'] ?? 0);
-    if (bytes > FREE_BYTES && bytes <= bodyLimit) {
-      const giveBack = budget.take(headers.authorization ?? '', bytes);
-      if (!giveBack) throw new Refusal('overloaded', 'Too many large requests are under way');
-      reply.raw.once('close', giveBack);
+
+  async function admit({ id, headers, socket }: FastifyRequest, reply: FastifyReply, bytes: number) {
+    const { authorization = '' } = headers;
+    // A key of no org is told by its token, whatever spaces and capitals come before that.
+    const owner = (await orgOfCaller(client, authorization, id)) ?? authorization.split(' ').at(-1) ?? '';
+    if (socket.destroyed) throw new Refusal('validation_failed', 'The connection was closed');
+    const giveBack = budget.take(owner, bytes);
+    if (!giveBack) throw new Refusal('overloaded', 'Too many large requests are under way');
+
+    // The response to a pipelined request never closes if the connection ends before its turn.
+    socket.once('close', giveBack);
+    reply.raw.once('close', () => {
+      socket.off('close', giveBack);
+      giveBack();
+    });
+  }
+
+  return (request, reply, body, done) => {
+    const { bodyLimit } = request.routeOptions;
+    const declared = Number(request.headers['content-length'] ?? 0);
+    if (request.headers['transfer-encoding']) {
+      const gated = admitWhenLarge(body, () => admit(request, reply, bodyLimit));
+      done(null, gated);
+    } else if (declared > FREE_BYTES && declared <= bodyLimit) {
+      admit(request, reply, declared).then(() => done(null, body), done);
+    } else {
+      done(null, body);
     }
-    done();
   };
 }

@@ -28,6 +28,8 @@ export interface GatewayOptions {
   log: Logger;
   /** How long a request's headers and body may take to arrive. */
   requestTimeoutMs?: number;
+  /** How often the link to the API is pinged, and how long it has to answer. */
+  keepAliveMs?: number;
 }
 
 export interface Gateway {
@@ -70,21 +72,28 @@ function createApp({ tls, log, requestTimeoutMs = 30_000 }: GatewayOptions): Fas
     done();
   });
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
   return app;
 }
 
-function registerApi(app: FastifyInstance, client: Client, log: Logger): void {
-  const onRequest = bodyBudget();
+/** `app` must be a scope of its own, so that no other route reads a body. */
+function registerRpcs(app: FastifyInstance, client: Client, log: Logger): void {
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
+  app.addHook('preParsing', bodyBudget(client));
   for (const route of routes) {
     app.route({
       method: route.verb,
       url: route.template.replace(/\{(\w+)\}/g, ':$1'),
       bodyLimit: route.batch ? batchBodyLimit : bodyLimit,
-      onRequest,
       handler: forward(route, client, log),
     });
   }
+}
+
+function registerApi(app: FastifyInstance, client: Client, log: Logger): void {
+  void app.register((scope, _, done) => {
+    registerRpcs(scope, client, log);
+    done();
+  });
   let openApi: string | undefined;
   app.get('/openapi.json', (_, reply) => sendJson(reply, 200, (openApi ??= openApiDocument())));
   app.get('/healthz', (_, reply) => sendJson(reply, 200, '{"status":"ok"}'));
@@ -109,7 +118,7 @@ function registerNotFound(app: FastifyInstance): void {
 
 /** Serves the contract's REST routes by calling the gRPC server. */
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
-  const client = connectToApi(options.apiAddress, options.apiCredentials);
+  const client = connectToApi(options.apiAddress, options.apiCredentials, options.keepAliveMs);
   const app = createApp(options);
   const drain = drainer(app.server, callDeadlineMs);
   registerApi(app, client, options.log);

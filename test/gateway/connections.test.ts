@@ -141,3 +141,21 @@ test('one caller cannot have more large bodies buffered than its share', async (
   expect(parse(String(refused))).toEqual([429, 'overloaded']);
   for (const socket of sockets) socket.destroy();
 });
+
+test('only a large body costs a call to learn who sends it', async () => {
+  api = await startScriptedApi();
+  const rpcsFor = async (size: number, isChunked: boolean) => {
+    api.reset();
+    const body = `{"data":"${'x'.repeat(size)}"}`;
+    const rest = isChunked
+      ? `Transfer-Encoding: chunked\r\n\r\n${body.length.toString(16)}\r\n${body}\r\n0\r\n\r\n`
+      : `Content-Length: ${body.length}\r\n\r\n${body}`;
+    await text(open(`${post}Connection: close\r\n${rest}`));
+    expect(api.calls.at(-1).request.data_json).toHaveLength(size + 2);
+    return api.rpcs;
+  };
+  for (const isChunked of [false, true]) {
+    expect(await rpcsFor(60_000, isChunked)).toEqual(['EmitEvent']);
+    expect(await rpcsFor(500_000, isChunked)).toEqual(['GetCaller', 'EmitEvent']);
+  }
+});

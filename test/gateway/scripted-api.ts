@@ -49,7 +49,10 @@ export function richError(reason: string, message: string, violations: object[] 
 
 export async function startScriptedApi(options: Partial<GatewayOptions> = {}) {
   const script = {
+    /** Every call but GetCaller, which the gateway also makes of its own accord. */
     calls: [] as ReceivedCall[],
+    /** The names of all calls. */
+    rpcs: [] as string[],
     answer: (() => ({})) as (received: ReceivedCall) => object | Promise<object>,
   };
   const health = new HealthImplementation({ '': 'SERVING' });
@@ -63,7 +66,8 @@ export async function startScriptedApi(options: Partial<GatewayOptions> = {}) {
         const message = fromBinary(method.input, call.request);
         const request = toJson(method.input, message, { useProtoFieldName: true });
         const received = { rpc: method.name, request, call };
-        script.calls.push(received);
+        script.rpcs.push(method.name);
+        if (method.name !== 'GetCaller') script.calls.push(received);
         const answer = await script.answer(received);
         if (answer instanceof Error) done(answer);
         else done(null, Buffer.from(toBinary(method.output, create(method.output, { ...answer }))));
@@ -97,12 +101,14 @@ export async function startScriptedApi(options: Partial<GatewayOptions> = {}) {
   }
 
   return Object.assign(script, {
+    apiPort: api.port,
     gateway,
     health,
     logLines,
     send,
     reset() {
       script.calls = [];
+      script.rpcs = [];
       script.answer = () => ({});
     },
     stopApi: () => api.server.forceShutdown(),
