@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { times } from './support/expectations.js';
 import { connectGrpc } from './support/grpc.js';
 import { useHookline } from './support/harness.js';
+import { idsOf, nextEvents, openChangeStreams } from './support/streams.js';
 import { until } from './support/until.js';
 
 const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1ms' }, tuning: { stalledReaderMs: 500 } });
@@ -79,6 +81,37 @@ test('a stream ends when its key lapses', async () => {
   await hookline.admin.delete(`/v1/keys/${org.keyId}`);
   await hookline.admin.ok('POST', '/v1/events', { orgId: org.orgId, type: 'a', data: {} });
   await expect(stream.nextWith('event')).rejects.toMatchObject({ code: 'unauthenticated' });
+});
+
+test('the admin key’s streams end when their org is deleted', async () => {
+  const { orgId } = await hookline.newOrg();
+  const streams = await Promise.all(
+    ['streamEvents', 'streamAttempts'].map((name) => open(hookline.admin, name, { orgId })),
+  );
+  await hookline.admin.ok('DELETE', `/v1/orgs/${orgId}`);
+  for (const stream of streams) {
+    await expect(stream.nextWith('never')).rejects.toMatchObject({ code: 'not_found' });
+  }
+});
+
+test('sixty streams share one change stream, which closes after the last', async () => {
+  const [busy, quiet] = [await hookline.newOrg(), await hookline.newOrg()];
+  const streams = await Promise.all(times(59, () => open(busy, 'streamEvents')));
+  const idle = await open(quiet, 'streamEvents');
+  const ids = await busy.emitMany(3);
+  for (const stream of streams) expect(idsOf(await nextEvents(stream, 3))).toEqual(ids);
+  await until(async () => (await openChangeStreams(hookline.db)) === 1);
+
+  // An idle stream's cursor moves on, but a resume token would spell out the other org's event id.
+  const moved = await until(async () => {
+    const message = await idle.next();
+    return message.cursor > idle.first.cursor ? message : undefined;
+  });
+  expect(moved.event).toBeUndefined();
+  expect(Buffer.from(moved.cursor, 'hex').toString()).not.toContain('evt_');
+
+  for (const stream of [...streams, idle]) stream.cancel();
+  await until(async () => (await openChangeStreams(hookline.db)) === 0);
 });
 
 test.each(['nonsense', '82', '00'.repeat(40)])('the cursor %s is refused', async (cursor) => {

@@ -1,21 +1,17 @@
 import type { DescMethod } from '@bufbuild/protobuf';
 import type { Metadata } from '@grpc/grpc-js';
+import { FairBudget } from '../concurrency/fair-budget.js';
 import { permissionOf } from '../contract/annotations.js';
 import type { Context } from '../delivery/context.js';
-import { Refusal } from '../rules/errors.js';
+import type { Refusal } from '../rules/errors.js';
 import { requestIdFrom } from '../rules/request-id.js';
 import { SECOND } from '../rules/time.js';
-import type { Authenticate } from './authenticate.js';
+import type { Authenticate, Caller } from './authenticate.js';
 import { authorize } from './authorize.js';
 import type { Call } from './call.js';
+import { receiveRequest, tooManyCalls, type Incoming } from './receive-request.js';
 import { databaseUnavailable, toRefusal } from './status.js';
 import { decode, refusalOf } from './validate.js';
-
-export interface Incoming {
-  request: Buffer;
-  metadata: Metadata;
-  once(event: 'cancelled', listener: () => void): unknown;
-}
 
 export interface Access {
   authenticate: Authenticate;
@@ -34,14 +30,21 @@ const MAX_EMIT_VALUES = 100_000;
 
 const header = (metadata: Metadata, name: string) => metadata.get(name)[0]?.toString();
 
+/** Whose share of a budget a call takes. All the keys and links of an org have one share between them. */
+export const ownerOf = ({ orgId, keyId }: Caller) => orgId ?? keyId ?? '';
+
 /** What every call goes through. The result is its refusal, if there is one. */
-export function createPipeline({ log, metrics, tracing }: Context, { authenticate, isReady }: Access) {
-  let bytesInFlight = 0;
+export function createPipeline(
+  { log, metrics, tracing, tuning }: Context,
+  { authenticate, isReady }: Access,
+) {
+  const memory = new FairBudget(MAX_BYTES_IN_FLIGHT);
+  let callsInFlight = 0;
   const interrupts = new Set<(refusal: Refusal) => void>();
   let onIdle: (() => void) | undefined;
 
   async function idle(): Promise<void> {
-    if (bytesInFlight > 0) await new Promise<void>((resolve) => (onIdle = resolve));
+    if (callsInFlight > 0) await new Promise<void>((resolve) => (onIdle = resolve));
   }
 
   /** Answers the calls that are waiting on the database. What they began may still complete. */
@@ -56,6 +59,17 @@ export function createPipeline({ log, metrics, tracing }: Context, { authenticat
     });
   }
 
+  /** Reads a request within its owner's share of the memory. `held` collects what is to be given back. */
+  function receive(incoming: Incoming, caller: Caller, held: (() => void)[], signal: AbortSignal) {
+    const reserve = (bytes: number) => {
+      const giveBack = memory.take(ownerOf(caller), bytes);
+      if (giveBack) held.push(giveBack);
+      return giveBack !== undefined;
+    };
+    if (!reserve(CALL_OVERHEAD_BYTES)) throw tooManyCalls();
+    return receiveRequest(incoming, { timeoutMs: tuning.slowRequestMs, reserve, signal });
+  }
+
   function forMethod(method: DescMethod) {
     const permission = permissionOf(method);
     const admit = async (metadata: Metadata) => {
@@ -66,23 +80,24 @@ export function createPipeline({ log, metrics, tracing }: Context, { authenticat
     };
 
     return async (incoming: Incoming, work: Work): Promise<Refusal | undefined> => {
-      const { request: bytes, metadata } = incoming;
+      const { metadata } = incoming;
       const start = performance.now();
       const requestId = requestIdFrom(header(metadata, 'x-request-id'));
       const callLog = log.child({ requestId, method: method.name });
       const span = tracing.start(method.name, 'server', header(metadata, 'traceparent'));
       const gone = new AbortController();
       incoming.once('cancelled', () => gone.abort('cancelled'));
-      const weight = bytes.length + CALL_OVERHEAD_BYTES;
-      bytesInFlight += weight;
+      const held: (() => void)[] = [];
+      callsInFlight++;
 
       let refusal: Refusal | undefined;
       let keyId: string | undefined;
       try {
-        if (bytesInFlight > MAX_BYTES_IN_FLIGHT)
-          throw new Refusal('overloaded', 'Too many calls are under way');
-        const caller = await interruptible(admit(metadata));
+        let caller = await interruptible(admit(metadata));
         keyId = caller.keyId;
+        const { bytes, wasAwaited } = await receive(incoming, caller, held, gone.signal);
+        // Otherwise a request could be held back until after its key's revocation.
+        if (wasAwaited) caller = await interruptible(admit(metadata));
         const message = decode(method.input, bytes, permission === 'emit' ? MAX_EMIT_VALUES : MAX_VALUES);
         refusal = refusalOf(method.input, message);
         const call = {
@@ -101,8 +116,8 @@ export function createPipeline({ log, metrics, tracing }: Context, { authenticat
         gone.abort('refused');
       }
 
-      bytesInFlight -= weight;
-      if (bytesInFlight === 0) onIdle?.();
+      for (const giveBack of held) giveBack();
+      if (--callsInFlight === 0) onIdle?.();
       const code = refusal?.code ?? 'ok';
       const durationMs = performance.now() - start;
       span.end({ 'rpc.system': 'grpc', 'hookline.code': code }, refusal !== undefined);

@@ -6,8 +6,7 @@ import {
   type MethodDefinition,
   type sendUnaryData,
   type ServerCredentials,
-  type ServerUnaryCall,
-  type ServerWritableStream,
+  type ServerDuplexStream,
   type UntypedHandleCall,
 } from '@grpc/grpc-js';
 import { ReflectionService } from '@grpc/reflection';
@@ -16,7 +15,7 @@ import { AccessServiceService } from '../../clients/typescript/src/gen/hookline/
 import { EventServiceService } from '../../clients/typescript/src/gen/hookline/v1/event.js';
 import { WebhookServiceService } from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
 import { within } from '../concurrency/waiting.js';
-import { descriptorSet, methods } from '../contract/descriptors.js';
+import { descriptorSet, grpcPath, methods } from '../contract/descriptors.js';
 import { Refusal } from '../rules/errors.js';
 import { createAuthenticator } from './authenticate.js';
 import type { ApiContext, Call, Handlers } from './call.js';
@@ -26,12 +25,13 @@ import { deliveryHandlers } from './handlers/deliveries.js';
 import { emitHandlers, MAX_BATCH_BYTES } from './handlers/emit.js';
 import { eventHandlers } from './handlers/events.js';
 import { resendHandlers } from './handlers/resend.js';
-import { streamHandlers } from './handlers/streams.js';
+import { streamHandlers, type StreamHandlers } from './handlers/streams.js';
 import { webhookHandlers } from './handlers/webhooks.js';
 import { createPipeline } from './pipeline.js';
-import { requestDeadline } from './request-deadline.js';
+import type { Incoming } from './receive-request.js';
 import { toStatus } from './status.js';
 import { Streams } from './streams.js';
+import { wireLimits } from './wire-limits.js';
 
 export interface ApiServer {
   /** Returns the port. */
@@ -47,7 +47,9 @@ const definitions = { ...AccessServiceService, ...EventServiceService, ...Webhoo
 // Enough for a test send, the longest call.
 const CLOSE_PATIENCE_MS = 40_000;
 
-function allHandlers(context: ApiContext): Handlers<typeof definitions> {
+type UnaryName = Exclude<keyof typeof definitions, keyof StreamHandlers>;
+
+function allHandlers(context: ApiContext): Handlers<typeof definitions, UnaryName> & StreamHandlers {
   return {
     ...accessHandlers(context),
     ...emitHandlers(context),
@@ -92,35 +94,36 @@ function addMethods(
       return (handlers[name] as (request: unknown, call: Call) => unknown)(request, call);
     };
 
-    const unary = async (incoming: ServerUnaryCall<Buffer, unknown>, answer: sendUnaryData<unknown>) => {
+    const unary = async (incoming: Incoming, answer: sendUnaryData<unknown>) => {
       let response: unknown;
       const refusal = await run(incoming, async (call) => void (response = await handle(call)));
       answer(refusal ? toStatus(refusal) : null, response);
     };
-    const streaming = async (reader: ServerWritableStream<Buffer, unknown>) => {
+    const streaming = async (reader: ServerDuplexStream<Buffer, unknown>) => {
       const refusal = await run(reader, (call, recheck) =>
-        streams.pump({ call, messages: handle(call) as AsyncIterable<unknown>, reader, recheck }),
+        streams.pump({ call, batches: handle(call) as AsyncIterable<unknown[]>, reader, recheck }),
       );
       if (refusal) reader.emit('error', toStatus(refusal));
       else reader.end();
     };
 
-    // Requests stay bytes until their caller has been authenticated.
-    const raw = { ...definition, requestDeserialize: (bytes: Buffer) => bytes };
+    // On the wire one request is a stream of one. Told that it is a stream, grpc-js hands the call over with only
+    // its metadata read, so nothing is buffered for a caller who has not been authenticated.
+    const raw = { ...definition, requestStream: true, requestDeserialize: (bytes: Buffer) => bytes };
     const implementation: UntypedHandleCall = definition.responseStream
-      ? (reader: ServerWritableStream<Buffer, unknown>) => void streaming(reader)
-      : (incoming: ServerUnaryCall<Buffer, unknown>, answer: sendUnaryData<unknown>) =>
-          void unary(incoming, answer);
+      ? (reader: ServerDuplexStream<Buffer, unknown>) => void streaming(reader)
+      : (incoming: Incoming, answer: sendUnaryData<unknown>) => void unary(incoming, answer);
     server.addService({ [name]: raw }, { [name]: implementation });
   }
 }
 
 export function createApiServer(context: ApiContext, adminKey: string): ApiServer {
+  const pathsWithKey = new Set(methods.map(grpcPath));
   const server = new Server({
     // A little over the batch limit, so that a batch just past it gets Hookline's own refusal.
     'grpc.max_receive_message_length': MAX_BATCH_BYTES + 2 ** 20,
     'grpc.max_concurrent_streams': 2000,
-    interceptors: [requestDeadline(context.tuning.slowRequestMs)],
+    interceptors: [wireLimits((path) => pathsWithKey.has(path))],
   });
   const health = new HealthImplementation();
   const streams = new Streams(context.tuning.stalledReaderMs);

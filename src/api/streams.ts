@@ -1,15 +1,15 @@
 import type { Writable } from 'node:stream';
 import { FairBudget } from '../concurrency/fair-budget.js';
-import { within } from '../concurrency/waiting.js';
 import { Refusal } from '../rules/errors.js';
 import type { Call } from './call.js';
+import { ownerOf } from './pipeline.js';
 
-// Each stream keeps one of the database pool's hundred connections busy.
-const MAX_STREAMS = 40;
+// An owner gets at most half, so a thousand streams fit however they are spread over orgs and keys.
+const MAX_STREAMS = 2000;
 
 export interface Stream {
   call: Call;
-  messages: AsyncIterable<unknown>;
+  batches: AsyncIterable<unknown[]>;
   reader: Writable;
   recheck: () => Promise<unknown>;
 }
@@ -17,33 +17,46 @@ export interface Stream {
 /** Writes streams to their readers, no faster than they read. */
 export class Streams {
   private readonly budget = new FairBudget(MAX_STREAMS);
-  private readonly closing = new AbortController();
+  private isClosing = false;
 
   constructor(private readonly stalledReaderMs: number) {}
 
   async pump(stream: Stream): Promise<void> {
-    const { orgId, keyId } = stream.call.caller;
-    const giveBack = this.budget.take(orgId ?? keyId ?? '', 1);
+    const giveBack = this.budget.take(ownerOf(stream.call.caller), 1);
     if (!giveBack) throw new Refusal('overloaded', 'Too many streams are open');
-    await this.write(stream).finally(giveBack);
+    await this.writeAll(stream).finally(giveBack);
   }
 
-  /** Ends every stream at its next message, which comes within a second. */
+  /** Ends every stream at its next batch, which comes within a second. */
   close(): void {
-    this.closing.abort();
+    this.isClosing = true;
   }
 
-  private async write({ call, messages, reader, recheck }: Stream): Promise<void> {
-    for await (const message of messages) {
-      if (call.signal.aborted) return;
-      if (this.closing.signal.aborted) throw new Refusal('unavailable', 'The server is stopping');
+  private async writeAll(stream: Stream): Promise<void> {
+    const { call, batches, recheck } = stream;
+    for await (const batch of batches) {
+      if (this.isClosing) throw new Refusal('unavailable', 'The server is stopping');
       await recheck();
-      if (!reader.writable) return;
-      if (reader.write(message)) continue;
-      const drained = new Promise((resolve) => reader.once('drain', resolve));
-      if (!(await within(this.stalledReaderMs, drained, call.signal))) {
-        throw new Refusal('overloaded', 'The reader fell too far behind; resume from its last cursor');
+      for (const message of batch) {
+        if (call.signal.aborted) return;
+        await this.write(stream, message);
       }
     }
+  }
+
+  /** Waits until the message has left, since the writable would otherwise hold sixteen of any size. */
+  private write({ call: { signal }, reader }: Stream, message: unknown): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const done = () => {
+        clearTimeout(timer);
+        signal.removeEventListener('abort', done);
+        resolve();
+      };
+      const timer = setTimeout(() => {
+        reject(new Refusal('overloaded', 'The reader fell too far behind; resume from its last cursor'));
+      }, this.stalledReaderMs);
+      signal.addEventListener('abort', done);
+      reader.write(message, done);
+    });
   }
 }

@@ -1,66 +1,97 @@
-import { MongoServerError, type Collection, type Db, type Document } from 'mongodb';
-import { invalid } from '../rules/errors.js';
-import type { Attempt, Delivery } from './delivery-row.js';
-import { isOutage } from './errors.js';
+import type { Db, Timestamp } from 'mongodb';
+import { Batcher } from '../concurrency/batcher.js';
+import { FairBudget } from '../concurrency/fair-budget.js';
+import { clusterTimeOf, cursorAt, isCursor } from '../rules/stream-cursor.js';
+import type { Attempt, Delivery, DeliverySummary } from './delivery-row.js';
 import type { StoredEvent } from './events.js';
+import type { FeedMessage, Following } from './feed-follower.js';
+import { unusableCursor, type FeedSource } from './feed-source.js';
+import { SharedFeed } from './shared-feed.js';
 
-export interface FeedItem<Row> {
-  cursor: string;
-  /** Absent when nothing has happened for a second. */
-  row?: Row;
-  /** For an update, the fields that it set. */
-  changed?: Document;
+export interface ReportedAttempt {
+  delivery: DeliverySummary;
+  attempt: Attempt;
 }
 
-/** Follows a collection's changes in commit order, from now or from an earlier item's cursor. */
-async function* follow<Row extends Document>(
-  rows: Collection<Row>,
-  match: Document,
-  cursor: string | undefined,
-): AsyncGenerator<FeedItem<Row>> {
-  const stream = rows.watch([{ $match: match }], {
-    resumeAfter: cursor === undefined ? undefined : { _data: cursor },
-    fullDocument: 'updateLookup',
-    maxAwaitTimeMS: 1000,
-    batchSize: 32,
-  });
-  try {
-    for (;;) {
-      const change = await stream.tryNext();
-      yield {
-        cursor: (stream.resumeToken as { _data: string })._data,
-        row: change && 'fullDocument' in change ? change.fullDocument : undefined,
-        changed: change?.operationType === 'update' ? change.updateDescription.updatedFields : undefined,
-      };
-    }
-  } catch (error) {
-    const cursorAtFault = cursor !== undefined && error instanceof MongoServerError && !isOutage(error);
-    throw cursorAtFault
-      ? invalid('cursor', 'is not a cursor of this stream, or is too old to resume from')
-      : error;
-  } finally {
-    await stream.close();
-  }
-}
+// The memory for changes that streams have yet to take.
+const QUEUE_BYTES = 64 * 2 ** 20;
+const ROW_OVERHEAD_BYTES = 1024;
 
+// Another process's mongos may know a slightly later cluster time than ours.
+const FUTURE_TOLERANCE_SECONDS = 60;
+
+const newEvents: FeedSource<StoredEvent> = {
+  collection: 'events',
+  match: (orgIds) => ({ operationType: 'insert', 'fullDocument.orgId': { $in: orgIds } }),
+  entryOf(change) {
+    if (change.operationType !== 'insert') return undefined;
+    const event = change.fullDocument as StoredEvent;
+    // The driver's buffer is a view that would keep the server's whole reply in memory.
+    const item = { ...event, body: Buffer.from(event.body) };
+    return { orgId: event.orgId, item, bytes: ROW_OVERHEAD_BYTES + event.body.length };
+  },
+};
+
+const REPORT = 'updateDescription.updatedFields.lastReport';
+
+const reportedAttempts: FeedSource<ReportedAttempt> = {
+  collection: 'deliveries',
+  // It reads only the report, so MongoDB looks up no row of an org that nobody follows.
+  match(orgIds) {
+    const sorted = [...orgIds].sort();
+    return {
+      // MongoDB applies this range as it scans the oplog. "!" follows the space that ends the org's id.
+      [REPORT]: { $gt: sorted[0], $lt: `${sorted.at(-1) ?? ''}!` },
+      $expr: { $in: [{ $first: { $split: [`$${REPORT}`, ' '] } }, { $literal: orgIds }] },
+    };
+  },
+  entryOf(change) {
+    if (change.operationType !== 'update' || !change.fullDocument) return undefined;
+    const { attempts, ...delivery } = change.fullDocument as Delivery;
+    const [, series, number] = String(change.updateDescription.updatedFields?.lastReport)
+      .split(' ')
+      .map(Number);
+    const attempt = attempts.find((each) => each.series === series && each.number === number);
+    return attempt && { orgId: delivery.orgId, item: { delivery, attempt }, bytes: 2 * ROW_OVERHEAD_BYTES };
+  },
+};
+
+/** Follows an org's new events or attempts in commit order, from now or from an earlier message's cursor. */
 export class Feeds {
-  constructor(private readonly db: Db) {}
+  private readonly eventFeed: SharedFeed<StoredEvent>;
+  private readonly attemptFeed: SharedFeed<ReportedAttempt>;
+  /** Gives the cursor that follows everything written so far. */
+  private readonly present: Batcher<void, string>;
 
-  events(orgId: string, cursor: string | undefined): AsyncGenerator<FeedItem<StoredEvent>> {
-    const match = { operationType: 'insert', 'fullDocument.orgId': orgId };
-    return follow(this.db.collection<StoredEvent>('events'), match, cursor);
+  constructor(db: Db) {
+    const memory = new FairBudget(QUEUE_BYTES);
+    this.eventFeed = new SharedFeed(db, newEvents, memory);
+    this.attemptFeed = new SharedFeed(db, reportedAttempts, memory);
+    this.present = new Batcher(
+      async (askers) => {
+        const { t, i } = (await db.command({ ping: 1 })).operationTime as Timestamp;
+        return askers.map(() => cursorAt({ seconds: t, increment: i + 1 }));
+      },
+      { maxWeight: Infinity },
+    );
   }
 
-  async *attempts(
-    orgId: string,
-    cursor: string | undefined,
-  ): AsyncGenerator<FeedItem<Delivery> & { attempt?: Attempt }> {
-    // "!" follows the space, so this range is exactly the reports that start with the org's id.
-    const match = { 'updateDescription.updatedFields.lastReport': { $gt: `${orgId} `, $lt: `${orgId}!` } };
-    for await (const item of follow(this.db.collection<Delivery>('deliveries'), match, cursor)) {
-      const [, series, number] = String(item.changed?.lastReport).split(' ').map(Number);
-      const attempt = item.row?.attempts.find((each) => each.series === series && each.number === number);
-      yield { ...item, attempt };
+  events(following: Following<StoredEvent>): AsyncGenerator<FeedMessage<StoredEvent>[]> {
+    return this.follow(this.eventFeed, following);
+  }
+
+  attempts(following: Following<ReportedAttempt>): AsyncGenerator<FeedMessage<ReportedAttempt>[]> {
+    return this.follow(this.attemptFeed, following);
+  }
+
+  private async *follow<Item>(feed: SharedFeed<Item>, following: Following<Item>) {
+    const { cursor } = following;
+    if (cursor !== undefined && !isCursor(cursor)) throw unusableCursor();
+    const now = await this.present.add();
+    // A stream from the future would look healthy and skip everything until then.
+    if (cursor && clusterTimeOf(cursor).seconds > clusterTimeOf(now).seconds + FUTURE_TOLERANCE_SECONDS) {
+      throw unusableCursor();
     }
+    yield* feed.follow(following, now);
   }
 }

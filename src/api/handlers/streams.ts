@@ -1,32 +1,110 @@
-import type { EventServiceService } from '../../../clients/typescript/src/gen/hookline/v1/event.js';
-import type { WebhookServiceService } from '../../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import type {
+  StreamEventsRequest,
+  StreamEventsResponse,
+} from '../../../clients/typescript/src/gen/hookline/v1/event.js';
+import type {
+  StreamAttemptsRequest,
+  StreamAttemptsResponse,
+} from '../../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import { Batcher } from '../../concurrency/batcher.js';
 import { findEndpoint } from '../../manage/endpoints.js';
+import { notFound } from '../../rules/errors.js';
 import { matchesEventType } from '../../rules/event-types.js';
-import { given, orgOf, type ApiContext, type Handlers } from '../call.js';
+import type { ReportedAttempt } from '../../store/feed.js';
+import type { StoredEvent } from '../../store/events.js';
+import { given, orgOf, type ApiContext, type Call } from '../call.js';
 import { deliveryMessage, eventMessage } from '../messages.js';
+import { ownerOf } from '../pipeline.js';
 
-export function streamHandlers(
-  context: ApiContext,
-): Handlers<EventServiceService & WebhookServiceService, 'streamEvents' | 'streamAttempts'> {
-  const { feeds } = context.store;
+/** Each yields its messages in batches, so that one check of the caller's key serves a whole batch. */
+export interface StreamHandlers {
+  streamEvents(request: StreamEventsRequest, call: Call): AsyncIterable<StreamEventsResponse[]>;
+  streamAttempts(request: StreamAttemptsRequest, call: Call): AsyncIterable<StreamAttemptsResponse[]>;
+}
+
+const NO_ENVELOPE = Buffer.alloc(0);
+
+// A thousand streams that reconnect together must leave the database pool to other calls.
+const MAX_OPENING_AT_ONCE = 8;
+
+interface StreamTarget {
+  orgId: string;
+  endpointId?: string;
+  call: Call;
+}
+
+export function streamHandlers(context: ApiContext): StreamHandlers {
+  const { feeds, orgs } = context.store;
+  const orgExists = new Batcher<string, boolean>(
+    async (ids) => {
+      const existing = new Set(await orgs.existing([...new Set(ids)]));
+      return ids.map((id) => existing.has(id));
+    },
+    { maxWeight: 5000 },
+  );
+
+  /** Checks that what the request names exists, and says which of the org's rows are its own. */
+  async function lookUp({ call, endpointId, ...request }: StreamTarget) {
+    const orgId = await orgOf(context, call, request);
+    const org = await orgs.get(orgId);
+    if (!org) throw notFound('org');
+    if (endpointId) await findEndpoint(context, { orgId, endpointId });
+    const { historyFrom } = org;
+    return { orgId, isOwn: ({ createdAt }: { createdAt: Date }) => !historyFrom || createdAt >= historyFrom };
+  }
+
+  const lookUps = new Batcher((targets: StreamTarget[]) => Promise.allSettled(targets.map(lookUp)), {
+    maxWeight: MAX_OPENING_AT_ONCE,
+    ownerOf: ({ call }) => ownerOf(call.caller),
+  });
+
+  async function open(target: StreamTarget) {
+    const outcome = await lookUps.add(target);
+    if (outcome.status === 'rejected') throw outcome.reason;
+    return outcome.value;
+  }
+
+  async function requireOrg({ caller }: Call, orgId: string): Promise<void> {
+    // An org's own keys and links are deleted with it, which ends their streams.
+    if (caller.orgId === undefined && !(await orgExists.add(orgId))) throw notFound('org');
+  }
+
   return {
     async *streamEvents(request, call) {
-      const orgId = await orgOf(context, call, request);
-      for await (const { cursor, row } of feeds.events(orgId, given(request.cursor))) {
-        yield row && matchesEventType(request.eventTypes, row.type)
-          ? { cursor, event: eventMessage(row), envelope: row.body }
-          : { cursor, event: undefined, envelope: Buffer.alloc(0) };
+      const { orgId, isOwn } = await open({ orgId: request.orgId, call });
+      const wants = (event: StoredEvent) => isOwn(event) && matchesEventType(request.eventTypes, event.type);
+      for await (const batch of feeds.events({
+        orgId,
+        cursor: given(request.cursor),
+        wants,
+        signal: call.signal,
+      })) {
+        await requireOrg(call, orgId);
+        yield batch.map(({ cursor, item }) => ({
+          cursor,
+          event: item && eventMessage(item),
+          envelope: item?.body ?? NO_ENVELOPE,
+        }));
       }
     },
 
     async *streamAttempts(request, call) {
-      const orgId = await orgOf(context, call, request);
       const endpointId = given(request.webhookId);
-      if (endpointId) await findEndpoint(context, { orgId, endpointId });
-      for await (const { cursor, row, attempt } of feeds.attempts(orgId, given(request.cursor))) {
-        yield row && attempt && (!endpointId || row.endpointId === endpointId)
-          ? { cursor, delivery: deliveryMessage(row), attempt }
-          : { cursor, delivery: undefined, attempt: undefined };
+      const { orgId, isOwn } = await open({ orgId: request.orgId, endpointId, call });
+      const wants = ({ delivery }: ReportedAttempt) =>
+        isOwn(delivery) && (!endpointId || delivery.endpointId === endpointId);
+      for await (const batch of feeds.attempts({
+        orgId,
+        cursor: given(request.cursor),
+        wants,
+        signal: call.signal,
+      })) {
+        await requireOrg(call, orgId);
+        yield batch.map(({ cursor, item }) => ({
+          cursor,
+          delivery: item && deliveryMessage(item.delivery),
+          attempt: item?.attempt,
+        }));
       }
     },
   };
