@@ -49,3 +49,14 @@ test('no JSON but a string is a position', () => {
     seeded,
   );
 });
+
+test('any text gives a position or nothing', () => {
+  const encoded = fc.json().map((json) => Buffer.from(json).toString('base64url'));
+  fc.assert(
+    fc.property(fc.oneof(fc.string({ unit: 'binary' }), fc.base64String(), encoded), (token) => {
+      const decoded = decodePageToken('events', token);
+      expect(decoded === undefined || encodePageToken('events', decoded) === token).toBe(true);
+    }),
+    seeded,
+  );
+});
