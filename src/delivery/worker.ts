@@ -45,7 +45,7 @@ export async function startWorker(context: Context, sender: Sender, sendMail?: S
   const openings = new Openings(workerId);
   const send = createSignedSend(context, sender);
   const recorder = new Recorder(context, giveUp.signal);
-  const stats = new StatsBuffer(store.stats);
+  const stats = new StatsBuffer(store);
   const dispatcher = new Dispatcher(context, { slots, openings, send, recorder, stats, stopping });
   const claimer = new Claimer(context, dispatcher);
   const acceptor = new Acceptor(context, dispatcher);
@@ -81,6 +81,7 @@ export async function startWorker(context: Context, sender: Sender, sendMail?: S
   await heartbeat.beat();
   await ensureRecurringJobs();
   const finishJobs = await startScheduler(context, workerId, jobs, stopping);
+  const warnOfStats = warnOf(context, 'Could not write endpoint stats');
   const loops = [
     repeat(tuning.beatMs, () => heartbeat.beat(), warnOf(context, 'Could not write the heartbeat')),
     repeat(
@@ -88,7 +89,7 @@ export async function startWorker(context: Context, sender: Sender, sendMail?: S
       () => heartbeat.rescue(),
       warnOf(context, 'Could not look for interrupted attempts'),
     ),
-    repeat(tuning.beatMs, () => stats.flush(), warnOf(context, 'Could not write endpoint stats')),
+    repeat(tuning.beatMs, () => stats.flush(), warnOfStats),
     repeat(2 * tuning.beatMs, ensureRecurringJobs, warnOf(context, 'Could not check the recurring jobs')),
   ];
   const stopLoops = () => Promise.all(loops.map((loop) => loop.stop()));
@@ -98,7 +99,9 @@ export async function startWorker(context: Context, sender: Sender, sendMail?: S
     await slots.allReleased();
     await stopLoops();
     if (giveUp.signal.aborted) return;
-    await stats.flush(Infinity);
+    // No later flush will come, so this one gets a second try.
+    const flushAll = () => stats.flush(Infinity);
+    await flushAll().catch(flushAll).catch(warnOfStats);
     await heartbeat.leave();
   }
 
