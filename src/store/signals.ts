@@ -1,5 +1,10 @@
-import type { Collection, Db } from 'mongodb';
+import { MongoServerError, type Collection, type Db } from 'mongodb';
 import { RELAXED } from './jobs.js';
+
+const NAME = 'signals';
+const DRAFT_NAME = 'signalsDraft';
+const CAPPED = { capped: true, size: 65_536, max: 256 };
+const NAMESPACE_NOT_FOUND = 26;
 
 /**
  * Tells every worker at once that jobs of some names have come due, through a capped collection that they tail.
@@ -8,8 +13,8 @@ import { RELAXED } from './jobs.js';
 export class Signals {
   private readonly rows: Collection<{ names: string[] }>;
 
-  constructor(db: Db) {
-    this.rows = db.collection('signals', RELAXED);
+  constructor(private readonly db: Db) {
+    this.rows = db.collection(NAME, RELAXED);
   }
 
   async send(names: string[]): Promise<void> {
@@ -18,6 +23,7 @@ export class Signals {
 
   /** Starts with the few old signals that are kept. Returns when the cursor ends or the signal aborts. */
   async listen(onSignal: (name: string) => void, signal: AbortSignal): Promise<void> {
+    await this.makeTailable();
     const cursor = this.rows.find({}, { tailable: true, awaitData: true, maxAwaitTimeMS: 1000 });
     try {
       while (!signal.aborted && !cursor.closed) {
@@ -26,5 +32,22 @@ export class Signals {
     } finally {
       await cursor.close();
     }
+  }
+
+  /** A restore can leave the collection out, and the next signal then makes it again without its cap. */
+  private async makeTailable(): Promise<void> {
+    const [found] = await this.db.listCollections({ name: NAME }, { nameOnly: false }).toArray();
+    if (!found?.options?.capped) await this.replaceCollection();
+    // A cursor cannot tail an empty collection.
+    await this.send([]);
+  }
+
+  /** By renaming, since a signal sent between a drop and a create would make an uncapped collection again. */
+  private async replaceCollection(): Promise<void> {
+    await this.db.createCollection(DRAFT_NAME, CAPPED);
+    await this.db.renameCollection(DRAFT_NAME, NAME, { dropTarget: true }).catch((error: unknown) => {
+      // Another process has just renamed the same draft.
+      if (!(error instanceof MongoServerError && error.code === NAMESPACE_NOT_FOUND)) throw error;
+    });
   }
 }
