@@ -7,7 +7,7 @@ import {
 import { Status } from '../../clients/typescript/src/gen/google/rpc/status.js';
 import type { ErrorBody } from '../../clients/typescript/src/gen/hookline/v1/event.js';
 import { Refusal, type ErrorCode } from '../rules/errors.js';
-import { isOutage } from '../store/errors.js';
+import { isOutage, isOverloaded } from '../store/errors.js';
 import type { Log } from '../telemetry/log.js';
 
 const statusOf: Record<ErrorCode, status> = {
@@ -39,6 +39,10 @@ export const databaseUnavailable = () => new Refusal('unavailable', 'The databas
 /** What the caller may know of an error. The rest goes to the log. */
 export function toRefusal(error: unknown, log: Log): Refusal {
   if (error instanceof Refusal) return error;
+  if (isOverloaded(error)) {
+    log.warn({ err: error }, 'The database was too busy for a call');
+    return new Refusal('overloaded', 'The database is overloaded');
+  }
   if (isOutage(error)) {
     log.warn({ err: error }, 'The database did not answer a call');
     return databaseUnavailable();

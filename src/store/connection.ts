@@ -1,23 +1,29 @@
 import { MongoClient, type ClientSession, type Db, type MongoClientOptions } from 'mongodb';
 import { abortAbandonedTransactions } from './abandoned-transactions.js';
-
-const DEFAULT_DATABASE = 'hookline';
+import { parseDatabaseUri } from './database-uri.js';
+import { isOverloaded, TransactionGivenUp } from './errors.js';
+import { refuseMisplacedData } from './misplaced-data.js';
 
 /** No operation waits longer, so that a database which has gone silent shows as an error. */
-const PATIENCE_MS = 15_000;
+const OPERATION_LIMIT_MS = 15_000;
+
+/** How long a write waits for a majority. With no limit the server would go on waiting after its client had left. */
+export const MAJORITY_LIMIT_MS = 12_000;
 
 /** A transaction that keeps conflicting looks this often for an abandoned one in its way. */
 const UNBLOCK_EVERY_MS = 1000;
 
+const DURABLE = { w: 'majority', journal: true } as const;
+
 const options: MongoClientOptions = {
-  writeConcern: { w: 'majority' },
+  writeConcern: { ...DURABLE, wtimeoutMS: MAJORITY_LIMIT_MS },
   readConcern: { level: 'majority' },
   readPreference: 'primary',
   connectTimeoutMS: 5000,
   heartbeatFrequencyMS: 5000,
-  serverSelectionTimeoutMS: PATIENCE_MS,
-  waitQueueTimeoutMS: PATIENCE_MS,
-  socketTimeoutMS: PATIENCE_MS,
+  serverSelectionTimeoutMS: OPERATION_LIMIT_MS,
+  waitQueueTimeoutMS: OPERATION_LIMIT_MS,
+  socketTimeoutMS: OPERATION_LIMIT_MS,
   ignoreUndefined: true,
   promoteBuffers: true,
 };
@@ -36,46 +42,49 @@ async function requireTransactions(db: Db): Promise<void> {
   );
 }
 
-export async function connect(uri: string, overrides: MongoClientOptions = {}): Promise<Connection> {
-  const database = /^[^/]+\/\/[^/]+\/([^?]+)/.exec(uri)?.[1];
+export async function connect(givenUri: string, overrides: MongoClientOptions = {}): Promise<Connection> {
+  const { uri, database, wasMisread } = parseDatabaseUri(givenUri);
   // Tells this installation's sessions from those of another on the same server.
-  const appName = `hookline/${database ?? DEFAULT_DATABASE}`;
+  const appName = `hookline/${database}`;
   const client = await MongoClient.connect(uri, { ...options, appName, ...overrides }).catch(
     (error: unknown) => {
       throw new Error(`Cannot connect to the MongoDB at MONGODB_URI: ${(error as Error).message}`);
     },
   );
-  // Left to itself the driver would pick a database named "test".
-  const db = client.db(database ? undefined : DEFAULT_DATABASE);
-  await requireTransactions(db).catch(async (error: unknown) => {
+  try {
+    const db = client.db(database);
+    await requireTransactions(db);
+    if (wasMisread) await refuseMisplacedData(client, database);
+    return { client, db };
+  } catch (error) {
     await client.close();
     throw error;
-  });
-  return { client, db };
+  }
 }
 
 /** For work that may take hours, such as building an index. */
 export async function withoutTimeLimit<T>(uri: string, work: (db: Db) => Promise<T>): Promise<T> {
-  const { client, db } = await connect(uri, { socketTimeoutMS: 0 });
+  const { client, db } = await connect(uri, { socketTimeoutMS: 0, writeConcern: DURABLE });
   return work(db).finally(() => client.close());
 }
 
-export class TransactionTimeout extends Error {}
-
 /** Commits with a majority. `work` runs again after a conflict, so it must have no other effects. */
 export function transact<T>(client: MongoClient, work: (session: ClientSession) => Promise<T>): Promise<T> {
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + OPERATION_LIMIT_MS;
   let unblockAt = performance.now() + UNBLOCK_EVERY_MS;
   function inTime(session: ClientSession): Promise<T> {
     const now = performance.now();
     // The driver alone would go on trying for two minutes.
-    if (now >= deadline) return Promise.reject(new TransactionTimeout('A transaction kept failing'));
+    if (now >= deadline) return Promise.reject(new TransactionGivenUp('A transaction kept failing'));
     if (now >= unblockAt) {
       unblockAt = now + UNBLOCK_EVERY_MS;
       // If this fails, MongoDB's own limit on transactions still ends them.
       abortAbandonedTransactions(client).catch(() => undefined);
     }
-    return work(session);
+    return work(session).catch((cause: unknown) => {
+      // The driver has already tried the command again, and starting over would only add to the load.
+      throw isOverloaded(cause) ? new TransactionGivenUp('The database is overloaded', { cause }) : cause;
+    });
   }
   return client.withSession((session) => session.withTransaction(inTime, { readConcern: 'snapshot' }));
 }
