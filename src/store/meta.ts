@@ -2,9 +2,10 @@ import type { Collection, Db } from 'mongodb';
 import type { Transaction } from './queries.js';
 
 interface Row {
-  _id: 'schema' | 'encryption' | 'welcome';
+  _id: 'schema' | 'encryption' | 'welcome' | 'probe';
   version?: number;
   keyIds?: string[];
+  writes?: number;
 }
 
 /** Facts about the database as a whole. */
@@ -36,6 +37,11 @@ export class Meta {
 
   async setEncryptionKeyIds(keyIds: string[]): Promise<void> {
     await this.rows.updateOne({ _id: 'encryption' }, { $set: { keyIds } });
+  }
+
+  /** Changes a row for no other purpose than to learn whether a majority still commits. */
+  async writeProbe(): Promise<void> {
+    await this.rows.updateOne({ _id: 'probe' }, { $inc: { writes: 1 } }, { upsert: true });
   }
 
   /** True for the first caller alone. */

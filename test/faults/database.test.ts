@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { startMongod, startReplicaSet } from '../support/mongo.js';
+import { adminCommand, startMongod, startReplicaSet } from '../support/mongo.js';
 import { Rest } from '../support/rest.js';
 import { deferred, until } from '../support/until.js';
 import { startLoad } from './load.js';
 import { scenario, stopwatch, type Rig } from './rig.js';
 
 const OUTAGE_MS = 30_000;
+const SLOW_COMMIT_MS = 6000;
 
 const allAnswer = async ({ servers }: Rig, path: string, status: number) =>
   (await Promise.all(servers.map(({ httpUrl }) => new Rest(httpUrl).get(path)))).every(
@@ -90,4 +91,37 @@ test('nothing is lost when the primary of three members is killed', async () => 
     return `emits resumed after ${resumed} s`;
   }
   await scenario('primary killed', play, { uri: set.uri }).finally(set.remove);
+});
+
+test('a primary that cannot reach a majority is an outage, and one that is slow to is not', async () => {
+  // The arbiter's vote keeps the primary in office, but only the secondary can confirm a write.
+  const set = await startReplicaSet(3, { memberSettings: [{}, { priority: 0 }, { arbiterOnly: true }] });
+  const [, secondary] = set.members;
+  const stall = () => adminCommand(secondary.uri, { fsync: 1, lock: true });
+  const resume = () => adminCommand(secondary.uri, { fsyncUnlock: 1 });
+
+  async function play(rig: Rig) {
+    const server = await rig.start();
+    const org = await rig.newOrg();
+    const emit = async (data: string) =>
+      (await org.post('/v1/events', { type: 'invoice.paid', data })).status;
+
+    await stall();
+    const [slowEmit] = await Promise.all([emit('slow'), sleep(SLOW_COMMIT_MS).then(resume)]);
+    expect(slowEmit).toBe(202);
+    expect(server.output()).not.toContain('The database does not');
+
+    const remark = await playOutage(rig, stall, resume, 0);
+
+    await secondary.kill();
+    rig.ledger.faults.push('secondary killed');
+    expect(await emit('alone')).toBe(503);
+    expect(await allAnswer(rig, '/readyz', 503)).toBe(true);
+    expect(await set.primary()).toBe(set.members[0]);
+    await secondary.restart();
+    await until(() => allAnswer(rig, '/readyz', 200), 90_000);
+    expect(await emit('rejoined')).toBe(202);
+    return remark;
+  }
+  await scenario('no majority', play, { uri: set.uri }).finally(set.remove);
 });

@@ -68,19 +68,25 @@ export async function startMongod({ replicaSet, initiate = true, args = [] }: Mo
     ...(replicaSet ? ['--replSet', replicaSet, '--oplogSize', '512'] : []),
     ...args,
   ]);
-  if (replicaSet && initiate) await initiateSet(replicaSet, [server], args);
+  if (replicaSet && initiate) await initiateSet(replicaSet, [server], { args });
   return server;
 }
 
+interface ReplicaSetOptions {
+  name?: string;
+  args?: string[];
+  settings?: Document;
+  /** Of each member in turn, such as `{ arbiterOnly: true }`. */
+  memberSettings?: Document[];
+}
+
 /** For a sharded cluster pass `args: ['--configsvr']` or `['--shardsvr']`; `seedList` is what mongos wants. */
-export async function startReplicaSet(
-  size: number,
-  { name = 'tests', args = [], settings }: { name?: string; args?: string[]; settings?: Document } = {},
-) {
+export async function startReplicaSet(size: number, options: ReplicaSetOptions = {}) {
+  const { name = 'tests', args = [] } = options;
   const members = await Promise.all(
     Array.from({ length: size }, () => startMongod({ replicaSet: name, initiate: false, args })),
   );
-  await initiateSet(name, members, args, settings);
+  await initiateSet(name, members, options);
   const hosts = members.map(({ host }) => host).join(',');
   return {
     members,
@@ -98,8 +104,9 @@ export async function startMongos(configSeedList: string, args: string[] = []) {
   return startServer(mongos, () => ['--configdb', configSeedList, ...quickShutdown, ...args]);
 }
 
-async function initiateSet(name: string, servers: TestMongod[], args: string[], settings: Document = {}) {
-  const members = servers.map(({ host }, _id) => ({ _id, host }));
+async function initiateSet(name: string, servers: TestMongod[], options: ReplicaSetOptions) {
+  const { args = [], settings = {}, memberSettings = [] } = options;
+  const members = servers.map(({ host }, _id) => ({ _id, host, ...memberSettings[_id] }));
   const config = { _id: name, members, settings, ...(args.includes('--configsvr') && { configsvr: true }) };
   await adminCommand(servers[0].uri, { replSetInitiate: config });
   await waitForPrimary(servers);
