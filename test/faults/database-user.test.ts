@@ -71,7 +71,7 @@ describe('with readWrite on its database alone', () => {
     for (const stream of streams) stream.cancel();
     grpc.close();
 
-    await org.ok('POST', `/v1/deliveries/${(await org.delivery(webhook, event)).id}/replay`, {});
+    await org.ok('POST', `/v1/webhooks/${webhook.id}/replay`, { eventId: event.id });
     await until(() => inbox.requests.length === 2);
     await until(() => hookline.db.collection('stats').findOne({ succeeded: 2 }));
     await hookline.admin.ok('DELETE', `/v1/orgs/${org.orgId}`);

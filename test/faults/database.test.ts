@@ -21,7 +21,7 @@ async function playOutage(rig: Rig, begin: () => unknown, end: () => Promise<unk
   const isDown = deferred<number>();
   const held = await rig.register(org, 'held', { answer: () => isDown.promise });
   await sleep(rig.dice.between(0, 1000));
-  await rig.emit(org, 5);
+  const heldIds = await rig.emit(org, 5);
   await until(() => held.arrivals.length === 5);
 
   await begin();
@@ -47,7 +47,8 @@ async function playOutage(rig: Rig, begin: () => unknown, end: () => Promise<unk
   await load.stop();
 
   await rig.settled();
-  const records = await rig.deliveries.find({ endpointId: held.id }).toArray();
+  // The refused emit may have been stored as well.
+  const records = await rig.deliveries.find({ endpointId: held.id, eventId: { $in: heldIds } }).toArray();
   expect(records.map(({ attempts }) => attempts.map((each) => each.statusCode))).toEqual(
     Array(5).fill([200]),
   );
