@@ -45,6 +45,8 @@ services:
       MONGO_INITDB_ROOT_USERNAME: hookline
       MONGO_INITDB_ROOT_PASSWORD: ${MONGODB_PASSWORD:?see the top of compose.yaml}
       MONGODB_REPLICA_KEY: ${MONGODB_REPLICA_KEY:?see the top of compose.yaml}
+      # The image sets 0 for the sake of its allocator's per-CPU caches, which fail on Linux 6.19 to 7.0.13.
+      GLIBC_TUNABLES: glibc.pthread.rseq=1
     # A replica set with passwords needs a key file that only mongod can read.
     entrypoint:
       - bash

@@ -73,7 +73,11 @@ export function watchDatabase({ store, log, metrics }: Context, onChange: (isUp:
       (err) => log.debug({ err }, 'A check of the database failed'),
     ),
   );
-  return { async stop() { await Promise.all(loops.map((loop) => loop.stop())); } };
+  return {
+    async stop() {
+      await Promise.all(loops.map((loop) => loop.stop()));
+    },
+  };
 }
 
 export async function measureBacklog({ store, clock, metrics }: Context): Promise<void> {
