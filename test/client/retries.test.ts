@@ -33,7 +33,7 @@ test('an emit is repeated with the same key, no sooner than the server asks', as
   expect(calls[1].at - calls[0].at).toBeGreaterThan(990);
 });
 
-test('a read is repeated up to maxRetries; a write and a refusal for good are not', async () => {
+test('a read and a change are repeated up to maxRetries; a refusal for good is not', async () => {
   const failing = (reason) => jest.fn((_, answer) => answer(refusal(reason)));
   const handlers = {
     getWebhook: failing('unavailable'),
@@ -42,11 +42,11 @@ test('a read is repeated up to maxRetries; a write and a refusal for good are no
   };
   const client = await clientOf(handlers, { maxRetries: 1 });
   await expect(client.webhooks.get('wh_1')).rejects.toMatchObject({ code: 'unavailable' });
-  await expect(client.webhooks.create({ url: 'x' }, { maxRetries: 3 })).rejects.toMatchObject({
+  await expect(client.webhooks.create({ url: 'x' }, { maxRetries: 2 })).rejects.toMatchObject({
     code: 'unavailable',
   });
   await expect(client.events.emit(event)).rejects.toMatchObject({ code: 'unauthenticated' });
-  expect(Object.values(handlers).map(({ mock }) => mock.calls.length)).toEqual([2, 1, 1]);
+  expect(Object.values(handlers).map(({ mock }) => mock.calls.length)).toEqual([2, 3, 1]);
 });
 
 test('a deadline ends a silent call, and a signal ends a call or a wait', async () => {

@@ -3,11 +3,13 @@ import { promisify } from 'node:util';
 import { Metadata, Server, ServerCredentials, status } from '@grpc/grpc-js';
 import { ErrorInfo, RetryInfo } from '../../clients/typescript/src/gen/google/rpc/error_details.js';
 import { Status } from '../../clients/typescript/src/gen/google/rpc/status.js';
+import { AccessServiceService } from '../../clients/typescript/src/gen/hookline/v1/access.js';
 import { EventServiceService } from '../../clients/typescript/src/gen/hookline/v1/event.js';
 import { WebhookServiceService } from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
 
 export async function startScriptedServer(handlers, credentials = ServerCredentials.createInsecure()) {
   const server = new Server();
+  server.addService(AccessServiceService, handlers);
   server.addService(EventServiceService, handlers);
   server.addService(WebhookServiceService, handlers);
   const port = await promisify(server.bindAsync).call(server, '127.0.0.1:0', credentials);

@@ -1,6 +1,10 @@
+import { Readable } from 'node:stream';
 import { inspect } from 'node:util';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import Long from 'long';
+import { LosslessNumber } from 'lossless-json';
+import { Long as BsonLong } from 'mongodb';
 import { parseAddress } from '../../clients/typescript/src/address.js';
 import { Hookline, parseJson, rawJson, stringifyJson } from '../../clients/typescript/src/index.js';
 
@@ -36,6 +40,18 @@ test('raw text is kept, also inside a value, where it cannot add members', () =>
   expect(() => stringifyJson({ price: rawJson('1,"admin":true') })).toThrow('not valid JSON');
 });
 
+test('a number that a library holds in an object is written as that number', () => {
+  const numbers = [
+    Long.fromString('-1152921506151679042'),
+    Long.MAX_UNSIGNED_VALUE,
+    BsonLong.fromString('9007199254740993'),
+    new LosslessNumber('1.10'),
+  ];
+  expect(stringifyJson(numbers)).toBe('[-1152921506151679042,18446744073709551615,9007199254740993,1.10]');
+  const lookalikes = [{ __isLong__: true, low: 1, high: 0 }, { isLosslessNumber: true }];
+  expect(stringifyJson(lookalikes)).toBe(JSON.stringify(lookalikes));
+});
+
 const circle = {};
 circle.self = circle;
 
@@ -47,6 +63,10 @@ test.each([
   ['data.at is an invalid Date', { at: new Date('never') }],
   ['data.tags is an instance of Set', { tags: new Set([1]) }],
   ['data.user is an instance of Promise', { user: Promise.resolve() }],
+  ['data.file is a Buffer', { file: Buffer.from('a') }],
+  ['data.file is an instance of Uint8Array', { file: new Uint8Array(1) }],
+  ['data.file is an instance of ArrayBuffer', { file: new ArrayBuffer(1) }],
+  ['data.file is a stream', { file: Readable.from([]) }],
   ['data.self is a circular reference', circle],
 ])('refused: %s', (message, value) => {
   expect(() => stringifyJson(value, 'data')).toThrow(message);

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
+import { createHmac } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { verify, verifyGithub } from '../../clients/typescript/src/receiver/index.js';
+import { parseEnvelope, verify, verifyGithub } from '../../clients/typescript/src/receiver/index.js';
 import { newSecret, newSigningKeyPair } from '../../src/rules/secrets.js';
 import { signatureHeaders } from '../../src/rules/signing.js';
 
@@ -26,6 +27,37 @@ test('every scheme that the server signs with verifies, from bytes or text', () 
   expect(verify({ secret, headers, body })).toMatchObject({ ok: true, id: 'evt_1' });
   expect(verify({ secret: publicKey, headers, body: body.toString() })).toMatchObject({ ok: true });
   expect(verifyGithub({ secret, headers, body })).toEqual({ ok: true });
+});
+
+function signedBy(secrets, id) {
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const entryOf = (each) => {
+    const hmac = createHmac('sha256', Buffer.from(each.slice('whsec_'.length), 'base64'));
+    return `v1,${hmac.update(`${id}.${timestamp}.`).update(body).digest('base64')}`;
+  };
+  return {
+    'webhook-id': id,
+    'webhook-timestamp': timestamp,
+    'webhook-signature': secrets.map(entryOf).join(' '),
+  };
+}
+
+test('each of five secrets that sign at once verifies', () => {
+  const secrets = Array.from({ length: 5 }, () => newSecret());
+  const headers = signedBy(secrets, 'evt_1');
+  const verdicts = [...secrets, secret].map((each) => verify({ secret: each, headers, body }).ok);
+  expect(verdicts).toEqual([true, true, true, true, true, false]);
+});
+
+test('a test send is told by what is signed, so no header can be added or dropped to disguise one', () => {
+  const real = { ...signedBy([secret], 'evt_1'), 'webhook-test': 'true' };
+  expect(verify({ secret, headers: real, body })).toMatchObject({ ok: true, test: false });
+  expect(verify({ secret, headers: signedBy([secret], 'evt_test_1'), body })).toMatchObject({ test: true });
+
+  const envelope = { id: 'evt_1', type: 'a.b', timestamp: '2026-01-01T00:00:00.000Z', data: { test: true } };
+  for (const sent of [envelope, { ...envelope, id: 'evt_test_1', test: true }]) {
+    expect(parseEnvelope(JSON.stringify(sent))).toStrictEqual(sent);
+  }
 });
 
 test('a parsed body is named as the cause', () => {

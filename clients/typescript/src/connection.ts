@@ -9,6 +9,12 @@ export interface Method<Request, Response> {
   responseDeserialize: (bytes: Buffer) => Response;
 }
 
+interface Try {
+  timeoutMs: number;
+  signal?: AbortSignal;
+  idempotencyKey?: string;
+}
+
 const channelOptions = {
   'grpc.max_receive_message_length': 64 * 1024 * 1024,
   'grpc.initial_reconnect_backoff_ms': 200,
@@ -47,9 +53,10 @@ export class Connection {
   unary<Response>(
     method: Method<never, Response>,
     request: Buffer,
-    timeoutMs: number,
-    signal?: AbortSignal,
+    { timeoutMs, signal, idempotencyKey }: Try,
   ): Promise<Response> {
+    const metadata = this.#metadata.clone();
+    if (idempotencyKey) metadata.set('idempotency-key', idempotencyKey);
     return new Promise((resolve, reject) => {
       if (this.#isClosed || signal?.aborted) throw cancelled();
       const call = this.#client.makeUnaryRequest(
@@ -57,7 +64,7 @@ export class Connection {
         () => request,
         method.responseDeserialize,
         undefined,
-        this.#metadata,
+        metadata,
         { deadline: Date.now() + timeoutMs },
         (error, response) => {
           signal?.removeEventListener('abort', cancel);

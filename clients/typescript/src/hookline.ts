@@ -1,7 +1,9 @@
 import { defaultAddress } from './address.js';
+import { callRules, type CallOptions } from './call-options.js';
 import { Connection } from './connection.js';
 import { AccessServiceService, GetCallerRequest } from './gen/hookline/v1/access.js';
 import { toCaller, type Caller } from './models.js';
+import { findOptionProblem, type OptionRules } from './options.js';
 import { Deliveries } from './resources/deliveries.js';
 import { EventTypes } from './resources/event-types.js';
 import { Events } from './resources/events.js';
@@ -10,7 +12,7 @@ import { Orgs } from './resources/orgs.js';
 import { PortalLinks } from './resources/portal-links.js';
 import { Recoveries } from './resources/recoveries.js';
 import { Webhooks } from './resources/webhooks.js';
-import { Rpc, type CallOptions } from './rpc.js';
+import { Rpc } from './rpc.js';
 
 export interface HooklineOptions {
   /** An org key, a service key or the admin key. `undefined` is refused, so `process.env.X` fits as it is. */
@@ -26,9 +28,18 @@ export interface HooklineOptions {
   ca?: string | Buffer;
   /** How long each try of a call may take: 30 seconds by default. */
   timeoutMs?: number;
-  /** How often a read or an emit is tried again after `unavailable` or `overloaded`: 5 by default. */
+  /** How often a call is tried again after `unavailable` or `overloaded`: 5 by default. */
   maxRetries?: number;
 }
+
+const optionRules: OptionRules<HooklineOptions> = {
+  key: null,
+  address: null,
+  orgId: null,
+  ca: null,
+  timeoutMs: callRules.timeoutMs,
+  maxRetries: callRules.maxRetries,
+};
 
 /** The calls of a client. */
 export class HooklineApi {
@@ -62,14 +73,10 @@ export class HooklineApi {
 
 /** A client with one connection. Make one for the life of your process. */
 export class Hookline extends HooklineApi {
-  constructor({
-    key,
-    address = defaultAddress,
-    orgId,
-    ca,
-    timeoutMs = 30_000,
-    maxRetries = 5,
-  }: HooklineOptions) {
+  constructor(options: HooklineOptions) {
+    const problem = findOptionProblem(options, optionRules);
+    if (problem) throw new TypeError(problem.message);
+    const { key, address = defaultAddress, orgId, ca, timeoutMs = 30_000, maxRetries = 5 } = options;
     if (!key?.trim()) throw new TypeError('Hookline needs a key');
     if (orgId === '') throw new TypeError('orgId is empty');
     super(new Rpc(new Connection(address, key.trim(), ca), { orgId, timeoutMs, maxRetries }));

@@ -9,6 +9,7 @@ export class RawJson {
 
 /** Marks text that is JSON already, so that it is sent byte for byte. */
 export function rawJson(text: string): RawJson {
+  if (typeof text !== 'string') throw new TypeError('rawJson takes a string; decode bytes first');
   return new RawJson(text);
 }
 
@@ -24,8 +25,8 @@ export function parseJson(text: string): Json {
 }
 
 /**
- * Like JSON.stringify, but writes `bigint` and `rawJson`, and throws a TypeError where JSON.stringify would
- * quietly write `null` or `{}`. `name` starts the path in that error.
+ * Like JSON.stringify, but writes `bigint`, `Long` and `rawJson`, and throws a TypeError where JSON.stringify would
+ * quietly write `null`, `{}` or the insides of an object. `name` starts the path in that error.
  */
 export function stringifyJson(value: unknown, name = 'value'): string {
   return value instanceof RawJson ? value.text : write(value, name, new Set());
@@ -33,6 +34,8 @@ export function stringifyJson(value: unknown, name = 'value'): string {
 
 function write(given: unknown, path: string, parents: Set<object>): string {
   if (given instanceof Date && Number.isNaN(given.getTime())) throw unfit(path, 'an invalid Date');
+  // A Buffer's own toJSON lists its bytes as numbers, which no receiver expects.
+  if (Buffer.isBuffer(given)) throw unfit(path, 'a Buffer');
   const value = hasToJson(given) ? given.toJSON() : given;
   if (typeof value === 'bigint') return value.toString();
   if (typeof value === 'number' && !Number.isFinite(value)) throw unfit(path, String(value));
@@ -40,6 +43,7 @@ function write(given: unknown, path: string, parents: Set<object>): string {
   if (typeof value === 'function' || typeof value === 'symbol') throw unfit(path, `a ${typeof value}`);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   if (value instanceof RawJson) return checked(value.text, path);
+  if (isWrappedNumber(value)) return checked(value.toString(), path);
 
   if (parents.has(value)) throw unfit(path, 'a circular reference');
   parents.add(value);
@@ -54,12 +58,29 @@ function writeArray(items: unknown[], path: string, parents: Set<object>): strin
 
 function writeObject(object: object, path: string, parents: Set<object>): string {
   // A Map, a Promise, an Error and their like keep their content out of their properties.
-  const kind = Object.prototype.toString.call(object).slice('[object '.length, -1);
+  const kind = kindOf(object);
   if (kind !== 'Object') throw unfit(path, `an instance of ${kind}`);
+  if (Symbol.asyncIterator in object) throw unfit(path, 'a stream');
   const members = Object.entries(object)
     .filter(([, member]) => member !== undefined)
     .map(([key, member]) => `${JSON.stringify(key)}:${write(member, `${path}.${key}`, parents)}`);
   return `{${members.join(',')}}`;
+}
+
+/** The name of a built-in class such as `Map`, and `Object` for anything else. */
+export function kindOf(object: object): string {
+  return Object.prototype.toString.call(object).slice('[object '.length, -1);
+}
+
+/** The `Long` of protobufjs and BSON, or a `LosslessNumber`. Each library's mark holds across its copies. */
+function isWrappedNumber(object: object): object is { toString(): string } {
+  const isMarked = '__isLong__' in object || 'isLosslessNumber' in object;
+  // Parsed data may have a member of such a name, but it does not print as a number.
+  return (
+    isMarked &&
+    typeof object.toString === 'function' &&
+    /^-?\d/.test((object as { toString(): string }).toString())
+  );
 }
 
 // Unchecked text inside a larger value could add members to it.

@@ -32,6 +32,7 @@ export type Webhook = With<
     signatures: SignatureScheme[];
     filter?: Json;
     createdAt: Date;
+    updatedAt: Date;
   }
 >;
 export type Attempt = With<delivery.Attempt, { startedAt: Date }>;

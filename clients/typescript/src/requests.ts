@@ -1,12 +1,12 @@
 // From what a caller passes to the messages of the contract.
 import { HooklineError } from './errors.js';
-import { stringifyJson } from './json.js';
+import { kindOf, stringifyJson } from './json.js';
 
 export interface MessageType<Message> {
   fromPartial(fields: never): Message;
 }
 
-function invalid(path: string, message: string): HooklineError {
+export function invalid(path: string, message: string): HooklineError {
   return new HooklineError('validation_failed', message, [{ path, message }]);
 }
 
@@ -21,6 +21,9 @@ export function buildRequest<Message extends object>(
     if (!(name in message)) throw invalid(name, `${name} is not a field of this call`);
     if (value instanceof Date && Number.isNaN(value.getTime()))
       throw invalid(name, `${name} is an invalid Date`);
+    // A Map or Fetch's Headers would be read as an object with nothing in it.
+    if (typeof value === 'object' && value !== null && !['Object', 'Array', 'Date'].includes(kindOf(value)))
+      throw invalid(name, `${name} cannot be an instance of ${kindOf(value)}`);
   }
   if (orgId === undefined || !('orgId' in message)) return message;
   if (message.orgId && message.orgId !== orgId) {

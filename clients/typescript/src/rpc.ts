@@ -1,25 +1,10 @@
+import { callRules, changeRules, checkOptions, streamRules } from './call-options.js';
+import type { CallOptions, ChangeOptions, StreamOptions } from './call-options.js';
 import type { Connection, Method } from './connection.js';
 import { HooklineError } from './errors.js';
+import { newIdempotencyKey } from './idempotency.js';
 import { buildRequest, serialize, type MessageType } from './requests.js';
 import { backOff, isTransient } from './retry.js';
-
-export interface CallOptions {
-  /** How long each try may take. */
-  timeoutMs?: number;
-  /** How often to try again after `unavailable` or `overloaded`. Only reads and emits are ever repeated. */
-  maxRetries?: number;
-  /** Ends the call, waits between tries included, with the code `cancelled`. */
-  signal?: AbortSignal;
-}
-
-export interface StreamOptions {
-  /** Ends the iteration, without an error. */
-  signal?: AbortSignal;
-  /** Called when the stream is open, and each time it has resumed. Nothing after this moment is missed. */
-  onConnect?: (cursor: string) => void;
-  /** Called when the stream has broken and is about to be resumed. */
-  onRetry?: (error: HooklineError) => void;
-}
 
 export interface RpcSettings {
   orgId: string | undefined;
@@ -27,39 +12,34 @@ export interface RpcSettings {
   maxRetries: number;
 }
 
-/** The four ways to call: once, with retries, page by page, and as a stream that resumes. */
+/** The four ways to call: with retries, as a change with its key, page by page, and as a stream that resumes. */
 export class Rpc {
   constructor(
     readonly connection: Connection,
     readonly settings: RpcSettings,
   ) {}
 
-  /** For a call that must not happen twice. */
-  once<Request extends object, Response>(
-    method: Method<Request, Response>,
-    type: MessageType<Request>,
-    fields: NoInfer<Partial<Request>>,
-    options?: CallOptions,
-  ): Promise<Response> {
-    return this.retrying(method, type, fields, { ...options, maxRetries: 0 });
-  }
-
+  /** For a call that is harmless to repeat as it is: a read, or an emit with its key in the request. */
   async retrying<Request extends object, Response>(
     method: Method<Request, Response>,
     type: MessageType<Request>,
     fields: NoInfer<Partial<Request>>,
     options: CallOptions = {},
   ): Promise<Response> {
-    const { timeoutMs = this.settings.timeoutMs, maxRetries = this.settings.maxRetries, signal } = options;
-    const request = this.encode(method, type, fields);
-    for (let retry = 0; ; retry++) {
-      try {
-        return await this.connection.unary(method, request, timeoutMs, signal);
-      } catch (error) {
-        if (!isTransient(error) || retry >= maxRetries) throw error;
-        await backOff(retry, error, signal);
-      }
-    }
+    checkOptions(options, callRules);
+    return this.send(method, this.encode(method, type, fields), options);
+  }
+
+  /** For a call that makes or changes something. Every try has the same key, so it takes effect once. */
+  async change<Request extends object, Response>(
+    method: Method<Request, Response>,
+    type: MessageType<Request>,
+    fields: NoInfer<Partial<Request>>,
+    options: ChangeOptions = {},
+  ): Promise<Response> {
+    checkOptions(options, changeRules);
+    const { idempotencyKey = newIdempotencyKey() } = options;
+    return this.send(method, this.encode(method, type, fields), options, idempotencyKey);
   }
 
   async *list<Request extends { pageToken: string }, Response extends { nextPageToken: string }, Item>(
@@ -82,8 +62,10 @@ export class Rpc {
     method: Method<Request, Response>,
     type: MessageType<Request>,
     fields: NoInfer<Partial<Request>>,
-    { signal, onConnect, onRetry }: StreamOptions = {},
+    options: StreamOptions = {},
   ): AsyncGenerator<Response, void> {
+    checkOptions(options, streamRules);
+    const { signal, onConnect, onRetry } = options;
     let cursor: string | undefined = fields.cursor;
     let maxRetries = this.settings.maxRetries;
     let retry = 0;
@@ -106,6 +88,22 @@ export class Rpc {
         onRetry?.(error);
         // If the wait is cancelled, so is the next turn.
         await backOff(retry++, error, signal).catch(() => undefined);
+      }
+    }
+  }
+
+  private async send<Response>(
+    method: Method<never, Response>,
+    request: Buffer,
+    { timeoutMs = this.settings.timeoutMs, maxRetries = this.settings.maxRetries, signal }: CallOptions,
+    idempotencyKey?: string,
+  ): Promise<Response> {
+    for (let retry = 0; ; retry++) {
+      try {
+        return await this.connection.unary(method, request, { timeoutMs, signal, idempotencyKey });
+      } catch (error) {
+        if (!isTransient(error) || retry >= maxRetries) throw error;
+        await backOff(retry, error, signal);
       }
     }
   }

@@ -7,6 +7,8 @@ export interface Envelope {
   type: string;
   /** When the event happened, in ISO 8601. */
   timestamp: string;
+  /** Only on a test send, whose data is an example. */
+  test?: true;
   /** Integers beyond 2^53 are `bigint`. */
   data: Json;
 }
@@ -14,7 +16,9 @@ export interface Envelope {
 /** Parses a body that has been verified. Throws if it is no envelope. */
 export function parseEnvelope(body: Uint8Array | ArrayBuffer | string): Envelope {
   const text = typeof body === 'string' ? body : new TextDecoder('utf-8', { fatal: true }).decode(body);
-  const { id, type, timestamp, data } = (parseJson(text) ?? {}) as Partial<Record<keyof Envelope, Json>>;
+  const { id, type, timestamp, test, data } = (parseJson(text) ?? {}) as Partial<
+    Record<keyof Envelope, Json>
+  >;
   if (
     typeof id !== 'string' ||
     typeof type !== 'string' ||
@@ -23,5 +27,5 @@ export function parseEnvelope(body: Uint8Array | ArrayBuffer | string): Envelope
   ) {
     throw new TypeError('The body is not an object with id, type, timestamp and data');
   }
-  return { id, type, timestamp, data };
+  return { id, type, timestamp, ...(test === true && { test }), data };
 }

@@ -1,3 +1,4 @@
+import { findOptionProblem } from '../options.js';
 import { parseEnvelope, type Envelope } from './envelope.js';
 import { readKeys } from './keys.js';
 import { parsedBody, rawBytes, type RequestHeaders, type Secrets } from './request.js';
@@ -50,8 +51,11 @@ async function readBody(stream: AsyncIterable<Uint8Array>): Promise<Buffer | Ans
   return Buffer.concat(chunks);
 }
 
-/** Verifies, dedupes and hands over. A bad secret throws here, at start-up, and not at the first webhook. */
-export function createHandle({ secret, seen, onEvent, onError = console.error }: HandlerOptions) {
+/** Verifies, dedupes and hands over. A bad secret or option throws here, at start-up, and not at the first webhook. */
+export function createHandle(options: HandlerOptions) {
+  const problem = findOptionProblem(options, { secret: null, seen: null, onEvent: null, onError: null });
+  if (problem) throw new TypeError(problem.message);
+  const { secret, seen, onEvent, onError = console.error } = options;
   const keys = readKeys(secret);
   if (!keys.ok) throw new TypeError(keys.message);
   const running = new Map<string, Promise<Answer>>();

@@ -22,6 +22,8 @@ export interface Verified {
   id: string;
   /** When this attempt was signed. */
   signedAt: Date;
+  /** It is a test send. This is read from the id, which is signed, as the `webhook-test` header is not. */
+  test: boolean;
 }
 
 /** Checks the Standard Webhooks headers: `v1` signatures with a `whsec_` secret, `v1a` with a `whpk_` public key. */
@@ -55,5 +57,6 @@ export function verify({ secret, headers, body, now = new Date() }: VerifyOption
   const signaturesOf = (label: string) =>
     entries.filter((entry) => entry.startsWith(label)).map((entry) => entry.slice(label.length));
   const isSigned = read.keys.some((key) => key.signedAny(content, signaturesOf(`${key.version},`)));
-  return isSigned ? { ok: true, id, signedAt: new Date(Number(timestamp) * 1000) } : wrongSignature();
+  if (!isSigned) return wrongSignature();
+  return { ok: true, id, signedAt: new Date(Number(timestamp) * 1000), test: id.startsWith('evt_test_') };
 }

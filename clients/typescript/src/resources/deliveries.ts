@@ -1,8 +1,9 @@
+import type { CallOptions, StreamOptions } from '../call-options.js';
 import { DeliveryStatus as statuses } from '../gen/hookline/v1/delivery.js';
 import * as pb from '../gen/hookline/v1/webhook.js';
 import { toAttempt, toDelivery, type Attempt, type Delivery, type DeliveryStatus } from '../models.js';
 import { enumValue } from '../requests.js';
-import type { CallOptions, Rpc, StreamOptions } from '../rpc.js';
+import type { Rpc } from '../rpc.js';
 
 const service = pb.WebhookServiceService;
 

@@ -1,10 +1,11 @@
-import { randomUUID } from 'node:crypto';
+import { callRules, checkOptions, type CallOptions } from '../call-options.js';
 import { HooklineError, type ErrorCode } from '../errors.js';
 import * as pb from '../gen/hookline/v1/event.js';
+import { newIdempotencyKey } from '../idempotency.js';
 import { toEvent, type Event } from '../models.js';
 import { buildRequest, jsonText } from '../requests.js';
 import { backOff, isTransient } from '../retry.js';
-import type { CallOptions, Rpc } from '../rpc.js';
+import type { Rpc } from '../rpc.js';
 
 const service = pb.EventServiceService;
 
@@ -15,7 +16,7 @@ export interface NewEvent {
   data: unknown;
   /** When it happened. Absent: now. */
   timestamp?: Date;
-  /** Makes your own repeats of this emit harmless. Absent: a random key, which covers the client's retries. */
+  /** Makes your own repeats of this emit harmless. Absent: a new key, which covers the client's retries. */
   idempotencyKey?: string;
   /** The org, where neither the key nor the client names one. */
   orgId?: string;
@@ -38,7 +39,7 @@ function toRequest(rpc: Rpc, { data, ...fields }: NewEvent): pb.EmitEventRequest
     { ...fields, payload },
     rpc.settings.orgId,
   );
-  request.idempotencyKey ||= randomUUID();
+  request.idempotencyKey ||= newIdempotencyKey();
   return request;
 }
 
@@ -69,6 +70,7 @@ export async function emitBatch(
   events: NewEvent[],
   options: CallOptions = {},
 ): Promise<EmitResult[]> {
+  checkOptions(options, callRules);
   const results: EmitResult[] = [];
   let waiting = events.flatMap((event, index) => {
     try {

@@ -1,7 +1,8 @@
+import type { CallOptions, ChangeOptions } from '../call-options.js';
 import * as pb from '../gen/hookline/v1/event.js';
 import { toEventType, type EventType } from '../models.js';
 import { optionalJsonText, withUpdateMask, type Changes } from '../requests.js';
-import type { CallOptions, Rpc } from '../rpc.js';
+import type { Rpc } from '../rpc.js';
 
 const service = pb.EventServiceService;
 
@@ -25,8 +26,8 @@ function toFields<Fields extends EventTypeSettings>({ schema, example, ...rest }
 export class EventTypes {
   constructor(private readonly rpc: Rpc) {}
 
-  async create(type: { name: string } & EventTypeSettings, options?: CallOptions): Promise<EventType> {
-    const answer = await this.rpc.once(
+  async create(type: { name: string } & EventTypeSettings, options?: ChangeOptions): Promise<EventType> {
+    const answer = await this.rpc.change(
       service.createEventType,
       pb.CreateEventTypeRequest,
       toFields(type),
@@ -46,13 +47,17 @@ export class EventTypes {
   }
 
   /** Changes the fields that are given. `null` clears one. */
-  async update(name: string, changes: Changes<EventTypeSettings>, options?: CallOptions): Promise<EventType> {
+  async update(
+    name: string,
+    changes: Changes<EventTypeSettings>,
+    options?: ChangeOptions,
+  ): Promise<EventType> {
     const fields = { ...toFields(withUpdateMask<EventTypeSettings>(changes, ['schema', 'example'])), name };
-    const answer = await this.rpc.once(service.updateEventType, pb.UpdateEventTypeRequest, fields, options);
+    const answer = await this.rpc.change(service.updateEventType, pb.UpdateEventTypeRequest, fields, options);
     return toEventType(answer.eventType);
   }
 
-  async delete(name: string, options?: CallOptions): Promise<void> {
-    await this.rpc.once(service.deleteEventType, pb.DeleteEventTypeRequest, { name }, options);
+  async delete(name: string, options?: ChangeOptions): Promise<void> {
+    await this.rpc.change(service.deleteEventType, pb.DeleteEventTypeRequest, { name }, options);
   }
 }

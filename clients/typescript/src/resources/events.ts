@@ -1,6 +1,7 @@
+import type { CallOptions, StreamOptions } from '../call-options.js';
 import * as pb from '../gen/hookline/v1/event.js';
 import { toEvent, type Event } from '../models.js';
-import type { CallOptions, Rpc, StreamOptions } from '../rpc.js';
+import type { Rpc } from '../rpc.js';
 import { emit, emitBatch, type EmitResult, type Emitted, type NewEvent } from './emit.js';
 
 const service = pb.EventServiceService;

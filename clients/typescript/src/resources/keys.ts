@@ -1,6 +1,7 @@
+import type { CallOptions, ChangeOptions } from '../call-options.js';
 import * as pb from '../gen/hookline/v1/access.js';
 import { toKey, type Key, type Scope } from '../models.js';
-import type { CallOptions, Rpc } from '../rpc.js';
+import type { Rpc } from '../rpc.js';
 
 const service = pb.AccessServiceService;
 
@@ -17,8 +18,8 @@ export class Keys {
   constructor(private readonly rpc: Rpc) {}
 
   /** With no org, here or on the client, this makes a service key. The token cannot be read again. */
-  async create(key: NewKey, options?: CallOptions): Promise<{ key: Key; token: string }> {
-    const answer = await this.rpc.once(service.createKey, pb.CreateKeyRequest, key, options);
+  async create(key: NewKey, options?: ChangeOptions): Promise<{ key: Key; token: string }> {
+    const answer = await this.rpc.change(service.createKey, pb.CreateKeyRequest, key, options);
     return { ...answer, key: toKey(answer.key) };
   }
 
@@ -32,13 +33,13 @@ export class Keys {
     );
   }
 
-  async update(id: string, changes: { scopes: Scope[] }, options?: CallOptions): Promise<KeyChange> {
-    const answer = await this.rpc.once(service.updateKey, pb.UpdateKeyRequest, { ...changes, id }, options);
+  async update(id: string, changes: { scopes: Scope[] }, options?: ChangeOptions): Promise<KeyChange> {
+    const answer = await this.rpc.change(service.updateKey, pb.UpdateKeyRequest, { ...changes, id }, options);
     return { ...answer, key: toKey(answer.key) };
   }
 
-  async revoke(id: string, options?: CallOptions): Promise<KeyChange> {
-    const answer = await this.rpc.once(service.revokeKey, pb.RevokeKeyRequest, { id }, options);
+  async revoke(id: string, options?: ChangeOptions): Promise<KeyChange> {
+    const answer = await this.rpc.change(service.revokeKey, pb.RevokeKeyRequest, { id }, options);
     return { ...answer, key: toKey(answer.key) };
   }
 }

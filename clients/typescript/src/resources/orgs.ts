@@ -1,6 +1,7 @@
+import type { CallOptions, ChangeOptions } from '../call-options.js';
 import * as pb from '../gen/hookline/v1/access.js';
 import { toOrg, type Org } from '../models.js';
-import type { CallOptions, Rpc } from '../rpc.js';
+import type { Rpc } from '../rpc.js';
 
 const service = pb.AccessServiceService;
 
@@ -8,8 +9,8 @@ const service = pb.AccessServiceService;
 export class Orgs {
   constructor(private readonly rpc: Rpc) {}
 
-  async create(org: Partial<pb.CreateOrgRequest> = {}, options?: CallOptions): Promise<Org> {
-    return toOrg((await this.rpc.once(service.createOrg, pb.CreateOrgRequest, org, options)).org);
+  async create(org: Partial<pb.CreateOrgRequest> = {}, options?: ChangeOptions): Promise<Org> {
+    return toOrg((await this.rpc.change(service.createOrg, pb.CreateOrgRequest, org, options)).org);
   }
 
   list(query: { pageSize?: number } = {}, options?: CallOptions): AsyncGenerator<Org, void> {
@@ -27,7 +28,7 @@ export class Orgs {
   }
 
   /** Deletes the org with its keys, endpoints, events and deliveries. */
-  async delete(id: string, options?: CallOptions): Promise<void> {
-    await this.rpc.once(service.deleteOrg, pb.DeleteOrgRequest, { id }, options);
+  async delete(id: string, options?: ChangeOptions): Promise<void> {
+    await this.rpc.change(service.deleteOrg, pb.DeleteOrgRequest, { id }, options);
   }
 }

@@ -1,5 +1,6 @@
+import type { ChangeOptions } from '../call-options.js';
 import * as pb from '../gen/hookline/v1/access.js';
-import type { CallOptions, Rpc } from '../rpc.js';
+import type { Rpc } from '../rpc.js';
 
 export interface PortalLink {
   url: string;
@@ -10,8 +11,8 @@ export interface PortalLink {
 export class PortalLinks {
   constructor(private readonly rpc: Rpc) {}
 
-  async create(link: Partial<pb.CreatePortalLinkRequest> = {}, options?: CallOptions): Promise<PortalLink> {
+  async create(link: Partial<pb.CreatePortalLinkRequest> = {}, options?: ChangeOptions): Promise<PortalLink> {
     const method = pb.AccessServiceService.createPortalLink;
-    return (await this.rpc.once(method, pb.CreatePortalLinkRequest, link, options)) as PortalLink;
+    return (await this.rpc.change(method, pb.CreatePortalLinkRequest, link, options)) as PortalLink;
   }
 }

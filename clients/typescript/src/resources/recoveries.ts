@@ -1,6 +1,7 @@
+import type { CallOptions } from '../call-options.js';
 import * as pb from '../gen/hookline/v1/webhook.js';
 import { toRecovery, type Recovery } from '../models.js';
-import type { CallOptions, Rpc } from '../rpc.js';
+import type { Rpc } from '../rpc.js';
 
 /** The background jobs that `webhooks.recover` starts. */
 export class Recoveries {

@@ -1,8 +1,9 @@
+import type { CallOptions, ChangeOptions } from '../call-options.js';
 import * as pb from '../gen/hookline/v1/webhook.js';
 import { toRecovery, toStats, toWebhook } from '../models.js';
 import type { Recovery, SignatureScheme, Webhook, WebhookStats } from '../models.js';
 import { enumValue, optionalJsonText, withUpdateMask, type Changes } from '../requests.js';
-import type { CallOptions, Rpc } from '../rpc.js';
+import type { Rpc } from '../rpc.js';
 
 const service = pb.WebhookServiceService;
 
@@ -45,8 +46,8 @@ export class Webhooks {
   constructor(private readonly rpc: Rpc) {}
 
   /** Registers an endpoint, bound to this client's key. */
-  async create(webhook: NewWebhook, options?: CallOptions): Promise<WebhookWithSecret> {
-    const answer = await this.rpc.once(
+  async create(webhook: NewWebhook, options?: ChangeOptions): Promise<WebhookWithSecret> {
+    const answer = await this.rpc.change(
       service.createWebhook,
       pb.CreateWebhookRequest,
       toFields(webhook),
@@ -69,35 +70,35 @@ export class Webhooks {
   }
 
   /** Changes the fields that are given. `null` clears one. */
-  async update(id: string, changes: Changes<WebhookSettings>, options?: CallOptions): Promise<Webhook> {
+  async update(id: string, changes: Changes<WebhookSettings>, options?: ChangeOptions): Promise<Webhook> {
     const fields = { ...toFields(withUpdateMask<WebhookSettings>(changes, ['filter'])), id };
-    const answer = await this.rpc.once(service.updateWebhook, pb.UpdateWebhookRequest, fields, options);
+    const answer = await this.rpc.change(service.updateWebhook, pb.UpdateWebhookRequest, fields, options);
     return toWebhook(answer.webhook);
   }
 
-  async delete(id: string, options?: CallOptions): Promise<void> {
-    await this.rpc.once(service.deleteWebhook, pb.DeleteWebhookRequest, { id }, options);
+  async delete(id: string, options?: ChangeOptions): Promise<void> {
+    await this.rpc.change(service.deleteWebhook, pb.DeleteWebhookRequest, { id }, options);
   }
 
   /** Makes the endpoint active and binds it to this client's key, also when it is active already. */
-  async enable(id: string, options?: CallOptions): Promise<Webhook> {
-    const answer = await this.rpc.once(service.enableWebhook, pb.EnableWebhookRequest, { id }, options);
+  async enable(id: string, options?: ChangeOptions): Promise<Webhook> {
+    const answer = await this.rpc.change(service.enableWebhook, pb.EnableWebhookRequest, { id }, options);
     return toWebhook(answer.webhook);
   }
 
-  async disable(id: string, options?: CallOptions): Promise<Webhook> {
-    const answer = await this.rpc.once(service.disableWebhook, pb.DisableWebhookRequest, { id }, options);
+  async disable(id: string, options?: ChangeOptions): Promise<Webhook> {
+    const answer = await this.rpc.change(service.disableWebhook, pb.DisableWebhookRequest, { id }, options);
     return toWebhook(answer.webhook);
   }
 
-  /** Replaces the secret. The old one signs too during the overlap: a day by default. */
+  /** Replaces the secret. The old one signs too during the overlap, a day by default; 0 ends every overlap. */
   async rotateSecret(
     id: string,
     rotation: { overlapSeconds?: number } = {},
-    options?: CallOptions,
+    options?: ChangeOptions,
   ): Promise<WebhookWithSecret> {
     const fields = { ...rotation, id };
-    const answer = await this.rpc.once(
+    const answer = await this.rpc.change(
       service.rotateWebhookSecret,
       pb.RotateWebhookSecretRequest,
       fields,
@@ -106,10 +107,10 @@ export class Webhooks {
     return { ...answer, webhook: toWebhook(answer.webhook) };
   }
 
-  /** Sends an event type's example now, once, and returns the outcome. */
-  test(id: string, test: { eventType?: string } = {}, options?: CallOptions): Promise<TestOutcome> {
+  /** Sends an event type's example now, marked as a test, and returns the outcome. */
+  test(id: string, test: { eventType?: string } = {}, options?: ChangeOptions): Promise<TestOutcome> {
     const timeoutMs = options?.timeoutMs ?? Math.max(testTimeoutMs, this.rpc.settings.timeoutMs);
-    return this.rpc.once(
+    return this.rpc.change(
       service.testWebhook,
       pb.TestWebhookRequest,
       { ...test, id },
@@ -118,13 +119,13 @@ export class Webhooks {
   }
 
   /** Gives one event's delivery, or the oldest 100 failed ones, a fresh series of attempts. */
-  replay(id: string, which: { eventId?: string } = {}, options?: CallOptions): Promise<Replayed> {
-    return this.rpc.once(service.replayWebhook, pb.ReplayWebhookRequest, { ...which, id }, options);
+  replay(id: string, which: { eventId?: string } = {}, options?: ChangeOptions): Promise<Replayed> {
+    return this.rpc.change(service.replayWebhook, pb.ReplayWebhookRequest, { ...which, id }, options);
   }
 
-  /** Starts sending again everything that failed in a time range. `recoveries.get` reads the progress. */
-  async recover(id: string, range: RecoveryRange, options?: CallOptions): Promise<Recovery> {
-    const answer = await this.rpc.once(
+  /** Starts sending again what failed in a time range, or was stored in it and failed. `recoveries.get` reads the progress. */
+  async recover(id: string, range: RecoveryRange, options?: ChangeOptions): Promise<Recovery> {
+    const answer = await this.rpc.change(
       service.recoverWebhook,
       pb.RecoverWebhookRequest,
       { ...range, id },
