@@ -17,13 +17,14 @@ import (
 )
 
 // A Client has one method for each RPC. Their errors are of type *Error. It is safe for concurrent use.
+// A call is tried again while Hookline is unavailable or overloaded. Every try has the same idempotency key,
+// so a lost answer cannot make anything happen twice.
 type Client struct {
 	Webhooks hooklinev1.WebhookServiceClient
 	Events   hooklinev1.EventServiceClient
 	Access   hooklinev1.AccessServiceClient
 
-	conn    *grpc.ClientConn
-	retries int
+	conn *grpc.ClientConn
 }
 
 type settings struct {
@@ -35,10 +36,10 @@ type settings struct {
 // An Option changes a default of New.
 type Option func(*settings)
 
-// WithTimeout limits each call that is not a stream. The default is 30 s.
+// WithTimeout limits each try of a call that is not a stream. The default is 30 s.
 func WithTimeout(timeout time.Duration) Option { return func(s *settings) { s.timeout = timeout } }
 
-// WithRetries sets how often Emit tries again. The default is 5.
+// WithRetries sets how often a call that is not a stream is tried again. The default is 5.
 func WithRetries(retries int) Option { return func(s *settings) { s.retries = retries } }
 
 // WithTLS replaces the TLS settings, for instance to trust a private authority.
@@ -60,13 +61,12 @@ func New(address, key string, options ...Option) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	calls := &channel{conn: conn, key: key, timeout: s.timeout}
+	calls := &channel{conn: conn, key: key, timeout: s.timeout, retries: s.retries}
 	return &Client{
 		Webhooks: hooklinev1.NewWebhookServiceClient(calls),
 		Events:   hooklinev1.NewEventServiceClient(calls),
 		Access:   hooklinev1.NewAccessServiceClient(calls),
 		conn:     conn,
-		retries:  s.retries,
 	}, nil
 }
 

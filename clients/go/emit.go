@@ -2,17 +2,12 @@ package hookline
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
-	mathrand "math/rand"
 	"strings"
 	"time"
 
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"hookline/gen/hooklinev1"
@@ -33,32 +28,13 @@ type Event struct {
 	Timestamp time.Time
 }
 
-// Emit stores an event, trying again while Hookline is unavailable or overloaded.
-// Every try carries the same idempotency key, so a lost answer cannot make a second event.
+// Emit stores an event, and returns once it and its deliveries are durable.
 func (c *Client) Emit(ctx context.Context, event Event) (*hooklinev1.EmitEventResponse, error) {
 	request, err := event.request()
 	if err != nil {
 		return nil, err
 	}
-	for retry := 0; ; retry++ {
-		response, err := c.Events.EmitEvent(ctx, request)
-		var failure *Error
-		isPassing := errors.As(err, &failure) && (failure.Code == CodeUnavailable || failure.Code == CodeOverloaded)
-		if !isPassing || retry >= c.retries {
-			return response, err
-		}
-		select {
-		case <-time.After(waitBefore(retry, failure.RetryAfter)):
-		case <-ctx.Done():
-			return nil, fromStatus(status.FromContextError(ctx.Err()).Err())
-		}
-	}
-}
-
-func waitBefore(retry int, retryAfter time.Duration) time.Duration {
-	backoff := math.Min(0.25*math.Pow(2, float64(retry)), 8)
-	seconds := math.Max(backoff, retryAfter.Seconds()) * (1 + mathrand.Float64()/4)
-	return time.Duration(seconds * float64(time.Second))
+	return c.Events.EmitEvent(ctx, request)
 }
 
 func (e Event) request() (*hooklinev1.EmitEventRequest, error) {
@@ -74,13 +50,6 @@ func (e Event) request() (*hooklinev1.EmitEventRequest, error) {
 	}
 	if !e.Timestamp.IsZero() {
 		request.Timestamp = timestamppb.New(e.Timestamp)
-	}
-	if request.IdempotencyKey == "" {
-		random := make([]byte, 16)
-		if _, err := rand.Read(random); err != nil {
-			return nil, err
-		}
-		request.IdempotencyKey = hex.EncodeToString(random)
 	}
 	return request, nil
 }

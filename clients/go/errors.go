@@ -35,7 +35,9 @@ var transportCodes = map[codes.Code]Code{
 	codes.Unavailable:       CodeUnavailable,
 	codes.DeadlineExceeded:  CodeUnavailable,
 	codes.ResourceExhausted: CodeTooLarge,
-	codes.Canceled:          CodeCancelled,
+	// A proxy that resets the call's stream causes one of these two.
+	codes.Canceled: CodeUnavailable,
+	codes.Internal: CodeUnavailable,
 }
 
 // A Detail is one field at fault, such as event_types[0].
@@ -59,19 +61,22 @@ func (e *Error) GRPCStatus() *status.Status { return e.status }
 
 // Is matches context.Canceled and context.DeadlineExceeded when the call ended that way.
 func (e *Error) Is(target error) bool {
-	return (target == context.Canceled && e.status.Code() == codes.Canceled) ||
+	return (target == context.Canceled && e.Code == CodeCancelled) ||
 		(target == context.DeadlineExceeded && e.status.Code() == codes.DeadlineExceeded)
 }
 
-// fromStatus leaves nil and the io.EOF that ends a stream as they are.
-func fromStatus(err error) error {
+// fromStatus leaves the io.EOF that ends a stream as it is. Only the caller's own doing counts as cancelled.
+func fromStatus(err error, isEndedByCaller bool) error {
 	s, isStatus := status.FromError(err)
-	if err == nil || !isStatus {
+	if !isStatus {
 		return err
 	}
 	result := &Error{Code: CodeInternal, Message: s.Message(), status: s}
 	if code, ok := transportCodes[s.Code()]; ok {
 		result.Code = code
+	}
+	if isEndedByCaller && result.Code == CodeUnavailable {
+		result.Code = CodeCancelled
 	}
 	for _, detail := range s.Details() {
 		switch detail := detail.(type) {

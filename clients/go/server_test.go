@@ -51,7 +51,8 @@ func TestRegisterEmitAndVerify(t *testing.T) {
 	client, address := realClient(t), "127.0.0.1:"+setting(t, "HOOKLINE_TEST_RECEIVER_PORT")
 	received := receive(t, address)
 	request := &hooklinev1.CreateWebhookRequest{Url: "http://" + address + "/hook", EventTypes: []string{"invoice.*"}}
-	secret := must(client.Webhooks.CreateWebhook(ctx, request)).Secret
+	created := must(client.Webhooks.CreateWebhook(ctx, request))
+	secret := created.Secret
 
 	data := map[string]any{"id": int64(1152921506151679042), "note": "<café>"}
 	emitted := must(client.Emit(ctx, Event{Type: "invoice.paid", Data: data}))
@@ -63,6 +64,15 @@ func TestRegisterEmitAndVerify(t *testing.T) {
 
 	must(client.Emit(ctx, Event{Type: "invoice.paid", Data: json.RawMessage(`{ "total": 1.10 }`)}))
 	equal(t, (<-received).data(), `{ "total": 1.10 }`)
+
+	for rotations := 0; rotations < 4; rotations++ {
+		must(client.Webhooks.RotateWebhookSecret(ctx, &hooklinev1.RotateWebhookSecretRequest{Id: created.Webhook.Id}))
+	}
+	must(client.Webhooks.TestWebhook(ctx, &hooklinev1.TestWebhookRequest{Id: created.Webhook.Id}))
+	test := <-received
+	equal(t, len(strings.Fields(test.header.Get("webhook-signature"))), 5)
+	testID := must(verify.Webhook(test.body, test.header, secret))
+	equal(t, []bool{verify.IsTest(testID), verify.IsTest(emitted.Event.Id)}, []bool{true, false})
 }
 
 func TestAnIdempotencyKeyGivesOneEvent(t *testing.T) {

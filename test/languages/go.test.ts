@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { packageRoot } from '../../src/package-root.js';
@@ -10,6 +10,11 @@ const go = (...args: string[]) => run('scripts/ci/debian-go.sh', args);
 test.each(['hookline/verify', 'hookline'])('the tests of %s pass', async (name) => {
   const output = await go('test', '-v', '-count=1', '-timeout=3m', name);
   expect(output).toContain('--- PASS');
+});
+
+test('the module, which users copy as a folder, brings the licence', () => {
+  const licenceIn = (folder: string) => readFileSync(join(packageRoot, folder, 'LICENSE'), 'utf8');
+  expect(licenceIn('clients/go')).toBe(licenceIn('.'));
 });
 
 test("the manual's example runs", async () => {

@@ -5,10 +5,11 @@ import { join } from 'node:path';
 import { afterAll, beforeAll } from '@jest/globals';
 import { packageRoot } from '../../src/package-root.js';
 import { freePort } from '../../src/store/embedded/mongod-process.js';
+import { resetCodes, startLossyProxy } from '../client/lossy-proxy.js';
 import { createAuthority, createCertificate } from '../support/certificates.js';
 import { useHookline } from '../support/harness.js';
 
-/** What the tests in another language need: its toolchain, a real Hookline, certificates and a folder. */
+/** What the tests in another language need: its toolchain, a real Hookline, proxies, certificates and a folder. */
 export function useNativeTests() {
   const scratch = mkdtempSync(join(tmpdir(), 'hookline-languages-'));
   const env: NodeJS.ProcessEnv = { ...process.env, HOOKLINE_TEST_CERTIFICATES: scratch };
@@ -19,9 +20,17 @@ export function useNativeTests() {
     return { allow: [`http://127.0.0.1:${env.HOOKLINE_TEST_RECEIVER_PORT}`] };
   });
 
+  const proxies = [];
+  afterAll(() => proxies.forEach((proxy) => proxy.stop()));
+
   beforeAll(async () => {
     env.HOOKLINE_TEST_ADDRESS = hookline.grpcAddress;
     env.HOOKLINE_KEY = (await hookline.newOrg()).token;
+    for (const [name, code] of Object.entries(resetCodes)) {
+      const proxy = await startLossyProxy(hookline.grpcAddress, code);
+      proxies.push(proxy);
+      env[`HOOKLINE_TEST_RESET_${name}`] = proxy.address;
+    }
     const issuer = await createAuthority();
     const server = await createCertificate(['localhost'], { issuer });
     for (const [name, pem] of Object.entries({ ca: issuer.cert, ...server })) {

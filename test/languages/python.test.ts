@@ -1,10 +1,13 @@
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { packageRoot } from '../../src/package-root.js';
 import { useNativeTests } from './native.js';
 
 const { scratch, run, saveExamples } = useNativeTests();
+const testFiles = readdirSync(join(packageRoot, 'clients/python/tests')).filter((name) =>
+  name.endsWith('.py'),
+);
 const installed = join(scratch, 'site-packages');
 // Debian's own, which sees Debian's grpcio.
 const python = (...args: string[]) => run('/usr/bin/python3', ['-B', ...args], { PYTHONPATH: installed });
@@ -22,7 +25,14 @@ test('the package brings its type hints', () => {
   expect(files.filter((file) => !existsSync(join(installed, 'hookline', file)))).toEqual([]);
 });
 
-test.each(['test_verify.py', 'test_client.py', 'test_server.py'])('%s passes', async (file) => {
+test('the package brings the licence', () => {
+  const files = readdirSync(installed, { recursive: true }).filter((path) => path.endsWith('/LICENSE'));
+  expect(files.map((path) => readFileSync(join(installed, path), 'utf8'))).toEqual([
+    readFileSync(join(packageRoot, 'LICENSE'), 'utf8'),
+  ]);
+});
+
+test.each(testFiles)('%s passes', async (file) => {
   const output = await python('-m', 'unittest', 'discover', 'clients/python/tests', file);
   expect(output).toMatch(/^Ran [1-9]\d* tests.*\n\nOK$/m);
 });

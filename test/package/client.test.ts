@@ -28,6 +28,11 @@ test('brings neither MongoDB nor Agenda', () => {
   expect(installed.filter((name) => /mongo|agenda/.test(name))).toEqual([]);
 });
 
+test('brings the licence', () => {
+  const licenceIn = (folder: string) => readFileSync(join(folder, 'LICENSE'), 'utf8');
+  expect(licenceIn(join(project, 'node_modules/@hookline/client'))).toBe(licenceIn(packageRoot));
+});
+
 test('type-checks and runs in a strict project', async () => {
   const consumer = `
     import { Hookline, HooklineError, type Emitted } from '@hookline/client';

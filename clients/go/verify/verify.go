@@ -70,6 +70,9 @@ func WebhookAt(now time.Time, body []byte, header http.Header, secrets ...string
 	return "", ErrWrongSignature
 }
 
+// IsTest reports whether the id that Webhook returned is a test send's. It is signed, unlike the webhook-test header.
+func IsTest(id string) bool { return strings.HasPrefix(id, "evt_test_") }
+
 func decodeSecrets(secrets []string) ([][]byte, error) {
 	if len(secrets) == 0 {
 		return nil, ErrBadSecret

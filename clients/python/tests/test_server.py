@@ -10,8 +10,8 @@ from queue import Queue
 from hookline.client import Client
 from hookline.errors import HooklineError
 from hookline.gen.event_pb2 import StreamEventsRequest
-from hookline.gen.webhook_pb2 import CreateWebhookRequest
-from hookline.verify import VerificationError, verify
+from hookline.gen.webhook_pb2 import CreateWebhookRequest, TestWebhookRequest
+from hookline.verify import VerificationError, is_test, verify
 
 received: Queue[tuple[bytes, HTTPMessage]] = Queue()
 
@@ -36,7 +36,8 @@ class ServerTest(unittest.TestCase):
         self.addCleanup(receiver.server_close)
         self.addCleanup(receiver.shutdown)
         request = CreateWebhookRequest(url=f"http://127.0.0.1:{port}/hook", event_types=["invoice.*"])
-        secret = self.client.webhooks.CreateWebhook(request).secret
+        created = self.client.webhooks.CreateWebhook(request)
+        secret = created.secret
 
         emitted = self.client.emit("invoice.paid", {"id": 2**70 + 1, "note": "café"})
         body, headers = received.get(timeout=60)
@@ -46,6 +47,10 @@ class ServerTest(unittest.TestCase):
 
         self.client.emit_json("invoice.paid", '{ "total": 1.10 }')
         self.assertIn(b'"data":{ "total": 1.10 }}', received.get(timeout=60)[0])
+
+        self.client.webhooks.TestWebhook(TestWebhookRequest(id=created.webhook.id))
+        test_id = verify(*received.get(timeout=60), secret)
+        self.assertEqual((is_test(test_id), is_test(emitted.event.id)), (True, False))
 
     def test_an_idempotency_key_gives_one_event(self) -> None:
         first, second = [self.client.emit("order.placed", {}, idempotency_key="python") for _ in range(2)]

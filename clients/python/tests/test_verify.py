@@ -33,6 +33,10 @@ class VerifyTest(unittest.TestCase):
         event_id = verify(GOOD["body"].encode(), GOOD["headers"], GOOD["secrets"][0], now=GOOD["now"])
         self.assertEqual(event_id, GOOD["headers"]["webhook-id"])
 
+    def test_the_last_of_five_signatures_counts(self) -> None:
+        five = "v1,b3RoZXI= " * 4 + GOOD["headers"]["webhook-signature"]
+        self.assertEqual(outcome({**GOOD, "headers": {**GOOD["headers"], "webhook-signature": five}}), "ok")
+
     def test_undecodable_header_bytes_are_a_wrong_signature(self) -> None:
         for name in ["webhook-id", "webhook-signature"]:
             headers = {**GOOD["headers"], name: "v1,\udcff"}

@@ -1,33 +1,42 @@
+import random
 import re
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import grpc
 
 from hookline._address import parse_address
-from hookline.errors import from_rpc_error
-
-Metadata = Sequence[tuple[str, str | bytes]]
+from hookline._idempotency import Metadata, with_keys
+from hookline.errors import HooklineError, from_rpc_error
 
 
 class Channel:
-    """What the generated stubs call through. Adds the key and a deadline, and raises HooklineError."""
+    """What the generated stubs call through. Adds keys, a deadline and retries, and raises HooklineError."""
 
-    def __init__(self, address: str, key: str, timeout: float, root_certificates: bytes | None) -> None:
+    def __init__(
+        self, address: str, key: str, timeout: float, retries: int, root_certificates: bytes | None
+    ) -> None:
         if not re.fullmatch(r"[!-~]+", key.strip()):
             raise ValueError("The key is empty, or holds a space or a character that is not ASCII.")
         self._authorization = ("authorization", f"Bearer {key.strip()}")
         self._timeout = timeout
+        self._retries = retries
+        self._closed = threading.Event()
         self._channel = _open(address, root_certificates)
 
-    def unary_unary(self, method: str, **codecs: Any) -> Callable[..., Any]:
+    def unary_unary(
+        self, method: str, request_serializer: Callable[[Any], bytes], **codecs: Any
+    ) -> Callable[..., Any]:
         invoke = self._channel.unary_unary(method, **codecs)
 
         def call(request: Any, timeout: float = self._timeout, metadata: Metadata = (), **more: Any) -> Any:
-            try:
-                return invoke(request, timeout, (self._authorization, *metadata), **more)
-            except grpc.RpcError as error:
-                raise from_rpc_error(error) from error
+            request, metadata = with_keys(method, request, metadata)
+            # Left to gRPC, a request that cannot be encoded would fail with the same code as a reset stream.
+            encoded = request_serializer(request)
+            return self._with_retries(
+                lambda: invoke(encoded, timeout, (self._authorization, *metadata), **more)
+            )
 
         return call
 
@@ -41,14 +50,36 @@ class Channel:
             try:
                 yield from stream
             except grpc.RpcError as error:
-                raise from_rpc_error(error) from error
+                raise self._explain(error) from error
             finally:
                 stream.cancel()
 
         return call
 
     def close(self) -> None:
+        self._closed.set()
         self._channel.close()
+
+    def _with_retries(self, try_once: Callable[[], Any]) -> Any:
+        retry = 0
+        while True:
+            try:
+                return try_once()
+            except grpc.RpcError as cause:
+                error = self._explain(cause)
+                if retry >= self._retries or error.code not in ("unavailable", "overloaded"):
+                    raise error from cause
+            backoff = min(0.25 * 2**retry, 8)
+            if self._closed.wait(max(backoff, error.retry_after) * random.uniform(1, 1.25)):
+                raise _cancelled()
+            retry += 1
+
+    def _explain(self, error: grpc.RpcError) -> HooklineError:
+        return _cancelled() if self._closed.is_set() else from_rpc_error(error)
+
+
+def _cancelled() -> HooklineError:
+    return HooklineError("cancelled", "The client was closed.")
 
 
 def _open(text: str, root_certificates: bytes | None) -> grpc.Channel:

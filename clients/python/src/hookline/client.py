@@ -1,13 +1,9 @@
 """A connection to Hookline's gRPC API."""
 
 import json
-import random
-import time
-import uuid
 from datetime import datetime
 
 from hookline._channel import Channel
-from hookline.errors import HooklineError
 from hookline.gen.access_pb2_grpc import AccessServiceStub
 from hookline.gen.event_pb2 import EmitEventRequest, EmitEventResponse
 from hookline.gen.event_pb2_grpc import EventServiceStub
@@ -17,7 +13,8 @@ from hookline.gen.webhook_pb2_grpc import WebhookServiceStub
 class Client:
     """Safe to share between threads. `webhooks`, `events` and `access` have one method for each RPC.
 
-    `timeout` is the seconds that one call may take, and `retries` how often an emit is repeated.
+    `timeout` is the seconds that each try of a call may take, and `retries` how often a call is repeated.
+    Every try has the same idempotency key, so a lost answer cannot make anything happen twice.
     `root_certificates` is PEM, for a server whose certificate comes from a private authority.
     """
 
@@ -30,8 +27,7 @@ class Client:
         retries: int = 5,
         root_certificates: bytes | None = None,
     ) -> None:
-        self._channel = Channel(address, key, timeout, root_certificates)
-        self._retries = retries
+        self._channel = Channel(address, key, timeout, retries, root_certificates)
         self.webhooks = WebhookServiceStub(self._channel)
         self.events = EventServiceStub(self._channel)
         self.access = AccessServiceStub(self._channel)
@@ -63,14 +59,14 @@ class Client:
             org_id=org_id,
             type=type,
             data_json=data_json,
-            # Every try carries the same key, so a lost answer cannot make a second event.
-            idempotency_key=idempotency_key or str(uuid.uuid4()),
+            idempotency_key=idempotency_key,
         )
         if timestamp is not None:
             if timestamp.utcoffset() is None:
                 raise ValueError("The timestamp needs a time zone, as in datetime.now(timezone.utc).")
             request.timestamp.FromDatetime(timestamp)
-        return self._emit_with_retries(request)
+        response: EmitEventResponse = self.events.EmitEvent(request)
+        return response
 
     def close(self) -> None:
         self._channel.close()
@@ -80,16 +76,3 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _emit_with_retries(self, request: EmitEventRequest) -> EmitEventResponse:
-        retry = 0
-        while True:
-            try:
-                response: EmitEventResponse = self.events.EmitEvent(request)
-                return response
-            except HooklineError as error:
-                if retry >= self._retries or error.code not in ("unavailable", "overloaded"):
-                    raise
-                backoff = min(0.25 * 2**retry, 8)
-                time.sleep(max(backoff, error.retry_after) * random.uniform(1, 1.25))
-            retry += 1

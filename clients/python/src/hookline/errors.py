@@ -31,7 +31,9 @@ _TRANSPORT_CODES: dict[grpc.StatusCode, ErrorCode] = {
     grpc.StatusCode.UNAVAILABLE: "unavailable",
     grpc.StatusCode.DEADLINE_EXCEEDED: "unavailable",
     grpc.StatusCode.RESOURCE_EXHAUSTED: "too_large",
-    grpc.StatusCode.CANCELLED: "cancelled",
+    # A proxy that resets the call's stream causes one of these two.
+    grpc.StatusCode.CANCELLED: "unavailable",
+    grpc.StatusCode.INTERNAL: "unavailable",
 }
 
 _Detail = TypeVar("_Detail", bound=Message)

@@ -61,6 +61,11 @@ def verify(body: bytes, headers: Headers, secrets: str | Iterable[str], *, now: 
     raise VerificationError("wrong_signature", "No signature matches this body and these secrets.")
 
 
+def is_test(event_id: str) -> bool:
+    """Whether the id from `verify` is a test send's. It is signed, unlike the webhook-test header."""
+    return event_id.startswith("evt_test_")
+
+
 def _decode_secrets(secrets: Iterable[str]) -> list[bytes]:
     matches = [_SECRET.fullmatch(secret.strip()) for secret in secrets]
     keys = [base64.b64decode(match[1]) if match else b"" for match in matches]
