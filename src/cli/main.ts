@@ -3,21 +3,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { packageRoot } from '../package-root.js';
-import { addDeliveries } from './commands/deliveries.js';
-import { addEmit } from './commands/emit.js';
-import { addEventTypes } from './commands/event-types.js';
-import { addEvents } from './commands/events.js';
-import { addKeys } from './commands/keys.js';
-import { addListen } from './commands/listen.js';
-import { addOrgs } from './commands/orgs.js';
-import { addPortalLink } from './commands/portal-link.js';
-import { addRecover } from './commands/recover.js';
-import { addReplay } from './commands/replay.js';
-import { addTail } from './commands/tail.js';
-import { addWebhooks } from './commands/webhooks.js';
-import { addWhoami } from './commands/whoami.js';
+import { clientCommands } from './client-commands.js';
+import { repeatAdvice } from './input/idempotency-key.js';
 import { globalOptions } from './session.js';
 import { errorLines } from './terminal/error-lines.js';
+import { withFlagNames } from './terminal/field-names.js';
 import { note } from './terminal/output.js';
 
 const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as {
@@ -30,11 +20,6 @@ const program = new Command('hookline')
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text) => note(...text.trimEnd().split('\n')) });
 for (const option of globalOptions) program.addOption(option);
-
-function addClientCommands(heading: string, commands: ((program: Command) => void)[]): void {
-  program.commandsGroup(heading);
-  for (const add of commands) add(program);
-}
 
 /** These load the server and MongoDB, so each imports its code only when it runs. */
 function addOperatorCommand(name: string, description: string, run: () => Promise<unknown>): void {
@@ -66,24 +51,22 @@ addOperatorCommand('rekey', 're-encrypt stored secrets under HOOKLINE_ENCRYPTION
 addOperatorCommand('shard', 'apply the shard keys to a sharded cluster', async () =>
   (await import('./commands/shard.js')).shard(),
 );
-addClientCommands('Send and watch:', [addEmit, addListen, addTail, addReplay, addRecover]);
-addClientCommands('Manage:', [
-  addWebhooks,
-  addDeliveries,
-  addEvents,
-  addEventTypes,
-  addOrgs,
-  addKeys,
-  addPortalLink,
-  addWhoami,
-]);
+for (const [heading, commands] of Object.entries(clientCommands)) {
+  program.commandsGroup(heading);
+  for (const add of commands) add(program);
+}
 program.helpCommand(true);
+
+let running = program;
+program.hook('preAction', (_, command) => void (running = command));
 
 try {
   await program.parseAsync();
 } catch (error) {
   // A reader such as `head` has seen enough.
-  if ((error as NodeJS.ErrnoException).code !== 'EPIPE') note(...errorLines(error));
+  if ((error as NodeJS.ErrnoException).code !== 'EPIPE') {
+    note(...errorLines(withFlagNames(error, running)), ...repeatAdvice(error, running));
+  }
   // Whatever the command left open must not keep the process alive, but the message must get out first.
   process.stderr.write('', () => process.exit(1));
 }

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
-import { defaultAddress } from '../../clients/typescript/src/address.js';
+import { defaultAddress, parseAddress } from '../../clients/typescript/src/address.js';
 import { Hookline, type StreamOptions } from '../../clients/typescript/src/index.js';
+import { usingFlag } from './terminal/field-names.js';
 import { interruption } from './terminal/interrupt.js';
 import { jsonLine } from './terminal/json-line.js';
 import { fields, table, type Columns } from './terminal/layout.js';
@@ -37,16 +38,23 @@ export class Session {
     const { key, address, org, ca, json } = command.optsWithGlobals<GlobalOptions>();
     if (!key?.trim())
       throw new Error('No key: set HOOKLINE_KEY or pass --key. The first `hookline serve` prints one.');
+    const { tls } = usingFlag('--address', () => parseAddress(address || defaultAddress));
+    if (ca && !tls) throw new Error('--ca: needs an https:// address');
+    const certificates = ca ? usingFlag('--ca', () => readFileSync(ca)) : undefined;
     this.orgId = org?.trim() || undefined;
     this.json = json ?? false;
-    this.hookline = new Hookline({
-      key,
-      address: address || undefined,
-      orgId: this.orgId,
-      ca: ca ? readFileSync(ca) : undefined,
-      // Somebody is waiting, and the usual cause is a server that is not running.
-      maxRetries: 2,
-    });
+    this.hookline = usingFlag(
+      '--key',
+      () =>
+        new Hookline({
+          key,
+          address: address || undefined,
+          orgId: this.orgId,
+          ca: certificates,
+          // Somebody is waiting, and the usual cause is a server that is not running.
+          maxRetries: 2,
+        }),
+    );
   }
 
   /** One result: as JSON, or as the lines given, or field by field. */

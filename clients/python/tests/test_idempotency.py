@@ -61,7 +61,7 @@ class IdempotencyTest(unittest.TestCase):
         for name, keys in sent.items():
             is_change = not name.startswith(("Get", "List", "Emit", "BatchEmit"))
             self.assertEqual((name, len(keys)), (name, int(is_change)))
-        every_key = sum(sent.values(), [])
+        every_key = [key for keys in sent.values() for key in keys]
         self.assertEqual(len(set(every_key)), len(every_key))
 
     def test_a_change_is_repeated_with_its_key(self) -> None:

@@ -43,7 +43,8 @@ function write(given: unknown, path: string, parents: Set<object>): string {
   if (typeof value === 'function' || typeof value === 'symbol') throw unfit(path, `a ${typeof value}`);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   if (value instanceof RawJson) return checked(value.text, path);
-  if (isWrappedNumber(value)) return checked(value.toString(), path);
+  const digits = wrappedNumber(value);
+  if (digits) return checked(digits, path);
 
   if (parents.has(value)) throw unfit(path, 'a circular reference');
   parents.add(value);
@@ -72,15 +73,12 @@ export function kindOf(object: object): string {
   return Object.prototype.toString.call(object).slice('[object '.length, -1);
 }
 
-/** The `Long` of protobufjs and BSON, or a `LosslessNumber`. Each library's mark holds across its copies. */
-function isWrappedNumber(object: object): object is { toString(): string } {
+/** The text of a protobufjs or BSON `Long`, or of a `LosslessNumber`. Their marks hold across copies of a library. */
+function wrappedNumber(object: { toString?: unknown }): string | undefined {
   const isMarked = '__isLong__' in object || 'isLosslessNumber' in object;
-  // Parsed data may have a member of such a name, but it does not print as a number.
-  return (
-    isMarked &&
-    typeof object.toString === 'function' &&
-    /^-?\d/.test((object as { toString(): string }).toString())
-  );
+  const text = isMarked && typeof object.toString === 'function' ? String(object.toString.call(object)) : '';
+  // Parsed data may have a member of such a name too, but it does not print as a number.
+  return /^-?\d/.test(text) ? text : undefined;
 }
 
 // Unchecked text inside a larger value could add members to it.

@@ -35,7 +35,7 @@ export function addDeliveries(program: Command): void {
       new Option('--status <status>', 'only this status').choices(['pending', 'delivered', 'failed']),
     )
     .option('--event <id>', 'only the delivery of this event')
-    .option('--event-type <type>', 'only this event type')
+    .option('--event-type <type>', 'only this type, or those of a wildcard such as invoice.*')
     .option('--status-code <code>', 'only those whose latest answer had this HTTP status', integer)
     .option('--since <time>', 'from this time, or this long ago, such as 2h', pastTime)
     .option('--until <time>', 'before this time, or this long ago', pastTime)

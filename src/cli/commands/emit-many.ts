@@ -3,6 +3,7 @@ import { readEntries, type Entry } from '../input/event-entries.js';
 import { openInput } from '../input/text.js';
 import type { Session } from '../session.js';
 import { errorLines } from '../terminal/error-lines.js';
+import { withJsonNames } from '../terminal/field-names.js';
 import { interruption } from '../terminal/interrupt.js';
 import { jsonLine } from '../terminal/json-line.js';
 import { note, print, progress } from '../terminal/output.js';
@@ -25,7 +26,10 @@ async function send(
   let results: EmitResult[];
   let failure: HooklineError | undefined;
   try {
-    results = await session.hookline.events.emitBatch(events, patiently);
+    const answered = await session.hookline.events.emitBatch(events, patiently);
+    results = answered.map((result) =>
+      result.ok ? result : { ok: false, error: withJsonNames(result.error) },
+    );
   } catch (error) {
     if (!(error instanceof HooklineError)) throw error;
     failure = error;

@@ -1,11 +1,9 @@
-import type { EmitResult, ErrorCode } from '../../../clients/typescript/src/index.js';
+import type { EmitResult } from '../../../clients/typescript/src/index.js';
 import type { Entry } from '../input/event-entries.js';
+import { inconclusiveCodes } from '../input/idempotency-key.js';
 import { count } from '../terminal/output.js';
 
 type Range = [first: number, last: number];
-
-// After these the event may be stored although no answer says so.
-const inconclusive: ErrorCode[] = ['unavailable', 'internal'];
 
 /** What became of the entries of an input. */
 export class Tally {
@@ -24,7 +22,7 @@ export class Tally {
       this.sent++;
       if (result.duplicate) this.duplicates++;
     } else {
-      const ranges = inconclusive.includes(result.error.code) ? this.unconfirmed : this.refused;
+      const ranges = inconclusiveCodes.includes(result.error.code) ? this.unconfirmed : this.refused;
       const latest = ranges.at(-1);
       if (latest && latest[1] === this.last?.place) latest[1] = entry.place;
       else ranges.push([entry.place, entry.place]);

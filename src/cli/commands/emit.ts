@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
 import { rawJson } from '../../../clients/typescript/src/index.js';
+import { emitKeyOption, type Keyed } from '../input/idempotency-key.js';
 import { cleanJson, openInput, readText } from '../input/text.js';
 import { time } from '../input/values.js';
 import { Session } from '../session.js';
 import { count } from '../terminal/output.js';
 import { emitMany, patiently } from './emit-many.js';
 
-interface Options {
+interface Options extends Keyed {
   file?: string;
-  idempotencyKey?: string;
   timestamp?: Date;
 }
 
@@ -28,7 +28,7 @@ export function addEmit(program: Command): void {
     .argument('[type]', 'the event type, such as invoice.paid')
     .argument('[data]', 'the data, as JSON')
     .option('-f, --file <path>', 'read this file in place of standard input')
-    .option('--idempotency-key <key>', 'make a repeat of this command harmless')
+    .addOption(emitKeyOption())
     .option('--timestamp <time>', 'when it happened (default: now)', time)
     .addHelpText('after', examples)
     .action(
@@ -46,7 +46,7 @@ export function addEmit(program: Command): void {
         }
         const session = new Session(command);
         if (type === undefined) {
-          if (Object.keys(fields).length > 0) {
+          if (fields.timestamp || command.getOptionValueSource('idempotencyKey') === 'cli') {
             throw new Error('--idempotency-key and --timestamp are for one event. Give each line its own.');
           }
           await emitMany(session, file);

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { EventType, EventTypeSettings } from '../../../clients/typescript/src/index.js';
+import { keyOption, type Keyed } from '../input/idempotency-key.js';
 import { json, limitOption, pageSizeFor } from '../input/values.js';
 import { Session } from '../session.js';
 import type { Columns } from '../terminal/layout.js';
@@ -26,10 +27,15 @@ export function addEventTypes(program: Command): void {
 
   withSettingOptions(types.command('create <name>'))
     .description('add a type')
-    .action(async (name: string, options: EventTypeSettings, command: Command) => {
-      const session = new Session(command);
-      await session.show(await session.hookline.eventTypes.create({ ...options, name }));
-    });
+    .addOption(keyOption())
+    .action(
+      async (name: string, { idempotencyKey, ...options }: EventTypeSettings & Keyed, command: Command) => {
+        const session = new Session(command);
+        await session.show(
+          await session.hookline.eventTypes.create({ ...options, name }, { idempotencyKey }),
+        );
+      },
+    );
 
   types
     .command('list')
@@ -52,24 +58,28 @@ export function addEventTypes(program: Command): void {
     .description('change the settings that are given')
     .option('--no-schema', 'remove the schema')
     .option('--no-example', 'remove the example')
-    .action(async (name: string, options: EventTypeSettings, command: Command) => {
-      if (Object.keys(options).length === 0)
-        throw new Error('Nothing to change. See: hookline event-types update --help');
-      const session = new Session(command);
-      const changes = {
-        ...options,
-        schema: clearedIfOff(options.schema),
-        example: clearedIfOff(options.example),
-      };
-      await session.show(await session.hookline.eventTypes.update(name, changes));
-    });
+    .addOption(keyOption())
+    .action(
+      async (name: string, { idempotencyKey, ...options }: EventTypeSettings & Keyed, command: Command) => {
+        if (Object.keys(options).length === 0)
+          throw new Error('Nothing to change. See: hookline event-types update --help');
+        const session = new Session(command);
+        const changes = {
+          ...options,
+          schema: clearedIfOff(options.schema),
+          example: clearedIfOff(options.example),
+        };
+        await session.show(await session.hookline.eventTypes.update(name, changes, { idempotencyKey }));
+      },
+    );
 
   types
     .command('delete <name>')
     .description('remove a type; its events are then accepted unchecked')
-    .action(async (name: string, _: unknown, command: Command) => {
+    .addOption(keyOption())
+    .action(async (name: string, keyed: Keyed, command: Command) => {
       const session = new Session(command);
-      await session.hookline.eventTypes.delete(name);
+      await session.hookline.eventTypes.delete(name, keyed);
       await session.show({}, [`Deleted ${name}.`]);
     });
 }

@@ -18,7 +18,7 @@ export function addEvents(program: Command): void {
   events
     .command('list')
     .description('list events, newest first')
-    .option('--event-type <type>', 'only this type')
+    .option('--event-type <type>', 'only this type, or those of a wildcard such as invoice.*')
     .option('--since <time>', 'stored from this time, or this long ago, such as 2h', pastTime)
     .option('--until <time>', 'stored before this time, or this long ago', pastTime)
     .addOption(limitOption())

@@ -1,11 +1,12 @@
 import { Option, type Command } from 'commander';
 import type { Key, KeyChange, Scope } from '../../../clients/typescript/src/index.js';
+import { keyOption, type Keyed } from '../input/idempotency-key.js';
 import { futureTime, limitOption, pageSizeFor, words } from '../input/values.js';
 import { Session } from '../session.js';
 import { fields, type Columns } from '../terminal/layout.js';
 import { note } from '../terminal/output.js';
 
-interface CreateOptions {
+interface CreateOptions extends Keyed {
   scope: Scope[];
   name?: string;
   expires?: Date;
@@ -45,14 +46,18 @@ export function addKeys(program: Command): void {
     .option('--service', 'a key with no org, which may act on every org')
     .option('--name <name>', 'a name for people')
     .option('--expires <time>', 'when it stops working: a time, or a distance such as 30d', futureTime)
-    .action(async ({ scope, name, expires, service }: CreateOptions, command: Command) => {
+    .addOption(keyOption())
+    .action(async ({ scope, name, expires, service, idempotencyKey }: CreateOptions, command: Command) => {
       const session = new Session(command);
       // A forgotten --org must not make a key for every org.
       if (!service && !session.orgId)
         throw new Error('Say whose key it is: --org <id>, or --service for every org.');
       if (service && session.orgId)
         throw new Error('A service key has no org: leave out --org and HOOKLINE_ORG.');
-      const created = await session.hookline.keys.create({ scopes: scope, name, expiresAt: expires });
+      const created = await session.hookline.keys.create(
+        { scopes: scope, name, expiresAt: expires },
+        { idempotencyKey },
+      );
       await session.show(created, fields({ ...created.key, token: created.token }));
       if (!session.json) note('Keep the token now: it is not shown again.');
     });
@@ -70,16 +75,18 @@ export function addKeys(program: Command): void {
     .command('update <id>')
     .description("replace a key's scopes; without webhook:manage its endpoints are disabled")
     .addOption(scopeOption())
-    .action(async (id: string, { scope }: { scope: Scope[] }, command: Command) => {
+    .addOption(keyOption())
+    .action(async (id: string, { scope, ...keyed }: Keyed & { scope: Scope[] }, command: Command) => {
       const session = new Session(command);
-      await showChange(session, await session.hookline.keys.update(id, { scopes: scope }));
+      await showChange(session, await session.hookline.keys.update(id, { scopes: scope }, keyed));
     });
 
   keys
     .command('revoke <id>')
     .description('revoke a key and disable its endpoints')
-    .action(async (id: string, _: unknown, command: Command) => {
+    .addOption(keyOption())
+    .action(async (id: string, keyed: Keyed, command: Command) => {
       const session = new Session(command);
-      await showChange(session, await session.hookline.keys.revoke(id));
+      await showChange(session, await session.hookline.keys.revoke(id, keyed));
     });
 }

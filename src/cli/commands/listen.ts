@@ -52,7 +52,7 @@ async function post(url: URL, signatures: Record<string, string>, body: Buffer, 
 async function listen(options: Options, command: Command): Promise<void> {
   const { forwardTo, eventType: eventTypes, cursor: from } = options;
   const secret = options.secret?.trim() || newSecret();
-  if (!isValidSecret(secret)) throw new Error('The secret must be whsec_ and the base64 of 24 to 64 bytes.');
+  if (!isValidSecret(secret)) throw new Error('--secret must be whsec_ and the base64 of 24 to 64 bytes.');
   const session = new Session(command);
   const { signatureHeader: headerName } = await session.hookline.caller();
   await session.show({ secret }, [`Signing secret: ${secret}`]);

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { keyOption, type Keyed } from '../input/idempotency-key.js';
 import { limitOption, pageSizeFor } from '../input/values.js';
 import { Session } from '../session.js';
 
@@ -10,10 +11,13 @@ export function addOrgs(program: Command): void {
     .description('create an org')
     .argument('[id]', 'your own id for the customer (default: generated)')
     .option('--name <name>', 'a name for people')
-    .action(async (id: string | undefined, { name }: { name?: string }, command: Command) => {
-      const session = new Session(command);
-      await session.show(await session.hookline.orgs.create({ id, name }));
-    });
+    .addOption(keyOption())
+    .action(
+      async (id: string | undefined, { name, ...keyed }: Keyed & { name?: string }, command: Command) => {
+        const session = new Session(command);
+        await session.show(await session.hookline.orgs.create({ id, name }, keyed));
+      },
+    );
 
   orgs
     .command('list')
@@ -40,11 +44,12 @@ export function addOrgs(program: Command): void {
     .command('delete <id>')
     .description('delete an org with its keys, endpoints, events and deliveries')
     .option('--yes', 'confirm it; nothing is deleted without this')
-    .action(async (id: string, { yes }: { yes?: true }, command: Command) => {
+    .addOption(keyOption())
+    .action(async (id: string, { yes, ...keyed }: Keyed & { yes?: true }, command: Command) => {
       if (!yes)
         throw new Error(`This deletes ${id} with all its keys, endpoints and events. Add --yes to go ahead.`);
       const session = new Session(command);
-      await session.hookline.orgs.delete(id);
+      await session.hookline.orgs.delete(id, keyed);
       await session.show({}, [`Deleted ${id}.`]);
     });
 }

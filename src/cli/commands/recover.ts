@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { Recovery, RecoveryRange } from '../../../clients/typescript/src/index.js';
+import { keyOption, type Keyed } from '../input/idempotency-key.js';
 import { pastTime } from '../input/values.js';
 import { Session } from '../session.js';
 import { note, progress } from '../terminal/output.js';
@@ -23,7 +24,7 @@ async function follow(session: Session, started: Recovery): Promise<Recovery> {
 export function addRecover(program: Command): void {
   program
     .command('recover <webhook-id>')
-    .description('send again everything that failed in a time range')
+    .description('send again what failed in a time range, or was stored in it and failed')
     .requiredOption('--since <time>', 'from this time, or this long ago, such as 2h', pastTime)
     .option('--until <time>', 'before this time, or this long ago (default: now)', pastTime)
     .option(
@@ -31,10 +32,15 @@ export function addRecover(program: Command): void {
       'also send events that got no delivery, because the endpoint was disabled or new',
     )
     .option('--no-wait', 'return once it has started')
+    .addOption(keyOption())
     .action(
-      async (webhookId: string, { wait, ...range }: RecoveryRange & { wait: boolean }, command: Command) => {
+      async (
+        webhookId: string,
+        { wait, idempotencyKey, ...range }: RecoveryRange & Keyed & { wait: boolean },
+        command: Command,
+      ) => {
         const session = new Session(command);
-        const started = await session.hookline.webhooks.recover(webhookId, range);
+        const started = await session.hookline.webhooks.recover(webhookId, range, { idempotencyKey });
         const recovery = wait ? await follow(session, started) : started;
         await session.show(recovery);
         if (recovery.status === 'cancelled')

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { keyOption, type Keyed } from '../input/idempotency-key.js';
 import { Session } from '../session.js';
 import { count } from '../terminal/output.js';
 
@@ -10,9 +11,10 @@ export function addReplay(program: Command): void {
       "Give an endpoint's oldest 100 failed deliveries, or one event's delivery, a fresh series of attempts.",
     )
     .option('--event <id>', 'replay the delivery of this event, failed or delivered')
-    .action(async (webhookId: string, { event }: { event?: string }, command: Command) => {
+    .addOption(keyOption())
+    .action(async (webhookId: string, { event, ...keyed }: Keyed & { event?: string }, command: Command) => {
       const session = new Session(command);
-      const result = await session.hookline.webhooks.replay(webhookId, { eventId: event });
+      const result = await session.hookline.webhooks.replay(webhookId, { eventId: event }, keyed);
       const lines = [`Replayed ${count(result.replayed, 'delivery', 'deliveries')}.`];
       if (event && result.replayed === 0) lines.push('That delivery is pending already.');
       if (result.hasMore) lines.push('More have failed: run this again, or use `hookline recover`.');

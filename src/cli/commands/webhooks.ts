@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { StatsBucket, Webhook, WebhookWithSecret } from '../../../clients/typescript/src/index.js';
+import { keyOption, type Keyed } from '../input/idempotency-key.js';
 import { integer, limitOption, pageSizeFor, seconds } from '../input/values.js';
 import { Session } from '../session.js';
 import { fields, table, type Columns } from '../terminal/layout.js';
@@ -27,8 +28,7 @@ const statsColumns: Columns<StatsBucket> = {
   'MAX MS': (bucket) => bucket.maxDurationMs,
 };
 
-const callsById = {
-  get: 'show an endpoint',
+const switches = {
   enable: 'make an endpoint active and bind it to this key',
   disable: 'stop sending to an endpoint',
 };
@@ -44,12 +44,17 @@ export function addWebhooks(program: Command): void {
   withSettingOptions(webhooks.command('create <url>'))
     .description('register an endpoint, for every event type unless some are named')
     .option('--secret <secret>', 'an existing whsec_ secret to keep using')
+    .addOption(keyOption())
     .action(
-      async (url: string, { secret, ...options }: SettingOptions & { secret?: string }, command: Command) => {
+      async (
+        url: string,
+        { secret, idempotencyKey, ...options }: SettingOptions & Keyed & { secret?: string },
+        command: Command,
+      ) => {
         const session = new Session(command);
         await showSecret(
           session,
-          await session.hookline.webhooks.create({ ...toSettings(options), url, secret }),
+          await session.hookline.webhooks.create({ ...toSettings(options), url, secret }, { idempotencyKey }),
         );
       },
     );
@@ -63,55 +68,76 @@ export function addWebhooks(program: Command): void {
       await session.list(session.hookline.webhooks.list({ pageSize: pageSizeFor(limit) }), columns, limit);
     });
 
-  for (const [call, description] of Object.entries(callsById)) {
+  webhooks
+    .command('get <id>')
+    .description('show an endpoint')
+    .action(async (id: string, _: unknown, command: Command) => {
+      const session = new Session(command);
+      await session.show(await session.hookline.webhooks.get(id));
+    });
+
+  for (const [call, description] of Object.entries(switches)) {
     webhooks
       .command(`${call} <id>`)
       .description(description)
-      .action(async (id: string, _: unknown, command: Command) => {
+      .addOption(keyOption())
+      .action(async (id: string, keyed: Keyed, command: Command) => {
         const session = new Session(command);
-        await session.show(await session.hookline.webhooks[call as keyof typeof callsById](id));
+        await session.show(await session.hookline.webhooks[call as keyof typeof switches](id, keyed));
       });
   }
 
   withClearingOptions(
-    withSettingOptions(webhooks.command('update <id>').option('--url <url>', 'where requests go')),
+    withSettingOptions(
+      webhooks
+        .command('update <id>')
+        .option('--url <url>', 'where requests go; another origin needs --header again, or --no-header'),
+    ),
   )
     .description('change the settings that are given; a list replaces the whole list')
-    .action(async (id: string, options: SettingOptions, command: Command) => {
+    .addOption(keyOption())
+    .action(async (id: string, { idempotencyKey, ...options }: SettingOptions & Keyed, command: Command) => {
       if (Object.keys(options).length === 0)
         throw new Error('Nothing to change. See: hookline webhooks update --help');
       const session = new Session(command);
-      await session.show(await session.hookline.webhooks.update(id, toSettings(options)));
+      await session.show(await session.hookline.webhooks.update(id, toSettings(options), { idempotencyKey }));
     });
 
   webhooks
     .command('delete <id>')
-    .description('delete an endpoint')
-    .action(async (id: string, _: unknown, command: Command) => {
+    .description('delete an endpoint; its pending deliveries fail')
+    .addOption(keyOption())
+    .action(async (id: string, keyed: Keyed, command: Command) => {
       const session = new Session(command);
-      await session.hookline.webhooks.delete(id);
+      await session.hookline.webhooks.delete(id, keyed);
       await session.show({}, [`Deleted ${id}.`]);
     });
 
   webhooks
     .command('rotate-secret <id>')
     .description('replace the signing secret')
-    .option('--overlap <duration>', 'how long the old secret signs too, from 0 to 7d (default: 1d)', seconds)
-    .action(async (id: string, { overlap }: { overlap?: number }, command: Command) => {
+    .option(
+      '--overlap <duration>',
+      'how long the old secret signs too, up to 7d; 0 ends all earlier secrets (default: 1d)',
+      seconds,
+    )
+    .addOption(keyOption())
+    .action(async (id: string, { overlap, ...keyed }: Keyed & { overlap?: number }, command: Command) => {
       const session = new Session(command);
       await showSecret(
         session,
-        await session.hookline.webhooks.rotateSecret(id, { overlapSeconds: overlap }),
+        await session.hookline.webhooks.rotateSecret(id, { overlapSeconds: overlap }, keyed),
       );
     });
 
   webhooks
     .command('test <id>')
-    .description('send an example now; exits 1 unless the endpoint answers 2xx')
+    .description('send an example now, marked as a test; exits 1 unless the endpoint answers 2xx')
     .option('--event-type <type>', 'the type whose example to send (default: hookline.test)')
-    .action(async (id: string, options: { eventType?: string }, command: Command) => {
+    .addOption(keyOption())
+    .action(async (id: string, { eventType, ...keyed }: Keyed & { eventType?: string }, command: Command) => {
       const session = new Session(command);
-      const outcome = await session.hookline.webhooks.test(id, options);
+      const outcome = await session.hookline.webhooks.test(id, { eventType }, keyed);
       await session.show(outcome);
       if (!outcome.success) process.exitCode = 1;
     });

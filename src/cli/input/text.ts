@@ -1,6 +1,7 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, openSync } from 'node:fs';
 import { PassThrough, pipeline, type Readable } from 'node:stream';
 import { checkJson } from '../../rules/json-text.js';
+import { usingFlag } from '../terminal/field-names.js';
 
 const mebibyte = 1024 * 1024;
 
@@ -34,7 +35,7 @@ export function cleanJson(text: string): string {
 
 /** A file, or standard input. It reads ahead, so each chunk is all that arrived while the last was handled. */
 export function openInput(path: string | undefined, signal?: AbortSignal): Readable {
-  const source = path === undefined || path === '-' ? process.stdin : createReadStream(path);
+  const source = path === undefined || path === '-' ? process.stdin : createReadStream(path, { fd: usingFlag('--file', () => openSync(path, 'r')) });
   // An error reaches the reader through the last stream.
   return pipeline(source, new PassThrough({ highWaterMark: mebibyte, signal }), () => undefined);
 }

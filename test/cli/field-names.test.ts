@@ -1,0 +1,94 @@
+import { expect, test } from '@jest/globals';
+import { Command } from 'commander';
+import { HooklineError } from '../../clients/typescript/src/errors.js';
+import { clientCommands } from '../../src/cli/client-commands.js';
+import { globalOptions } from '../../src/cli/session.js';
+import { withFlagNames } from '../../src/cli/terminal/field-names.js';
+import { methods } from '../../src/contract/descriptors.js';
+
+const program = new Command();
+for (const option of globalOptions) program.addOption(option);
+for (const add of Object.values(clientCommands).flat()) add(program);
+
+const commandAt = (words) =>
+  words.split(' ').reduce((parent, word) => parent.commands.find((each) => each.name() === word), program);
+
+function labelOf(words, path) {
+  const error = new HooklineError('validation_failed', `${path}: is wrong`, [{ path, message: 'is wrong' }]);
+  return withFlagNames(error, commandAt(words)).message.replace(': is wrong', '');
+}
+
+const commandOfCall = {
+  CreateOrg: 'orgs create',
+  ListOrgs: 'orgs list',
+  GetOrg: 'orgs get',
+  DeleteOrg: 'orgs delete',
+  CreateKey: 'keys create',
+  ListKeys: 'keys list',
+  UpdateKey: 'keys update',
+  RevokeKey: 'keys revoke',
+  CreatePortalLink: 'portal-link',
+  EmitEvent: 'emit',
+  ListEvents: 'events list',
+  GetEvent: 'events get',
+  StreamEvents: 'listen',
+  CreateEventType: 'event-types create',
+  ListEventTypes: 'event-types list',
+  GetEventType: 'event-types get',
+  UpdateEventType: 'event-types update',
+  DeleteEventType: 'event-types delete',
+  CreateWebhook: 'webhooks create',
+  ListWebhooks: 'webhooks list',
+  GetWebhook: 'webhooks get',
+  UpdateWebhook: 'webhooks update',
+  DeleteWebhook: 'webhooks delete',
+  EnableWebhook: 'webhooks enable',
+  DisableWebhook: 'webhooks disable',
+  RotateWebhookSecret: 'webhooks rotate-secret',
+  TestWebhook: 'webhooks test',
+  GetWebhookStats: 'webhooks stats',
+  ReplayWebhook: 'replay',
+  RecoverWebhook: 'recover',
+  ListDeliveries: 'deliveries list',
+  GetDelivery: 'deliveries get',
+  StreamAttempts: 'tail',
+};
+const callsOfNoCommand = ['GetCaller', 'BatchEmitEvents', 'GetRecovery'];
+const filledByTheClient = ['page_size', 'page_token', 'update_mask'];
+const calls = methods.filter(({ name }) => !callsOfNoCommand.includes(name));
+
+test('every field that a user fills is named by a flag or an argument', () => {
+  const unnamed = calls.flatMap(({ name, input }) =>
+    input.fields
+      .filter((field) => !filledByTheClient.includes(field.name))
+      .filter((field) => !/^(--|<)/.test(labelOf(commandOfCall[name], field.name)))
+      .map((field) => `${name}.${field.name}`),
+  );
+  expect(unnamed).toEqual([]);
+});
+
+test('every command that changes something takes an idempotency key, and no other does', () => {
+  const takesKey = ({ name }) =>
+    commandAt(commandOfCall[name]).options.some(({ long }) => long === '--idempotency-key');
+  const namesOf = (list) => list.map(({ name }) => name);
+  expect(namesOf(calls.filter(takesKey))).toEqual(
+    namesOf(calls).filter((name) => !/^(Get|List|Stream)/.test(name)),
+  );
+});
+
+test.each([
+  ['deliveries list', 'event_type', '--event-type'],
+  ['deliveries list', 'event_id', '--event'],
+  ['deliveries list', 'status_code', '--status-code'],
+  ['deliveries list', 'id', '<webhook-id>'],
+  ['events list', 'type', '--event-type'],
+  ['keys create', 'expires_at', '--expires'],
+  ['portal-link', 'ttl_seconds', '--ttl (in seconds)'],
+  ['webhooks create', 'url', '<url>'],
+  ['webhooks update', 'url', '--url'],
+  ['webhooks update', 'headers.X_Token', '--header at X_Token'],
+  ['webhooks update', 'filter_json.user_id.gte', '--filter at user_id.gte'],
+  ['emit', 'data_json.line_items[0]', '<data> at line_items[0]'],
+])('in %s, %s is %s', (words, path, label) => {
+  expect(labelOf(words, path)).toBe(label);
+});
