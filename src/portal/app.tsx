@@ -1,4 +1,4 @@
-import { useMemo, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { createClient } from './rest/client.js';
 import { type Route, useRoute } from './state/route.js';
 import { SessionContext } from './state/session.js';
@@ -22,7 +22,12 @@ export function App() {
 
 function Portal({ route }: { route: Route }) {
   const [isExpired, setExpired] = useState(false);
-  const client = useMemo(() => createClient(route.token, () => setExpired(true)), [route.token]);
+  const [shown] = useState(() => new AbortController());
+  useLayoutEffect(() => () => shown.abort(), []);
+  const client = useMemo(
+    () => createClient(route.token, () => setExpired(true), shown.signal),
+    [route.token],
+  );
   const caller = useResource(() => client.getCaller(), []);
 
   if (isExpired) return <NoAccess reason="expired" />;

@@ -68,6 +68,18 @@ export async function linkFor(org: Tenant, settings = {}): Promise<string> {
   return (await org.ok('POST', '/v1/portal-links', settings)).url;
 }
 
+/** Makes cookies and every kind of storage throw, as a browser that blocks them in frames does. */
+export function blockStorage(page: Page) {
+  return page.addInitScript(() => {
+    function get() {
+      throw new DOMException('Storage is blocked', 'SecurityError');
+    }
+    for (const name of ['localStorage', 'sessionStorage', 'indexedDB'])
+      Object.defineProperty(window, name, { get });
+    Object.defineProperty(document, 'cookie', { get, set: get });
+  });
+}
+
 type View = Page | FrameLocator;
 
 export const press = (view: View, name: string) => view.getByRole('button', { name, exact: true }).click();

@@ -40,6 +40,37 @@ test('an edit sends only what changed, so filters, headers and the changes of ot
   expect((await inbox.request()).headers['x-token']).toBe('kept');
 });
 
+test('a new URL asks for each custom header again, or for its removal', async () => {
+  const headers = { 'X-Token': 'old', 'X-Team': 'billing' };
+  const { org, webhook } = await hookline.newEndpoint(200, { headers });
+  const moved = hookline.receiver.inbox();
+  const page = await open(`${await linkFor(org)}/endpoints/${webhook.id}/settings`);
+
+  await fill(page, 'URL', moved.url);
+  await press(page, 'Save changes');
+  await page.getByLabel('X-Token', { exact: true }).and(page.locator('[aria-invalid=true]:focus')).waitFor();
+  expect((await org.webhook(webhook)).url).toBe(webhook.url);
+
+  await fill(page, 'X-Token', 'néw');
+  await page.getByLabel('Remove X-Team').check();
+  await press(page, 'Save changes');
+  await page.locator('.field-error', { hasText: 'printable ASCII' }).waitFor();
+  await fill(page, 'X-Token', 'new');
+  await press(page, 'Save changes');
+  await see(page, /^Saved$/);
+  expect(await page.getByLabel('X-Token').count()).toBe(0);
+  await org.emit();
+  const sent = (await moved.request()).headers;
+  expect([sent['x-token'], sent['x-team']]).toEqual(['new', undefined]);
+
+  await fill(page, 'URL', webhook.url);
+  expect(await page.getByLabel('X-Token', { exact: true }).inputValue()).toBe('');
+  await page.getByLabel('Remove X-Token').check();
+  await press(page, 'Save changes');
+  await see(page, /^Saved$/);
+  expect(await org.webhook(webhook)).toEqual(expect.objectContaining({ url: webhook.url, headers: {} }));
+});
+
 test('a refusal is shown at its field, and an empty choice of types does not mean all', async () => {
   const org = await hookline.newOrg();
   const page = await open(`${await linkFor(org)}/new-endpoint`);

@@ -3,7 +3,7 @@ import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterAll, expect, test } from '@jest/globals';
 import { useHookline } from '../support/harness.js';
-import { follow, linkFor, press, see, useBrowser } from './browser.js';
+import { blockStorage, follow, linkFor, press, see, useBrowser } from './browser.js';
 
 // The product's own site: a page with a frame, and a proxy to the gateway under a path prefix.
 const site = createServer((incoming, response) => {
@@ -53,14 +53,7 @@ test('another link in the same tab switches org, under a path prefix, and no tok
 test('a listed origin frames the page with storage blocked, and can swap the link', async () => {
   const [first, second] = [await orgWithEndpoint(), await orgWithEndpoint()];
   const page = await open(framingOrigin, { permissions: [] });
-  await page.addInitScript(() => {
-    function get() {
-      throw new DOMException('Storage is blocked', 'SecurityError');
-    }
-    for (const name of ['localStorage', 'sessionStorage', 'indexedDB'])
-      Object.defineProperty(window, name, { get });
-    Object.defineProperty(document, 'cookie', { get, set: get });
-  });
+  await blockStorage(page);
   const show = (link: string) =>
     page.locator('iframe').evaluate((frame, src) => frame.setAttribute('src', src), link);
   const frame = page.frameLocator('iframe');

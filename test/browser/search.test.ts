@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import type { Page } from 'playwright-core';
 import { useHookline } from '../support/harness.js';
 import { until } from '../support/until.js';
-import { fill, follow, linkFor, press, see, useBrowser } from './browser.js';
+import { copy, fill, follow, linkFor, press, see, useBrowser } from './browser.js';
 
 const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
 const open = useBrowser();
@@ -33,6 +33,7 @@ test('each search field narrows the deliveries, and a search survives reloading 
   for (const [label, value, found] of [
     ['Event ID', ` ${early.id} `, early],
     ['Event type', 'order.created', late],
+    ['Event type', 'invoice.*', early],
     ['Status code', '200', early],
     ['From', between, late],
     ['Until', between, early],
@@ -59,6 +60,27 @@ test('each search field narrows the deliveries, and a search survives reloading 
   await fill(page, 'Status code', '5xx');
   await press(page, 'Search');
   await page.getByLabel('Status code').and(page.locator('[aria-invalid=true]')).waitFor();
+});
+
+test('events are searched by wildcard, and text that is no type is refused at its field', async () => {
+  const org = await hookline.newOrg();
+  const [invoice] = [await org.emit('invoice.paid'), await org.emit('order.created')];
+  const page = await open(`${await linkFor(org)}/events?eventType=invoice.*`);
+  await expectRows(page, [invoice.id]);
+  await fill(page, 'Event type', 'invoice*');
+  await press(page, 'Search');
+  await page.getByLabel('Event type').and(page.locator('[aria-invalid=true]')).waitFor();
+  expect(await page.content()).not.toContain('query.type');
+});
+
+test("a test's id leads to the body that was sent, and to no recovery", async () => {
+  const { org, inbox, webhook } = await hookline.newEndpoint();
+  const { eventId } = await org.ok('POST', `/v1/webhooks/${webhook.id}/test`, { eventType: 'a.b' });
+  const page = await open(`${await linkFor(org)}/endpoints/${webhook.id}?eventId=${eventId}`);
+  await see(page, 'This was a test');
+  await follow(page, 'a.b');
+  expect(await copy(page, 'Request body')).toBe((await inbox.request()).text);
+  expect(await page.content()).not.toContain('Not sent');
 });
 
 test('long lists come in pages', async () => {

@@ -42,7 +42,7 @@ test.each(Object.entries(runners))(
     await press(page, 'Rotate secret');
     await press(page, 'Rotate');
     const newSecret = await copy(page, 'Signing secret');
-    await see(page, 'The previous secret also signs until');
+    await see(page, 'An earlier secret also signs until');
     await org.emit();
     const during = await inbox.request(2);
 

@@ -35,7 +35,10 @@ export function cleanJson(text: string): string {
 
 /** A file, or standard input. It reads ahead, so each chunk is all that arrived while the last was handled. */
 export function openInput(path: string | undefined, signal?: AbortSignal): Readable {
-  const source = path === undefined || path === '-' ? process.stdin : createReadStream(path, { fd: usingFlag('--file', () => openSync(path, 'r')) });
+  const source =
+    path === undefined || path === '-'
+      ? process.stdin
+      : createReadStream(path, { fd: usingFlag('--file', () => openSync(path, 'r')) });
   // An error reaches the reader through the last stream.
   return pipeline(source, new PassThrough({ highWaterMark: mebibyte, signal }), () => undefined);
 }

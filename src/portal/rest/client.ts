@@ -1,5 +1,6 @@
 import { arrayItems, objectMembers } from '../../rules/json-text.js';
-import { type Query, queryString, request, RequestError } from './request.js';
+import { createChangeSender } from './changes.js';
+import { type Call, type Query, queryString, request, RequestError } from './request.js';
 import type * as rest from './types.js';
 
 export type Client = ReturnType<typeof createClient>;
@@ -23,22 +24,29 @@ function eventOf(text: string): rest.StoredEvent {
   return { ...(JSON.parse(text) as rest.EventSummary), data };
 }
 
+/** A test send's event can be read by its id for a while, though it has no delivery. */
+export const isTestEvent = ({ id }: rest.EventSummary) => id.startsWith('evt_test_');
+
 /** Turns "not found" into null, for things that are expected to disappear. */
 export function orNull(error: unknown): null {
   if (error instanceof RequestError && error.code === 'not_found') return null;
   throw error;
 }
 
-/** The REST routes that the portal uses. `onExpired` is called once the token is refused. */
-export function createClient(token: string, onExpired: () => void) {
-  async function text(method: string, path: string, body?: object): Promise<string> {
+/** The REST routes that the portal uses. `onExpired` is called once the token is refused, and `signal` ends retries. */
+export function createClient(token: string, onExpired: () => void, signal: AbortSignal) {
+  async function send(call: Call, idempotencyKey?: string): Promise<string> {
     try {
-      return await request(token, method, path, body);
+      return await request(token, call, idempotencyKey);
     } catch (error) {
       if (error instanceof RequestError && error.code === 'unauthenticated') onExpired();
       throw error;
     }
   }
+
+  const sendChange = createChangeSender(send, signal);
+  const text = (method: string, path: string, body?: object) =>
+    (method === 'GET' ? send : sendChange)({ method, path, body });
 
   const get = async <T>(path: string, query: Query = {}) =>
     JSON.parse(await text('GET', path + queryString(query))) as T;
@@ -68,7 +76,7 @@ export function createClient(token: string, onExpired: () => void) {
     getWebhook: async (id: string) => webhookOf(await text('GET', webhook(id))),
     createWebhook: (fields: rest.WebhookFields) =>
       post<{ webhook: { id: string }; secret: string }>('webhooks', fields),
-    updateWebhook: async (id: string, changes: Partial<rest.WebhookFields>) =>
+    updateWebhook: async (id: string, changes: rest.WebhookChanges) =>
       webhookOf(await text('PATCH', webhook(id), changes)),
     deleteWebhook: (id: string) => text('DELETE', webhook(id)),
     enableWebhook: (id: string) => post(`${webhook(id)}/enable`),

@@ -6,6 +6,8 @@ const timeoutMs = 45_000;
 export class RequestError extends Error {
   readonly code: string;
   readonly details: NonNullable<ErrorBody['details']>;
+  /** The change that was asked for may have been made all the same. */
+  isUnconfirmed = false;
 
   constructor({ code, message, details = [] }: ErrorBody) {
     super(message);
@@ -20,23 +22,42 @@ export function asRequestError(error: unknown): RequestError {
   return new RequestError({ code: 'unreachable', message });
 }
 
+function proxyCodeOf(status: number): string {
+  if (status === 429) return 'overloaded';
+  return status >= 500 || status === 408 ? 'unavailable' : 'refused';
+}
+
 async function refusalOf(response: Response): Promise<RequestError> {
   // A proxy in front of the gateway answers in its own format.
   const body = (await response.json().catch(() => null)) as { error?: Partial<ErrorBody> } | null;
   const {
-    code = 'unavailable',
+    code = proxyCodeOf(response.status),
     message = `The server answered ${response.status}.`,
     details,
   } = body?.error ?? {};
   return new RequestError({ code, message, details });
 }
 
+export interface Call {
+  method: string;
+  path: string;
+  body?: object;
+}
+
 /** Calls a route under /v1 and returns the answer as text, since parsing it would alter event data. */
-export async function request(token: string, method: string, path: string, body?: object): Promise<string> {
+export async function request(
+  token: string,
+  { method, path, body }: Call,
+  idempotencyKey?: string,
+): Promise<string> {
   // Relative, because the gateway may sit under a path prefix.
   const response = await fetch(`../v1/${path}`, {
     method,
-    headers: { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }) },
+    headers: {
+      authorization: `Bearer ${token}`,
+      ...(body && { 'content-type': 'application/json' }),
+      ...(idempotencyKey && { 'idempotency-key': idempotencyKey }),
+    },
     body: body && JSON.stringify(body),
     cache: 'no-store',
     signal: AbortSignal.timeout(timeoutMs),

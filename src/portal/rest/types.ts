@@ -17,11 +17,15 @@ export interface WebhookFields {
   contactEmail?: string;
 }
 
+export type WebhookChanges = Partial<WebhookFields> & { headers?: Record<string, string> };
+
 export interface Webhook extends WebhookFields {
   id: string;
   status: 'active' | 'disabled';
   disabledReason?: DisabledReason;
+  disabledAt?: string;
   createdAt: string;
+  updatedAt: string;
   headers: Record<string, string>;
   /** JSON text. */
   filter?: string;

@@ -11,7 +11,7 @@ export function verifyWebhook(secret, headers, rawBody) {
 
   const hmac = createHmac("sha256", secret).update(\`\${timestamp}.\`).update(rawBody);
   const expected = Buffer.from(hmac.digest("hex"));
-  // There are two signatures while a secret is being rotated.
+  // There are several signatures while a secret is being rotated.
   return fields.some(([name, value = ""]) => {
     const given = Buffer.from(value);
     return name === "v1" && given.length === expected.length && timingSafeEqual(given, expected);
@@ -34,7 +34,7 @@ def verify_webhook(secret: str, headers, raw_body: bytes) -> bool:
 
     signed = timestamp.encode() + b"." + raw_body
     expected = hmac.new(secret.encode(), signed, hashlib.sha256).hexdigest().encode()
-    # There are two signatures while a secret is being rotated.
+    # There are several signatures while a secret is being rotated.
     return any(name == "v1" and hmac.compare_digest(value.encode(), expected) for name, _, value in fields)
 `;
 

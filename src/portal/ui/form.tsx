@@ -32,7 +32,10 @@ export function Form({ class: layout = 'stack', error, onSubmit, children }: Pro
 
 /** What the server said about a field of the request, or about an item of it. */
 export function fieldError(error: RequestError | undefined, field: string): string | undefined {
-  const message = error?.details.find(({ path }) => path.split(/[.[]/)[1] === field)?.message;
+  return sentenceOf(error?.details.find(({ path }) => path.split(/[.[]/)[1] === field)?.message);
+}
+
+export function sentenceOf(message: string | undefined): string | undefined {
   return message && message.charAt(0).toUpperCase() + message.slice(1);
 }
 

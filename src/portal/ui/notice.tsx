@@ -27,6 +27,13 @@ export function Notice({ tone, title, action, children }: Props) {
 }
 
 export function Failure({ title, error }: { title: string; error?: RequestError }) {
+  if (error?.isUnconfirmed) {
+    return (
+      <Notice tone="bad" title="It is not known whether this worked">
+        No answer has confirmed it. Try again: if it did work, it is not done twice.
+      </Notice>
+    );
+  }
   return error ? (
     <Notice tone="bad" title={title}>
       {error.message}

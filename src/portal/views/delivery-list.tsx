@@ -1,4 +1,4 @@
-import { orNull } from '../rest/client.js';
+import { isTestEvent, orNull } from '../rest/client.js';
 import type { Delivery, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useResource } from '../state/use-resource.js';
@@ -7,7 +7,7 @@ import { Card } from '../ui/card.js';
 import { Field, Select } from '../ui/controls.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
-import { EventOutcome, UnknownEvent } from './event-outcome.js';
+import { EventOutcome, TestEvent, UnknownEvent } from './event-outcome.js';
 import { Pager, SearchForm } from './search.js';
 
 const statuses: [string, string][] = [
@@ -124,7 +124,7 @@ function SearchedEvent({ eventId, webhook }: { eventId: string; webhook: Webhook
               No delivery matches, but the event exists:{' '}
               <a href={route.href(`events/${event.id}`)}>{event.type}</a>, <Time value={event.createdAt} />.
             </p>
-            <EventOutcome event={event} webhook={webhook} />
+            {isTestEvent(event) ? <TestEvent /> : <EventOutcome event={event} webhook={webhook} />}
           </div>
         ) : (
           <UnknownEvent />

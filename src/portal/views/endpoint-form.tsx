@@ -1,21 +1,24 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import { RequestError } from '../rest/request.js';
-import type { EventType, WebhookFields } from '../rest/types.js';
+import { asRequestError, RequestError } from '../rest/request.js';
+import type { EventType, WebhookChanges, WebhookFields } from '../rest/types.js';
 import { useAction } from '../state/use-action.js';
 import { Button, Field } from '../ui/controls.js';
 import { fieldError, Form, otherError } from '../ui/form.js';
 import { Failure } from '../ui/notice.js';
 import { EventTypePicker, eventTypesOf, subscriptionFrom } from './event-type-picker.js';
+import { type HeaderEntries, headerError, headersFrom, HeaderValues } from './header-values.js';
 
 const typePattern = /^([\w-]+\.)*([\w-]+|\*)$/;
 
 interface Props {
   initial: WebhookFields;
+  /** The endpoint's custom headers. */
+  headerNames?: string[];
   catalog: EventType[];
   submitLabel: string;
   /** `changes` holds only what the user has edited since the last save. */
-  onSave: (changes: Partial<WebhookFields>) => Promise<unknown>;
+  onSave: (changes: WebhookChanges) => Promise<unknown>;
   children?: ComponentChildren;
 }
 
@@ -27,20 +30,29 @@ function refuseEventTypes(message: string): never {
   });
 }
 
-function changesBetween(before: WebhookFields, after: WebhookFields): Partial<WebhookFields> {
+/** A field that an unconfirmed save held may have either value now, so it counts as changed. */
+function changesBetween(
+  before: WebhookFields,
+  after: WebhookFields,
+  unconfirmed: string[],
+): Partial<WebhookFields> {
   const comparable = (value: string | string[] = '') =>
     Array.isArray(value) ? value.toSorted().join() : value.trim();
   const fields = Object.keys(after) as (keyof WebhookFields)[];
-  const changed = fields.filter((field) => comparable(before[field]) !== comparable(after[field]));
+  const changed = fields.filter(
+    (field) => unconfirmed.includes(field) || comparable(before[field]) !== comparable(after[field]),
+  );
   return Object.fromEntries(changed.map((field) => [field, after[field]]));
 }
 
-export function EndpointForm({ initial, catalog, submitLabel, onSave, children }: Props) {
+export function EndpointForm({ initial, headerNames = [], catalog, submitLabel, onSave, children }: Props) {
   const [saved, setSaved] = useState(initial);
   const [url, setUrl] = useState(initial.url);
   const [description, setDescription] = useState(initial.description);
   const [contactEmail, setContactEmail] = useState(initial.contactEmail ?? '');
   const [subscription, setSubscription] = useState(subscriptionFrom(initial.eventTypes, catalog));
+  const [headers, setHeaders] = useState<HeaderEntries>(new Map());
+  const [unconfirmed, setUnconfirmed] = useState<string[]>([]);
 
   const eventTypes = eventTypesOf(subscription);
   const fields = {
@@ -49,7 +61,8 @@ export function EndpointForm({ initial, catalog, submitLabel, onSave, children }
     contactEmail: contactEmail.trim(),
     eventTypes,
   };
-  const changes = changesBetween(saved, fields);
+  const changes = changesBetween(saved, fields, unconfirmed);
+  const askedHeaders = changes.url === undefined ? [] : headerNames;
 
   const save = useAction(async () => {
     // To the API an empty list means every event, the opposite of what was asked for.
@@ -57,11 +70,22 @@ export function EndpointForm({ initial, catalog, submitLabel, onSave, children }
     const malformed = eventTypes.find((type) => !typePattern.test(type));
     if (malformed)
       refuseEventTypes(`“${malformed}” is not an event type. Write one like invoice.paid or invoice.*`);
-    await onSave(changes);
+    try {
+      await onSave({
+        ...changes,
+        ...(askedHeaders.length > 0 && { headers: headersFrom(askedHeaders, headers) }),
+      });
+    } catch (thrown) {
+      if (asRequestError(thrown).isUnconfirmed) setUnconfirmed(Object.keys(changes));
+      throw thrown;
+    }
     setSaved(fields);
+    setHeaders(new Map());
+    setUnconfirmed([]);
     return true;
   });
   const { error } = save;
+  const isShownAtHeader = askedHeaders.some((name) => headerError(error, name));
 
   return (
     <Form error={error} onSubmit={save.run}>
@@ -74,6 +98,9 @@ export function EndpointForm({ initial, catalog, submitLabel, onSave, children }
         value={url}
         onChange={setUrl}
       />
+      {askedHeaders.length > 0 && (
+        <HeaderValues names={askedHeaders} entries={headers} error={error} onChange={setHeaders} />
+      )}
       <Field
         label="Description (optional)"
         error={fieldError(error, 'description')}
@@ -94,7 +121,10 @@ export function EndpointForm({ initial, catalog, submitLabel, onSave, children }
         value={contactEmail}
         onChange={setContactEmail}
       />
-      <Failure title="The endpoint was not saved" error={otherError(error, Object.keys(fields))} />
+      <Failure
+        title="The endpoint was not saved"
+        error={isShownAtHeader ? undefined : otherError(error, Object.keys(fields))}
+      />
       <div class="actions">
         <Button kind="primary" isBusy={save.isBusy}>
           {submitLabel}

@@ -5,13 +5,22 @@ import { lastErrorOf, nextStep } from '../text/delivery-progress.js';
 import { plural } from '../text/format.js';
 import { explainMissingDelivery } from '../text/missing-delivery.js';
 import { Badge, DeliveryBadge } from '../ui/badges.js';
+import { Notice } from '../ui/notice.js';
 import { Empty, Loaded } from '../ui/states.js';
 
 export function UnknownEvent() {
   return (
     <Empty title="No event has this ID">
-      Check that the ID is complete. Old events are removed, and test events are never stored.
+      Check that the ID is complete. Old events are removed, and test events after an hour.
     </Empty>
+  );
+}
+
+export function TestEvent() {
+  return (
+    <Notice tone="neutral" title="This was a test">
+      It was sent once, to the endpoint that was tested, and has no delivery.
+    </Notice>
   );
 }
 

@@ -1,4 +1,4 @@
-import { orNull } from '../rest/client.js';
+import { isTestEvent, orNull } from '../rest/client.js';
 import type { StoredEvent } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useResource } from '../state/use-resource.js';
@@ -6,7 +6,7 @@ import { Card } from '../ui/card.js';
 import { PageHeader } from '../ui/page-header.js';
 import { Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
-import { EventOutcome, UnknownEvent } from './event-outcome.js';
+import { EventOutcome, TestEvent, UnknownEvent } from './event-outcome.js';
 import { Payload } from './payload.js';
 
 export function EventPage({ id }: { id: string }) {
@@ -20,7 +20,7 @@ export function EventPage({ id }: { id: string }) {
             <PageHeader title={event.type} back={{ href: route.href('events'), label: 'Events' }}>
               <code>{event.id}</code> · <Time value={event.createdAt} />
             </PageHeader>
-            <Destinations event={event} />
+            {isTestEvent(event) ? <TestEvent /> : <Destinations event={event} />}
             <Payload event={event} />
           </>
         ) : (

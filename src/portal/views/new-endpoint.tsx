@@ -24,7 +24,7 @@ export function NewEndpoint() {
           <div class="actions">
             <Button
               kind="primary"
-              onClick={() => location.replace(route.href(`endpoints/${created.webhook.id}`))}
+              onClick={() => route.go(route.href(`endpoints/${created.webhook.id}`), 'replace')}
             >
               I have stored the secret
             </Button>

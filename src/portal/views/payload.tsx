@@ -1,5 +1,6 @@
 import { format } from 'jsonc-parser';
 import { useMemo, useState } from 'preact/hooks';
+import { isTestEvent } from '../rest/client.js';
 import type { StoredEvent } from '../rest/types.js';
 import { plural } from '../text/format.js';
 import { Card } from '../ui/card.js';
@@ -10,8 +11,9 @@ const layouts = ['Exact', 'Indented'] as const;
 // Indenting deep data multiplies its size.
 const longestIndented = 100_000;
 
-function envelopeOf({ id, type, timestamp, data }: StoredEvent): string {
-  const head = JSON.stringify({ id, type, timestamp });
+function envelopeOf(event: StoredEvent): string {
+  const { id, type, timestamp, data } = event;
+  const head = JSON.stringify({ id, type, timestamp, test: isTestEvent(event) || undefined });
   return `${head.slice(0, -1)},"data":${data}}`;
 }
 

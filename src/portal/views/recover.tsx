@@ -19,7 +19,7 @@ export function Recover({ webhook }: { webhook: Webhook }) {
   return (
     <Card
       title="Recover a time range"
-      hint="Send again everything that failed, for instance during an outage. What was delivered is not repeated."
+      hint="Send again what failed in a time range, such as an outage, and failed deliveries of events from that range. What was delivered is not repeated."
     >
       {webhook.status === 'active' ? (
         <RecoverForm key={JSON.stringify(query)} webhookId={webhook.id} />
@@ -43,7 +43,7 @@ function RecoverForm({ webhookId }: { webhookId: string }) {
       until: fromLocalInput(until),
       includeMissed,
     });
-    location.assign(route.href(`endpoints/${webhookId}/recover`, { recovery: id }));
+    route.go(route.href(`endpoints/${webhookId}/recover`, { recovery: id }));
   });
   const { error } = start;
 

@@ -45,7 +45,7 @@ export function SearchForm({ path, error, children }: Props) {
     const trimmed = Object.fromEntries(Object.entries(words).map(([name, value]) => [name, value?.trim()]));
     const href = route.href(path, { ...trimmed, since: fromLocalInput(since), until: fromLocalInput(until) });
     if (href === location.hash) refreshAll();
-    else location.assign(href);
+    else route.go(href);
   }
 
   return (
@@ -53,9 +53,11 @@ export function SearchForm({ path, error, children }: Props) {
       <Field label="Event ID" placeholder="evt_…" {...bind('eventId')} />
       <Field
         label="Event type"
-        placeholder="Any"
+        placeholder="Any, or invoice.*"
         suggestions={catalog.value?.map(({ name }) => name)}
         {...bind('eventType')}
+        // The list of events calls this parameter `type`.
+        error={fieldError(error, 'eventType') ?? fieldError(error, 'type')}
       />
       {children?.(bind)}
       <Field label="From" type="datetime-local" {...bind('since')} />

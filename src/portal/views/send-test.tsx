@@ -36,7 +36,8 @@ function TestForm({ webhookId, close }: { webhookId: string; close: () => void }
   return (
     <Form error={send.error} onSubmit={send.run}>
       <p class="muted">
-        One signed request with example data is sent now. It is not retried or listed among the deliveries.
+        One signed request with example data is sent now, marked with <code>"test":true</code>. It is not
+        retried or listed among the deliveries.
       </p>
       <Field
         label="Event type (optional)"

@@ -16,6 +16,8 @@ export function Settings({ webhook }: { webhook: Webhook }) {
   const details = {
     'Endpoint ID': <code>{webhook.id}</code>,
     Added: <Time value={webhook.createdAt} precision="minute" />,
+    'Last changed': <Time value={webhook.updatedAt} precision="minute" />,
+    'Disabled since': webhook.disabledAt && <Time value={webhook.disabledAt} precision="minute" />,
     Filter: webhook.filter && <code>{webhook.filter}</code>,
     'Custom headers': Object.keys(webhook.headers).join(', '),
     'Extra signatures': webhook.signatures.join(', '),
@@ -59,7 +61,13 @@ function Edit({ webhook }: { webhook: Webhook }) {
     <Card title="Edit endpoint">
       <Loaded resource={catalog}>
         {(types) => (
-          <EndpointForm initial={webhook} catalog={types} submitLabel="Save changes" onSave={save} />
+          <EndpointForm
+            initial={webhook}
+            headerNames={Object.keys(webhook.headers)}
+            catalog={types}
+            submitLabel="Save changes"
+            onSave={save}
+          />
         )}
       </Loaded>
     </Card>
@@ -71,7 +79,7 @@ function StopSending({ webhook }: { webhook: Webhook }) {
   const disable = () => client.disableWebhook(webhook.id);
   const remove = async () => {
     await client.deleteWebhook(webhook.id);
-    location.replace(route.href('endpoints'));
+    route.go(route.href('endpoints'), 'replace');
   };
 
   return (
@@ -93,7 +101,8 @@ function StopSending({ webhook }: { webhook: Webhook }) {
         <DialogButton label="Delete" kind="danger" title="Delete this endpoint?">
           {(close) => (
             <Confirm label="Delete endpoint" perform={remove} close={close}>
-              Nothing more is sent to it, and its secret is lost. This cannot be undone.
+              Nothing more is sent to it, its pending deliveries fail, and its secret is lost. This cannot be
+              undone.
             </Confirm>
           )}
         </DialogButton>

@@ -42,7 +42,7 @@ export function Signing({ webhook }: { webhook: Webhook }) {
         {secret && <NewSecret secret={secret} />}
         {previousSecretExpiresAt && Date.parse(previousSecretExpiresAt) > Date.now() && (
           <p>
-            The previous secret also signs until <Time value={previousSecretExpiresAt} precision="minute" />.
+            An earlier secret also signs until <Time value={previousSecretExpiresAt} precision="minute" />.
           </p>
         )}
         {publicKey && <CodeBlock label="Ed25519 public key" text={publicKey} />}
@@ -92,8 +92,9 @@ function RotateForm({
   return (
     <Form onSubmit={rotate.run}>
       <p class="muted">
-        Requests are signed with both secrets until the current one expires, which gives you time to update
-        your server.
+        The current secret goes on signing beside the new one until it expires, which gives you time to update
+        your server. Earlier secrets keep their own expiry, and five can sign at once. “Immediately” ends all
+        but the new one.
       </p>
       <Select label="The current secret expires" options={overlaps} value={overlap} onChange={setOverlap} />
       <Failure title="The secret was not rotated" error={rotate.error} />
