@@ -83,17 +83,17 @@ test('the receiver loads no gRPC, and the client does', () => {
   expect([loadsGrpc('receiver/index.js'), loadsGrpc('index.js')]).toEqual(['false', 'true']);
 });
 
-test('the dependency-free verifier of the manual accepts either secret of a rotation, and nothing else', () => {
+test('the dependency-free verifier of the manual accepts the newest and the oldest of five secrets, and nothing else', () => {
   const manual = readFileSync('docs/receiving.md', 'utf8').split('## With no dependency')[1];
   const [, source] = /```js\n(.*?)```/s.exec(manual);
-  const previousSecret = newSecret();
+  const previousSecrets = Array.from({ length: 4 }, () => newSecret());
   const sign = (now) =>
-    signatureHeaders({ ...signing, now, body, secret, previousSecret })['Hookline-Signature'];
+    signatureHeaders({ ...signing, now, body, secret, previousSecrets })['Hookline-Signature'];
   const header = sign(new Date());
   const text = body.toString();
   const cases = JSON.stringify([
     [text, header, secret],
-    [text, header, previousSecret],
+    [text, header, previousSecrets.at(-1)],
     [text, header, newSecret()],
     [`${text} `, header, secret],
     [text, sign(new Date(Date.now() - 302_000)), secret],
