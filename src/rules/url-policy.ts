@@ -1,4 +1,5 @@
 import { hostRefusal } from './host-policy.js';
+import { indexOfInvisible } from './invisible-characters.js';
 
 export interface Target {
   origin: string;
@@ -12,16 +13,27 @@ export interface Target {
   trusted: boolean;
 }
 
+type Verdict = { target: Target } | { refusal: string };
+
 const maxLength = 4096;
 const rawParts = /^https?:\/\/([^/?#]+)([^#]*)/i;
+
+/** Names the character at the index, if there is one, since its author probably cannot see it. */
+function characterRefusal(what: string, raw: string, index: number): string | undefined {
+  const code = raw.codePointAt(index)?.toString(16).toUpperCase().padStart(4, '0');
+  if (code === undefined) return undefined;
+  const position = Array.from(raw.slice(0, index)).length + 1;
+  return `The URL must not contain ${what} (U+${code} at position ${position})`;
+}
 
 // The URL parser drops or repairs these, so they are looked for before it runs.
 function textRefusal(raw: string): string | undefined {
   if (raw.length > maxLength) return `The URL must be at most ${maxLength} characters`;
-  if (/\s/.test(raw)) return 'The URL must not contain whitespace';
-  if (/[\p{Cc}\p{Cs}]/u.test(raw)) return 'The URL must not contain control characters or broken Unicode';
   if (raw.includes('\\')) return 'The URL must not contain a backslash';
-  return undefined;
+  return (
+    characterRefusal('whitespace', raw, raw.search(/\s/)) ??
+    characterRefusal('control characters or broken Unicode', raw, raw.search(/[\p{Cc}\p{Cs}]/u))
+  );
 }
 
 function destinationRefusal({ secure, port, host }: Target): string | undefined {
@@ -36,11 +48,11 @@ function requestPath(pathAndQuery: string): string {
   return path.startsWith('/') ? path : `/${path}`;
 }
 
-/** Judges the text alone and resolves nothing. `allowedOrigins` holds normalised `URL.origin`s. */
-export function judgeUrl(
-  raw: string,
-  allowedOrigins: ReadonlySet<string>,
-): { target: Target } | { refusal: string } {
+/**
+ * Judges a URL before each send, by its text alone. `allowedOrigins` holds normalised `URL.origin`s. Invisible
+ * characters pass, since an endpoint that was registered with one may well be working.
+ */
+export function judgeStoredUrl(raw: string, allowedOrigins: ReadonlySet<string>): Verdict {
   const badText = textRefusal(raw);
   if (badText) return { refusal: badText };
   const [, authority, pathAndQuery = ''] = rawParts.exec(raw) ?? [];
@@ -60,4 +72,10 @@ export function judgeUrl(
   };
   const refusal = target.trusted ? undefined : destinationRefusal(target);
   return refusal ? { refusal } : { target };
+}
+
+/** Judges a URL that is being registered. */
+export function judgeUrl(raw: string, allowedOrigins: ReadonlySet<string>): Verdict {
+  const refusal = textRefusal(raw) ?? characterRefusal('an invisible character', raw, indexOfInvisible(raw));
+  return refusal ? { refusal } : judgeStoredUrl(raw, allowedOrigins);
 }
