@@ -1,4 +1,6 @@
 import { createTransport } from 'nodemailer';
+import { judgeMailError, type MailFailure } from './mail-problem.js';
+import { passwordLeavesMachine } from './smtp-url.js';
 
 export interface Mail {
   /** The same for every try, so that a mail client can tell a repeat. */
@@ -8,16 +10,16 @@ export interface Mail {
   text: string;
 }
 
-/** `refused` is final for this mail; any other failure is thrown, and may pass. */
-export type SendMail = (mail: Mail) => Promise<'sent' | 'refused'>;
+/** Gives nothing when the server has taken the mail. Never rejects. */
+export type SendMail = (mail: Mail) => Promise<MailFailure | undefined>;
 
 // The defaults are minutes long.
-const TIMEOUTS = { connectionTimeout: '10000', greetingTimeout: '10000', socketTimeout: '10000' };
+const TIMEOUTS = { connectionTimeout: 10_000, greetingTimeout: 10_000, socketTimeout: 10_000 };
+// Nodemailer lets a URL's query replace the timeouts, but not switch these off.
+const VERIFIED_TLS = { requireTLS: true, tls: { rejectUnauthorized: true } };
 
-export function createMailer(smtpUrl: string, from: string): SendMail {
-  const url = new URL(smtpUrl);
-  url.search = new URLSearchParams({ ...TIMEOUTS, ...Object.fromEntries(url.searchParams) }).toString();
-  const transport = createTransport(url.href);
+export function createMailer(url: string, from: string): SendMail {
+  const transport = createTransport({ url, ...TIMEOUTS, ...(passwordLeavesMachine(url) && VERIFIED_TLS) });
   return async ({ id, to, subject, text }) => {
     try {
       await transport.sendMail({
@@ -29,11 +31,9 @@ export function createMailer(smtpUrl: string, from: string): SendMail {
         messageId: `<${id}@hookline.invalid>`,
         headers: { 'Auto-Submitted': 'auto-generated' },
       });
-      return 'sent';
+      return undefined;
     } catch (error) {
-      const { command, responseCode = 0 } = error as { command?: string; responseCode?: number };
-      if (command === 'RCPT TO' && responseCode >= 550 && responseCode <= 553) return 'refused';
-      throw error;
+      return judgeMailError(error);
     }
   };
 }

@@ -31,6 +31,13 @@ export function createMetrics() {
       ...named('delivery_latency_seconds', 'From storing a delivery to the end of its first attempt'),
       buckets: [...buckets, 60, 300, 1800],
     }),
+    mails: new Counter({
+      ...named(
+        'mails_total',
+        'Tries to mail a notice by result: sent, stale, or the problem that stopped it',
+      ),
+      labelNames: ['result'],
+    }),
     backlog: new Gauge(named('backlog', 'Deliveries waiting for an attempt, counted up to a million')),
     oldestDue: new Gauge(named('oldest_due_age_seconds', 'How long the most overdue delivery has been due')),
     databaseUp: new Gauge(named('database_up', '1 while MongoDB answers')),
