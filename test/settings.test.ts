@@ -49,12 +49,44 @@ test.each([
   ['HOOKLINE_ROLES', 'api,sender'],
   ['HOOKLINE_PROXY_URL', 'socks5://hush@127.0.0.1'],
   ['HOOKLINE_SMTP_URL', 'mail.example.org'],
+  ['HOOKLINE_USER_AGENT', 'Our Webhooks'],
+  ['HOOKLINE_USER_AGENT', 'Ours/1 \r\nX-Other: 1'],
+  ['HOOKLINE_NAT64_PREFIX', '64:ff9b:1::/80'],
+  ['HOOKLINE_NAT64_PREFIX', '64:ff9b:1::1/96'],
+  ['HOOKLINE_NAT64_PREFIX', '64:ff9b::/32'],
+  ['HOOKLINE_NAT64_PREFIX', '::ffff:0:0/96'],
+  ['HOOKLINE_NAT64_PREFIX', '10.0.0.0/32'],
   ['HOOKLINE_FRAME_ANCESTORS', "https://a.example.com; script-src 'unsafe-inline'"],
   ['HOOKLINE_TLS_CERT_FILE', '/no/such/file'],
 ])('a bad %s is named, with what it takes and without its value', (name, value) => {
   expect(() => readSettings({ [name]: value })).toThrow(new RegExp(`^${name} must be \\S`));
   expect(() => readSettings({ [name]: value })).not.toThrow(value);
 });
+
+test.each([
+  [{}, true],
+  [{ OTEL_SDK_DISABLED: 'false', OTEL_TRACES_EXPORTER: 'console, OTLP' }, true],
+  [{ OTEL_SDK_DISABLED: 'TRUE' }, false],
+  [{ OTEL_SDK_DISABLED: 'true', OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: 'unix:///otel.sock' }, false],
+  [{ OTEL_TRACES_EXPORTER: 'none' }, false],
+  [{ OTEL_TRACES_EXPORTER: 'zipkin' }, false],
+])('with a collector and %j, sending traces is %s', (env, isOn) => {
+  const { otlpTracesUrl } = readSettings({ OTEL_EXPORTER_OTLP_ENDPOINT: 'http://localhost:4318', ...env });
+  expect(otlpTracesUrl).toBe(isOn ? 'http://localhost:4318/v1/traces' : undefined);
+});
+
+test.each(['ignoreTLS=true', 'opportunisticTLS=1', 'requireTLS=no', 'tls.rejectUnauthorized=false'])(
+  'the mail option %s is refused by name where it would expose a password',
+  (option) => {
+    const read = (server) => () => readSettings({ HOOKLINE_SMTP_URL: `smtp://${server}?${option}` });
+    expect(read('me:hush@mail.example.com')).toThrow(
+      `HOOKLINE_SMTP_URL must not set ${option.split('=')[0]}`,
+    );
+    expect(read('me:hush@mail.example.com')).not.toThrow('hush');
+    for (const server of ['mail.example.com', 'me:hush@localhost', 'me:hush@[::1]:25'])
+      expect(read(server)).not.toThrow();
+  },
+);
 
 test('a gateway on its own must be told where the API is', () => {
   expect(() => readSettings({ HOOKLINE_ROLES: 'gateway' })).toThrow('HOOKLINE_API_URL');
@@ -64,5 +96,5 @@ test('the manual lists exactly the settings that are read', () => {
   const read = new Set();
   readSettings(new Proxy({}, { get: (_, name) => void read.add(name) }));
   const manual = readFileSync(new URL('../docs/settings.md', import.meta.url), 'utf8');
-  expect(new Set([...manual.matchAll(/^\| `([A-Z_]+)`/gm)].map(([, name]) => name))).toEqual(read);
+  expect(new Set([...manual.matchAll(/^\| `([A-Z\d_]+)`/gm)].map(([, name]) => name))).toEqual(read);
 });

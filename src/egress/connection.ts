@@ -1,8 +1,9 @@
 import type { Socket } from 'node:net';
 import { Client } from 'undici';
+import { maxHeadBytes } from './answer-head.js';
 import { SendFailure } from './failure.js';
-import { maxHeaderBytes, StatusLineReader } from './status-line.js';
 import type { TimeLimit } from './time-limit.js';
+import { Wire } from './wire.js';
 
 /** One socket to one judged address, carrying one request at a time. */
 export interface Connection {
@@ -10,7 +11,7 @@ export interface Connection {
   address: string;
   socket: Socket;
   client: Client;
-  statusLine: StatusLineReader;
+  wire: Wire;
 }
 
 // A request is never sent again unrecorded, so one that crosses the server's close of an idle socket costs
@@ -24,25 +25,25 @@ export function createConnection(
   socket: Socket,
   idle: TimeLimit,
 ): Connection {
+  const wire = new Wire(socket, idle);
   let handedOver = false;
   const client = new Client(origin, {
-    // undici gets this socket and can open no other. It expects the callback to come later.
+    // undici gets this stream and can open no other. It needs only a duplex, and expects the callback later.
     connect(_options, callback) {
       queueMicrotask(() => {
         if (handedOver)
           callback(new SendFailure('The connection was closed before the request was sent'), null);
-        else callback(null, socket);
+        else callback(null, wire as unknown as Socket);
         handedOver = true;
       });
     },
     keepAliveTimeout: keepAliveMs,
     keepAliveMaxTimeout: keepAliveMs,
     keepAliveTimeoutThreshold: announcedLimitMarginMs,
-    maxHeaderSize: maxHeaderBytes,
+    maxHeaderSize: maxHeadBytes,
     // The socket's own timeout stands in for these, and also sees an upload make progress.
     headersTimeout: 0,
     bodyTimeout: 0,
   });
-  socket.setTimeout(idle.ms, () => socket.destroy(new SendFailure(idle.message)));
-  return { origin, address, socket, client, statusLine: new StatusLineReader(socket) };
+  return { origin, address, socket, client, wire };
 }

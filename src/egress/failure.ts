@@ -1,6 +1,12 @@
 /** A failure whose message may be shown to the endpoint's owner: it names no address, URL or content. */
 export class SendFailure extends Error {}
 
+export const closedUnanswered = 'The connection was closed before an answer came';
+export const closedEarly =
+  'The receiver closed the connection early, with no answer. It may limit the size of a request';
+
+const resetCodes = ['ECONNRESET', 'ECONNABORTED', 'EPIPE'];
+
 const codesByMessage = {
   'The connection was refused': ['ECONNREFUSED'],
   'The connection timed out': ['ETIMEDOUT'],
@@ -12,8 +18,8 @@ const codesByMessage = {
     'EADDRNOTAVAIL',
     'EAFNOSUPPORT',
   ],
-  'The connection was reset before an answer came': ['ECONNRESET', 'ECONNABORTED', 'EPIPE'],
-  'The connection was closed before an answer came': ['UND_ERR_SOCKET'],
+  'The connection was reset before an answer came': resetCodes,
+  [closedUnanswered]: ['UND_ERR_SOCKET'],
   'The request has a header that cannot be sent': ['UND_ERR_INVALID_ARG', 'UND_ERR_NOT_SUPPORTED'],
   'The sender ran out of sockets': ['EMFILE', 'ENFILE', 'ENOBUFS'],
   'The TLS certificate has expired': ['CERT_HAS_EXPIRED'],
@@ -29,6 +35,12 @@ const codesByMessage = {
     'UNABLE_TO_GET_ISSUER_CERT',
     'UNABLE_TO_GET_ISSUER_CERT_LOCALLY',
   ],
+  // We send no certificate, so an alert about a bad one means a missing one. OpenSSL 3.2 renamed the alerts.
+  'The server requires a TLS client certificate': [
+    'ERR_SSL_TLSV13_ALERT_CERTIFICATE_REQUIRED',
+    'ERR_SSL_SSLV3_ALERT_BAD_CERTIFICATE',
+    'ERR_SSL_SSL/TLS_ALERT_BAD_CERTIFICATE',
+  ],
   'The server did not answer with TLS': ['ERR_SSL_WRONG_VERSION_NUMBER', 'ERR_SSL_PACKET_LENGTH_TOO_LONG'],
 };
 
@@ -40,6 +52,10 @@ const messageByCode = new Map(
 export function errorCode(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | undefined)?.code;
   return typeof code === 'string' && /^[\w/]{1,80}$/.test(code) ? code : undefined;
+}
+
+export function isReset(error: unknown): boolean {
+  return resetCodes.includes(errorCode(error) ?? '');
 }
 
 /** `summary`, with the error's code for whoever has to look it up. */

@@ -39,8 +39,11 @@ export function createAddressJudge({ resolver, isPublic, limit, now }: Options) 
   }
 
   return async (target: Target): Promise<string[]> => {
-    // The URL rules have judged an address that stands in the URL.
-    if (isIP(target.host)) return [target.host];
+    if (isIP(target.host)) {
+      // The URL rules have judged this address too, but they do not know the network's own NAT64 prefix.
+      if (target.trusted || isPublic(target.host)) return [target.host];
+      throw new SendFailure('The URL must point to a public address');
+    }
     const answer = answers.get(target.origin);
     if (answer && now() < answer.expiresAt) return answer.addresses;
     let lookup = lookups.get(target.origin);

@@ -1,29 +1,35 @@
 import type { Outcome } from '../rules/delivery-state.js';
 import type { Connection } from './connection.js';
 import type { ConnectionPool } from './connection-pool.js';
-import { describeFailure, SendFailure } from './failure.js';
+import {
+  closedEarly,
+  closedUnanswered,
+  describeFailure,
+  errorCode,
+  isReset,
+  SendFailure,
+} from './failure.js';
 import type { TimeLimit } from './time-limit.js';
+import type { Wire } from './wire.js';
 
 export interface Post {
   path: string;
-  headers: Record<string, string>;
+  /** Names and values in turn. */
+  headers: string[];
   body: Buffer;
 }
 
-const maxBodyBytes = 64 * 1024;
-const defaultHeaders = Object.entries({ 'content-type': 'application/json', 'user-agent': 'Hookline' });
-
-function headerList(headers: Record<string, string>): string[] {
-  const list: string[] = [];
-  for (const [name, value] of Object.entries(headers)) list.push(name, value);
-  const given = Object.keys(headers).map((name) => name.toLowerCase());
-  for (const [name, value] of defaultHeaders) if (!given.includes(name)) list.push(name, value);
-  return list;
+function describeSilence(wire: Wire, error: Error | null): string {
+  const wasClosed = !error || errorCode(error) === 'UND_ERR_SOCKET';
+  // Closing a socket that holds unread bytes is what sends a reset.
+  if ((wasClosed && wire.isUploading) || (isReset(error) && wire.isLarge)) return closedEarly;
+  return wasClosed ? closedUnanswered : describeFailure(error);
 }
 
 /**
- * Sends one request and settles as soon as its status is known. `written` is false only if no byte of the
- * request was handed to the socket.
+ * Sends one request and settles as soon as its status is known. If the receiver accepts a large request, it
+ * settles when the upload and the answer have both ended, so that the upload counts against the caller's limits
+ * and a shutdown waits for it. `written` is false only if no byte of the request was handed to the socket.
  */
 export function post(
   pool: ConnectionPool,
@@ -31,46 +37,56 @@ export function post(
   { path, headers, body }: Post,
   limit: TimeLimit,
 ): Promise<{ outcome: Outcome; written: boolean }> {
-  const { client, socket, statusLine } = connection;
+  const { client, socket, wire } = connection;
   return new Promise((resolve) => {
     const timer = setTimeout(() => socket.destroy(new SendFailure(limit.message)), limit.ms);
     let written = false;
     let ended = false;
-    let bodyBytes = 0;
 
-    function settle(outcome: Outcome): void {
+    function settle(): void {
       clearTimeout(timer);
-      resolve({ outcome, written });
+      socket.off('close', settle);
+      const error = socket.errored;
+      if (written) resolve({ outcome: wire.answer ?? { error: describeSilence(wire, error) }, written });
+      else resolve({ outcome: { error: error ? describeFailure(error) : closedUnanswered }, written });
     }
 
+    function releaseIfUploaded(): void {
+      // The next request would queue behind this one's bytes, so the socket closes once they have gone.
+      if (wire.isUploading) wire.destroy();
+      if (wire.destroyed) return;
+      settle();
+      wire.endRequest();
+      pool.release(connection);
+    }
+
+    socket.once('close', settle);
     client.dispatch(
-      { method: 'POST', path, headers: headerList(headers), body },
+      { method: 'POST', path, headers, body },
       {
         onRequestStart() {
-          written = true;
-          statusLine.expectAnswer();
+          // The wire hears of a reset a turn later than the socket does.
+          written = socket.writable;
+          wire.beginRequest(body.length);
         },
-        onResponseStart(_controller, statusCode, answerHeaders) {
-          const header = answerHeaders['retry-after'];
-          const retryAfter = Array.isArray(header) ? header[0] : header;
-          settle(retryAfter ? { statusCode, retryAfter } : { statusCode });
+        onResponseStart() {
+          if (wire.mayStillBeRead) return;
+          settle();
           // Most answers end in the packet that began them.
           queueMicrotask(() => {
-            if (!ended && !socket.destroyed) pool.drain(connection);
+            if (wire.isUploading) wire.destroy();
+            else if (!ended && !socket.destroyed) pool.drain(connection);
           });
-        },
-        onResponseData(_controller, chunk) {
-          bodyBytes += chunk.length;
-          if (bodyBytes > maxBodyBytes) socket.destroy();
         },
         onResponseEnd() {
           ended = true;
-          pool.release(connection);
+          // TLS reports a finished write only at the end of the event loop's turn.
+          if (wire.isLarge) setImmediate(releaseIfUploaded);
+          else pool.release(connection);
         },
         onResponseError(_controller, error) {
-          socket.destroy();
-          const statusCode = written ? statusLine.statusCode : undefined;
-          settle(statusCode ? { statusCode } : { error: describeFailure(error) });
+          wire.destroy(error);
+          if (socket.destroyed) settle();
         },
       },
     );

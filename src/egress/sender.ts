@@ -1,7 +1,7 @@
 import { createSecureContext } from 'node:tls';
 import ms from 'ms';
-import { isPublicAddress } from '../rules/address-policy.js';
-import { judgeUrl, type Target } from '../rules/url-policy.js';
+import { isPublicAddress, type Nat64Prefix } from '../rules/address-policy.js';
+import { judgeStoredUrl, type Target } from '../rules/url-policy.js';
 import type { Outcome } from '../rules/delivery-state.js';
 import { type Connection, createConnection } from './connection.js';
 import { ConnectionPool } from './connection-pool.js';
@@ -11,6 +11,7 @@ import { handshake } from './handshake.js';
 import { createAddressJudge } from './judged-addresses.js';
 import { post } from './post.js';
 import { dialThroughProxy } from './proxy.js';
+import { createHeaderList } from './request-headers.js';
 import type { Resolver } from './resolver.js';
 import { sooner, type TimeLimit, within } from './time-limit.js';
 
@@ -21,6 +22,10 @@ export interface SenderOptions {
   allowedOrigins: ReadonlySet<string>;
   /** A CONNECT proxy that carries every attempt. */
   proxyUrl?: string;
+  /** The `User-Agent`. A name with no version gets Hookline's. */
+  userAgent?: string;
+  /** The network's own NAT64 prefix. An address under it is judged by the IPv4 address inside. */
+  nat64Prefix?: Nat64Prefix;
   /** Resolves every host. By default DNS does, and the system's resolver for allowed origins. */
   resolver?: Resolver;
   /** PEM certificates to trust instead of Node's authorities. */
@@ -37,7 +42,7 @@ export interface SenderOptions {
 
 export interface SendRequest {
   url: string;
-  /** `Content-Type` and `User-Agent` are added unless they are here. */
+  /** `Accept`, `Content-Type` and `User-Agent` are added unless they are here. */
   headers: Record<string, string>;
   body: Buffer;
 }
@@ -70,10 +75,11 @@ export function createSender(options: SenderOptions): Sender {
   const secureContext = createSecureContext({ ca });
   const judgedAddresses = createAddressJudge({
     resolver: options.resolver,
-    isPublic: options.isPublic ?? isPublicAddress,
+    isPublic: options.isPublic ?? ((address) => isPublicAddress(address, options.nat64Prefix)),
     limit: sooner(timedOut('The DNS lookup'), total),
     now: options.now ?? (() => performance.now()),
   });
+  const headerList = createHeaderList(options.userAgent);
   const pool = new ConnectionPool();
   const underWay = new Set<Promise<Outcome>>();
   let closed = false;
@@ -97,11 +103,11 @@ export function createSender(options: SenderOptions): Sender {
     const deadline = performance.now() + totalTimeoutMs;
     // Whole milliseconds, because Node keeps a list of timers for each distinct delay.
     const timeLeft = () => ({ ...total, ms: Math.max(1, Math.ceil(deadline - performance.now())) });
-    const verdict = judgeUrl(url, allowedOrigins);
+    const verdict = judgeStoredUrl(url, allowedOrigins);
     if ('refusal' in verdict) return { error: verdict.refusal };
     const { target } = verdict;
     const addresses = await judgedAddresses(target);
-    const request = { path: target.path, headers, body };
+    const request = { path: target.path, headers: headerList(headers), body };
 
     const kept = pool.take(target.origin, addresses);
     if (kept) {

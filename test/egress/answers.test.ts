@@ -15,10 +15,37 @@ test.each(['/hook/', '/a/../b?sig=%2F+a&x[]=', '//hook?'])('posts the exact byte
   expect(receiver.requests[0].headers).toEqual({
     host: `127.0.0.1:${receiver.port}`,
     connection: 'keep-alive',
+    accept: '*/*',
     'user-agent': 'Acme',
     'content-type': 'application/json',
     'content-length': String(body.length),
   });
+});
+
+test('names its version, and lets an endpoint choose what it accepts', async () => {
+  const receiver = await startReceiver();
+  await senderTo(receiver).send('/', { headers: { Accept: 'text/plain' } });
+  expect(receiver.requests[0].headers).toMatchObject({
+    accept: 'text/plain',
+    'user-agent': expect.stringMatching(/^Hookline\/\d+\.\d+\.\d+/),
+  });
+});
+
+test.each([
+  ['a malformed header after it', ['Retry-After: 900\r\nnot a header\r\n\r\n']],
+  ['a malformed header in an earlier packet', ['Bad Name: 1\r\n', 'retry-after:900 \r\n\r\n']],
+  ['a control character', ['X-A: \x01\r\nRetry-After: 900\r\n\r\n']],
+  ['two lengths', ['Content-Length: 1\r\nContent-Length: 2\r\nRetry-After: 900\r\n\r\n']],
+  ['bare line feeds', ['X-A: b\nRetry-After: 900\n\n']],
+  ['too many headers', [`Retry-After: 900\r\nX-Big: ${'a'.repeat(200_000)}\r\n\r\n`]],
+  ['headers that break off', ['Retry-After: 900\r\nX-A']],
+])('Retry-After is honoured despite %s', async (_name, packets) => {
+  const receiver = await startRawReceiver(async (socket) => {
+    for (const packet of ['HTTP/1.1 503 Busy\r\n', ...packets])
+      await sleep(5).then(() => socket.write(packet));
+    socket.end();
+  });
+  expect(await senderTo(receiver).send()).toEqual({ statusCode: 503, retryAfter: '900' });
 });
 
 test('reports a redirect and Retry-After, and follows nothing', async () => {
@@ -114,4 +141,10 @@ test('sends nothing with a header that cannot be sent', async () => {
     error: 'The request has a header that cannot be sent',
   });
   expect(receiver.requests).toEqual([]);
+});
+
+test('still sends to a URL that was stored with an invisible character', async () => {
+  const receiver = await startReceiver();
+  expect(await senderTo(receiver).send('/hook?a\u200b')).toEqual({ statusCode: 200 });
+  expect(receiver.requests[0].url).toBe('/hook?a%E2%80%8B');
 });

@@ -20,16 +20,19 @@ test('endpoints that hang delay no other on the same host', async () => {
   expect(ended).toBe(0);
 });
 
-test('takes a new connection when the kept one closed before the request left', async () => {
-  const receiver = await startReceiver();
-  const { send } = senderTo(receiver);
-  for (let i = 0; i < 10; i++) {
-    expect(await send()).toEqual({ statusCode: 200 });
-    await new Promise(setImmediate);
-    receiver.sockets.at(-1).destroy();
-  }
-  expect(receiver.requests).toHaveLength(10);
-});
+test.each(['destroy', 'resetAndDestroy'])(
+  'takes a new connection when the kept one met %s before the request left',
+  async (close) => {
+    const receiver = await startReceiver();
+    const { send } = senderTo(receiver);
+    for (let i = 0; i < 10; i++) {
+      expect(await send()).toEqual({ statusCode: 200 });
+      await new Promise(setImmediate);
+      receiver.sockets.at(-1)[close]();
+    }
+    expect(receiver.requests).toHaveLength(10);
+  },
+);
 
 test('never resends a request that the receiver may have read', async () => {
   const receiver = await startReceiver({

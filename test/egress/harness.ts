@@ -24,7 +24,7 @@ export async function until(condition) {
   while (!condition()) await sleep(5, undefined, { ref: false });
 }
 
-async function listen(server, scheme) {
+export async function listen(server, scheme) {
   const sockets = [];
   server.on('connection', (socket) => sockets.push(socket.on('error', () => undefined)));
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { isPublicAddress } from '../../src/rules/address-policy.js';
-import { judgeUrl } from '../../src/rules/url-policy.js';
+import { createAddressJudge } from '../../src/egress/judged-addresses.js';
+import { isPublicAddress, parseNat64Prefix } from '../../src/rules/address-policy.js';
+import { judgeStoredUrl, judgeUrl } from '../../src/rules/url-policy.js';
 
 const judge = (url, ...origins) => judgeUrl(url, new Set(origins));
 const verdict = (url, ...origins) => ('target' in judge(url, ...origins) ? 'accept' : 'refuse');
@@ -72,7 +73,7 @@ test('judges DNS answers, looking inside a DNS64 one', () => {
     '11.1',
     '',
   ];
-  expect(refused.filter(isPublicAddress)).toEqual([]);
+  expect(refused.filter((ip) => isPublicAddress(ip))).toEqual([]);
 });
 
 test('refuses a private address in every written form', () => {
@@ -125,4 +126,78 @@ test('whatever passes is https on 443, with the host that a browser would read a
     ),
     { seed: 6, numRuns: 2000 },
   );
+});
+
+test.each([
+  ['https://example.com/hook\u200b', 'an invisible character (U+200B at position 25)'],
+  ['https://example.com/😀\u{e0041}', 'an invisible character (U+E0041 at position 22)'],
+  ['\ufeffhttps://example.com/', 'whitespace (U+FEFF at position 1)'],
+  ['https://example.com/\u0085', 'control characters or broken Unicode (U+0085 at position 21)'],
+])('names the character that cannot be seen in URL %#', (url, what) => {
+  expect(judge(url, 'https://example.com')).toEqual({ refusal: `The URL must not contain ${what}` });
+});
+
+test('a stored URL with invisible characters goes where it always went', () => {
+  expect(judgeStoredUrl('https://exam\u00adple.com/a?b\u200b', new Set()).target).toMatchObject({
+    host: 'example.com',
+    path: '/a?b%E2%80%8B',
+  });
+});
+
+test('any text gets a refusal or a target that can be sent to', () => {
+  const unit = fc.oneof(
+    fc.string({ unit: 'binary', maxLength: 3 }),
+    fc.constantFrom(...'/\\@:?#.%[]\u200d\ufe0f❤क', '\ud83d', 'xn--', '::', '0x', '.com', '1'.repeat(1400)),
+  );
+  const start = fc.constantFrom('', 'https://', 'https://[', 'http://a.com', 'https://a.com/');
+  fc.assert(
+    fc.property(
+      start,
+      fc.string({ unit }),
+      fc.constantFrom(judgeUrl, judgeStoredUrl),
+      (first, rest, rule) => {
+        const { refusal, target } = rule(first + rest, new Set(['http://a.com']));
+        if (target) expect(`${target.origin} ${target.path}`).toMatch(/^https?:\/\/[!-~]+ \/[!-~]*$/);
+        else expect(refusal).toMatch(/^The [ -~]+$/);
+      },
+    ),
+    { seed: 7, numRuns: 2000 },
+  );
+});
+
+// Each row holds 11.2.3.4, and then 10.2.3.4, where RFC 6052 puts an address for that length.
+test.each([
+  ['2a00:64::/32', '2a00:64:b02:304::', '2a00:64:a02:304::'],
+  ['2a00:64:100::/40', '2a00:64:10b:203:4::', '2a00:64:10a:203:4::'],
+  ['64:ff9b:1::/48', '64:ff9b:1:b02:3:400::', '64:ff9b:1:a02:3:400::'],
+  ['64:ff9b:1:300::/56', '64:ff9b:1:30b:2:304::', '64:ff9b:1:30a:2:304::'],
+  ['fd00:64::/64', 'fd00:64::b:203:400:0', 'fd00:64::a:203:400:0'],
+  ['64:ff9b:1::/96', '64:ff9b:1::11.2.3.4', '64:ff9b:1::a02:304'],
+])('under the NAT64 prefix %s the IPv4 address inside is judged', (text, holdsPublic, holdsPrivate) => {
+  const addresses = [
+    holdsPublic,
+    holdsPrivate,
+    '64:ff9b::b00:1',
+    '64:ff9b::a00:1',
+    '2606:4700::1',
+    'fd01::1',
+  ];
+  expect(addresses.filter((ip) => isPublicAddress(ip, parseNat64Prefix(text)))).toEqual([
+    holdsPublic,
+    '64:ff9b::b00:1',
+    '2606:4700::1',
+  ]);
+});
+
+test('an address under a NAT64 prefix that a longer prefix would read otherwise is refused', () => {
+  const prefix = parseNat64Prefix('64:ff9b:1::/48');
+  const addresses = ['64:ff9b:1:b02:3:400:a00:1', '64:ff9b:1:b02:103:400::'];
+  expect(addresses.filter((ip) => isPublicAddress(ip, prefix))).toEqual([]);
+});
+
+test('an address in a URL is judged again under the NAT64 prefix before a send', async () => {
+  const prefix = parseNat64Prefix('2a00:64::/96');
+  const addressesOf = createAddressJudge({ isPublic: (ip) => isPublicAddress(ip, prefix) });
+  expect(await addressesOf(judge('https://[2a00:64::b00:1]/').target)).toEqual(['2a00:64::b00:1']);
+  await expect(addressesOf(judge('https://[2a00:64::a00:1]/').target)).rejects.toThrow('public address');
 });

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { parseNat64Prefix, type Nat64Prefix } from '../../rules/address-policy.js';
 import { checkCustomHeaders } from '../../rules/custom-headers.js';
 import { STANDARD_SCHEDULE, type RetrySchedule } from '../../rules/retry.js';
 import { DAY, parseDuration } from '../../rules/time.js';
@@ -85,6 +86,16 @@ export const baseUrl: SettingType<string> = {
 export const headerName: SettingType<string> = {
   takes: 'a header name that is not reserved, such as Acme-Signature',
   parse: (value) => (checkCustomHeaders({ [value]: '' }, '') ? undefined : value),
+};
+
+export const userAgent = matching(
+  /^[\w.+-]+(\/[\w.+-]+( [ -~]+)?)?$/,
+  'a product name with no spaces, such as Acme-Webhooks, or one with a version, such as Acme-Webhooks/2.0',
+);
+
+export const nat64Prefix: SettingType<Nat64Prefix> = {
+  takes: 'the IPv6 network of a NAT64 translator, of 32, 40, 48, 56, 64 or 96 bits, such as 64:ff9b:1::/96',
+  parse: parseNat64Prefix,
 };
 
 export const pemFile: SettingType<Buffer> = {

@@ -1,4 +1,5 @@
 import { createSecureContext } from 'node:tls';
+import { optionExposingPassword } from '../../egress/smtp-url.js';
 import * as types from './setting-types.js';
 
 export type Environment = Record<string, string | undefined>;
@@ -34,6 +35,31 @@ function checkedTls(cert: Buffer | undefined, key: Buffer | undefined) {
     throw new Error(`${names} must be a certificate and its own private key, unencrypted.`);
   }
   return { cert, key };
+}
+
+function checkedSmtpUrl(smtpUrl: string | undefined): string | undefined {
+  const option = smtpUrl && optionExposingPassword(smtpUrl);
+  if (option) {
+    throw new Error(
+      `HOOKLINE_SMTP_URL must not set ${option}: its password goes only over verified TLS, except on loopback. ` +
+        'To trust a private authority, set NODE_EXTRA_CA_CERTS.',
+    );
+  }
+  return smtpUrl;
+}
+
+/** Other programs share the OTEL_ variables, so a switch with a value that we do not know is no error. */
+function readTracesUrl(env: Environment): string | undefined {
+  const { optional, withDefault } = reader(env);
+  const word = { takes: 'a word', parse: (value: string) => value.toLowerCase() };
+  if (optional('OTEL_SDK_DISABLED', word) === 'true') return undefined;
+  if (!withDefault('OTEL_TRACES_EXPORTER', types.listOf(word), 'otlp').includes('otlp')) return undefined;
+  return (
+    optional(
+      'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT',
+      types.url('http://localhost:4318/v1/traces', 'http', 'https'),
+    ) ?? optional('OTEL_EXPORTER_OTLP_ENDPOINT', types.baseUrl)?.concat('/v1/traces')
+  );
 }
 
 export function readSettings(env: Environment) {
@@ -80,7 +106,11 @@ export function readSettings(env: Environment) {
       signatureHeader: withDefault('HOOKLINE_SIGNATURE_HEADER', types.headerName, 'Hookline-Signature'),
     },
     proxyUrl: optional('HOOKLINE_PROXY_URL', url('http://proxy.example.com:4750', 'http', 'https')),
-    smtpUrl: optional('HOOKLINE_SMTP_URL', url('smtp://user:password@mail.example.com:587', 'smtp', 'smtps')),
+    userAgent: optional('HOOKLINE_USER_AGENT', types.userAgent),
+    nat64Prefix: optional('HOOKLINE_NAT64_PREFIX', types.nat64Prefix),
+    smtpUrl: checkedSmtpUrl(
+      optional('HOOKLINE_SMTP_URL', url('smtp://user:password@mail.example.com:587', 'smtp', 'smtps')),
+    ),
     mailFrom: withDefault(
       'HOOKLINE_MAIL_FROM',
       matching(/^.+@.+$/, 'a mail address'),
@@ -88,11 +118,7 @@ export function readSettings(env: Environment) {
     ),
 
     logLevel: withDefault('HOOKLINE_LOG_LEVEL', oneOf('debug', 'info', 'warn', 'error', 'silent'), 'info'),
-    otlpTracesUrl:
-      optional(
-        'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT',
-        url('http://localhost:4318/v1/traces', 'http', 'https'),
-      ) ?? optional('OTEL_EXPORTER_OTLP_ENDPOINT', types.baseUrl)?.concat('/v1/traces'),
+    otlpTracesUrl: readTracesUrl(env),
   };
 
   const isLoneGateway = settings.roles.has('gateway') && !settings.roles.has('api');

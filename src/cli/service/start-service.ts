@@ -19,14 +19,20 @@ export interface Service {
   metricsUrl?: string;
   /** The token of the key that the first embedded start makes. */
   firstKey?: string;
-  /** Resolves when the embedded database has ended. */
-  databaseExited?: Promise<void>;
+  /** Resolves when the embedded database has ended, with a sentence that says why. */
+  databaseExited?: Promise<string>;
   stop(): Promise<void>;
 }
 
 async function startSending(context: Context, settings: Settings, { network }: Surroundings, onStop: OnStop) {
-  const { proxyUrl, smtpUrl, mailFrom, policy } = settings;
-  const sender = createSender({ allowedOrigins: policy.allowedOrigins, proxyUrl, ...network });
+  const { proxyUrl, userAgent, nat64Prefix, smtpUrl, mailFrom, policy } = settings;
+  const sender = createSender({
+    allowedOrigins: policy.allowedOrigins,
+    proxyUrl,
+    userAgent,
+    nat64Prefix,
+    ...network,
+  });
   onStop(() => sender.close());
   const worker = await startWorker(context, sender, smtpUrl ? createMailer(smtpUrl, mailFrom) : undefined);
   onStop(() => worker.stop());

@@ -1,0 +1,100 @@
+import { afterAll, afterEach, expect, test } from '@jest/globals';
+import { DAY, MINUTE } from '../../src/rules/time.js';
+import { useHookline } from '../support/harness.js';
+import { startMailServer } from '../support/mail-server.js';
+import { until } from '../support/until.js';
+
+const smtp = await startMailServer();
+afterAll(() => smtp.close());
+
+// This process has no mail server, so notices wait until a test starts one that has.
+const hookline = useHookline({ env: { HOOKLINE_USER_AGENT: 'Acme' } });
+let mailer;
+afterEach(() => mailer?.stop());
+
+async function startMailing() {
+  const env = { HOOKLINE_SMTP_URL: `smtp://127.0.0.1:${smtp.port}`, HOOKLINE_METRICS_PORT: '0' };
+  mailer = await hookline.startPeer({ env });
+}
+
+async function counted(result) {
+  const metrics = await (await fetch(`${mailer.metricsUrl}/metrics`)).text();
+  return Number(new RegExp(`hookline_mails_total{result="${result}"} (\\d+)`).exec(metrics)?.[1]);
+}
+
+const waitingMail = () => hookline.db.collection('notices').find({ channel: 'mail' }).toArray();
+const minutesUntil = (time) => Math.ceil((time - hookline.clock.now()) / MINUTE);
+
+async function recipientsOfAllThatWaited() {
+  await until(async () => (await waitingMail()).length === 0);
+  return smtp.mails
+    .splice(0)
+    .map(({ to }) => to)
+    .sort();
+}
+
+test('a notice that waited goes out only if it is still true, and to the contact of that time', async () => {
+  const org = await hookline.newOrg();
+  const changes = {
+    enabled: (path) => org.ok('POST', `${path}/enable`),
+    deleted: (path) => org.ok('DELETE', path),
+    cleared: (path) => org.ok('PATCH', path, { contactEmail: null }),
+    replaced: (path) => org.ok('PATCH', path, { contactEmail: 'successor@example.com' }),
+    // Schema version 1 stored no time of disabling.
+    old: (_path, _id) =>
+      hookline.db.collection('endpoints').updateOne({ _id }, { $unset: { disabledAt: 1 } }),
+  };
+  const inboxes = {};
+  const webhooks = {};
+  for (const name of [...Object.keys(changes), 'twice']) {
+    inboxes[name] = hookline.receiver.inbox(410);
+    webhooks[name] = await org.register(inboxes[name], { contactEmail: `${name}@example.com` });
+  }
+  await org.emit();
+  await until(async () => (await waitingMail()).length === 6);
+  await org.ok('POST', `/v1/webhooks/${webhooks.twice.id}/enable`);
+  await org.emit();
+  await until(async () => (await waitingMail()).length === 7);
+  // A retry must not disable it anew.
+  inboxes.enabled.answer = 200;
+  for (const [name, change] of Object.entries(changes))
+    await change(`/v1/webhooks/${webhooks[name].id}`, webhooks[name].id);
+
+  await startMailing();
+  expect(await recipientsOfAllThatWaited()).toEqual([
+    'old@example.com',
+    'successor@example.com',
+    'twice@example.com',
+  ]);
+  expect([await counted('sent'), await counted('stale')]).toEqual([3, 4]);
+});
+
+test('a server that will not relay is named, counted and asked ever less often, and the notice is kept', async () => {
+  smtp.refusals.onRcptTo = '550 Relaying denied';
+  const { org, inbox } = await hookline.newEndpoint(410, { contactEmail: 'kept@example.com' });
+  await org.emit();
+  await until(async () => (await waitingMail())[0]);
+  expect(inbox.requests[0].headers['user-agent']).toMatch(/^Acme\/\d+\.\d+/);
+
+  hookline.clock.advance(20 * MINUTE);
+  await startMailing();
+  await until(async () => minutesUntil((await waitingMail())[0].dueAt) >= 20);
+  expect(mailer.logLines.map((line) => JSON.parse(line))).toContainEqual(
+    expect.objectContaining({
+      level: 'error',
+      problem: 'relay',
+      msg: expect.stringMatching(/HOOKLINE_SMTP_URL/),
+    }),
+  );
+  // Other notices would fare no better, so the whole job rests.
+  const jobs = hookline.db.collection('jobs');
+  await until(async () => minutesUntil((await jobs.findOne({ name: 'mail' })).nextRunAt) === 5);
+
+  hookline.clock.advance(DAY);
+  await until(async () => minutesUntil((await waitingMail())[0].dueAt) === 360);
+  expect(await counted('relay')).toBe(2);
+
+  delete smtp.refusals.onRcptTo;
+  hookline.clock.advance(DAY);
+  expect(await recipientsOfAllThatWaited()).toEqual(['kept@example.com']);
+});
