@@ -1,5 +1,6 @@
 import { pino, type DestinationStream, type LevelWithSilent, type Logger } from 'pino';
-import pretty from 'pino-pretty';
+import { prettyFactory } from 'pino-pretty';
+import { StandardOutput } from './standard-output.js';
 
 export type Log = Logger;
 
@@ -9,21 +10,30 @@ function describeError(error: unknown): object {
   return { type: error.name, message: error.message, stack: error.stack };
 }
 
-function standardOutput(): DestinationStream {
-  return process.stdout.isTTY
-    ? pretty({ ignore: 'pid,hostname', singleLine: true, sync: true })
-    : process.stdout;
+function readableOnTerminal(output: StandardOutput): DestinationStream {
+  if (!process.stdout.isTTY) return output;
+  const prettify = prettyFactory({ ignore: 'pid,hostname', singleLine: true });
+  return { write: (line) => output.write(prettify(line)) };
 }
 
 /** One JSON object a line, or lines for people on a terminal. */
-export function createLog(level: LevelWithSilent, destination = standardOutput()): Log {
-  return pino(
+export function createLog(
+  level: LevelWithSilent,
+  destination: DestinationStream = new StandardOutput(),
+): Log {
+  const isStandardOutput = destination instanceof StandardOutput;
+  const log = pino(
     {
       level,
       serializers: { err: describeError },
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    destination,
+    isStandardOutput ? readableOnTerminal(destination) : destination,
   );
+  if (isStandardOutput) {
+    destination.onRecovery = (droppedLines) =>
+      log.warn({ droppedLines }, 'Log lines were dropped, since standard output did not take them');
+  }
+  return log;
 }

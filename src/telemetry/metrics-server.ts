@@ -1,5 +1,6 @@
 import { fastify } from 'fastify';
 import { collectDefaultMetrics, Registry } from 'prom-client';
+import { droppedLogLines } from './standard-output.js';
 
 export interface MetricsServerOptions {
   host: string;
@@ -20,6 +21,7 @@ export async function startMetricsServer({
   isReady,
 }: MetricsServerOptions) {
   collectDefaultMetrics({ register: registry });
+  registry.registerMetric(droppedLogLines);
   const app = fastify({ forceCloseConnections: true });
   app.get('/metrics', async (_request, reply) => {
     await refresh();

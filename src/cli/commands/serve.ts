@@ -1,10 +1,12 @@
 import { within } from '../../concurrency/waiting.js';
 import { createLog } from '../../telemetry/log.js';
+import { StandardOutput } from '../../telemetry/standard-output.js';
 import { adminKeyFile } from '../service/database.js';
 import { readSettings, type Settings } from '../service/settings.js';
 import { startService, type Service } from '../service/start-service.js';
 
 const START_PATIENCE_MS = 3000;
+const LAST_LINES_WAIT_MS = 2000;
 
 function welcome(settings: Settings, { firstKey = '', httpUrl }: Service): string {
   const nextStep = `Next, emit an event:
@@ -23,15 +25,16 @@ ${settings.adminKey ? '' : `The admin key, which makes further orgs and keys, is
 }
 
 /** Later signals are ignored: under npm a single Ctrl-C arrives twice. */
-function stopSignal(): Promise<'signal'> {
+function stopSignal(): Promise<undefined> {
   return new Promise((resolve) => {
-    for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => resolve('signal'));
+    for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => resolve(undefined));
   });
 }
 
 export async function serve(): Promise<never> {
   const settings = readSettings(process.env);
-  const log = createLog(settings.logLevel);
+  const output = new StandardOutput();
+  const log = createLog(settings.logLevel, output);
   const signalled = stopSignal();
   const starting = startService(settings, { log });
   // A start that is nearly done may have attempts open. One that is installing or waiting is not worth waiting for.
@@ -41,15 +44,15 @@ export async function serve(): Promise<never> {
   const service = await starting;
   const { grpcAddress, httpUrl, metricsUrl, firstKey, databaseExited } = service;
   log.info({ roles: [...settings.roles], grpcAddress, httpUrl, metricsUrl }, 'Hookline is ready');
-  if (firstKey) process.stdout.write(welcome(settings, service));
+  if (firstKey) output.write(welcome(settings, service));
 
   const cause = await Promise.race([signalled, ...(databaseExited ? [databaseExited] : [])]);
-  if (cause === 'signal') log.info('Stopping once the open attempts have finished');
-  else log.error('The embedded database has ended, so Hookline stops too');
+  if (cause === undefined) log.info('Stopping once the open attempts have finished');
+  else log.error({ cause }, 'The embedded database has ended, so Hookline stops too');
   await service.stop();
   log.info('Stopped');
 
+  await output.flush(LAST_LINES_WAIT_MS);
   // Agenda leaves timers behind that would keep the process alive.
-  await new Promise((resolve) => process.stdout.write('', resolve));
-  process.exit(cause === 'signal' ? 0 : 1);
+  process.exit(cause === undefined ? 0 : 1);
 }
