@@ -67,6 +67,8 @@ test('a notice that waited goes out only if it is still true, and to the contact
     'twice@example.com',
   ]);
   expect([await counted('sent'), await counted('stale')]).toEqual([3, 4]);
+  // Its recovery would wake the mail job during the next test.
+  await org.ok('DELETE', `/v1/webhooks/${webhooks.enabled.id}`);
 });
 
 test('a server that will not relay is named, counted and asked ever less often, and the notice is kept', async () => {
