@@ -33,8 +33,7 @@ export interface EmbeddedMongo {
   uri: string;
   emulated: boolean;
   /** Resolves when mongod has ended, after `stop` or on its own, with a sentence that says why. */
-  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Becomes Promise<string> once Service takes that.
-  exited: Promise<any>;
+  exited: Promise<string>;
   stop: () => Promise<void>;
 }
 
