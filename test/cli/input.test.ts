@@ -56,6 +56,29 @@ test.each([
   ]);
 });
 
+test.each([
+  ['{"type":"a.b","data":[1, ]}', 'column 26: a comma must not follow the last item'],
+  ['{"type":"a.b","data":{"n":NaN}}', 'column 27: JSON has no NaN or Infinity'],
+  ['{"type":"a.b","data":-Infinity}', 'column 22: JSON has no NaN or Infinity'],
+  ['```json', 'column 1: remove the code fence'],
+])('a slip that people make is named as the cause: %s', async (line, problem) => {
+  expect(await read(`${line}\n${first}`)).toEqual([
+    [1, expect.stringContaining(problem)],
+    [2, data[0]],
+  ]);
+});
+
+test.each([
+  ['```json', 'line 1, column 1: remove the code fence'],
+  ['// events', 'line 1, column 1: comments are not allowed'],
+])('a document under %s is refused whole, and not read line by line', async (heading, problem) => {
+  await expect(read(`${heading}\n[\n${first},\n${second}\n]`)).rejects.toThrow(problem);
+});
+
+test("a document's last comma is found across lines", async () => {
+  await expect(read(`[\r\n${first},\r\n]`)).rejects.toThrow('line 3, column 1: a comma must not follow');
+});
+
 test('a line or a document past the limit is refused', async () => {
   const huge = `{"type":"a.b","data":"${'x'.repeat(5 * 2 ** 20)}"}`;
   expect(await read(`${huge}\n${second}`, 2 ** 20)).toEqual([

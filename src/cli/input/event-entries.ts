@@ -9,6 +9,9 @@ export type Entry = { unit: 'line' | 'item'; place: number } & ({ event: NewEven
 const lineEnd = /\r\n?|\n/g;
 const maxDocumentBytes = 4 * 1024 * 1024;
 
+// trim also takes a byte order mark.
+const textOf = (line: Buffer) => line.toString().trim();
+
 function toEntry(unit: Entry['unit'], place: number, read: () => NewEvent): Entry {
   try {
     return { unit, place, event: read() };
@@ -53,32 +56,36 @@ function documentEntries(lines: Buffer[]): Entry[] {
   return (arrayItems(text) ?? [text]).map((item, index) => toEntry('item', index + 1, () => readEvent(item)));
 }
 
-/**
- * The events of the input, in groups as they arrive. The input is JSON Lines, unless it begins as no line of
- * that can, with `[` or a lone `{`: then it is one JSON document, an event or an array of events.
- */
+type Form = 'unknown' | 'lines' | 'document';
+
+/** No line of JSON Lines is `[…` or a lone `{`. A comment or a code fence may stand above either form. */
+function formFrom(line: Buffer): Form {
+  const text = textOf(line);
+  if (!text || /^(\/\/|```)/.test(text)) return 'unknown';
+  return text === '{' || text.startsWith('[') ? 'document' : 'lines';
+}
+
+/** The events of the input, in groups as they arrive. It is JSON Lines, or one JSON document: an event or an array of them. */
 export async function* readEntries(input: AsyncIterable<Buffer>): AsyncGenerator<Entry[]> {
-  let form: 'unknown' | 'lines' | 'document' = 'unknown';
+  let form = 'unknown' as Form;
   let place = 0;
-  const document: Buffer[] = [];
-  let documentBytes = 0;
-  for await (const lines of lineGroups(input)) {
-    const entries: Entry[] = [];
-    for (const line of lines) {
+  const held: Buffer[] = [];
+  let heldBytes = 0;
+  const takeAsLines = () =>
+    held.splice(0).flatMap((line) => {
       place++;
-      // trim also takes a byte order mark.
-      const text = line.toString().trim();
-      if (form === 'unknown' && text) form = text === '{' || text.startsWith('[') ? 'document' : 'lines';
-      if (form === 'lines') {
-        if (text) entries.push(lineEntry(line, place));
-      } else {
-        document.push(line);
-        documentBytes += line.length + 1;
-        if (documentBytes > maxDocumentBytes)
-          throw new Error('A JSON document may be 4 MiB at most; use JSON Lines');
-      }
+      return textOf(line) ? lineEntry(line, place) : [];
+    });
+
+  for await (const lines of lineGroups(input)) {
+    for (const line of lines) {
+      if (form === 'unknown') form = formFrom(line);
+      held.push(line);
+      heldBytes += line.length + 1;
+      if (form !== 'lines' && heldBytes > maxDocumentBytes)
+        throw new Error('A JSON document may be 4 MiB at most; use JSON Lines');
     }
-    yield entries;
+    if (form === 'lines') yield takeAsLines();
   }
-  if (form === 'document') yield documentEntries(document);
+  yield form === 'document' ? documentEntries(held) : takeAsLines();
 }

@@ -2,6 +2,7 @@ import { createReadStream, openSync } from 'node:fs';
 import { PassThrough, pipeline, type Readable } from 'node:stream';
 import { checkJson } from '../../rules/json-text.js';
 import { usingFlag } from '../terminal/field-names.js';
+import { nameSlip } from './json-slips.js';
 
 const mebibyte = 1024 * 1024;
 
@@ -25,7 +26,7 @@ export function decodeText(bytes: Uint8Array): string {
 /** Valid JSON text without what an editor adds: CRLF, blank lines and spaces at the ends of lines. */
 export function cleanJson(text: string): string {
   const problem = checkJson(text, maxDepth);
-  if (problem) throw new Error(problem);
+  if (problem) throw new Error(nameSlip(problem, text));
   const lines = text.trim().split(/[\r\n]/);
   return lines
     .map((line) => line.trimEnd())
