@@ -24,8 +24,9 @@ async function loseAnswers(page: Page, toLose: number, how: 'reset' | 'bad gatew
 const unconfirmed = 'It is not known whether this worked';
 
 async function signatureCount(org, inbox) {
+  const next = inbox.request(inbox.requests.length + 1);
   await org.emit();
-  return (await inbox.request()).headers['webhook-signature'].split(' ').length;
+  return (await next).headers['webhook-signature'].split(' ').length;
 }
 
 test('an endpoint whose answer is lost is added once, and its secret is shown', async () => {
@@ -50,6 +51,12 @@ test("the user's own second try of an unconfirmed rotation is the same rotation"
   await press(page, 'Cancel');
 
   network.toLose = 0;
+  await press(page, 'Send test');
+  await press(page, 'Send');
+  await see(page, 'Your server answered HTTP 200');
+  await press(page, 'Close');
+  network.keys.pop();
+
   await press(page, 'Rotate secret');
   await press(page, 'Rotate');
   const secret = await copy(page, 'Signing secret');

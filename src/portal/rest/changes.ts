@@ -10,6 +10,9 @@ const isInconclusive = ({ code }: RequestError) => ['unreachable', 'unavailable'
 
 const isPassing = ({ code }: RequestError) => ['unreachable', 'unavailable', 'overloaded'].includes(code);
 
+/** It sets a state, so making it a second time does no harm. */
+const isSetting = ({ method, path }: Call) => method === 'PATCH' || /\/(enable|disable)$/.test(path);
+
 /**
  * Sends each change with an idempotency key, and repeats it with that key when its answer is lost. If the outcome
  * stays unknown, the key is kept for the user's own next try. Nothing is repeated once `signal` has aborted.
@@ -18,7 +21,7 @@ export function createChangeSender(
   send: (change: Call, idempotencyKey: string) => Promise<string>,
   signal: AbortSignal,
 ) {
-  const unconfirmed = new Map<string, { key: string; endpointId?: string }>();
+  const unconfirmed = new Map<string, { key: string; change: Call }>();
 
   async function sendWithRetries(change: Call, key: string, mayHaveWorked: boolean): Promise<string> {
     for (let retry = 0; ; retry++) {
@@ -39,11 +42,10 @@ export function createChangeSender(
 
   return async function sendChange(change: Call): Promise<string> {
     const identity = JSON.stringify(change);
-    const endpointId = change.path.split('/')[1];
     const earlier = unconfirmed.get(identity);
-    // This change may undo an unconfirmed one at the same endpoint, which must then be able to take effect again.
+    // This change may undo an unconfirmed setting, which must then be able to take effect again.
     for (const [other, entry] of unconfirmed) {
-      if (other === identity || (endpointId && entry.endpointId === endpointId)) unconfirmed.delete(other);
+      if (other === identity || isSetting(entry.change)) unconfirmed.delete(other);
     }
 
     const key = earlier?.key ?? ulid();
@@ -53,7 +55,7 @@ export function createChangeSender(
       const error = asRequestError(thrown);
       // The earlier try worked, and what it made has been deleted or replaced since. The user is asking for a new one.
       if (earlier && error.code === 'idempotency_conflict') return sendChange(change);
-      if (error.isUnconfirmed) unconfirmed.set(identity, { key, endpointId });
+      if (error.isUnconfirmed) unconfirmed.set(identity, { key, change });
       throw error;
     }
   };
