@@ -24,6 +24,9 @@ async function withOpened(version, fixture, use: (hookline: Hookline, org: Tenan
   await migrate(client.db(), MIGRATIONS.slice(0, version));
   for (const [name, rows] of Object.entries(fixture.collections)) {
     const collection = client.db().collection(name);
+    // MongoDB expires rows by the real clock, by which a fixture's are long past their time.
+    for (const index of await collection.indexes().catch(() => []))
+      if ('expireAfterSeconds' in index) await collection.dropIndex(index.name);
     await collection.deleteMany();
     await collection.insertMany(rows);
   }
@@ -35,12 +38,14 @@ async function withOpened(version, fixture, use: (hookline: Hookline, org: Tenan
   await use(hookline, new Tenant(hookline.httpUrl, fixture.token, fixture.orgId, '')).finally(hookline.stop);
 }
 
-test.each([1])('data stored in schema version %d opens whole and is delivered from', async (version) => {
+test.each([1, 2])('data stored in schema version %d opens whole and is delivered from', async (version) => {
   const fixture = fixtureOf(version);
   await withOpened(version, fixture, async ({ clock, db }, org) => {
     for (const [path, body] of Object.entries(fixture.answers))
       expect((await org.get(path)).body).toMatchObject(body);
     expect((await org.post('/v1/events', fixture.keyedEmit)).body.duplicate).toBe(true);
+    for (const { path, headers, answer } of [fixture.keyedCall ?? []].flat())
+      expect((await org.post(path, {}, headers)).body).toEqual(answer);
 
     // Not through the API, which would not let the stored header follow.
     const inbox = receiver.inbox();
@@ -75,7 +80,10 @@ test('the deletions that version 1 had begun are finished, and an org of its own
   }));
 
   await withOpened(1, fixture, async ({ admin, clock, db }, org) => {
-    const purged = () => until(async () => (await db.collection('purges').countDocuments()) === 0);
+    function purged() {
+      clock.advance(3 * MINUTE);
+      return until(async () => (await db.collection('purges').countDocuments()) === 0);
+    }
     await purged();
     expect(await collectionsHolding(db, ['half-gone', longAgo(2)])).toEqual([]);
     expect((await org.get('/v1/events')).body).toEqual(fixture.answers['/v1/events']);
@@ -87,7 +95,6 @@ test('the deletions that version 1 had begun are finished, and an org of its own
     expect((await admin.ok('GET', '/v1/events?orgId=_hookline')).events).toEqual(aboutAcme);
 
     await admin.ok('DELETE', '/v1/orgs/acme');
-    clock.advance(3 * MINUTE);
     await purged();
     expect(await collectionsHolding(db, ['acme', fixture.webhook.id])).toEqual([]);
   });

@@ -1,0 +1,142 @@
+// Writes test/fixtures/schema-N.json for the newest schema version: a small database as this build stores it, with what
+// the API answers. Run it after each change to what is stored, until that version is released.
+import { once } from 'node:events';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
+import { BSON, MongoClient } from 'mongodb';
+import { readSettings } from '../dist/src/cli/service/settings.js';
+import { startService } from '../dist/src/cli/service/start-service.js';
+import { embeddedUri } from '../dist/src/store/embedded/index.js';
+import { MIGRATIONS } from '../dist/src/store/migrations/migrate.js';
+import { createLog } from '../dist/src/telemetry/log.js';
+
+const version = MIGRATIONS.length;
+const adminKey = 'an-admin-key-that-is-only-for-a-fixture';
+// The one that the tests use.
+const encryptionKey = Buffer.alloc(32, 'tests').toString('base64');
+
+const bodies = [];
+const receiver = createServer(async (request, response) => {
+  const body = await text(request);
+  bodies.push(body);
+  response.writeHead(request.url === '/gone' ? 410 : body.includes('voided') ? 503 : 200).end();
+});
+await once(receiver.listen(0, '127.0.0.1'), 'listening');
+const origin = `http://127.0.0.1:${receiver.address().port}`;
+
+async function until(check) {
+  while (!(await check())) await setTimeout(100);
+}
+
+async function fill(httpUrl, db) {
+  async function call(token, path, body, headers) {
+    const response = await fetch(httpUrl + path, {
+      method: body === undefined ? 'GET' : 'POST',
+      headers: { authorization: `Bearer ${token}`, ...headers },
+      body: typeof body === 'object' ? JSON.stringify(body) : body,
+    });
+    if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+    return response.json();
+  }
+
+  const { id: orgId } = await call(adminKey, '/v1/orgs', { id: 'acme', name: 'Acme' });
+  const scopes = ['webhook:manage', 'webhook:read', 'event:emit'];
+  const { token } = await call(adminKey, '/v1/keys', { orgId, name: 'Backend', scopes });
+  await call(adminKey, '/v1/event-types', {
+    name: 'invoice.paid',
+    schema: { type: 'object' },
+    example: { total: 1 },
+  });
+  const { webhook, secret } = await call(token, '/v1/webhooks', {
+    url: `${origin}/hook`,
+    eventTypes: ['invoice.*'],
+    filter: { total: { gte: 1 } },
+    headers: { 'X-Token': `from version ${version}` },
+    signatures: ['ed25519', 'github'],
+    maxConcurrency: 4,
+    rateLimit: 50,
+    ordered: true,
+  });
+  await call(token, '/v1/webhooks', {
+    url: `${origin}/gone`,
+    thin: true,
+    contactEmail: 'oncall@example.com',
+  });
+  const path = `/v1/webhooks/${webhook.id}`;
+  const keyedCall = { path: `${path}/rotate-secret`, headers: { 'idempotency-key': 'rotation-2' } };
+  const secrets = [secret, (await call(token, keyedCall.path, {})).secret];
+  keyedCall.answer = await call(token, keyedCall.path, {}, keyedCall.headers);
+  secrets.push(keyedCall.answer.secret);
+
+  const keyedEmit =
+    '{"type":"invoice.paid","idempotencyKey":"invoice-1","data":{"total":1.10,"id":1152921506151679042}}';
+  const { event: paid } = await call(token, '/v1/events', keyedEmit);
+  await until(() => db.collection('events').findOne({ type: 'hookline.endpoint.disabled' }));
+  const test = await call(token, `${path}/test`, { eventType: 'invoice.paid' });
+  const recovery = await call(token, `${path}/recover`, { since: paid.createdAt, includeMissed: true });
+  await until(() => db.collection('recoveries').findOne({ status: 'completed' }));
+  await call(token, '/v1/portal-links', {});
+  const { event } = await call(
+    token,
+    '/v1/events',
+    '{"type":"invoice.voided","data":{ "total": 2, "note": "caf\\u00e9" }}',
+  );
+  await until(() => db.collection('stats').findOne({ endpointId: webhook.id, failed: 1 }));
+
+  const { deliveries } = await call(token, `${path}/deliveries`);
+  const reads = [
+    ...[
+      'caller',
+      'webhooks',
+      'events',
+      'event-types',
+      `events/${test.eventId}`,
+      `recoveries/${recovery.id}`,
+    ].map((name) => `/v1/${name}`),
+    `${path}/deliveries`,
+    ...deliveries.map(({ id }) => `/v1/deliveries/${id}`),
+  ];
+  const answers = {};
+  for (const read of reads) answers[read] = await call(token, read);
+  const waiting = { id: event.id, body: bodies.at(-1) };
+  return { orgId, token, webhook: { id: webhook.id }, secrets, keyedEmit, keyedCall, waiting, answers };
+}
+
+async function dump(db) {
+  const collections = {};
+  for (const { name } of await db.listCollections().toArray()) {
+    const rows = await db.collection(name).find().toArray();
+    // Signals are only wake-ups, in a capped collection that cannot be emptied to load them.
+    if (rows.length > 0 && name !== 'signals') collections[name] = rows;
+  }
+  return collections;
+}
+
+const dataDir = await mkdtemp(join(tmpdir(), 'hookline-fixture-'));
+const settings = readSettings({
+  HOOKLINE_DATA_DIR: dataDir,
+  HOOKLINE_MONGOD: process.env.HOOKLINE_MONGOD,
+  HOOKLINE_GRPC_PORT: '0',
+  HOOKLINE_HTTP_PORT: '0',
+  HOOKLINE_ADMIN_KEY: adminKey,
+  HOOKLINE_ENCRYPTION_KEY: encryptionKey,
+  HOOKLINE_ALLOW_DESTINATIONS: origin,
+});
+const service = await startService(settings, { log: createLog('warn') });
+const client = new MongoClient(await embeddedUri(dataDir));
+try {
+  const about = `A database as schema version ${version} wrote it, with what the API answered then.`;
+  const filled = await fill(service.httpUrl, client.db());
+  const fixture = { about, savedAt: new Date(), ...filled, collections: await dump(client.db()) };
+  const file = join(import.meta.dirname, `../test/fixtures/schema-${version}.json`);
+  await writeFile(file, `${BSON.EJSON.stringify(fixture, null, 2)}\n`);
+} finally {
+  await client.close();
+  await service.stop();
+  await rm(dataDir, { recursive: true, force: true });
+}
+process.exit(0);
