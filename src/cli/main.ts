@@ -1,8 +1,6 @@
 #!/usr/bin/env node
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Command } from 'commander';
-import { packageRoot } from '../package-root.js';
+import { packageVersion } from '../package-version.js';
 import { clientCommands } from './client-commands.js';
 import { repeatAdvice } from './input/idempotency-key.js';
 import { globalOptions } from './session.js';
@@ -10,13 +8,11 @@ import { errorLines } from './terminal/error-lines.js';
 import { withFlagNames } from './terminal/field-names.js';
 import { note } from './terminal/output.js';
 
-const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as {
-  version: string;
-};
+const BLOCKED_OUTPUT_MS = 5000;
 
 const program = new Command('hookline')
   .description("Signs, delivers, retries and records your product's webhooks.")
-  .version(version)
+  .version(packageVersion)
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text) => note(...text.trimEnd().split('\n')) });
 for (const option of globalOptions) program.addOption(option);
@@ -69,4 +65,5 @@ try {
   }
   // Whatever the command left open must not keep the process alive, but the message must get out first.
   process.stderr.write('', () => process.exit(1));
+  setTimeout(() => process.exit(1), BLOCKED_OUTPUT_MS);
 }

@@ -18,7 +18,7 @@ const writtenTime = fc
     hour: fc.oneof({ arbitrary: fc.nat(23), weight: 9 }, fc.constant(25)),
     minute: fc.nat(60),
     second: fc.nat(60),
-    fraction: fc.string({ unit: fc.constantFrom(...'0159'), maxLength: 9 }),
+    fraction: fc.string({ unit: fc.constantFrom(...'0159'), maxLength: 12 }),
     sign: fc.constantFrom('+', '-'),
     zoneHours: fc.nat(24),
     zoneMinutes: fc.constantFrom(0, 30, 59, 60),

@@ -34,8 +34,9 @@ export function time(text: string): Date {
     throw new InvalidArgumentError('Give a time such as 2026-03-01T09:30:00Z, or a date such as 2026-03-01.');
   if (clock && !offset)
     throw new InvalidArgumentError('The time needs its zone: add Z or an offset such as +02:00.');
+  // Date misreads a fraction of ten digits or more.
   const date = new Date(
-    `${day}T${clock ?? '00:00'}${offset?.length === 3 ? `${offset}:00` : (offset ?? 'Z')}`,
+    `${day}T${clock?.slice(0, 'hh:mm:ss.sss'.length) ?? '00:00'}${offset?.length === 3 ? `${offset}:00` : (offset ?? 'Z')}`,
   );
   // Date rolls 30 February over into March.
   if (Number.isNaN(date.getTime()) || !new Date(day).toISOString().startsWith(day)) {
