@@ -1,12 +1,10 @@
-import { once } from 'node:events';
-import { connect } from 'node:http2';
 import { describe, expect, test } from '@jest/globals';
 import { BatchEmitEventsRequest } from '../clients/typescript/src/gen/hookline/v1/event.js';
 import { expectError, expectInvalid, times } from './support/expectations.js';
 import { connectGrpc } from './support/grpc.js';
 import { useHookline } from './support/harness.js';
 
-const hookline = useHookline({ tuning: { slowRequestMs: 3000 } });
+const hookline = useHookline();
 const MiB = 2 ** 20;
 const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
 
@@ -115,16 +113,6 @@ describe('over gRPC', () => {
       .call((await hookline.newOrg()).token, 'batchEmitEvents', bytes)
       .finally(grpc.close);
     expect(results.map(({ error }) => error?.details[0].path)).toEqual(['events[0].data', undefined]);
-  });
-
-  test('a request that never arrives whole times out', async () => {
-    const session = connect(`http://${hookline.grpcAddress}`);
-    const path = '/hookline.v1.EventService/EmitEvent';
-    const stream = session.request({ ':method': 'POST', ':path': path, 'content-type': 'application/grpc' });
-    stream.write(Buffer.from([0, 0, 0, 1, 0, 0x12]));
-    const [headers] = await once(stream, 'response');
-    session.destroy();
-    expect(decodeURI(headers['grpc-message'])).toBe('The request took too long to arrive');
   });
 
   test('bytes that are no request, and times beyond the year 9999, are refused as bad input', async () => {

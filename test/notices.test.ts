@@ -1,33 +1,16 @@
-import { once } from 'node:events';
-import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { SMTPServer } from 'smtp-server';
 import { after, DAY, MINUTE } from '../src/rules/time.js';
 import { expectSigned } from './support/expectations.js';
 import { useHookline } from './support/harness.js';
+import { startMailServer } from './support/mail-server.js';
 import { until } from './support/until.js';
 
-const mails = [];
-let isDown = false;
-let refusals = 0;
-const smtp = new SMTPServer({
-  authOptional: true,
-  disableReverseLookup: true,
-  disabledCommands: ['STARTTLS'],
-  onConnect: (_session, done) => done(isDown ? (refusals++, new Error('Down for maintenance')) : undefined),
-  onRcptTo: ({ address }, _session, done) =>
-    done(address.startsWith('unknown@') ? new Error('No such user') : undefined),
-  async onData(stream, { envelope }, done) {
-    mails.push({ to: envelope.rcptTo.map(({ address }) => address).join(), text: await text(stream) });
-    done();
-  },
-});
-await once(smtp.listen(0, '127.0.0.1'), 'listening');
-afterAll(() => void smtp.close());
+const smtp = await startMailServer();
+afterAll(() => smtp.close());
 
 const hookline = useHookline({
   env: {
-    HOOKLINE_SMTP_URL: `smtp://127.0.0.1:${smtp.server.address().port}`,
+    HOOKLINE_SMTP_URL: `smtp://127.0.0.1:${smtp.port}`,
     HOOKLINE_RETRY_SCHEDULE: '1ms',
   },
 });
@@ -39,7 +22,7 @@ beforeAll(async () => {
   operator = { org, inbox, webhook: await org.register(inbox, { eventTypes: ['hookline.*'] }) };
 });
 
-const mailsTo = (address) => mails.filter(({ to }) => to === address);
+const mailsTo = (address) => smtp.mails.filter(({ to }) => to === address);
 const newsOf = (webhook, type) =>
   operator.inbox.requests
     .map((request) => JSON.parse(request.text))
@@ -102,23 +85,29 @@ describe('a disabled endpoint', () => {
   });
 
   test('whose contact does not exist is not mailed for ever', async () => {
+    smtp.refusals.onRcptTo = '550 No such user';
     const { org, webhook } = await hookline.newEndpoint(410, { contactEmail: 'unknown@example.com' });
     await org.delivery(webhook, await org.emit());
     await allNoticesOut();
+    delete smtp.refusals.onRcptTo;
     expect(hookline.logLines.filter((line) => line.includes('refused the recipient'))).toHaveLength(1);
   });
 });
 
 test('a mail outage delays the notice and no delivery', async () => {
-  isDown = true;
+  smtp.refusals.onConnect = '421 Down for maintenance';
   const gone = await hookline.newEndpoint(410, { contactEmail: 'late@example.com' });
   await gone.org.emit();
-  await until(() => refusals > 0 && newsOf(gone.webhook, 'hookline.endpoint.disabled')[0]);
+  await until(
+    () =>
+      hookline.logLines.some((line) => line.includes('Could not mail')) &&
+      newsOf(gone.webhook, 'hookline.endpoint.disabled')[0],
+  );
   const { org, webhook } = await hookline.newEndpoint();
   expect((await org.delivery(webhook, await org.emit())).status).toBe('delivered');
   expect(mailsTo('late@example.com')).toEqual([]);
 
-  isDown = false;
+  delete smtp.refusals.onConnect;
   hookline.clock.advance(MINUTE);
   await allNoticesOut();
   expect(mailsTo('late@example.com')).toHaveLength(1);

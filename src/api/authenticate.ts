@@ -1,9 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
-import { Batcher } from '../concurrency/batcher.js';
 import type { Context } from '../delivery/context.js';
 import { Refusal } from '../rules/errors.js';
 import { hashToken, isLive, KEY_PREFIX, LINK_PREFIX, type Scope } from '../rules/tokens.js';
-import type { Key } from '../store/keys.js';
 
 export interface Caller {
   kind: 'admin' | 'key' | 'link';
@@ -27,18 +25,9 @@ const refuse = (message: string) => new Refusal('unauthenticated', message);
 /** Reads the key for every call, so a revocation needs no cache to expire. Concurrent calls share the read. */
 export function createAuthenticator({ store, clock }: Context, adminKey: string): Authenticate {
   const adminHash = Buffer.from(hashToken(adminKey));
-  const keys = new Batcher<string, Key | undefined>(
-    async (hashes) => {
-      const found = new Map(
-        (await store.keys.withTokenHashes([...new Set(hashes)])).map((key) => [key.tokenHash, key]),
-      );
-      return hashes.map((hash) => found.get(hash));
-    },
-    { maxWeight: 5000 },
-  );
 
   async function asKey(hash: string): Promise<Identity> {
-    const key = await keys.add(hash);
+    const key = await store.keys.withTokenHash(hash);
     if (!key) throw refuse('The key is not known');
     if (!isLive(key, clock.now()))
       throw refuse(key.revokedAt ? 'The key has been revoked' : 'The key has expired');
@@ -47,7 +36,7 @@ export function createAuthenticator({ store, clock }: Context, adminKey: string)
 
   async function asLink(hash: string): Promise<Identity> {
     const link = await store.portalLinks.withTokenHash(hash);
-    const key = link && isLive(link, clock.now()) ? await store.keys.get(link.keyId) : null;
+    const key = link && isLive(link, clock.now()) ? await store.keys.withId(link.keyId) : undefined;
     if (!link || !key || !isLive(key, clock.now()) || !key.scopes.includes('webhook:manage')) {
       throw refuse('The link has expired');
     }

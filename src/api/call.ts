@@ -30,7 +30,6 @@ export interface Call {
 }
 
 interface Method {
-  responseStream: boolean;
   requestDeserialize(bytes: Buffer): unknown;
   responseDeserialize(bytes: Buffer): unknown;
 }
@@ -38,7 +37,7 @@ interface Method {
 type Handler<M extends Method, Response = ReturnType<M['responseDeserialize']>> = (
   request: ReturnType<M['requestDeserialize']>,
   call: Call,
-) => M['responseStream'] extends true ? AsyncIterable<Response> : Promise<Response>;
+) => Promise<Response>;
 
 /** The handlers for some or all methods of a generated service definition. */
 export type Handlers<Service extends Record<string, Method>, Names extends keyof Service = keyof Service> = {

@@ -3,7 +3,6 @@ import { toBinary } from '@bufbuild/protobuf';
 import { FileDescriptorProtoSchema } from '@bufbuild/protobuf/wkt';
 import {
   Server,
-  type MethodDefinition,
   type sendUnaryData,
   type ServerCredentials,
   type ServerDuplexStream,
@@ -11,14 +10,12 @@ import {
 } from '@grpc/grpc-js';
 import { ReflectionService } from '@grpc/reflection';
 import { HealthImplementation } from 'grpc-health-check';
-import { AccessServiceService } from '../../clients/typescript/src/gen/hookline/v1/access.js';
-import { EventServiceService } from '../../clients/typescript/src/gen/hookline/v1/event.js';
-import { WebhookServiceService } from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
 import { within } from '../concurrency/waiting.js';
 import { descriptorSet, grpcPath, methods } from '../contract/descriptors.js';
 import { Refusal } from '../rules/errors.js';
 import { createAuthenticator } from './authenticate.js';
 import type { ApiContext, Call, Handlers } from './call.js';
+import { definitionOf, type definitions } from './definitions.js';
 import { accessHandlers } from './handlers/access.js';
 import { catalogHandlers } from './handlers/catalog.js';
 import { deliveryHandlers } from './handlers/deliveries.js';
@@ -41,8 +38,6 @@ export interface ApiServer {
   /** Stops listening, ends the streams and lets other calls finish. */
   close(): Promise<void>;
 }
-
-const definitions = { ...AccessServiceService, ...EventServiceService, ...WebhookServiceService };
 
 // Enough for a test send, the longest call.
 const CLOSE_PATIENCE_MS = 40_000;
@@ -82,7 +77,7 @@ function addMethods(
   const handlers = allHandlers(context);
   for (const method of methods) {
     const name = method.localName as keyof typeof definitions;
-    const definition = definitions[name] as MethodDefinition<unknown, unknown>;
+    const definition = definitionOf(method);
     const run = pipeline.forMethod(method);
     const handle = (call: Call) => {
       let request: unknown;

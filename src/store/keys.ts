@@ -2,6 +2,7 @@ import type { Collection, Db } from 'mongodb';
 import { Batcher } from '../concurrency/batcher.js';
 import type { Scope } from '../rules/tokens.js';
 import { idBounds, type PageQuery, type Transaction } from './queries.js';
+import { sharedLookUp, type LookUp } from './shared-look-up.js';
 
 /** A key's loss of the right to hold endpoints. */
 export interface Lapse {
@@ -29,6 +30,8 @@ export type LapsingKey = Pick<Key, '_id' | 'orgId'> & Required<Pick<Key, 'lapse'
 
 export class Keys {
   private readonly rows: Collection<Key>;
+  readonly withId: LookUp<Key>;
+  readonly withTokenHash: LookUp<Key>;
   private readonly lapsingReads = new Batcher<undefined, LapsingKey[]>(
     async (callers) => {
       const keys = await this.rows
@@ -42,18 +45,16 @@ export class Keys {
 
   constructor(db: Db) {
     this.rows = db.collection('keys');
+    this.withId = sharedLookUp(this.rows, '_id');
+    this.withTokenHash = sharedLookUp(this.rows, 'tokenHash');
   }
 
   async insert(key: Key, session: Transaction): Promise<void> {
     await this.rows.insertOne(key, { session });
   }
 
-  get(id: string, session?: Transaction): Promise<Key | null> {
+  get(id: string, session: Transaction): Promise<Key | null> {
     return this.rows.findOne({ _id: id }, { session });
-  }
-
-  withTokenHashes(hashes: string[]): Promise<Key[]> {
-    return this.rows.find({ tokenHash: { $in: hashes } }, { batchSize: hashes.length + 1 }).toArray();
   }
 
   list(orgId: string | undefined, page: PageQuery): Promise<Key[]> {

@@ -46,8 +46,4 @@ export class Notices {
   async remove(ids: string[]): Promise<void> {
     if (ids.length > 0) await this.rows.deleteMany({ _id: { $in: ids } });
   }
-
-  async removeOfOrg(orgId: string, session: Transaction): Promise<void> {
-    await this.rows.deleteMany({ orgId }, { session });
-  }
 }

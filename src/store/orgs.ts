@@ -1,6 +1,6 @@
 import type { Collection, Db } from 'mongodb';
-import { Batcher } from '../concurrency/batcher.js';
 import type { PageQuery, Transaction } from './queries.js';
+import { sharedLookUp, type LookUp } from './shared-look-up.js';
 
 /** The org in which the operator's own webhooks are raised. No caller's own id may start so. */
 export const OPERATOR_ORG = '_hookline';
@@ -22,25 +22,18 @@ export interface Org {
 
 export class Orgs {
   private readonly rows: Collection<Org>;
-  private readonly lookups = new Batcher((publicIds: string[]) => this.lookUp(publicIds), {
-    maxWeight: 5000,
-  });
+  readonly get: LookUp<Org>;
+  /** The org that has this public id now. */
+  readonly withPublicId: LookUp<Org>;
 
   constructor(db: Db) {
     this.rows = db.collection('orgs');
+    this.get = sharedLookUp(this.rows, '_id');
+    this.withPublicId = sharedLookUp(this.rows, 'publicId');
   }
 
   async insert(org: Org, session: Transaction): Promise<void> {
     await this.rows.insertOne(org, { session });
-  }
-
-  get(id: string): Promise<Org | null> {
-    return this.rows.findOne({ _id: id });
-  }
-
-  /** The org that has this public id now. Concurrent calls share a read. */
-  withPublicId(publicId: string): Promise<Org | undefined> {
-    return this.lookups.add(publicId);
   }
 
   async existing(ids: string[]): Promise<string[]> {
@@ -61,14 +54,5 @@ export class Orgs {
 
   async remove(id: string, session: Transaction): Promise<boolean> {
     return (await this.rows.deleteOne({ _id: id }, { session })).deletedCount === 1;
-  }
-
-  private async lookUp(publicIds: string[]): Promise<(Org | undefined)[]> {
-    const wanted = [...new Set(publicIds)];
-    const found = await this.rows
-      .find({ publicId: { $in: wanted } }, { batchSize: wanted.length + 1 })
-      .toArray();
-    const byPublicId = new Map(found.map((org) => [org.publicId, org]));
-    return publicIds.map((publicId) => byPublicId.get(publicId));
   }
 }

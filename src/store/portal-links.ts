@@ -1,5 +1,6 @@
 import type { Collection, Db } from 'mongodb';
 import type { Transaction } from './queries.js';
+import { sharedLookUp, type LookUp } from './shared-look-up.js';
 
 export interface PortalLink {
   /** The hash of its token. */
@@ -13,16 +14,14 @@ export interface PortalLink {
 
 export class PortalLinks {
   private readonly rows: Collection<PortalLink>;
+  readonly withTokenHash: LookUp<PortalLink>;
 
   constructor(db: Db) {
     this.rows = db.collection('portalLinks');
+    this.withTokenHash = sharedLookUp(this.rows, '_id');
   }
 
   async insert(link: PortalLink, session: Transaction): Promise<void> {
     await this.rows.insertOne(link, { session });
-  }
-
-  withTokenHash(hash: string): Promise<PortalLink | null> {
-    return this.rows.findOne({ _id: hash });
   }
 }

@@ -45,8 +45,4 @@ export class Stats {
   since(lane: Lane, hour: Date): Promise<StatsBucket[]> {
     return this.rows.find({ ...lane, hour: { $gte: hour } }, { projection: { latestWrites: 0 } }).toArray();
   }
-
-  async removeOfOrg(orgId: string): Promise<void> {
-    await this.rows.deleteMany({ orgId });
-  }
 }

@@ -36,12 +36,11 @@ describe('a database that is sharded from the start', () => {
     expect(await runShardCommand(uri)).toEqual(SHARDED);
     hookline = await startHookline({ uri, env, tuning: { pollMs: 2000 } });
     peer = await hookline.startPeer();
-    // A hash is the same in every run, so these ids always cover both shards.
-    for (const id of ['acme', 'globex', 'initech', 'umbrella', 'hooli', 'stark']) {
-      await hookline.admin.ok('POST', '/v1/orgs', { id, name: id });
-      const org = await hookline.admin.newKey(id);
+    // Each org lands on a shard at random.
+    for (let tries = 0; tries < 40 && Object.keys(orgOn).length < SHARDS.length; tries++) {
+      const org = await hookline.newOrg();
       await org.emit('org.created');
-      orgOn[(await cluster.shardsOf('fresh', 'events', id)).join()] ??= org;
+      orgOn[(await cluster.shardsOf('fresh', 'events', org.orgId)).join()] ??= org;
     }
   });
   afterAll(async () => {

@@ -81,9 +81,9 @@ export function accessHandlers(context: ApiContext): Handlers<AccessServiceServi
       }),
 
     async getCaller(_request, { caller: { orgId, scopes, expiresAt } }) {
-      const org = orgId === undefined ? null : await store.orgs.get(orgId);
+      const org = orgId === undefined ? undefined : await store.orgs.get(orgId);
       const { signatureHeader } = context.policy;
-      return { caller: { org: org ? orgMessage(org) : undefined, scopes, expiresAt, signatureHeader } };
+      return { caller: { org: org && orgMessage(org), scopes, expiresAt, signatureHeader } };
     },
   };
 }

@@ -35,13 +35,6 @@ interface StreamTarget {
 
 export function streamHandlers(context: ApiContext): StreamHandlers {
   const { feeds, orgs } = context.store;
-  const orgExists = new Batcher<string, boolean>(
-    async (ids) => {
-      const existing = new Set(await orgs.existing([...new Set(ids)]));
-      return ids.map((id) => existing.has(id));
-    },
-    { maxWeight: 5000 },
-  );
 
   /** Checks that what the request names exists, and says which of the org's rows are its own. */
   async function lookUp({ call, endpointId, ...request }: StreamTarget) {
@@ -66,7 +59,7 @@ export function streamHandlers(context: ApiContext): StreamHandlers {
 
   async function requireOrg({ caller }: Call, orgId: string): Promise<void> {
     // An org's own keys and links are deleted with it, which ends their streams.
-    if (caller.orgId === undefined && !(await orgExists.add(orgId))) throw notFound('org');
+    if (caller.orgId === undefined && !(await orgs.get(orgId))) throw notFound('org');
   }
 
   return {

@@ -1,0 +1,19 @@
+import type { Collection, Document, Filter } from 'mongodb';
+import { Batcher } from '../concurrency/batcher.js';
+
+/** Finds a row by a unique field. Concurrent calls share one read, which starts after each of them was made. */
+export function sharedLookUp<Row extends Document>(rows: Collection<Row>, field: keyof Row & string) {
+  const batcher = new Batcher<string, Row | undefined>(
+    async (values) => {
+      const wanted = [...new Set(values)];
+      const filter = { [field]: { $in: wanted } } as Filter<Row>;
+      const found = await rows.find<Row>(filter, { batchSize: wanted.length + 1 }).toArray();
+      const byValue = new Map<unknown, Row>(found.map((row) => [row[field], row]));
+      return values.map((value) => byValue.get(value));
+    },
+    { maxWeight: 5000 },
+  );
+  return (value: string) => batcher.add(value);
+}
+
+export type LookUp<Row> = (value: string) => Promise<Row | undefined>;
