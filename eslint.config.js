@@ -28,7 +28,10 @@ export default defineConfig(
   { ignores: ['**/dist/', '**/gen/', '.hookline/'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ['test/**/*.{ts,tsx}', 'scripts/**/*.ts'], extends: [tseslint.configs.recommended] },
+  {
+    files: ['test/**/*.{ts,tsx}', 'bench/**/*.ts', 'scripts/**/*.ts'],
+    extends: [tseslint.configs.recommended],
+  },
   {
     files: ['src/**/*.{ts,tsx}', 'clients/typescript/src/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],

@@ -1,0 +1,73 @@
+// Hookline's own documents, written without its server.
+import { buildEnvelope } from '../../src/rules/envelope.js';
+import { createIdMaker } from '../../src/rules/ids.js';
+import { after, DAY } from '../../src/rules/time.js';
+import { newDelivery, type Delivery } from '../../src/store/delivery-row.js';
+import type { StoredEvent } from '../../src/store/events.js';
+import type { Store } from '../../src/store/store.js';
+import type { BenchEvent, Target } from '../load/events.js';
+import { generate, newStream } from '../load/generate.js';
+
+export const newId = createIdMaker();
+
+interface Rows {
+  event: StoredEvent;
+  delivery: Delivery;
+}
+
+export function newEnvelope(type: string, dataJson: string, timestamp = new Date()) {
+  const id = newId('evt', timestamp);
+  return { id, body: buildEnvelope({ id, type, timestamp }, dataJson) };
+}
+
+function newRows({ target, dataJson }: BenchEvent, now: Date): Rows {
+  const { orgId, endpointId, type } = target;
+  const { id: _id, body } = newEnvelope(type, dataJson, now);
+  return {
+    event: { _id, orgId, type, timestamp: now, body, deliveryCount: 1, createdAt: now },
+    delivery: newDelivery({ _id, orgId, type, bytes: body.length }, endpointId, { now }),
+  };
+}
+
+function insertRows(store: Store, rows: Rows[]): Promise<void> {
+  const events = rows.map(({ event }) => event);
+  const deliveries = rows.map(({ delivery }) => delivery);
+  return store.transaction(async (session) => {
+    await store.events.insert(events, session);
+    await store.deliveries.insert(deliveries, session);
+  });
+}
+
+function asDelivered({ event, delivery }: Rows): Rows {
+  const { orgId, createdAt } = delivery;
+  const attempts = [{ series: 1, number: 1, startedAt: createdAt, durationMs: 5, statusCode: 204 }];
+  const result = {
+    attempts,
+    attemptCount: 1,
+    lastStatusCode: 204,
+    lastReport: `${orgId} 1 1`,
+    endedAt: createdAt,
+  };
+  return { event, delivery: { ...delivery, ...result, status: 'delivered', nextAttemptAt: undefined } };
+}
+
+function asRetrying({ event, delivery }: Rows): Rows {
+  const { createdAt } = delivery;
+  const attempts = [{ series: 1, number: 1, startedAt: createdAt, durationMs: 5, statusCode: 503 }];
+  return {
+    event,
+    delivery: { ...delivery, attempts, attemptCount: 1, nextAttemptAt: after(createdAt, DAY) },
+  };
+}
+
+const states = { waiting: (rows: Rows) => rows, retrying: asRetrying, delivered: asDelivered };
+
+/** Stores events with one delivery each: due now, with a retry a day away, or made. Returns their stream. */
+export async function seed(store: Store, targets: Target[], count: number, state: keyof typeof states) {
+  const stream = newStream();
+  await generate({ stream, targets, count, batchSize: 1000, callers: 2 }, (events) => {
+    const rows = events.map((event) => newRows(event, new Date()));
+    return insertRows(store, rows.map(states[state]));
+  });
+  return stream;
+}

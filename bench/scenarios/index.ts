@@ -1,0 +1,35 @@
+import type { Bench, Rounds } from '../rig/bench.js';
+import { drain, memory } from './backlog.js';
+import { fairness, lightLoad, retryStorm } from './latency.js';
+import { bullmq, bullmqEmulated, jobPerAttempt, raw, storageFloor } from './rivals.js';
+import { ENDPOINTS, hookline, manyRows } from './throughput.js';
+
+/** Other ways to deliver, which take turns with the scenario `hookline`. */
+const rivals = { raw, bullmq, bullmqEmulated, jobPerAttempt, storageFloor };
+
+/** In the order in which they run. One that gives a promise has a single round. */
+export const scenarios = {
+  ...rivals,
+  hookline: (bench: Bench) => hookline(bench),
+  hooklineSingle: (bench: Bench) => hookline(bench, { single: true }),
+  manyOrgs: (bench: Bench) => hookline(bench, { single: true, endpoints: bench.sizes.orgs, perOrg: 1 }),
+  manyEndpoints: (bench: Bench) => hookline(bench, { endpoints: 10 * ENDPOINTS }),
+  splitRoles: (bench: Bench) => hookline(bench, { roles: ['api', 'worker'] }),
+  lightLoad,
+  fairness: fairness('draining'),
+  fairnessStuck: fairness('stuck'),
+  retryStorm,
+  drain,
+  manyRows,
+  memory,
+};
+
+export type Name = keyof typeof scenarios;
+
+type ResultOf<Run> = Run extends Rounds<infer Result> ? Result : Awaited<Run>;
+
+export type Results = { [Each in Name]?: ResultOf<ReturnType<(typeof scenarios)[Each]>> };
+
+export const ALL = Object.keys(scenarios) as Name[];
+export const RIVALS = Object.keys(rivals) as Name[];
+export const QUICK: Name[] = [...RIVALS, 'hookline', 'hooklineSingle'];

@@ -1,0 +1,168 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Target } from '../load/events.js';
+import { generate, newStream, trickle, type Emit } from '../load/generate.js';
+import { requireRecorded, whenSettled } from '../load/measure.js';
+import { latencyBetween, now } from '../load/timing.js';
+import { until } from '../../test/support/until.js';
+import type { Bench } from '../rig/bench.js';
+import { startHookline } from '../rig/hookline.js';
+import { seed } from '../rig/rows.js';
+import { openSite } from '../rig/site.js';
+import { startMeter } from '../rig/usage.js';
+import { wakeEndpoints } from './backlog.js';
+
+const HANGING_ENDPOINTS = 100;
+const HANGING_EVERY_MS = 2000;
+
+/** A warm server with one healthy org, which emits single events at half the pace that one caller could keep up. */
+async function startHealthyOrg(bench: Bench, maxConcurrency?: number) {
+  const { samples } = bench.sizes;
+  const site = await openSite(bench);
+  const targets = await site.register(20);
+  await site.setLimit(targets, 'maxConcurrency', maxConcurrency);
+  const server = await startHookline(bench, site);
+  let emitted = 0;
+
+  async function warmUp(count: number, callers: number) {
+    emitted += count;
+    const stream = newStream();
+    const timeline = await generate({ stream, targets, count, callers, batchSize: 1 }, server.emitSingle);
+    await site.receiver.waitFor(stream, count);
+    await whenSettled(site);
+    return latencyBetween(timeline.emittedAt, timeline.acknowledgedAt);
+  }
+  await warmUp(4 * samples, 64);
+  const everyMs = 2 * (await warmUp(Math.ceil(samples / 10), 1)).p50;
+
+  async function sampleWhile(goesOn: (sent: number) => boolean) {
+    bench.say(`emitting once every ${everyMs.toFixed(0)} ms`);
+    const stream = newStream();
+    const timeline = await trickle({ stream, targets, everyMs, batchSize: 1, goesOn }, server.emitSingle);
+    emitted += timeline.emittedAt.length;
+    await site.receiver.waitFor(stream, timeline.emittedAt.length);
+    return { ...timeline, arrivedAt: await site.receiver.arrivalTimes(stream) };
+  }
+  const sample = (count: number) => sampleWhile((sent) => sent < count);
+
+  async function checkRecorded(): Promise<void> {
+    const recorded = () => site.countRecorded(targets[0]!.orgId);
+    await until(async () => (await recorded()) >= emitted).catch(() => undefined);
+    requireRecorded(await recorded(), emitted);
+  }
+  return { site, server, everyMs, sample, sampleWhile, checkRecorded };
+}
+
+export async function* lightLoad(bench: Bench) {
+  const { samples, rounds: count } = bench.sizes;
+  const { everyMs, sample, checkRecorded } = await startHealthyOrg(bench);
+  const rounds = [];
+  while (rounds.length < count) {
+    yield;
+    rounds.push(await sample(Math.ceil(samples / count)));
+  }
+  await checkRecorded();
+  const emittedAt = rounds.flatMap((round) => round.emittedAt);
+  return {
+    everyMs,
+    acknowledgement: latencyBetween(
+      emittedAt,
+      rounds.flatMap((round) => round.acknowledgedAt),
+    ),
+    arrival: latencyBetween(
+      emittedAt,
+      rounds.flatMap((round) => round.arrivedAt),
+    ),
+  };
+}
+
+/** Does the work while every one of the targets gets an event at intervals. */
+async function withTraffic<T>(
+  targets: Target[],
+  emit: Emit,
+  work: (stream: number) => Promise<T>,
+): Promise<T> {
+  const stream = newStream();
+  let working = true;
+  const [result] = await Promise.all([
+    work(stream).finally(() => (working = false)),
+    trickle(
+      { stream, targets, everyMs: HANGING_EVERY_MS, batchSize: targets.length, goesOn: () => working },
+      emit,
+    ),
+  ]);
+  return result;
+}
+
+/**
+ * A healthy org's emit-to-arrival, first alone and then beside hanging endpoints and an org that is far behind.
+ * That org's backlog drains at full speed to twenty endpoints, or is stuck at one that takes 5 s to answer.
+ */
+export const fairness = (backlogIs: 'draining' | 'stuck') => async (bench: Bench) => {
+  const { samples, backlog, warmUpSeconds } = bench.sizes;
+  const { site, server, everyMs, sample, checkRecorded } = await startHealthyOrg(bench);
+  const { store, receiver } = site;
+  const quiet = await sample(samples);
+
+  const hanging = await site.register(HANGING_ENDPOINTS, { behaviour: 'hanging' });
+  const behind = await (backlogIs === 'draining'
+    ? site.register(20)
+    : site.register(1, { behaviour: 'slow' }));
+  bench.say(`storing ${backlog} waiting deliveries`);
+  // Keeps the running server from draining the backlog while it is still being stored.
+  await site.setLimit(behind, 'rateLimit', 1);
+  const stream = await seed(store, behind, backlog, 'waiting');
+
+  return withTraffic(hanging, server.emitBatch, async (hangingStream) => {
+    await receiver.waitFor(hangingStream, HANGING_ENDPOINTS);
+    await sleep(1000 * warmUpSeconds);
+    await site.setLimit(behind, 'rateLimit', undefined);
+    await wakeEndpoints(store, behind);
+
+    const backlogAtStart = backlog - (await receiver.countArrived(stream));
+    const noisy = await sample(samples);
+    const backlogAtEnd = backlog - (await receiver.countArrived(stream));
+    await checkRecorded();
+
+    // Emits after the backlog was gone met no competition, and would flatter the figures.
+    const drainedAt =
+      backlogAtEnd > 0 ? Infinity : (await receiver.arrivalTimes(stream)).reduce((a, b) => Math.max(a, b));
+    const contested = noisy.emittedAt.filter((time) => time < drainedAt);
+    return {
+      everyMs,
+      quiet: latencyBetween(quiet.emittedAt, quiet.arrivedAt),
+      noisy: latencyBetween(contested, noisy.arrivedAt),
+      backlogAtStart,
+      backlogAtEnd,
+      hangingRequests: await receiver.countArrived(hangingStream),
+    };
+  });
+};
+
+/** Many orgs share a receiver that is down, and their retries come due together. The healthy org has a limit. */
+export async function retryStorm(bench: Bench) {
+  const { samples, orgs } = bench.sizes;
+  const { site, server, everyMs, sample, sampleWhile, checkRecorded } = await startHealthyOrg(bench, 16);
+  const quiet = await sample(Math.ceil(samples / 2));
+
+  const down = await site.register(orgs, { behaviour: 'down', perOrg: 1 });
+  const stream = await seed(site.store, down, orgs, 'retrying');
+  await site.deliveries.updateMany(
+    { nextAttemptAt: { $gt: new Date() } },
+    { $set: { nextAttemptAt: new Date() } },
+  );
+  await wakeEndpoints(site.store, down);
+  const [startedAt, costOf] = [now(), await startMeter(server)];
+  let raging = true;
+  const wave = site.receiver.waitFor(stream, orgs).finally(() => (raging = false));
+  const [noisy, storm] = await Promise.all([
+    sampleWhile(() => raging),
+    wave.then(async () => ({ rate: (1000 * orgs) / (now() - startedAt), ...(await costOf(orgs)) })),
+  ]);
+  await checkRecorded();
+  return {
+    ...storm,
+    everyMs,
+    quiet: latencyBetween(quiet.emittedAt, quiet.arrivedAt),
+    noisy: latencyBetween(noisy.emittedAt, noisy.arrivedAt),
+  };
+}

@@ -1,0 +1,38 @@
+import { BATCHED, generate, SINGLE, type Load } from '../load/generate.js';
+import { measure } from '../load/measure.js';
+import type { Bench } from '../rig/bench.js';
+import { startHookline } from '../rig/hookline.js';
+import { seed } from '../rig/rows.js';
+import { openSite } from '../rig/site.js';
+
+export const ENDPOINTS = 100;
+
+interface Variant {
+  single?: boolean;
+  endpoints?: number;
+  perOrg?: number;
+  roles?: ['api', 'worker'];
+}
+
+async function startContender(bench: Bench, { single, endpoints = ENDPOINTS, perOrg, roles }: Variant = {}) {
+  const site = await openSite(bench);
+  const targets = await site.register(endpoints, { perOrg });
+  const server = await startHookline(bench, site, roles);
+  const run = (load: Load) => generate(load, single ? server.emitSingle : server.emitBatch);
+  return { ...site, ...server, targets, pace: single ? SINGLE : BATCHED, run };
+}
+
+export async function* hookline(bench: Bench, variant?: Variant) {
+  return yield* measure(bench, await startContender(bench, variant));
+}
+
+/** One server, measured again once its database holds ten times the rows that the first measurement left. */
+export async function* manyRows(bench: Bench) {
+  const oneRound = { ...bench, sizes: { ...bench.sizes, rounds: 1 } };
+  const contender = await startContender(bench);
+  const before = yield* measure(oneRound, contender);
+  const rows = await contender.countRecorded();
+  bench.say(`growing from ${rows} to ${10 * rows} stored deliveries`);
+  await seed(contender.store, contender.targets, 9 * rows, 'delivered');
+  return { ...(yield* measure(oneRound, contender)), rows: 10 * rows, before: { ...before, rows } };
+}
