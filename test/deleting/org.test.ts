@@ -98,7 +98,7 @@ describe('an org with the id of a deleted one', () => {
   test('is the one that a service key reaches by that id', async () => {
     const service = await hookline.admin.newServiceKey();
     const first = await createOrg('served');
-    await first.emit();
+    await service.ok('POST', '/v1/events', { orgId: 'served', type: 'a', data: {} });
     const second = await replace(first);
     const { webhook } = await service.ok('POST', '/v1/webhooks', {
       orgId: 'served',
@@ -111,6 +111,8 @@ describe('an org with the id of a deleted one', () => {
     expect((await hookline.admin.get('/v1/keys?orgId=served')).body.keys).toMatchObject([
       { id: second.keyId, orgId: 'served' },
     ]);
+    await hookline.admin.ok('DELETE', '/v1/orgs/served');
+    expectError(await service.post('/v1/events', { orgId: 'served', type: 'a', data: {} }), 404, 'not_found');
   });
 });
 

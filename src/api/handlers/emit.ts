@@ -1,21 +1,20 @@
 import type { DescMessage, Message } from '@bufbuild/protobuf';
+import { LRUCache } from 'lru-cache';
 import type {
   EmitEventRequest,
+  EmitEventResponse,
   EmitResult as ResultMessage,
   EventServiceService,
 } from '../../../clients/typescript/src/gen/hookline/v1/event.js';
 import { registry } from '../../contract/descriptors.js';
 import type { Accepted, Emit } from '../../delivery/accept/emit.js';
 import type { Context } from '../../delivery/context.js';
-import { MAX_DATA_BYTES, MAX_DATA_DEPTH } from '../../rules/envelope.js';
 import { invalid, Refusal, tooLarge } from '../../rules/errors.js';
-import { checkIdempotencyKey, IDEMPOTENCY_HEADER } from '../../rules/idempotency.js';
-import { checkJson } from '../../rules/json-text.js';
-import { structToJson } from '../../rules/struct-json.js';
-import { OPERATOR_ORG } from '../../store/orgs.js';
-import { given, orgOf, type ApiContext, type Call, type Handlers } from '../call.js';
+import { IDEMPOTENCY_HEADER } from '../../rules/idempotency.js';
+import { orgOf, type ApiContext, type Call, type Handlers } from '../call.js';
 import { fieldsOf } from '../count-values.js';
 import { eventMessage } from '../messages.js';
+import { toEmit, withHeaderKey } from '../read-emit.js';
 import { toErrorBody, toRefusal } from '../status.js';
 import { refusalOf } from '../validate.js';
 
@@ -26,22 +25,6 @@ const emitSchema = registry.getMessage('hookline.v1.EmitEventRequest') as DescMe
 
 const EVENTS_FIELD = 2;
 
-// The wire form of a map key that decoding into a plain object would silently drop.
-const PROTO_KEY = Buffer.from('\x0a\x09__proto__');
-
-function dataOf({ payload }: EmitEventRequest, bytes: Uint8Array): string {
-  if (!payload) throw invalid('data_json', 'is required');
-  const path = payload.$case === 'data' ? 'data' : 'data_json';
-  if (payload.$case === 'data' && Buffer.from(bytes).includes(PROTO_KEY)) {
-    throw invalid(path, 'cannot have the key __proto__ as a Struct; send data_json instead');
-  }
-  const text = payload.$case === 'data' ? structToJson(payload.value, path) : payload.value;
-  if (Buffer.byteLength(text) > MAX_DATA_BYTES) throw tooLarge(path, 'must be at most 1 MiB');
-  const problem = checkJson(text, MAX_DATA_DEPTH);
-  if (problem) throw invalid(path, problem);
-  return text;
-}
-
 /** The events of a batch that name the same org share its look-up. */
 function orgFinder(context: Context, call: Call): (named: string) => Promise<string> {
   const found = new Map<string, Promise<string>>();
@@ -49,31 +32,6 @@ function orgFinder(context: Context, call: Call): (named: string) => Promise<str
     const orgId = found.get(named) ?? orgOf(context, call, { orgId: named });
     found.set(named, orgId);
     return orgId;
-  };
-}
-
-/** The metadata stands for the field, as the header does over REST. */
-function withHeaderKey(request: EmitEventRequest, call: Call): EmitEventRequest {
-  const idempotencyKey = call.header(IDEMPOTENCY_HEADER);
-  if (!idempotencyKey) return request;
-  checkIdempotencyKey(idempotencyKey, IDEMPOTENCY_HEADER);
-  if (request.idempotencyKey && request.idempotencyKey !== idempotencyKey)
-    throw invalid(IDEMPOTENCY_HEADER, 'differs from idempotency_key');
-  return { ...request, idempotencyKey };
-}
-
-function toEmit(request: EmitEventRequest, orgId: string, call: Call, bytes: Uint8Array): Emit {
-  if (orgId === OPERATOR_ORG)
-    throw new Refusal('forbidden', `Only Hookline itself emits to the org "${OPERATOR_ORG}"`);
-  const { type, timestamp, idempotencyKey } = request;
-  const dataJson = dataOf(request, bytes);
-  return {
-    orgId,
-    type,
-    dataJson,
-    timestamp,
-    idempotencyKey: given(idempotencyKey),
-    traceparent: call.traceparent,
   };
 }
 
@@ -110,26 +68,40 @@ export function emitHandlers(
     let next = 0;
     return prepared.map((item) => {
       const outcome = item instanceof Refusal ? item : stored[next++];
-      const result = (outcome instanceof Error ? refusalFor(outcome) : outcome) as Accepted | Refusal;
-      metrics.emits.inc({
-        result: result instanceof Refusal ? result.code : result.duplicate ? 'duplicate' : 'stored',
-      });
-      return result;
+      return (outcome instanceof Error ? refusalFor(outcome) : outcome) as Accepted | Refusal;
     });
   }
 
+  function count(result: Accepted | Refusal): void {
+    metrics.emits.inc({
+      result: result instanceof Refusal ? result.code : result.duplicate ? 'duplicate' : 'stored',
+    });
+  }
+
+  // Spares a service key's single emit the read of its org. A stored id is never reused, so an entry that has
+  // gone stale names an org that is gone, and the emit is then tried again.
+  const orgIds = new LRUCache<string, string>({ max: 100_000 });
+
+  async function emitOne(request: EmitEventRequest, call: Call): Promise<EmitEventResponse> {
+    const remembered = call.caller.orgId === undefined ? orgIds.get(request.orgId) : undefined;
+    let emit: Emit | undefined;
+    const [result] = await emitAll([request], call, async () => {
+      const orgId = remembered ?? (await orgOf(context, call, request));
+      if (call.caller.orgId === undefined) orgIds.set(request.orgId, orgId);
+      return (emit = toEmit(withHeaderKey(request, call), orgId, call, call.bytes));
+    });
+    if (!result) throw new Error('An emit has no result');
+    if (remembered && result instanceof Refusal && result.code === 'not_found') {
+      orgIds.delete(request.orgId);
+      return emitOne(request, call);
+    }
+    count(result);
+    if (result instanceof Refusal) throw result;
+    return acceptedMessage(result, emit?.dataJson);
+  }
+
   return {
-    async emitEvent(request, call) {
-      let dataJson: string | undefined;
-      const [result] = await emitAll([request], call, async () => {
-        const orgId = await orgOf(context, call, request);
-        const emit = toEmit(withHeaderKey(request, call), orgId, call, call.bytes);
-        dataJson = emit.dataJson;
-        return emit;
-      });
-      if (!result || result instanceof Refusal) throw result ?? new Error('An emit has no result');
-      return acceptedMessage(result, dataJson);
-    },
+    emitEvent: emitOne,
 
     async batchEmitEvents({ orgId, events }, call) {
       if (events.length > MAX_BATCH_EVENTS) throw tooLarge('events', 'must be at most 1,000 events');
@@ -149,6 +121,7 @@ export function emitHandlers(
         if (refusal) throw refusal;
         return toEmit(event, await findOrgId(event.orgId || orgId), call, encoded[index] as Uint8Array);
       });
+      results.forEach(count);
       return {
         results: results.map((result, index): ResultMessage =>
           result instanceof Refusal
