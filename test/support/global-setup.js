@@ -30,9 +30,9 @@ async function startSharedMongod() {
       '512',
       '--quiet',
     ],
-    // The data is thrown away, so checkpoints and statistics of its many collections are wasted work.
+    // The data is thrown away, so checkpoints, statistics and expiry of its many collections are wasted work.
     ['--syncdelay', '3600', '--setParameter', 'diagnosticDataCollectionEnabled=false'],
-    ['--setParameter', 'enableTestCommands=1'],
+    ['--setParameter', 'ttlMonitorEnabled=false', '--setParameter', 'enableTestCommands=1'],
   ].flat();
   const server = await spawnMongod({ program: mongod, port, logPath: join(folder, 'mongod.log'), args });
   globalThis.stopSharedMongod = async () => {
