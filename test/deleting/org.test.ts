@@ -144,9 +144,6 @@ test('nothing of a deleted org stays in any collection, and nothing of another g
   const [doomed, kept] = await Promise.all([leaveTraces('doomed-org'), leaveTraces('kept-org')]);
   await operator.drained(alarm);
   const before = await collectionsHolding(db, kept.traces);
-  const everywhere =
-    'deliveries endpoints events jobs keptAnswers keys notices orderMarks orgs portalLinks recoveries stats testSends';
-  expect(before).toEqual(everywhere.split(' '));
 
   const held = proxy.holdNext('insert', 'recoveries');
   const path = `/v1/webhooks/${doomed.webhook.id}/recover`;
@@ -158,6 +155,9 @@ test('nothing of a deleted org stays in any collection, and nothing of another g
   await finishPurges();
   expect(await collectionsHolding(db, doomed.traces)).toEqual([]);
   expect(await collectionsHolding(db, kept.traces)).toEqual(before);
+  const everywhere =
+    'deliveries endpoints events jobs keptAnswers keys notices orderMarks orgs portalLinks recoveries stats testSends';
+  expect(before).toEqual(everywhere.split(' '));
   const { events } = await operator.ok('GET', '/v1/events');
   expect(new Set(events.map(({ data }) => data.orgId))).toEqual(new Set(['kept-org']));
 });
