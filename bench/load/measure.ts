@@ -35,6 +35,7 @@ const SMALLEST_ROUND = 100;
 const MAX_GROWTH = 10;
 // An idle sender closes its connections, so each round follows a short one that opens them again.
 const LEAD_IN_SHARE = 0.25;
+const LONGEST_FILL_SECONDS = 20;
 const SETTLE_PATIENCE_MS = 60_000;
 
 /** Resolves with the time at which the last result was seen to be stored. */
@@ -73,9 +74,9 @@ async function runRound(contender: Contender, count: number) {
 function startRounds({ say }: Bench, contender: Contender) {
   let last = { rate: 0, deliveries: SMALLEST_ROUND };
   let total = 0;
-  async function run(purpose: string, wantedSeconds: number) {
+  async function run(purpose: string, wantedSeconds: number, atLeast = 0) {
     const fitting = Math.min(Math.ceil(last.rate * wantedSeconds), last.deliveries * MAX_GROWTH);
-    const { seconds, figures } = await runRound(contender, Math.max(SMALLEST_ROUND, fitting));
+    const { seconds, figures } = await runRound(contender, Math.max(SMALLEST_ROUND, atLeast, fitting));
     say(`${purpose}: ${figures.deliveries} in ${seconds.toFixed(1)} s, ${figures.rate.toFixed(0)}/s`);
     last = figures;
     total += figures.deliveries;
@@ -101,12 +102,15 @@ export async function* measure(bench: Bench, contender: Contender): Rounds<Throu
   const { warmUpSeconds, roundSeconds, rounds: count } = bench.sizes;
   const [recordedBefore, bytesBefore] = [await contender.countRecorded(), await contender.storedBytes?.()];
   const { run, warmUp, total } = startRounds(bench, contender);
-  await warmUp(warmUpSeconds);
+  const rate = await warmUp(warmUpSeconds);
+  // A round of fewer events than the callers have in flight is a single burst, and would measure TLS handshakes.
+  const inFlight = contender.pace.callers * contender.pace.batchSize;
+  const fill = inFlight / rate <= LONGEST_FILL_SECONDS ? inFlight : 0;
   const rounds = [];
   while (rounds.length < count) {
     yield;
-    await run('lead-in', LEAD_IN_SHARE * roundSeconds);
-    rounds.push((await run('measured', roundSeconds)).figures);
+    await run('lead-in', LEAD_IN_SHARE * roundSeconds, fill);
+    rounds.push((await run('measured', roundSeconds, 2 * fill)).figures);
   }
   // What follows loads the database, and so waits for the last rounds of the others.
   yield;

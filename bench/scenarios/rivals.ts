@@ -48,7 +48,7 @@ async function* atItsBest(
 
 export function jobPerAttempt(bench: Bench) {
   let starts = 0;
-  return atItsBest(bench, [4, 16, 64, 256], async ({ scope, mongodPid }, settings) => {
+  return atItsBest(bench, [16, 64, 256], async ({ scope, mongodPid }, settings) => {
     const mongoUri = withDatabase(bench.mongoUri, `bench_agenda${starts++}`);
     const queue = await startProgram<StartJobPerAttempt>(scope, 'job-per-attempt', { ...settings, mongoUri });
     return { ...queue, databasePid: mongodPid };
