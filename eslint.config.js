@@ -4,15 +4,15 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 // A layer may import only from the layers after it.
-const layers =
-  'cli gateway portal api manage delivery egress store schemas telemetry contract concurrency rules'.split(
-    ' ',
-  );
+const layers = [
+  ...['cli', 'app', 'gateway', 'portal', 'api', 'manage', 'upkeep', 'notices', 'intake', 'delivery'],
+  ...['destinations', 'jobs', 'egress', 'store', 'schemas', 'telemetry', 'contract', 'concurrency', 'rules'],
+];
+const server = layers.slice(layers.indexOf('api'), layers.indexOf('telemetry'));
 // The gateway is a gRPC client and the portal a REST client: neither reaches into the server.
-const outOfReach = {
-  gateway: ['api', 'manage', 'delivery', 'egress', 'store', 'schemas'],
-  portal: ['api', 'manage', 'delivery', 'egress', 'store', 'schemas', 'telemetry', 'contract'],
-};
+const outOfReach = { gateway: server, portal: [...server, 'telemetry', 'contract'] };
+// `app` starts the embedded database, and so must make it a replica set.
+const packageOwners = { mongodb: ['store', 'app'], agenda: ['jobs'] };
 
 function importRules(layer, index) {
   const forbidden = [...layers.slice(0, index), ...(outOfReach[layer] ?? [])];
@@ -20,7 +20,9 @@ function importRules(layer, index) {
     regex: `^(\\.\\./)+${other}/`,
     message: `${layer} may not import from ${other}.`,
   }));
-  const paths = layer === 'store' ? [] : [{ name: 'mongodb', message: 'Only the store talks to MongoDB.' }];
+  const paths = Object.entries(packageOwners)
+    .filter(([, owners]) => !owners.includes(layer))
+    .map(([name, [owner]]) => ({ name, message: `Only ${owner} imports ${name}.` }));
   return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns, paths }] } };
 }
 

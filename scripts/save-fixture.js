@@ -8,9 +8,9 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { BSON, MongoClient } from 'mongodb';
-import { readSettings } from '../dist/src/cli/service/settings.js';
-import { startService } from '../dist/src/cli/service/start-service.js';
-import { embeddedUri } from '../dist/src/store/embedded/index.js';
+import { readSettings } from '../dist/src/app/settings.js';
+import { startService } from '../dist/src/app/start-service.js';
+import { embeddedUri } from '../dist/src/app/embedded/index.js';
 import { MIGRATIONS } from '../dist/src/store/migrations/migrate.js';
 import { createLog } from '../dist/src/telemetry/log.js';
 

@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { MongoClient, type Db } from 'mongodb';
 import { packageRoot } from '../../src/package-root.js';
-import { findMongod } from '../../src/store/embedded/find-mongod.js';
-import { freePort, LOOPBACK, spawnMongod } from '../../src/store/embedded/mongod-process.js';
-import { findOnPath } from '../../src/store/embedded/programs.js';
-import { becomeOnlyMember } from '../../src/store/embedded/replica-set.js';
-import { cachedTool, installTool } from '../../src/store/embedded/tool-cache.js';
+import { findMongod } from '../../src/app/embedded/find-mongod.js';
+import { freePort, LOOPBACK, spawnMongod } from '../../src/app/embedded/mongod-process.js';
+import { findOnPath } from '../../src/app/embedded/programs.js';
+import { becomeOnlyMember } from '../../src/app/embedded/replica-set.js';
+import { cachedTool, installTool } from '../../src/app/embedded/tool-cache.js';
 import { until } from '../../test/support/until.js';
 import type { Scope } from './scope.js';
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { wakeUp } from '../../src/delivery/waker.js';
+import { wakeUp } from '../../src/jobs/waker.js';
 import type { Store } from '../../src/store/store.js';
 import type { Target } from '../load/events.js';
 import { requireRecorded, whenSettled } from '../load/measure.js';

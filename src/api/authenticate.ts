@@ -1,5 +1,5 @@
 import { timingSafeEqual } from 'node:crypto';
-import type { Context } from '../delivery/context.js';
+import type { Context } from '../context.js';
 import { Refusal } from '../rules/errors.js';
 import { hashToken, isLive, KEY_PREFIX, LINK_PREFIX, type Scope } from '../rules/tokens.js';
 

@@ -1,6 +1,6 @@
 import type { DescMethod, Message } from '@bufbuild/protobuf';
-import type { Acceptor } from '../delivery/accept/acceptor.js';
-import type { Context } from '../delivery/context.js';
+import type { Acceptor } from '../intake/acceptor.js';
+import type { Context } from '../context.js';
 import { findOrg } from '../manage/orgs.js';
 import { invalid, notFound } from '../rules/errors.js';
 import { publicOrgId } from '../rules/org-ids.js';

@@ -1,5 +1,5 @@
 import { toJson } from '@bufbuild/protobuf';
-import type { Context } from '../delivery/context.js';
+import type { Context } from '../context.js';
 import { applyChange, type Change } from '../manage/change.js';
 import { Refusal } from '../rules/errors.js';
 import { ANSWER_KEPT_MS, answerKeys, checkIdempotencyKey, IDEMPOTENCY_HEADER } from '../rules/idempotency.js';

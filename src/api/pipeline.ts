@@ -2,7 +2,7 @@ import type { DescMethod } from '@bufbuild/protobuf';
 import type { Metadata } from '@grpc/grpc-js';
 import { FairBudget } from '../concurrency/fair-budget.js';
 import { permissionOf } from '../contract/annotations.js';
-import type { Context } from '../delivery/context.js';
+import type { Context } from '../context.js';
 import type { Refusal } from '../rules/errors.js';
 import { requestIdFrom } from '../rules/request-id.js';
 import { SECOND } from '../rules/time.js';

@@ -1,5 +1,5 @@
 import type { EmitEventRequest } from '../../clients/typescript/src/gen/hookline/v1/event.js';
-import type { Emit } from '../delivery/accept/emit.js';
+import type { Emit } from '../intake/emit.js';
 import { MAX_DATA_BYTES, MAX_DATA_DEPTH } from '../rules/envelope.js';
 import { invalid, Refusal, tooLarge } from '../rules/errors.js';
 import { checkIdempotencyKey, IDEMPOTENCY_HEADER } from '../rules/idempotency.js';

@@ -1,5 +1,5 @@
 // grpc-js has one size limit for a whole server, and shows a request only once it is complete. This is the one
-// file that reaches into its private fields to do better. test/large-requests.test.ts fails if they change.
+// file that reaches into its private fields to do better. test/api/large-requests.test.ts fails if they change.
 import type { Readable } from 'node:stream';
 import { ServerInterceptingCall, type Metadata, type ServerInterceptor } from '@grpc/grpc-js';
 

@@ -2,7 +2,7 @@ import type { DisabledReason, Disabling, Endpoint } from '../store/endpoints.js'
 import type { Notice } from '../store/notices.js';
 import { OPERATOR_ORG } from '../store/orgs.js';
 import type { Transaction } from '../store/queries.js';
-import type { Context } from './context.js';
+import type { Context } from '../context.js';
 
 /** The notices that an endpoint was disabled or, with no reason, that it has recovered. */
 export function noticesFor(

@@ -4,10 +4,10 @@ import { SECOND } from '../rules/time.js';
 import type { DeliverySummary } from '../store/delivery-row.js';
 import type { Endpoint } from '../store/endpoints.js';
 import { headOf, type StoredEvent } from '../store/events.js';
-import { warnOf, type Context } from './context.js';
+import { warnOf, type Context } from '../context.js';
 import type { Openings } from './openings.js';
 import type { Recorder } from './recorder.js';
-import type { Sent, SignedSend } from './signed-send.js';
+import type { Sent, SignedSend } from '../destinations/http.js';
 import type { Slot, Slots } from './slots.js';
 import type { StatsBuffer } from './stats-buffer.js';
 

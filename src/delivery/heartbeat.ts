@@ -1,7 +1,7 @@
 import { before, MINUTE } from '../rules/time.js';
 import type { OpenDelivery } from '../store/delivery-queue.js';
 import type { Heartbeat as Beat } from '../store/workers.js';
-import type { Context } from './context.js';
+import type { Context } from '../context.js';
 import type { Openings } from './openings.js';
 import type { Recorder } from './recorder.js';
 

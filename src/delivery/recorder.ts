@@ -7,7 +7,7 @@ import type { OpenDelivery } from '../store/delivery-queue.js';
 import type { DeliverySummary } from '../store/delivery-row.js';
 import type { Endpoint } from '../store/endpoints.js';
 import type { AttemptResult } from '../store/result-writes.js';
-import { warnOf, type Context } from './context.js';
+import { warnOf, type Context } from '../context.js';
 import { updateHealth, type Sighting } from './update-health.js';
 
 export interface Report {

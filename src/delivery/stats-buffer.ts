@@ -5,7 +5,7 @@ import type { Lane } from '../store/delivery-row.js';
 import { isOutage } from '../store/errors.js';
 import type { StatsBucket } from '../store/stats.js';
 import type { Store } from '../store/store.js';
-import type { Sent } from './signed-send.js';
+import type { Sent } from '../destinations/http.js';
 
 // With few busy endpoints every bucket is written at each flush; with many, each once a minute.
 const BUCKETS_PER_FLUSH = 50;

@@ -3,8 +3,8 @@ import { ENDPOINT_DELETED } from '../rules/delivery-state.js';
 import { buildEnvelope } from '../rules/envelope.js';
 import { after, HOUR, SECOND } from '../rules/time.js';
 import type { TestResult, TestSend } from '../store/test-sends.js';
-import type { Context } from './context.js';
-import type { SignedSend } from './signed-send.js';
+import type { Context } from '../context.js';
+import type { SignedSend } from '../destinations/http.js';
 
 // The longest send, and a little for a worker to take it.
 const PATIENCE_MS = 36 * SECOND;

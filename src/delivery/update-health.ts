@@ -4,7 +4,7 @@ import { succeeded } from '../rules/delivery-state.js';
 import { judgeHealth, type HealthVerdict, type Observation } from '../rules/endpoint-health.js';
 import { groupBy } from '../rules/group-by.js';
 import type { Endpoint } from '../store/endpoints.js';
-import type { Context } from './context.js';
+import type { Context } from '../context.js';
 import { disableEndpoints, noticesFor, sendNotices } from './disable.js';
 
 export interface Sighting extends Observation {

@@ -1,4 +1,4 @@
-import type { Context } from '../delivery/context.js';
+import type { Context } from '../context.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { checkJson } from '../rules/json-text.js';
 import { MAX_DATA_DEPTH } from '../rules/envelope.js';

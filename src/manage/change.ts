@@ -1,4 +1,4 @@
-import { warnOf, type Context } from '../delivery/context.js';
+import { warnOf, type Context } from '../context.js';
 import type { Transaction } from '../store/queries.js';
 
 /** One transaction, in which a call makes its whole change. */

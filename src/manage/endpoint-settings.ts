@@ -1,4 +1,4 @@
-import type { Context } from '../delivery/context.js';
+import type { Context } from '../context.js';
 import { checkCustomHeaders } from '../rules/custom-headers.js';
 import { invalid, type Violation } from '../rules/errors.js';
 import { parseFilter } from '../rules/filter.js';

@@ -1,4 +1,4 @@
-import type { Context } from '../delivery/context.js';
+import type { Context } from '../context.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { retire } from '../rules/rotation.js';
 import { isValidSecret, newSecret } from '../rules/secrets.js';

@@ -1,5 +1,5 @@
-import type { Context } from '../delivery/context.js';
-import { disableSomeOfKey } from '../delivery/upkeep/lapsed-keys.js';
+import type { Context } from '../context.js';
+import { disableSomeOfKey } from '../upkeep/lapsed-keys.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { hashToken, isLive, KEY_PREFIX, newToken, type Scope } from '../rules/tokens.js';
 import type { Key, Lapse } from '../store/keys.js';

@@ -1,5 +1,5 @@
-import type { Context } from '../delivery/context.js';
-import { purgeSome } from '../delivery/upkeep/purge.js';
+import type { Context } from '../context.js';
+import { purgeSome } from '../upkeep/purge.js';
 import { notFound, Refusal } from '../rules/errors.js';
 import { storedOrgId } from '../rules/org-ids.js';
 import { isDuplicateKey } from '../store/errors.js';

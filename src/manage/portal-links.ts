@@ -1,4 +1,4 @@
-import type { Context } from '../delivery/context.js';
+import type { Context } from '../context.js';
 import { after } from '../rules/time.js';
 import { hashToken, LINK_PREFIX, newToken } from '../rules/tokens.js';
 import type { Transaction } from '../store/queries.js';

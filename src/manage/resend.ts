@@ -1,4 +1,4 @@
-import { retentionCutoff, type Context } from '../delivery/context.js';
+import { retentionCutoff, type Context } from '../context.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { ANSWER_KEPT_MS } from '../rules/idempotency.js';
 import { timeOf } from '../rules/ids.js';

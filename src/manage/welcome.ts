@@ -1,4 +1,4 @@
-import type { Context } from '../delivery/context.js';
+import type { Context } from '../context.js';
 import { SCOPES } from '../rules/tokens.js';
 import { createKey } from './keys.js';
 import { createOrg } from './orgs.js';

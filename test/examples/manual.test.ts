@@ -15,7 +15,7 @@ import { promisify } from 'node:util';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { build } from 'esbuild';
 import { packageRoot } from '../../src/package-root.js';
-import { installCondaPackage } from '../../src/store/embedded/conda-forge.js';
+import { installCondaPackage } from '../../src/app/embedded/conda-forge.js';
 import { useHookline } from '../support/harness.js';
 import { MAIN } from '../support/process.js';
 

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { MongoClient } from 'mongodb';
 import { abortAbandonedTransactions } from '../../src/store/abandoned-transactions.js';
 import { connect } from '../../src/store/connection.js';
-import { becomeOnlyMember } from '../../src/store/embedded/replica-set.js';
+import { becomeOnlyMember } from '../../src/app/embedded/replica-set.js';
 import { ENCRYPTION_KEY, testEnvironment } from '../support/environment.js';
 import { connectGrpc } from '../support/grpc.js';
 import { startHookline, type Hookline } from '../support/harness.js';

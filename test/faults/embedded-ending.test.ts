@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { MongoClient } from 'mongodb';
-import { embeddedUri } from '../../src/store/embedded/index.js';
+import { embeddedUri } from '../../src/app/embedded/index.js';
 import { startServer } from '../support/process.js';
 
 const dataDir = mkdtempSync(join(tmpdir(), 'hookline-ending-'));

@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, jest, test } from '@jest/globals';
 import { type Db, MongoClient } from 'mongodb';
 import { packageRoot } from '../../src/package-root.js';
-import { type EmbeddedMongo, embeddedUri, startEmbeddedMongo } from '../../src/store/embedded/index.js';
+import { type EmbeddedMongo, embeddedUri, startEmbeddedMongo } from '../../src/app/embedded/index.js';
 
 jest.setTimeout(180_000);
 
@@ -30,7 +30,7 @@ afterAll(async () => {
 /** A process that holds the database and, like `hookline serve`, lives on after Ctrl-C. */
 function startParent() {
   const script = `
-    const { startEmbeddedMongo } = await import('./dist/src/store/embedded/index.js');
+    const { startEmbeddedMongo } = await import('./dist/src/app/embedded/index.js');
     process.on('SIGINT', () => process.send('interrupted'));
     process.send((await startEmbeddedMongo({ ...${JSON.stringify(options)}, say() {} })).uri);`;
   return spawn(process.execPath, ['--input-type=module', '--eval', script], {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { DEFAULT_TUNING } from '../../src/delivery/context.js';
+import { DEFAULT_TUNING } from '../../src/context.js';
 import { ATTEMPT_INTERRUPTED } from '../../src/rules/delivery-state.js';
 import { until } from '../support/until.js';
 import { startLoad } from './load.js';

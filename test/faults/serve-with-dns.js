@@ -1,6 +1,6 @@
 // The built service, asking only the name server whose address is the first argument.
-import { readSettings } from '../../dist/src/cli/service/settings.js';
-import { startService } from '../../dist/src/cli/service/start-service.js';
+import { readSettings } from '../../dist/src/app/settings.js';
+import { startService } from '../../dist/src/app/start-service.js';
 import { createDnsResolver } from '../../dist/src/egress/resolver.js';
 import { createLog } from '../../dist/src/telemetry/log.js';
 

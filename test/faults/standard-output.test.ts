@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { afterEach, expect, test } from '@jest/globals';
-import { freePort } from '../../src/store/embedded/mongod-process.js';
+import { freePort } from '../../src/app/embedded/mongod-process.js';
 import { ADMIN_KEY, testEnvironment } from '../support/environment.js';
 import { freshDatabaseUri } from '../support/mongo.js';
 import { MAIN } from '../support/process.js';

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll } from '@jest/globals';
 import { packageRoot } from '../../src/package-root.js';
-import { freePort } from '../../src/store/embedded/mongod-process.js';
+import { freePort } from '../../src/app/embedded/mongod-process.js';
 import { resetCodes, startLossyProxy } from '../client/lossy-proxy.js';
 import { createAuthority, createCertificate } from '../support/certificates.js';
 import { useHookline } from '../support/harness.js';

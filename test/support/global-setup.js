@@ -11,9 +11,9 @@ export default async function globalSetup() {
 }
 
 async function startSharedMongod() {
-  const { findMongod } = await import('../../dist/src/store/embedded/find-mongod.js');
-  const { freePort, spawnMongod } = await import('../../dist/src/store/embedded/mongod-process.js');
-  const { becomeOnlyMember } = await import('../../dist/src/store/embedded/replica-set.js');
+  const { findMongod } = await import('../../dist/src/app/embedded/find-mongod.js');
+  const { freePort, spawnMongod } = await import('../../dist/src/app/embedded/mongod-process.js');
+  const { becomeOnlyMember } = await import('../../dist/src/app/embedded/replica-set.js');
 
   const { mongod } = await findMongod({ configured: process.env.HOOKLINE_MONGOD, say: console.error });
   const folder = await mkdtemp(join(tmpdir(), 'hookline-tests-'));

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll } from '@jest/globals';
 import { MongoClient } from 'mongodb';
-import type { Surroundings } from '../../src/cli/service/create-context.js';
-import { readSettings } from '../../src/cli/service/settings.js';
-import { startService } from '../../src/cli/service/start-service.js';
+import type { Surroundings } from '../../src/app/create-context.js';
+import { readSettings } from '../../src/app/settings.js';
+import { startService } from '../../src/app/start-service.js';
 import { Signals } from '../../src/store/signals.js';
 import { createLog } from '../../src/telemetry/log.js';
 import { ADMIN_KEY, testEnvironment } from './environment.js';

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Document, MongoClient } from 'mongodb';
-import { findMongod } from '../../src/store/embedded/index.js';
-import { freePort, spawnMongod } from '../../src/store/embedded/mongod-process.js';
+import { findMongod } from '../../src/app/embedded/index.js';
+import { freePort, spawnMongod } from '../../src/app/embedded/mongod-process.js';
 
 export type TestMongod = Awaited<ReturnType<typeof startServer>>;
 

@@ -7,8 +7,8 @@ import type {
   EventServiceService,
 } from '../../../clients/typescript/src/gen/hookline/v1/event.js';
 import { registry } from '../../contract/descriptors.js';
-import type { Accepted, Emit } from '../../delivery/accept/emit.js';
-import type { Context } from '../../delivery/context.js';
+import type { Accepted, Emit } from '../../intake/emit.js';
+import type { Context } from '../../context.js';
 import { invalid, Refusal, tooLarge } from '../../rules/errors.js';
 import { IDEMPOTENCY_HEADER } from '../../rules/idempotency.js';
 import { orgOf, type ApiContext, type Call, type Handlers } from '../call.js';

@@ -1,5 +1,5 @@
-import { openDatabase } from '../service/database.js';
-import { readSettings } from '../service/settings.js';
+import { openDatabase } from '../../app/database.js';
+import { readSettings } from '../../app/settings.js';
 
 const BATCH = 500;
 

@@ -1,9 +1,9 @@
 import { within } from '../../concurrency/waiting.js';
 import { createLog } from '../../telemetry/log.js';
 import { StandardOutput } from '../../telemetry/standard-output.js';
-import { adminKeyFile } from '../service/database.js';
-import { readSettings, type Settings } from '../service/settings.js';
-import { startService, type Service } from '../service/start-service.js';
+import { adminKeyFile } from '../../app/database.js';
+import { readSettings, type Settings } from '../../app/settings.js';
+import { startService, type Service } from '../../app/start-service.js';
 
 const START_PATIENCE_MS = 3000;
 const LAST_LINES_WAIT_MS = 2000;

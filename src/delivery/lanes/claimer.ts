@@ -2,7 +2,7 @@ import { Batcher } from '../../concurrency/batcher.js';
 import { EVENT_EXPIRED } from '../../rules/delivery-state.js';
 import type { DeliverySummary, Lane } from '../../store/delivery-row.js';
 import type { Endpoint } from '../../store/endpoints.js';
-import { retentionCutoff, type Context } from '../context.js';
+import { retentionCutoff, type Context } from '../../context.js';
 import type { BegunAttempt, Dispatcher } from '../dispatcher.js';
 import type { Slot } from '../slots.js';
 import { planClaim, type NextStep } from './plan-claim.js';

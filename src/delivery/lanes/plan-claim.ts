@@ -2,7 +2,7 @@ import { ENDPOINT_DELETED, ENDPOINT_DISABLED } from '../../rules/delivery-state.
 import { concurrencyLimit } from '../../rules/endpoint-health.js';
 import type { DeliverySummary, Lane } from '../../store/delivery-row.js';
 import { disabledReasonOf, type Endpoint } from '../../store/endpoints.js';
-import type { Context } from '../context.js';
+import type { Context } from '../../context.js';
 import type { Slots } from '../slots.js';
 import { batchSizeAt } from './pacer.js';
 

@@ -1,7 +1,7 @@
 import { within } from '../../concurrency/waiting.js';
 import { after } from '../../rules/time.js';
 import type { Lane } from '../../store/delivery-row.js';
-import type { Context } from '../context.js';
+import type { Context } from '../../context.js';
 import type { Dispatcher } from '../dispatcher.js';
 import type { Claimer } from './claimer.js';
 import { Pacer } from './pacer.js';

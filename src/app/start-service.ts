@@ -1,0 +1,123 @@
+import { createApiServer, type ApiServer } from '../api/server.js';
+import { Acceptor } from '../intake/acceptor.js';
+import { warnOf, type Context } from '../context.js';
+import { startWorker, type Worker } from './worker.js';
+import { createMailer } from '../egress/mailer.js';
+import { createSender } from '../egress/sender.js';
+import { startGateway } from '../gateway/server.js';
+import { createFirstKey } from '../manage/welcome.js';
+import { startMetricsServer } from '../telemetry/metrics-server.js';
+import { createContext, type OnStop, type Surroundings } from './create-context.js';
+import { adminKeyOf, startDatabase } from './database.js';
+import { explainListenError, httpUrlOf, listenForGrpc, remoteApi } from './listeners.js';
+import type { Settings } from './settings.js';
+import { measureBacklog, watchDatabase } from './watch-database.js';
+
+export interface Service {
+  grpcAddress?: string;
+  httpUrl?: string;
+  metricsUrl?: string;
+  /** The token of the key that the first embedded start makes. */
+  firstKey?: string;
+  /** Resolves when the embedded database has ended, with a sentence that says why. */
+  databaseExited?: Promise<string>;
+  stop(): Promise<void>;
+}
+
+async function startSending(context: Context, settings: Settings, { network }: Surroundings, onStop: OnStop) {
+  const { proxyUrl, userAgent, nat64Prefix, smtpUrl, mailFrom, policy } = settings;
+  const sender = createSender({
+    allowedOrigins: policy.allowedOrigins,
+    proxyUrl,
+    userAgent,
+    nat64Prefix,
+    ...network,
+  });
+  onStop(() => sender.close());
+  const worker = await startWorker(context, sender, smtpUrl ? createMailer(smtpUrl, mailFrom) : undefined);
+  onStop(() => worker.stop());
+  return worker;
+}
+
+async function startParts(
+  settings: Settings,
+  surroundings: Surroundings,
+  onStop: OnStop,
+): Promise<Omit<Service, 'stop'>> {
+  const { roles, host, httpPort, metricsPort, tls, frameAncestors } = settings;
+  const { log } = surroundings;
+  const service: Omit<Service, 'stop'> = {};
+  let target = settings.apiUrl === undefined ? undefined : remoteApi(settings.apiUrl);
+  let context: Context | undefined;
+  let worker: Worker | undefined;
+  let isReady = true;
+
+  if (roles.has('api') || roles.has('worker')) {
+    const embedded = await startDatabase(settings, log);
+    if (embedded) onStop(() => embedded.stop());
+    service.databaseExited = embedded?.exited;
+    const adminKey = roles.has('api') ? await adminKeyOf(settings) : undefined;
+    context = await createContext(settings, surroundings, onStop);
+    worker = roles.has('worker') ? await startSending(context, settings, surroundings, onStop) : undefined;
+
+    let api: ApiServer | undefined;
+    if (adminKey !== undefined) {
+      const acceptor = worker?.acceptor ?? new Acceptor(context, undefined);
+      const publicUrl = () => settings.publicUrl ?? service.httpUrl ?? httpUrlOf(settings, httpPort);
+      const server = (api = createApiServer({ ...context, acceptor, publicUrl }, adminKey));
+      onStop(() => server.close().then(() => acceptor.idle()));
+      server.setReady(true);
+      ({ address: service.grpcAddress, target } = await listenForGrpc(server, settings));
+    }
+    const watch = watchDatabase(context, (isUp) => {
+      isReady = isUp;
+      api?.setReady(isUp);
+    });
+    onStop(() => watch.stop());
+  }
+
+  if (roles.has('gateway') && target) {
+    const gateway = await startGateway({ host, port: httpPort, tls, frameAncestors, log, ...target }).catch(
+      explainListenError('HOOKLINE_HTTP_PORT', httpPort),
+    );
+    onStop(() => gateway.close());
+    service.httpUrl = httpUrlOf(settings, gateway.port);
+  }
+
+  if (metricsPort !== undefined) {
+    const server = await startMetricsServer({
+      host,
+      port: metricsPort,
+      registry: context?.metrics.registry,
+      isReady: context && (() => isReady),
+      async refresh() {
+        if (context && isReady)
+          await measureBacklog(context).catch(warnOf(context, 'Could not measure the backlog'));
+      },
+    }).catch(explainListenError('HOOKLINE_METRICS_PORT', metricsPort));
+    onStop(server.close);
+    service.metricsUrl = server.url;
+  }
+
+  // The first step of stopping, so that open attempts end while the listeners drain.
+  onStop(() => Promise.resolve(worker?.windDown()));
+
+  // Last, since a start that failed after making the key would never show it.
+  if (context && service.databaseExited) service.firstKey = await createFirstKey(context);
+  return service;
+}
+
+/** Wires together the parts that the roles call for. If one fails to start, those before it are stopped. */
+export async function startService(settings: Settings, surroundings: Surroundings): Promise<Service> {
+  const steps: Parameters<OnStop>[0][] = [];
+  async function stop(): Promise<void> {
+    for (const step of steps.splice(0).reverse())
+      await step().catch(warnOf(surroundings, 'Could not stop cleanly'));
+  }
+  try {
+    return { ...(await startParts(settings, surroundings, (step) => steps.push(step))), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,66 @@
+import type { ThreadPool } from './concurrency/thread-pool.js';
+import type { NewId } from './rules/ids.js';
+import type { RetrySchedule } from './rules/retry.js';
+import { before, SECOND, type Clock } from './rules/time.js';
+import type { Store } from './store/store.js';
+import type { Log } from './telemetry/log.js';
+import type { Metrics } from './telemetry/metrics.js';
+import type { Tracing } from './telemetry/tracing.js';
+import type { Waker } from './jobs/waker.js';
+
+/** What the operator has decided. */
+export interface Policy {
+  retrySchedule: RetrySchedule;
+  retentionMs: number;
+  signatureHeader: string;
+  allowedOrigins: ReadonlySet<string>;
+}
+
+/** Pace and sizes that no setting changes. Tests pass their own. */
+export const DEFAULT_TUNING = {
+  /** How often Agenda looks for jobs that no signal announced. */
+  pollMs: 2 * SECOND,
+  /** How often a worker shows that it lives. */
+  beatMs: 2 * SECOND,
+  /** How long a job goes on before it lets others have a turn. */
+  sliceMs: 2 * SECOND,
+  /** A job whose lock has not been renewed for this long may be taken over. */
+  lockMs: 30 * SECOND,
+  /** How long a gRPC request may take to arrive. */
+  slowRequestMs: 30 * SECOND,
+  /** How long a stream waits for a reader that takes nothing. */
+  stalledReaderMs: 30 * SECOND,
+  /** The memory that emits may take while they wait to be stored. */
+  queueBytes: 48 * 2 ** 20,
+  /** The attempts that one process has open at most, counting one more for every 32 KiB of body. */
+  slots: 8192,
+};
+
+export type Tuning = typeof DEFAULT_TUNING;
+
+export interface Context {
+  store: Store;
+  waker: Waker;
+  pool: ThreadPool;
+  policy: Policy;
+  tuning: Tuning;
+  clock: Clock;
+  random: () => number;
+  newId: NewId;
+  log: Log;
+  metrics: Metrics;
+  tracing: Tracing;
+}
+
+/** The parts of the context that something uses, so that its signature says what it touches. */
+export type Uses<Part extends keyof Context> = Pick<Context, Part>;
+
+/** Events stored before this are past retention, whether or not they have been removed yet. */
+export function retentionCutoff({ clock, policy }: Uses<'clock' | 'policy'>): Date {
+  return before(clock.now(), policy.retentionMs);
+}
+
+/** A handler for errors of background work, which is always tried again. */
+export function warnOf({ log }: Uses<'log'>, message: string): (error: unknown) => void {
+  return (err) => log.warn({ err }, message);
+}

@@ -1,0 +1,92 @@
+import { Refusal } from '../rules/errors.js';
+import { readData } from '../rules/filter.js';
+import { publicOrgId } from '../rules/org-ids.js';
+import type { DeliverySummary } from '../store/delivery-row.js';
+import type { Notice } from '../store/notices.js';
+import { OPERATOR_ORG } from '../store/orgs.js';
+import { keyPrefixAbout } from '../store/purges.js';
+import type { Acceptor } from '../intake/acceptor.js';
+import type { Emit } from '../intake/emit.js';
+import type { Context } from '../context.js';
+import { wantsEvent } from '../intake/subscriptions.js';
+
+const BATCH = 200;
+
+function aboutEndpoint({
+  _id,
+  orgId,
+  endpointId,
+  url,
+  contactEmail,
+  disabledReason,
+  createdAt,
+}: Notice): Emit {
+  return {
+    orgId: OPERATOR_ORG,
+    type: disabledReason ? 'hookline.endpoint.disabled' : 'hookline.endpoint.recovered',
+    dataJson: JSON.stringify({
+      orgId: publicOrgId(orgId),
+      webhookId: endpointId,
+      url,
+      disabledReason,
+      contactEmail,
+    }),
+    timestamp: createdAt,
+    idempotencyKey: keyPrefixAbout(orgId) + _id,
+  };
+}
+
+function aboutDelivery(delivery: DeliverySummary): Emit {
+  const { _id, orgId, endpointId, eventId, eventType, attemptCount, lastStatusCode, lastError } = delivery;
+  const data = {
+    orgId: publicOrgId(orgId),
+    webhookId: endpointId,
+    deliveryId: _id,
+    eventId,
+    eventType,
+    attemptCount,
+  };
+  return {
+    orgId: OPERATOR_ORG,
+    type: 'hookline.delivery.failed',
+    dataJson: JSON.stringify({ ...data, lastStatusCode, lastError }),
+    timestamp: delivery.endedAt,
+    idempotencyKey: `${keyPrefixAbout(orgId)}${_id}/${delivery.series}`,
+  };
+}
+
+async function eventsFor(
+  { store, clock }: Context,
+  notices: Notice[],
+  failed: DeliverySummary[],
+): Promise<Emit[]> {
+  const [orgIds, endpoints] = await Promise.all([
+    store.orgs.existing([...notices, ...failed].map(({ orgId }) => orgId)),
+    store.endpoints.activeIn([OPERATOR_ORG], clock.now()),
+  ]);
+  const orgExists = ({ orgId }: { orgId: string }) => orgIds.includes(orgId);
+  // An outage fails deliveries by the million, and their own rows already are the record.
+  const isWanted = ({ type, dataJson }: Emit) =>
+    endpoints.some((endpoint) => wantsEvent(endpoint, type, readData(dataJson)));
+  return [
+    ...notices.filter(orgExists).map(aboutEndpoint),
+    ...failed.filter(orgExists).map(aboutDelivery).filter(isWanted),
+  ];
+}
+
+/** Raises the operator's events. Their idempotency keys make a crash before the clean-up harmless. */
+export async function announce(context: Context, acceptor: Acceptor): Promise<boolean> {
+  const { store } = context;
+  const [notices, failed] = await Promise.all([
+    store.notices.forOperator(BATCH),
+    store.deliveries.unannounced(BATCH),
+  ]);
+  if (notices.length + failed.length === 0) return false;
+  for (const result of await acceptor.accept(await eventsFor(context, notices, failed))) {
+    const raisedBefore = result instanceof Refusal && result.code === 'idempotency_conflict';
+    if (result instanceof Error && !raisedBefore) throw result;
+  }
+  await store.notices.remove(notices.map((notice) => notice._id));
+  await store.deliveries.markAnnounced(failed);
+  return notices.length === BATCH || failed.length === BATCH;
+}

@@ -1,0 +1,91 @@
+import type { MailFailure, MailProblem } from '../egress/mail-problem.js';
+import type { Mail, SendMail } from '../egress/mailer.js';
+import { after, HOUR, MINUTE, SECOND } from '../rules/time.js';
+import type { DisabledReason, Endpoint } from '../store/endpoints.js';
+import type { Notice } from '../store/notices.js';
+import type { Context } from '../context.js';
+
+const POLL_MS = 15 * SECOND;
+const SENDING_MS = 2 * MINUTE;
+
+// A notice waits for as long as it is old, so its waits double up to a limit. The job itself rests likewise
+// after a failure that every other notice would meet too.
+const MIN_WAIT_MS = 15 * SECOND;
+const OUTAGE = { maxWaitMs: 10 * MINUTE, maxRestMs: 15 * SECOND };
+const MISCONFIGURATION = { maxWaitMs: 6 * HOUR, maxRestMs: 5 * MINUTE };
+
+const problemMessages: Record<MailProblem, string> = {
+  recipient: 'The mail server refused the recipient of a notice',
+  unavailable: 'Could not mail a notice yet',
+  tls: 'The mail server in HOOKLINE_SMTP_URL offers no TLS that can be verified, and the mail needs it',
+  login: 'The mail server wants other credentials than HOOKLINE_SMTP_URL has',
+  sender: 'The mail server refused the sender in HOOKLINE_MAIL_FROM',
+  relay: 'The mail server in HOOKLINE_SMTP_URL will not relay for us',
+  policy: 'The mail server in HOOKLINE_SMTP_URL refused us or our mail',
+};
+
+const causes: Record<DisabledReason, string> = {
+  key_revoked: 'The API key that it was registered with has been revoked.',
+  key_expired: 'The API key that it was registered with has expired.',
+  key_scope_removed: 'The API key that it was registered with may no longer manage webhooks.',
+  manual: 'Somebody disabled it.',
+  gone: 'It answered 410 Gone, which asks a sender to stop.',
+  failing: 'Every request to it has failed for five days.',
+};
+
+// It leaves out the description and the path: whoever chooses the recipient must not also write the mail.
+function compose(id: string, { _id: endpointId, url }: Endpoint, to: string, reason: DisabledReason): Mail {
+  const lines = [
+    'This webhook endpoint has been disabled and is getting no events:',
+    `  ${new URL(url).origin}\n  ${endpointId}`,
+    `${causes[reason]} (Reason: ${reason})`,
+    'Put the cause right, then enable the endpoint again. To get the events that it missed meanwhile, ' +
+      'recover that time range with missed events included.',
+  ];
+  return {
+    id,
+    to,
+    subject: `Your webhook endpoint ${endpointId} was disabled`,
+    text: `${lines.join('\n\n')}\n`,
+  };
+}
+
+/** The mail for a notice, unless the disabling that it tells of is over or nobody is left to tell. */
+function currentMail(notice: Notice, endpoint: Endpoint | undefined): Mail | undefined {
+  if (!endpoint?.contactEmail || !endpoint.disabledReason) return undefined;
+  const { contactEmail, disabledReason, disabledAt } = endpoint;
+  // An endpoint that schema version 1 disabled has only its reason to go by.
+  const isSameDisabling = disabledAt
+    ? disabledAt.getTime() === notice.createdAt.getTime()
+    : disabledReason === notice.disabledReason;
+  return isSameDisabling ? compose(notice._id, endpoint, contactEmail, disabledReason) : undefined;
+}
+
+/** Puts a notice off after a failure that is not final. Returns when the job should run next. */
+async function postpone({ store, clock }: Context, notice: Notice, failure: MailFailure): Promise<Date> {
+  const { maxWaitMs, maxRestMs } = failure.problem === 'unavailable' ? OUTAGE : MISCONFIGURATION;
+  const now = clock.now();
+  const waitMs = Math.max(now.getTime() - notice.createdAt.getTime(), MIN_WAIT_MS);
+  await store.notices.postpone(notice._id, after(now, Math.min(waitMs, maxWaitMs)));
+  return after(now, failure.affectsAllMail ? Math.min(waitMs, maxRestMs) : 0);
+}
+
+function logFailure({ log }: Context, webhookId: string, { problem, error }: MailFailure): void {
+  const level = problem === 'recipient' || problem === 'unavailable' ? 'warn' : 'error';
+  log[level]({ err: error, problem, webhookId }, problemMessages[problem]);
+}
+
+/** The mail job: sends one notice that is due. Returns when to run next. */
+export async function mailNextNotice(context: Context, sendMail: SendMail): Promise<Date> {
+  const { store, clock, metrics } = context;
+  const notice = await store.notices.takeMail(clock.now(), after(clock.now(), SENDING_MS));
+  if (!notice) return after(clock.now(), POLL_MS);
+
+  const mail = currentMail(notice, await store.endpoints.get(notice.orgId, notice.endpointId));
+  const failure = mail && (await sendMail(mail));
+  metrics.mails.inc({ result: mail ? (failure?.problem ?? 'sent') : 'stale' });
+  if (failure) logFailure(context, notice.endpointId, failure);
+  if (failure && failure.problem !== 'recipient') return postpone(context, notice, failure);
+  await store.notices.remove([notice._id]);
+  return clock.now();
+}

@@ -1,0 +1,120 @@
+import { describe, expect, test } from '@jest/globals';
+import { MongoClient } from 'mongodb';
+import { DAY } from '../../src/rules/time.js';
+import { migrate } from '../../src/store/migrations/migrate.js';
+import { ENCRYPTION_KEY, testEnvironment } from '../support/environment.js';
+import { expectSigned } from '../support/expectations.js';
+import { useHookline } from '../support/harness.js';
+import { freshDatabaseUri } from '../support/mongo.js';
+import { MAIN, spawnHookline } from '../support/process.js';
+import { until } from '../support/until.js';
+
+const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1ms' } });
+
+test('every query of the main flows uses an index', async () => {
+  const { db, clock, admin } = hookline;
+  await db.createCollection('system.profile', { capped: true, size: 2 ** 25 });
+  await db.command({ profile: 2 });
+  const { org, webhook } = await hookline.newEndpoint(({ text }) => (text.includes('"n":0') ? 500 : 200), {
+    ordered: true,
+  });
+  const plain = await org.register(hookline.receiver.inbox(500), { maxConcurrency: 2 });
+  const [eventId] = await org.emitMany(3);
+  await org.post('/v1/events', { type: 'a', data: {}, idempotencyKey: 'k' });
+  await Promise.all([org.drained(webhook), org.drained(plain)]);
+  const path = `/v1/webhooks/${webhook.id}`;
+  for (const read of [
+    '/v1/events',
+    '/v1/events?type=a',
+    '/v1/events?type=invoice.*',
+    '/v1/webhooks',
+    '/v1/event-types',
+    `${path}/stats`,
+  ])
+    await org.ok('GET', read);
+  for (const query of ['', 'status=failed', `eventId=${eventId}`, 'statusCode=500'])
+    await org.deliveries(webhook, query);
+  for (const read of ['/v1/orgs', '/v1/keys', `/v1/keys?orgId=${org.orgId}`]) await admin.ok('GET', read);
+  await org.post(`${path}/rotate-secret`, {}, { 'idempotency-key': 'k' });
+  await org.ok('POST', `${path}/replay`);
+  const { id } = await org.ok('POST', `${path}/recover`, { since: new Date(0), includeMissed: true });
+  await until(async () => (await org.ok('GET', `/v1/recoveries/${id}`)).status === 'completed');
+  await org.drained(webhook);
+  await admin.ok('DELETE', `/v1/keys/${org.keyId}`);
+  clock.advance(100 * DAY);
+  await until(async () =>
+    (await db.collection('deliveries').distinct('orgId')).every((orgId) => orgId !== org.orgId),
+  );
+  await admin.ok('DELETE', `/v1/orgs/${org.orgId}`);
+  await db.command({ profile: 0 });
+
+  const plans = await db
+    .collection('system.profile')
+    .find({ planSummary: { $exists: true } })
+    .toArray();
+  // These hold a row for each process or for each piece of work in hand, and are read whole.
+  const small = /\.(workers|signals|jobs)$/;
+  const scans = plans.filter(
+    ({ ns, planSummary, hasSortStage }) => !small.test(ns) && (/COLLSCAN/.test(planSummary) || hasSortStage),
+  );
+  expect(plans.length).toBeGreaterThan(100);
+  expect(scans.map(({ command }) => command)).toEqual([]);
+  expect(
+    plans.filter(({ command }) => JSON.stringify(command).includes('$first')).at(-1).planSummary,
+  ).toMatch('DISTINCT_SCAN');
+});
+
+describe('the schema version', () => {
+  test('is raised by running each newer migration once, in order, and a newer database is refused', async () => {
+    const client = new MongoClient(freshDatabaseUri());
+    const ran = [];
+    const [first, second] = [1, 2].map((number) => async () => void ran.push(number));
+    const broken = () => Promise.reject(new Error('Interrupted'));
+    await expect(migrate(client.db(), [first, broken])).rejects.toThrow('Interrupted');
+    for (let start = 0; start < 2; start++) await migrate(client.db(), [first, second]);
+    expect(ran).toEqual([1, 2]);
+    await expect(migrate(client.db(), [first])).rejects.toThrow('has schema version 2');
+    await client.close();
+  });
+
+  test('of a later Hookline stops the start', async () => {
+    const meta = hookline.db.collection('meta');
+    await meta.updateOne({ _id: 'schema' }, { $inc: { version: 1 } });
+    await expect(hookline.startPeer()).rejects.toThrow('Run a newer Hookline');
+    await meta.updateOne({ _id: 'schema' }, { $inc: { version: -1 } });
+  });
+});
+
+describe('the encryption key', () => {
+  const NEW_KEY = Buffer.alloc(32, 'new').toString('base64');
+
+  test('that is wrong or missing stops the start', async () => {
+    const start = (key) => hookline.startPeer({ env: { HOOKLINE_ENCRYPTION_KEY: key } });
+    await expect(start(NEW_KEY)).rejects.toThrow('HOOKLINE_ENCRYPTION_KEY is not the key');
+    await expect(start('')).rejects.toThrow('HOOKLINE_ENCRYPTION_KEY is required');
+  });
+
+  test('is changed by `hookline rekey` while a server runs', async () => {
+    const { org, inbox, webhook } = await hookline.newEndpoint(200, { headers: { 'X-Token': 'kept' } });
+    const both = { HOOKLINE_ENCRYPTION_KEY: NEW_KEY, HOOKLINE_OTHER_ENCRYPTION_KEYS: ENCRYPTION_KEY };
+    const serving = await hookline.startPeer({ env: both });
+    const rekey = spawnHookline(
+      { ...testEnvironment(hookline.uri), ...both },
+      { command: [process.execPath, MAIN, 'rekey'] },
+    );
+    expect([await rekey.exited, rekey.output()]).toEqual([
+      0,
+      expect.stringContaining('Re-encrypted the secrets of 1 endpoint'),
+    ]);
+    await org.delivery(webhook, await org.at(serving.httpUrl).emit()).finally(serving.stop);
+
+    await expect(hookline.startPeer()).rejects.toThrow('HOOKLINE_ENCRYPTION_KEY is not the key');
+    const newOnly = await hookline.startPeer({ env: { HOOKLINE_ENCRYPTION_KEY: NEW_KEY } });
+    await org.delivery(webhook, await org.at(newOnly.httpUrl).emit()).finally(newOnly.stop);
+    expect(inbox.requests).toHaveLength(2);
+    for (const request of inbox.requests) {
+      expectSigned(request, webhook.secret);
+      expect(request.headers['x-token']).toBe('kept');
+    }
+  });
+});

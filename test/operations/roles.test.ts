@@ -1,0 +1,36 @@
+import { expect, test } from '@jest/globals';
+import { HOUR } from '../../src/rules/time.js';
+import { useHookline } from '../support/harness.js';
+import { until } from '../support/until.js';
+
+// With an hour between polls, only a signal can get a job run.
+const api = useHookline({ env: { HOOKLINE_ROLES: 'api,gateway' }, tuning: { pollMs: HOUR } });
+
+test('an API process sends nothing itself, and wakes a worker that listens on no port', async () => {
+  const { org, inbox, webhook } = await api.newEndpoint();
+  const waiting = await org.emit();
+  expect(await org.deliveries(webhook)).toMatchObject([{ status: 'pending', attemptCount: 0 }]);
+
+  const worker = await api.startPeer({ env: { HOOKLINE_ROLES: 'worker', HOOKLINE_ADMIN_KEY: '' } });
+  try {
+    expect([worker.httpUrl, worker.grpcAddress]).toEqual([undefined, undefined]);
+    await org.delivery(webhook, waiting);
+    // Upkeep would wake the lane too, so it is put off.
+    const idle = { name: 'upkeep', lockedAt: { $exists: false } };
+    const putOff = { $set: { nextRunAt: new Date(Date.now() + 10 * HOUR) } };
+    await until(async () => (await api.db.collection('jobs').updateMany(idle, putOff)).matchedCount === 6);
+
+    await org.delivery(webhook, await org.emit());
+    expect((await org.post(`/v1/webhooks/${webhook.id}/test`)).body.success).toBe(true);
+    expect(inbox.requests).toHaveLength(3);
+  } finally {
+    await worker.stop();
+  }
+});
+
+test('a gateway runs alone, with no database', async () => {
+  const env = { HOOKLINE_ROLES: 'gateway', HOOKLINE_API_URL: `http://${api.grpcAddress}`, MONGODB_URI: '' };
+  const gateway = await api.startPeer({ env });
+  const org = await gateway.newOrg().finally(gateway.stop);
+  expect((await api.admin.get(`/v1/orgs/${org.orgId}`)).status).toBe(200);
+});
