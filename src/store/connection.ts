@@ -3,12 +3,16 @@ import { abortAbandonedTransactions } from './abandoned-transactions.js';
 import { parseDatabaseUri } from './database-uri.js';
 import { isOverloaded, TransactionGivenUp } from './errors.js';
 import { refuseMisplacedData } from './misplaced-data.js';
+import { limitServerTime } from './time-limit.js';
 
 /** No operation waits longer, so that a database which has gone silent shows as an error. */
 const OPERATION_LIMIT_MS = 15_000;
 
 /** How long a write waits for a majority. With no limit the server would go on waiting after its client had left. */
 export const MAJORITY_LIMIT_MS = 12_000;
+
+/** The server ends a command just before its caller would give up, and only after a majority has had its time. */
+export const SERVER_LIMIT_MS = 14_000;
 
 /** A transaction that keeps conflicting looks this often for an abandoned one in its way. */
 const UNBLOCK_EVERY_MS = 1000;
@@ -42,7 +46,7 @@ async function requireTransactions(db: Db): Promise<void> {
   );
 }
 
-export async function connect(givenUri: string, overrides: MongoClientOptions = {}): Promise<Connection> {
+async function open(givenUri: string, overrides: MongoClientOptions): Promise<Connection> {
   const { uri, database, wasMisread } = parseDatabaseUri(givenUri);
   // Tells this installation's sessions from those of another on the same server.
   const appName = `hookline/${database}`;
@@ -62,9 +66,16 @@ export async function connect(givenUri: string, overrides: MongoClientOptions = 
   }
 }
 
+/** The connection that serves. Each of its commands has a time limit, both here and on the server. */
+export async function connect(uri: string, overrides: MongoClientOptions = {}): Promise<Connection> {
+  const { client, db } = await open(uri, overrides);
+  limitServerTime(client, SERVER_LIMIT_MS);
+  return { client, db: client.db(db.databaseName) };
+}
+
 /** For work that may take hours, such as building an index. */
 export async function withoutTimeLimit<T>(uri: string, work: (db: Db) => Promise<T>): Promise<T> {
-  const { client, db } = await connect(uri, { socketTimeoutMS: 0, writeConcern: DURABLE });
+  const { client, db } = await open(uri, { socketTimeoutMS: 0, writeConcern: DURABLE });
   return work(db).finally(() => client.close());
 }
 
@@ -86,5 +97,7 @@ export function transact<T>(client: MongoClient, work: (session: ClientSession) 
       throw isOverloaded(cause) ? new TransactionGivenUp('The database is overloaded', { cause }) : cause;
     });
   }
-  return client.withSession((session) => session.withTransaction(inTime, { readConcern: 'snapshot' }));
+  return client.withSession((session) =>
+    session.withTransaction(inTime, { readConcern: 'snapshot', maxCommitTimeMS: SERVER_LIMIT_MS }),
+  );
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { MongoClient } from 'mongodb';
 import { DAY } from '../../src/rules/time.js';
+import { SERVER_LIMIT_MS } from '../../src/store/connection.js';
 import { migrate } from '../../src/store/migrations/migrate.js';
 import { ENCRYPTION_KEY, testEnvironment } from '../support/environment.js';
 import { expectSigned } from '../support/expectations.js';
@@ -11,7 +12,7 @@ import { until } from '../support/until.js';
 
 const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1ms' } });
 
-test('every query of the main flows uses an index', async () => {
+test('every query of the main flows uses an index and has a limit on the server', async () => {
   const { db, clock, admin } = hookline;
   await db.createCollection('system.profile', { capped: true, size: 2 ** 25 });
   await db.command({ profile: 2 });
@@ -62,6 +63,18 @@ test('every query of the main flows uses an index', async () => {
   expect(
     plans.filter(({ command }) => JSON.stringify(command).includes('$first')).at(-1).planSummary,
   ).toMatch('DISTINCT_SCAN');
+
+  // A `getMore` runs under its cursor's limit. Of an update or a delete the profiler shows only the statement.
+  const commands = await db
+    .collection('system.profile')
+    .find({ appName: /^hookline/, op: { $in: ['query', 'insert', 'command'] } })
+    .map(({ command }) => command)
+    .toArray();
+  const isExempt = (command) => command.$truncated ?? command.killCursors ?? command.abortTransaction;
+  expect(commands.length).toBeGreaterThan(100);
+  expect(commands.filter((command) => !isExempt(command) && !(command.maxTimeMS <= SERVER_LIMIT_MS))).toEqual(
+    [],
+  );
 });
 
 describe('the schema version', () => {
