@@ -108,7 +108,9 @@ async function fill(httpUrl, db) {
 
 async function dump(db) {
   const collections = {};
-  for (const { name } of await db.listCollections().toArray()) {
+  for (const { name } of await db.listCollections({ type: 'collection' }).toArray()) {
+    // It holds the definitions of views, which the migrations make.
+    if (name === 'system.views') continue;
     const rows = await db.collection(name).find().toArray();
     // Signals are only wake-ups, in a capped collection that cannot be emptied to load them.
     if (rows.length > 0 && name !== 'signals') collections[name] = rows;

@@ -21,6 +21,8 @@ export interface Service {
   firstKey?: string;
   /** Resolves when the embedded database has ended, with a sentence that says why. */
   databaseExited?: Promise<string>;
+  /** Resolves when a newer Hookline has shut this version out of the database, with a sentence that says so. */
+  becameTooOld?: Promise<string>;
   stop(): Promise<void>;
 }
 
@@ -74,6 +76,7 @@ async function startParts(
       api?.setReady(isUp);
     });
     onStop(() => watch.stop());
+    service.becameTooOld = watch.becameTooOld;
   }
 
   if (roles.has('gateway') && target) {

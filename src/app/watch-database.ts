@@ -3,6 +3,8 @@ import type { Context } from '../context.js';
 import { SECOND } from '../rules/time.js';
 import { MAJORITY_LIMIT_MS } from '../store/connection.js';
 import { isOverloaded } from '../store/errors.js';
+import type { Schema } from '../store/meta.js';
+import { whyTooOld } from '../store/migrations/migrate.js';
 import type { Store } from '../store/store.js';
 
 const SILENCE_LIMIT_MS = 4 * SECOND;
@@ -16,12 +18,12 @@ function unlessOverloaded(error: unknown): void {
   if (!isOverloaded(error)) throw error;
 }
 
-/** Notices quickly that the database has gone silent. */
-function checkOfAnswers(store: Store): Check {
+/** Notices quickly that the database has gone silent. What it reads for that is the schema version. */
+function checkOfAnswers(store: Store, onSchema: (schema: Schema) => void): Check {
   let lastRoundTripAt = 0;
   store.onRoundTrip(() => (lastRoundTripAt = performance.now()));
   return async (stopping) => {
-    const read = store.meta.schemaVersion().catch(unlessOverloaded);
+    const read = store.meta.schema().then(onSchema, unlessOverloaded);
     // While other commands get their turn, the read is only queueing for a connection.
     for (let waitMs = SILENCE_LIMIT_MS; waitMs > 0 && !stopping.aborted;) {
       if (await within(waitMs, read, stopping)) return undefined;
@@ -48,8 +50,20 @@ function checkOfCommits(store: Store): Check {
   };
 }
 
+interface Watch extends Loop {
+  /** Resolves when a newer Hookline has shut this version out of the database, with a sentence that says so. */
+  becameTooOld: Promise<string>;
+}
+
 /** Tells the listener whenever the database stops or starts working. */
-export function watchDatabase({ store, log, metrics }: Context, onChange: (isUp: boolean) => void): Loop {
+export function watchDatabase({ store, log, metrics }: Context, onChange: (isUp: boolean) => void): Watch {
+  let onTooOld: (why: string) => void;
+  const becameTooOld = new Promise<string>((resolve) => (onTooOld = resolve));
+  function onSchema(schema: Schema): void {
+    const why = whyTooOld(schema);
+    if (why !== undefined) onTooOld(why);
+  }
+
   const failing = new Set<Check>();
   async function run(check: Check, stopping: AbortSignal): Promise<void> {
     const err = await check(stopping);
@@ -66,7 +80,7 @@ export function watchDatabase({ store, log, metrics }: Context, onChange: (isUp:
   }
 
   metrics.databaseUp.set(1);
-  const loops = [checkOfAnswers(store), checkOfCommits(store)].map((check) =>
+  const loops = [checkOfAnswers(store, onSchema), checkOfCommits(store)].map((check) =>
     repeat(
       SECOND,
       (stopping) => run(check, stopping),
@@ -74,6 +88,7 @@ export function watchDatabase({ store, log, metrics }: Context, onChange: (isUp:
     ),
   );
   return {
+    becameTooOld,
     async stop() {
       await Promise.all(loops.map((loop) => loop.stop()));
     },

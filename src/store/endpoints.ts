@@ -127,7 +127,7 @@ export class Endpoints {
   }
 
   async activeIn(orgIds: string[], now: Date, session?: Transaction): Promise<Endpoint[]> {
-    const options = { batchSize: orgIds.length * MAX_ACTIVE_ENDPOINTS + 1, hint: 'active', session };
+    const options = { batchSize: orgIds.length * MAX_ACTIVE_ENDPOINTS + 1, hint: 'activeByOrg', session };
     const endpoints = await this.read({ orgId: { $in: orgIds }, status: 'active' }, options);
     return endpoints.filter((endpoint) => !disabledReasonOf(endpoint, now));
   }

@@ -1,9 +1,20 @@
 import type { Collection, Db } from 'mongodb';
 import type { Transaction } from './queries.js';
 
-interface Row {
+export const INSTALLATION = 'installation';
+
+/** Where schema version 1 kept these facts. */
+export const VERSION_1_META = 'meta';
+
+export interface Schema {
+  /** The last migration that has finished, which is 0 for an empty database. */
+  version: number;
+  /** A process may run on the database only if it knows this schema version. */
+  oldestAllowed: number;
+}
+
+interface Row extends Partial<Schema> {
   _id: 'schema' | 'encryption' | 'welcome' | 'probe';
-  version?: number;
   keyIds?: string[];
   writes?: number;
 }
@@ -12,17 +23,21 @@ interface Row {
 export class Meta {
   private readonly rows: Collection<Row>;
 
-  constructor(db: Db) {
-    this.rows = db.collection('meta');
+  constructor(private readonly db: Db) {
+    this.rows = db.collection(INSTALLATION);
   }
 
-  /** 0 for an empty database. */
-  async schemaVersion(): Promise<number> {
-    return (await this.rows.findOne({ _id: 'schema' }))?.version ?? 0;
+  async schema(): Promise<Schema> {
+    const row = await this.rows.findOne({ _id: 'schema' });
+    if (row) return { version: row.version ?? 0, oldestAllowed: row.oldestAllowed ?? 0 };
+    // Version 1 made its collection only when it had finished its migration.
+    const found = await this.db.listCollections({ name: VERSION_1_META }, { nameOnly: true }).toArray();
+    return { version: found.length > 0 ? 1 : 0, oldestAllowed: 0 };
   }
 
-  async raiseSchemaVersion(version: number): Promise<void> {
-    await this.rows.updateOne({ _id: 'schema' }, { $max: { version } }, { upsert: true });
+  /** Lowers neither number, so a process that lags behind another undoes nothing. */
+  async raiseSchema(schema: Schema): Promise<void> {
+    await this.rows.updateOne({ _id: 'schema' }, { $max: schema }, { upsert: true });
   }
 
   /** The keys that processes encrypt with. On a new database that becomes the given one. */

@@ -78,23 +78,36 @@ test('every query of the main flows uses an index and has a limit on the server'
 });
 
 describe('the schema version', () => {
-  test('is raised by running each newer migration once, in order, and a newer database is refused', async () => {
+  test('is raised by running each newer migration once, in order, and says who may still start', async () => {
     const client = new MongoClient(freshDatabaseUri());
+    const start = (...migrations) => migrate(client.db(), migrations);
     const ran = [];
-    const [first, second] = [1, 2].map((number) => async () => void ran.push(number));
-    const broken = () => Promise.reject(new Error('Interrupted'));
-    await expect(migrate(client.db(), [first, broken])).rejects.toThrow('Interrupted');
-    for (let start = 0; start < 2; start++) await migrate(client.db(), [first, second]);
+    const [first, rolling, breaking] = [1, 1, 3].map((oldestAllowed, index) => ({
+      run: async () => void ran.push(index + 1),
+      oldestAllowed,
+    }));
+    const run = () => Promise.reject(new Error('Interrupted'));
+    await expect(start(first, { ...rolling, run })).rejects.toThrow('Interrupted');
+    for (let starts = 0; starts < 2; starts++) await start(first, rolling);
+    await start(first);
     expect(ran).toEqual([1, 2]);
-    await expect(migrate(client.db(), [first])).rejects.toThrow('has schema version 2');
+
+    await expect(start(first, rolling, { ...breaking, run })).rejects.toThrow('Interrupted');
+    await expect(start(first, rolling)).rejects.toThrow(
+      'knows schema version 3, and this one knows only up to 2',
+    );
+    await start(first, rolling, breaking);
+    expect(ran).toEqual([1, 2, 3]);
     await client.close();
   });
 
-  test('of a later Hookline stops the start', async () => {
-    const meta = hookline.db.collection('meta');
-    await meta.updateOne({ _id: 'schema' }, { $inc: { version: 1 } });
+  test('of a later Hookline stops the start only if that one says so', async () => {
+    const raise = ($inc) => hookline.db.collection('installation').updateOne({ _id: 'schema' }, { $inc });
+    await raise({ version: 1 });
+    await (await hookline.startPeer()).stop();
+    await raise({ oldestAllowed: 1 });
     await expect(hookline.startPeer()).rejects.toThrow('Run a newer Hookline');
-    await meta.updateOne({ _id: 'schema' }, { $inc: { version: -1 } });
+    await raise({ version: -1, oldestAllowed: -1 });
   });
 });
 

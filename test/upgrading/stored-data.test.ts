@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { afterAll, expect, test } from '@jest/globals';
 import { BSON, MongoClient } from 'mongodb';
 import { after, HOUR, MINUTE } from '../../src/rules/time.js';
+import { orgIdsAndKeptAnswers } from '../../src/store/migrations/2-org-ids-and-kept-answers.js';
 import { migrate, MIGRATIONS } from '../../src/store/migrations/migrate.js';
 import { collectionsHolding } from '../support/database.js';
 import { expectSigned } from '../support/expectations.js';
@@ -17,6 +18,9 @@ afterAll(() => receiver.close());
 const fixtureOf = (version) =>
   BSON.EJSON.parse(readFileSync(new URL(`../fixtures/schema-${version}.json`, import.meta.url), 'utf8'));
 
+/** No process of version 1 runs here, so there is none to wait for. */
+const migrateTo2 = (db) => orgIdsAndKeptAnswers(db, 0);
+
 /** Starts this build on a database of that version, at the time at which the fixture was saved. */
 async function withOpened(version, fixture, use: (hookline: Hookline, org: Tenant) => Promise<void>) {
   const uri = freshDatabaseUri();
@@ -30,6 +34,7 @@ async function withOpened(version, fixture, use: (hookline: Hookline, org: Tenan
     await collection.deleteMany();
     await collection.insertMany(rows);
   }
+  await migrate(client.db(), MIGRATIONS.with(1, { ...MIGRATIONS[1], run: migrateTo2 }));
   await client.close();
 
   const clock = new TestClock();
@@ -65,6 +70,22 @@ test.each([1, 2])('data stored in schema version %d opens whole and is delivered
   });
 });
 
+test('processes that migrate version 1 at once all succeed, keep its facts and shut it out', async () => {
+  const client = new MongoClient(freshDatabaseUri());
+  const db = client.db();
+  const { meta } = fixtureOf(1).collections;
+  await db.collection('meta').insertMany(meta);
+  await db.collection('endpoints').createIndex({ orgId: 1 }, { name: 'active' });
+  const notAgain = { ...MIGRATIONS[0], run: () => Promise.reject(new Error('Version 1 was not recognised')) };
+  await Promise.all([1, 2, 3].map(() => migrate(db, [notAgain, { ...MIGRATIONS[1], run: migrateTo2 }])));
+
+  const facts = meta.map((row) => (row._id === 'schema' ? { ...row, version: 2, oldestAllowed: 2 } : row));
+  expect(await db.collection('installation').find().toArray()).toEqual(expect.arrayContaining(facts));
+  await expect(db.collection('meta').findOne({ _id: 'schema' })).rejects.toThrow('Run a newer Hookline');
+  await expect(db.collection('endpoints').findOne({}, { hint: 'active' })).rejects.toThrow('hint');
+  await client.close();
+});
+
 test('the deletions that version 1 had begun are finished, and an org of its own is deleted whole', async () => {
   const fixture = fixtureOf(1);
   const { orgs, events } = fixture.collections;
@@ -91,7 +112,7 @@ test('the deletions that version 1 had begun are finished, and an org of its own
     expect(aboutAcme.map(({ data }) => data.orgId)).toEqual(['acme', 'acme']);
 
     // A migration that was interrupted runs again from its start.
-    await MIGRATIONS[1](db);
+    await migrateTo2(db);
     expect((await admin.ok('GET', '/v1/events?orgId=_hookline')).events).toEqual(aboutAcme);
 
     await admin.ok('DELETE', '/v1/orgs/acme');

@@ -31,6 +31,15 @@ function stopSignal(): Promise<undefined> {
   });
 }
 
+/** Resolves when the service cannot go on, with what to log. */
+function failureOf({ databaseExited, becameTooOld }: Service): Promise<{ message: string; cause: string }> {
+  return new Promise((resolve) => {
+    const failWith = (message: string) => (cause: string) => resolve({ message, cause });
+    void databaseExited?.then(failWith('The embedded database has ended, so Hookline stops too'));
+    void becameTooOld?.then(failWith('A newer Hookline has upgraded the database, so this one stops'));
+  });
+}
+
 export async function serve(): Promise<never> {
   const settings = readSettings(process.env);
   const output = new StandardOutput();
@@ -42,17 +51,17 @@ export async function serve(): Promise<never> {
     if (!(await within(START_PATIENCE_MS, Promise.allSettled([starting])))) process.exit(1);
   });
   const service = await starting;
-  const { grpcAddress, httpUrl, metricsUrl, firstKey, databaseExited } = service;
+  const { grpcAddress, httpUrl, metricsUrl, firstKey } = service;
   log.info({ roles: [...settings.roles], grpcAddress, httpUrl, metricsUrl }, 'Hookline is ready');
   if (firstKey) output.write(welcome(settings, service));
 
-  const cause = await Promise.race([signalled, ...(databaseExited ? [databaseExited] : [])]);
-  if (cause === undefined) log.info('Stopping once the open attempts have finished');
-  else log.error({ cause }, 'The embedded database has ended, so Hookline stops too');
+  const failure = await Promise.race([signalled, failureOf(service)]);
+  if (failure) log.error({ cause: failure.cause }, failure.message);
+  else log.info('Stopping once the open attempts have finished');
   await service.stop();
   log.info('Stopped');
 
   await output.flush(LAST_LINES_WAIT_MS);
   // Agenda leaves timers behind that would keep the process alive.
-  process.exit(cause === undefined ? 0 : 1);
+  process.exit(failure ? 1 : 0);
 }

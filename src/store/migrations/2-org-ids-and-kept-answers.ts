@@ -1,16 +1,25 @@
 import type { Db, IndexDescription } from 'mongodb';
+import { pause } from '../../concurrency/waiting.js';
 import { idFloor } from '../../rules/ids.js';
 import type { StoredEvent } from '../events.js';
 import { OPERATOR_ORG } from '../orgs.js';
 import { keyPrefixAbout, type Purge } from '../purges.js';
 import { startingWith } from '../queries.js';
+import { fenceOffVersion1 } from './fence-off-version-1.js';
 
 const BATCH = 500;
+
+/** An API of version 1 notices the fence within a second, and a worker's turn at a job lasts two. */
+const STRAGGLERS_STOP_MS = 3000;
 
 const indexes: Record<string, IndexDescription[]> = {
   orgs: [{ key: { publicId: 1 }, unique: true }],
   purges: [{ key: { deletedAt: 1 } }],
   keys: [{ key: { 'lapse.at': 1 }, name: 'lapsing', sparse: true }],
+  // Its key differs from that of `active`, which another process's first migration may be making at the same time.
+  endpoints: [
+    { key: { orgId: 1, status: 1 }, name: 'activeByOrg', partialFilterExpression: { status: 'active' } },
+  ],
   keptAnswers: [
     { key: { expiresAt: 1 }, expireAfterSeconds: 0 },
     { key: { orgId: 1 }, sparse: true },
@@ -72,7 +81,9 @@ async function labelOperatorEvents(db: Db): Promise<void> {
   }
 }
 
-export async function orgIdsAndKeptAnswers(db: Db): Promise<void> {
+export async function orgIdsAndKeptAnswers(db: Db, stragglersStopMs = STRAGGLERS_STOP_MS): Promise<void> {
+  const mayHaveStragglers = await fenceOffVersion1(db);
+  if (mayHaveStragglers) await pause(stragglersStopMs);
   await givePublicIds(db);
   await finishPurgesOfReusedIds(db);
   await labelOrderMarks(db);

@@ -1,28 +1,42 @@
 import type { Db } from 'mongodb';
-import { Meta } from '../meta.js';
+import { Meta, type Schema } from '../meta.js';
 import { initial } from './1-initial.js';
 import { orgIdsAndKeptAnswers } from './2-org-ids-and-kept-answers.js';
 
-export type Migration = (db: Db) => Promise<void>;
+export interface Migration {
+  run(db: Db): Promise<void>;
+  /** The oldest schema version whose processes may run during this migration and after it. */
+  oldestAllowed: number;
+}
 
 /**
  * The first leads to schema version 1, and so on. A released one never changes. Each must be safe to run
  * twice and from two processes at once, since it is recorded only when it has finished.
  */
-export const MIGRATIONS: Migration[] = [initial, orgIdsAndKeptAnswers];
+export const MIGRATIONS: Migration[] = [
+  { run: initial, oldestAllowed: 1 },
+  { run: orgIdsAndKeptAnswers, oldestAllowed: 2 },
+];
+
+/** Why a process that knows these migrations must not run on the database, if it must not. */
+export function whyTooOld({ oldestAllowed }: Schema, migrations = MIGRATIONS): string | undefined {
+  if (migrations.length >= oldestAllowed) return undefined;
+  return (
+    `The database needs a Hookline that knows schema version ${oldestAllowed}, and this one knows only up to ` +
+    `${migrations.length}. Run a newer Hookline, or restore a backup from before the upgrade.`
+  );
+}
 
 export async function migrate(db: Db, migrations = MIGRATIONS): Promise<void> {
   const meta = new Meta(db);
-  const found = await meta.schemaVersion();
-  if (found > migrations.length) {
-    throw new Error(
-      `The database has schema version ${found}, and this Hookline knows only up to ${migrations.length}. ` +
-        'Run a newer Hookline, or restore a backup from before the upgrade.',
-    );
-  }
+  const found = await meta.schema();
+  const refusal = whyTooOld(found, migrations);
+  if (refusal !== undefined) throw new Error(refusal);
   for (const [index, migration] of migrations.entries()) {
-    if (index < found) continue;
-    await migration(db);
-    await meta.raiseSchemaVersion(index + 1);
+    if (index < found.version) continue;
+    // Beforehand, so that no older process starts on data that is half migrated.
+    await meta.raiseSchema({ version: index, oldestAllowed: migration.oldestAllowed });
+    await migration.run(db);
+    await meta.raiseSchema({ version: index + 1, oldestAllowed: migration.oldestAllowed });
   }
 }
