@@ -2,7 +2,7 @@ import type { Db } from 'mongodb';
 import { groupBy } from '../../src/rules/group-by.js';
 import type { Delivery } from '../../src/store/delivery-row.js';
 import type { StoredEvent } from '../../src/store/events.js';
-import type { Endpoint, Ledger } from './ledger.js';
+import type { Arrival, Endpoint, Ledger } from './ledger.js';
 
 const arrivalsByEvent = ({ arrivals }: Endpoint) => groupBy(arrivals, ({ eventId }) => eventId);
 
@@ -16,8 +16,11 @@ function* losses(ledger: Ledger, endpoint: Endpoint, deliveries: Delivery[]) {
   }
 }
 
-function* wrongRecords(endpoint: Endpoint, deliveries: Delivery[]) {
+function* wrongRecords(ledger: Ledger, endpoint: Endpoint, deliveries: Delivery[]) {
   const attempts = new Map(deliveries.map((each) => [each.eventId, each.attempts.length]));
+  for (const { eventId } of ledger.owedTo(endpoint)) {
+    if (!attempts.has(eventId)) yield `${eventId} has no delivery on record`;
+  }
   for (const [eventId, { length }] of arrivalsByEvent(endpoint)) {
     const recorded = attempts.get(eventId) ?? 0;
     if (length > recorded) yield `${eventId} was sent ${length} times with ${recorded} attempts on record`;
@@ -45,9 +48,10 @@ function* crowding(endpoint: Endpoint) {
   const limit = endpoint.ordered ? 1 : endpoint.maxConcurrency;
   if (limit === undefined) return;
   const singles = [...arrivalsByEvent(endpoint).values()].filter(({ length }) => length === 1).flat();
-  for (const { eventId, at } of singles) {
-    const open = singles.filter((other) => other.at <= at && at < (other.answeredAt ?? Infinity)).length;
-    if (open > limit) yield `${eventId} made ${open} requests at once`;
+  let open: Arrival[] = [];
+  for (const arrival of singles.sort((a, b) => a.at - b.at)) {
+    open = [...open, arrival].filter(({ answeredAt = Infinity }) => arrival.at < answeredAt);
+    if (open.length > limit) yield `${arrival.eventId} made ${open.length} requests at once`;
   }
 }
 
@@ -84,22 +88,18 @@ export async function audit(ledger: Ledger, db: Db) {
     .collection<StoredEvent>('events')
     .find({ orgId: { $ne: '_hookline' } })
     .toArray();
-  const result = {
-    duplicates: 0,
-    losses: [] as string[],
-    breaches: [...ledger.wrongAnswers, ...doubledEmits(events)],
-  };
-  for (const endpoint of ledger.endpoints) {
-    const own = deliveries.filter(({ endpointId }) => endpointId === endpoint.id);
-    const breaches = [
-      ...wrongRecords(endpoint, own),
+  const byEndpoint = groupBy(deliveries, ({ endpointId }) => endpointId);
+  const ownOf = ({ id }: Endpoint) => byEndpoint.get(id) ?? [];
+  const breachesAt = (endpoint: Endpoint) =>
+    [
+      ...wrongRecords(ledger, endpoint, ownOf(endpoint)),
       ...overtakings(ledger, endpoint),
       ...crowding(endpoint),
-      ...speeding(endpoint, own),
-    ];
-    result.duplicates += countDuplicates(endpoint);
-    result.losses.push(...losses(ledger, endpoint, own));
-    result.breaches.push(...breaches.map((breach) => `${endpoint.name}: ${breach}`));
-  }
-  return result;
+      ...speeding(endpoint, ownOf(endpoint)),
+    ].map((breach) => `${endpoint.name}: ${breach}`);
+  return {
+    duplicates: ledger.endpoints.reduce((sum, endpoint) => sum + countDuplicates(endpoint), 0),
+    losses: ledger.endpoints.flatMap((endpoint) => [...losses(ledger, endpoint, ownOf(endpoint))]),
+    breaches: [...ledger.wrongAnswers, ...doubledEmits(events), ...ledger.endpoints.flatMap(breachesAt)],
+  };
 }

@@ -15,6 +15,7 @@ import { Ledger, type Arrival, type Endpoint, type EndpointSettings } from './le
 
 const TEN_QUICK_ATTEMPTS = Array(9).fill('500ms').join();
 const SETTLING_MS = 120_000;
+const MOST_SHOWN = 100;
 
 interface StartOptions {
   env?: Record<string, string>;
@@ -114,38 +115,55 @@ export class Rig {
     return ids;
   }
 
-  /** Waits until nothing is pending. If that never happens, the audit says what is left. */
-  async settled() {
-    const isSettled = async () => !(await this.deliveries.findOne({ status: 'pending' }));
-    await until(isSettled, SETTLING_MS).catch(() => undefined);
+  /** Waits until every delivery that is owed has ended. If that never happens, the audit says what is left. */
+  async settled(timeoutMs = SETTLING_MS) {
+    const deadline = Date.now() + timeoutMs;
+    for (const endpoint of this.ledger.endpoints)
+      await until(() => this.hasSettled(endpoint), deadline - Date.now()).catch(() => undefined);
+  }
+
+  /** An attempt that is under way need not have a row, so the absence of pending rows would prove nothing. */
+  private async hasSettled(endpoint: Endpoint) {
+    const own = { orgId: endpoint.org.orgId, endpointId: endpoint.id };
+    if (await this.deliveries.findOne({ ...own, status: 'pending' })) return false;
+    const rows = await this.deliveries.find(own, { projection: { eventId: 1, status: 1 } }).toArray();
+    const ended = new Set(rows.filter(({ status }) => status !== 'pending').map(({ eventId }) => eventId));
+    // The receiver also knows of events whose acknowledgement was lost.
+    const known = [...this.ledger.owedTo(endpoint), ...endpoint.arrivals];
+    return ended.size === rows.length && known.every(({ eventId }) => ended.has(eventId));
   }
 }
 
 interface ScenarioOptions {
   uri?: string;
   allowsDuplicates?: boolean;
+  settlingMs?: number;
 }
 
 /** Plays faults, lets Hookline settle with no help, prints the count and checks the promise. */
 export async function scenario(
   name: string,
   play: (rig: Rig) => Promise<string | void>,
-  { uri = freshDatabaseUri(), allowsDuplicates = true }: ScenarioOptions = {},
+  { uri = freshDatabaseUri(), allowsDuplicates = true, settlingMs }: ScenarioOptions = {},
 ) {
   const rig = new Rig(new Dice(name), uri, await startReceiver());
   const { acknowledged, faults } = rig.ledger;
   const print = (text: string) => process.stderr.write(`${name}: seed ${SEED}, ${text}\n`);
+  const seconds = stopwatch();
   try {
     const remark = await play(rig).catch((error) => {
       print('did not finish');
       throw error;
     });
-    await rig.settled();
+    await rig.settled(settlingMs);
     const { duplicates, losses, breaches } = await audit(rig.ledger, rig.db);
     const counts = `events ${acknowledged.length}, faults ${faults.length}, duplicates ${duplicates}`;
-    print(`${counts}, losses ${losses.length}${remark ? ` (${remark})` : ''}`);
+    print(`${counts}, losses ${losses.length}, ${seconds()} s${remark ? ` (${remark})` : ''}`);
 
-    expect({ losses, breaches }).toEqual({ losses: [], breaches: [] });
+    expect({ losses: losses.slice(0, MOST_SHOWN), breaches: breaches.slice(0, MOST_SHOWN) }).toEqual({
+      losses: [],
+      breaches: [],
+    });
     expect(acknowledged.length).toBeGreaterThan(0);
     if (!allowsDuplicates) expect(duplicates).toBe(0);
     // A process that nobody ended must have lived through it all.
