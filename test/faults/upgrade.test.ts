@@ -1,0 +1,140 @@
+// Upgrades from the released build. These scenarios mostly wait, so they run side by side.
+import { expect, test } from '@jest/globals';
+import { buildCommit, distFile } from '../../bench/rig/build.js';
+import { testEnvironment } from '../support/environment.js';
+import { spawnHookline } from '../support/process.js';
+import { deferred, until } from '../support/until.js';
+import { scenario, stopwatch, type Rig } from './rig.js';
+
+const VERSION_0_1_0 = 'fecd30b';
+const command = [process.execPath, distFile(await buildCommit(VERSION_0_1_0), 'src/cli/main.js'), 'serve'];
+
+const startReleased = (rig: Rig, roles: string) =>
+  rig.start({ command, env: { HOOKLINE_ROLES: roles, HOOKLINE_RETRY_SCHEDULE: '100ms' } });
+
+/** Starts this build, and kills it in place of the first command to the database that holds the text. */
+async function killMigrationAt(rig: Rig, text: string) {
+  const proxy = await rig.proxyDatabase();
+  const reached = proxy.goSilentAt(text).then(() => 'reached');
+  const migrating = spawnHookline({ ...testEnvironment(rig.uri), ...proxy.env });
+  rig.cleanUps.push(migrating.kill);
+  expect(await Promise.race([reached, migrating.exited.then(migrating.output)])).toBe('reached');
+  await migrating.kill();
+  rig.ledger.faults.push('migration killed');
+  expect(migrating.output()).not.toContain('Hookline is ready');
+}
+
+test.concurrent('what 0.1.0 left waiting, open and failed is delivered, though the migration is killed', () =>
+  scenario('upgrade', async (rig) => {
+    const released = await startReleased(rig, 'api,worker,gateway');
+    let isUpgraded = false;
+    const org = await rig.newOrg();
+    const failed = await rig.register(org, 'failed', { answer: () => (isUpgraded ? 200 : 500) });
+    const delivered = await rig.register(org, 'delivered');
+    await rig.emit(org, 3);
+    await Promise.all([org.drained(failed), org.drained(delivered)]);
+    expect(await org.deliveries(failed, 'status=failed')).toHaveLength(3);
+
+    const busy = await rig.newOrg();
+    const hangs = () => (isUpgraded ? 200 : undefined);
+    const open = await rig.register(busy, 'open', { answer: hangs });
+    const queued = await rig.register(busy, 'queued', { answer: hangs, ordered: true });
+    const retried = await rig.register(busy, 'retried', {
+      answer: (_, response) => (isUpgraded ? 200 : (response.setHeader('retry-after', 15), 503)),
+    });
+    const ids = await rig.emit(busy, 3);
+    for (const id of ids) await busy.attempted(retried, { id });
+    await until(() => open.arrivals.length === 3 && queued.arrivals.length === 1);
+    await rig.end(released, 'SIGKILL');
+    isUpgraded = true;
+
+    const history = () =>
+      Promise.all([
+        rig.db.collection('events').find({ orgId: org.orgId }).toArray(),
+        rig.deliveries.find({ endpointId: delivered.id }).toArray(),
+      ]);
+    const before = await history();
+    // In the middle of shutting 0.1.0 out, and again when the rows have been changed and the indexes are being built.
+    for (const text of ['viewOn', 'activeByOrg']) await killMigrationAt(rig, text);
+    const seconds = stopwatch();
+    const { httpUrl } = await rig.start();
+    const taken = seconds();
+    expect(await history()).toEqual(before);
+
+    expect(await org.at(httpUrl).ok('POST', `/v1/webhooks/${failed.id}/replay`)).toMatchObject({
+      replayed: 3,
+    });
+    await rig.settled();
+    expect(open.arrivals).toHaveLength(6);
+    expect(queued.arrivals.map(({ eventId }) => eventId)).toEqual([ids[0], ...ids]);
+    return `migrated and serving ${taken} s after its start`;
+  }),
+);
+
+test.concurrent('a 0.1.0 that was left running can do nothing, and none starts', () =>
+  scenario(
+    'stragglers',
+    async (rig) => {
+      const api = await startReleased(rig, 'api,gateway');
+      const org = await rig.newOrg();
+      const endpoint = await rig.register(org, 'plain');
+      const [eventId] = await rig.emit(org, 1);
+
+      const upgraded = org.at((await rig.start({ env: { HOOKLINE_ROLES: 'api,gateway' } })).httpUrl);
+      rig.ledger.faults.push('not stopped');
+      const path = `/v1/webhooks/${endpoint.id}`;
+      const before = await upgraded.ok('GET', '/v1/webhooks');
+      const refusals = await Promise.all([
+        org.post('/v1/events', { type: 'invoice.paid', data: 'late' }),
+        org.post(`${path}/replay`, { eventId }),
+        org.post(`${path}/recover`, { since: new Date(0), includeMissed: true }),
+        org.post(`${path}/test`, {}),
+        org.patch(path, { description: 'changed' }),
+        org.delete(path),
+        org.post('/v1/webhooks', { url: rig.receiver.inbox().url }),
+        org.get('/readyz'),
+      ]);
+      expect(refusals.map(({ status }) => status)).toEqual(refusals.map(() => 503));
+      expect(api.output()).toContain('Hookline 0.1.0 must not run on it');
+      expect(await upgraded.ok('GET', '/v1/webhooks')).toEqual(before);
+      expect((await upgraded.ok('GET', '/v1/events')).events).toHaveLength(rig.ledger.acknowledged.length);
+
+      const late = spawnHookline(testEnvironment(rig.uri), { command });
+      rig.cleanUps.push(late.kill);
+      expect([await late.exited, late.output()]).toEqual([
+        1,
+        expect.stringContaining('This database has been upgraded, and Hookline 0.1.0 must not run on it'),
+      ]);
+      await rig.start();
+    },
+    { allowsDuplicates: false },
+  ),
+);
+
+test.concurrent('a process runs beside a newer schema until that shuts it out, and then stops cleanly', () =>
+  scenario(
+    'too old',
+    async (rig) => {
+      const server = await rig.start();
+      const raise = ($inc) => rig.db.collection('installation').updateOne({ _id: 'schema' }, { $inc });
+      await raise({ version: 1 });
+      // This one starts on the newer schema, and meanwhile the first reads the version again.
+      const peer = await rig.start();
+      const org = await rig.newOrg();
+      const answered = deferred<number>();
+      const held = await rig.register(org, 'held', { answer: () => answered.promise });
+      await rig.emit(org, 1);
+      await until(() => held.arrivals.length === 1);
+      const line = /"level":"error".*Run a newer Hookline.*has upgraded the database, so this one stops/;
+      expect(server.output()).not.toMatch(line);
+
+      await raise({ oldestAllowed: 1 });
+      rig.ledger.faults.push('shut out');
+      await until(() => line.test(server.output()));
+      answered.resolve(200);
+      expect(await Promise.all([server.exited, peer.exited])).toEqual([1, 1]);
+      rig.servers.length = 0;
+    },
+    { allowsDuplicates: false, settlingMs: 1000 },
+  ),
+);
