@@ -18,7 +18,7 @@ inputs:
       - hookline.v1.item_results
 plugins:
   - local: node_modules/.bin/protoc-gen-ts_proto
-    out: clients/typescript/src/gen
+    out: src/contract/gen
     strategy: all
     opt:
       - outputServices=grpc-js

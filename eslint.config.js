@@ -13,6 +13,18 @@ const server = layers.slice(layers.indexOf('api'), layers.indexOf('telemetry'));
 const outOfReach = { gateway: server, portal: [...server, 'telemetry', 'contract'] };
 // `app` starts the embedded database, and so must make it a replica set.
 const packageOwners = { mongodb: ['store', 'app'], agenda: ['jobs'] };
+// These two call the server as any user does, and may use the TypeScript client for that.
+const clientUsers = ['cli', 'gateway'];
+
+const clientImports = (layer) =>
+  clientUsers.includes(layer)
+    ? { regex: '/clients/.*/gen/', message: 'Generated code comes from src/contract/gen.' }
+    : { regex: '/clients/', message: `Only ${clientUsers.join(' and ')} import from clients.` };
+
+const restrictImports = (files, restrictions) => ({
+  files: [files],
+  rules: { 'no-restricted-imports': ['error', restrictions] },
+});
 
 function importRules(layer, index) {
   const forbidden = [...layers.slice(0, index), ...(outOfReach[layer] ?? [])];
@@ -23,7 +35,7 @@ function importRules(layer, index) {
   const paths = Object.entries(packageOwners)
     .filter(([, owners]) => !owners.includes(layer))
     .map(([name, [owner]]) => ({ name, message: `Only ${owner} imports ${name}.` }));
-  return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns, paths }] } };
+  return restrictImports(`src/${layer}/**`, { patterns: [...patterns, clientImports(layer)], paths });
 }
 
 export default defineConfig(
@@ -45,4 +57,5 @@ export default defineConfig(
     },
   },
   layers.map(importRules),
+  restrictImports('src/*.ts', { patterns: [clientImports()] }),
 );

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { buildDescriptorSet } from './descriptors.js';
 import { generateGo, generatePython } from './stubs.js';
 import { printValidateProto } from './validate-proto.js';
@@ -7,6 +7,7 @@ import { printValidateProto } from './validate-proto.js';
 /** Every file in these folders is generated, and no other file is. */
 export const generatedFolders = [
   'proto/gen',
+  'src/contract/gen',
   'clients/typescript/src/gen',
   'clients/python/src/hookline/gen',
   'clients/go/gen',
@@ -19,6 +20,11 @@ export function generateAll() {
   writeFileSync('proto/gen/buf/validate/validate.proto', printValidateProto());
   writeFileSync('proto/gen/hookline.binpb', buildDescriptorSet());
   execFileSync('node_modules/.bin/buf', ['generate'], { stdio: 'inherit' });
+  // The client is packed alone, so it has a copy of its own. Only the gateway calls the health service.
+  cpSync('src/contract/gen', 'clients/typescript/src/gen', {
+    recursive: true,
+    filter: (path) => !path.endsWith('health'),
+  });
   generatePython('clients/python/src');
   generateGo('clients/go');
 }

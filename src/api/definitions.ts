@@ -1,8 +1,8 @@
 import type { DescMethod } from '@bufbuild/protobuf';
 import type { MethodDefinition } from '@grpc/grpc-js';
-import { AccessServiceService } from '../../clients/typescript/src/gen/hookline/v1/access.js';
-import { EventServiceService } from '../../clients/typescript/src/gen/hookline/v1/event.js';
-import { WebhookServiceService } from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import { AccessServiceService } from '../contract/gen/hookline/v1/access.js';
+import { EventServiceService } from '../contract/gen/hookline/v1/event.js';
+import { WebhookServiceService } from '../contract/gen/hookline/v1/webhook.js';
 
 /** The generated encoders and decoders of every RPC. */
 export const definitions = { ...AccessServiceService, ...EventServiceService, ...WebhookServiceService };

@@ -1,7 +1,7 @@
-import type * as access from '../../clients/typescript/src/gen/hookline/v1/access.js';
-import type * as delivery from '../../clients/typescript/src/gen/hookline/v1/delivery.js';
-import type * as event from '../../clients/typescript/src/gen/hookline/v1/event.js';
-import type * as webhook from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import type * as access from '../contract/gen/hookline/v1/access.js';
+import type * as delivery from '../contract/gen/hookline/v1/delivery.js';
+import type * as event from '../contract/gen/hookline/v1/event.js';
+import type * as webhook from '../contract/gen/hookline/v1/webhook.js';
 import { REDACTED } from '../manage/endpoint-settings.js';
 import { publicOrgId } from '../rules/org-ids.js';
 import { notBefore } from '../rules/time.js';

@@ -1,4 +1,4 @@
-import type { EmitEventRequest } from '../../clients/typescript/src/gen/hookline/v1/event.js';
+import type { EmitEventRequest } from '../contract/gen/hookline/v1/event.js';
 import type { Emit } from '../intake/emit.js';
 import { MAX_DATA_BYTES, MAX_DATA_DEPTH } from '../rules/envelope.js';
 import { invalid, Refusal, tooLarge } from '../rules/errors.js';

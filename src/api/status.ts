@@ -1,11 +1,7 @@
 import { Metadata, status, type StatusObject } from '@grpc/grpc-js';
-import {
-  BadRequest,
-  ErrorInfo,
-  RetryInfo,
-} from '../../clients/typescript/src/gen/google/rpc/error_details.js';
-import { Status } from '../../clients/typescript/src/gen/google/rpc/status.js';
-import type { ErrorBody } from '../../clients/typescript/src/gen/hookline/v1/event.js';
+import { BadRequest, ErrorInfo, RetryInfo } from '../contract/gen/google/rpc/error_details.js';
+import { Status } from '../contract/gen/google/rpc/status.js';
+import type { ErrorBody } from '../contract/gen/hookline/v1/event.js';
 import { Refusal, type ErrorCode } from '../rules/errors.js';
 import { isOutage, isOverloaded } from '../store/errors.js';
 import type { Log } from '../telemetry/log.js';

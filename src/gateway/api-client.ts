@@ -3,8 +3,8 @@ import { fromServiceError, HooklineError } from '../../clients/typescript/src/er
 import {
   HealthCheckResponse_ServingStatus as ServingStatus,
   HealthService,
-} from '../../clients/typescript/src/gen/health/v1/health.js';
-import { AccessServiceService } from '../../clients/typescript/src/gen/hookline/v1/access.js';
+} from '../contract/gen/health/v1/health.js';
+import { AccessServiceService } from '../contract/gen/hookline/v1/access.js';
 import { Refusal, type ErrorCode } from '../rules/errors.js';
 import { openApiChannel } from './api-channel.js';
 

@@ -1,4 +1,4 @@
-import type { AccessServiceService } from '../../../clients/typescript/src/gen/hookline/v1/access.js';
+import type { AccessServiceService } from '../../contract/gen/hookline/v1/access.js';
 import { createKey, revokeKey, setScopes, type KeyChange } from '../../manage/keys.js';
 import { createOrg, deleteOrg, findOrg } from '../../manage/orgs.js';
 import { createPortalLink } from '../../manage/portal-links.js';

@@ -1,4 +1,4 @@
-import type { EventServiceService } from '../../../clients/typescript/src/gen/hookline/v1/event.js';
+import type { EventServiceService } from '../../contract/gen/hookline/v1/event.js';
 import {
   createEventType,
   deleteEventType,

@@ -1,8 +1,5 @@
-import type {
-  DeliveryStatus as StatusName,
-  StatsBucket,
-} from '../../../clients/typescript/src/gen/hookline/v1/delivery.js';
-import type { WebhookServiceService } from '../../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import type { DeliveryStatus as StatusName, StatsBucket } from '../../contract/gen/hookline/v1/delivery.js';
+import type { WebhookServiceService } from '../../contract/gen/hookline/v1/webhook.js';
 import { FairBudget } from '../../concurrency/fair-budget.js';
 import { findEndpoint } from '../../manage/endpoints.js';
 import type { DeliveryStatus } from '../../rules/delivery-state.js';

@@ -5,7 +5,7 @@ import type {
   EmitEventResponse,
   EmitResult as ResultMessage,
   EventServiceService,
-} from '../../../clients/typescript/src/gen/hookline/v1/event.js';
+} from '../../contract/gen/hookline/v1/event.js';
 import { registry } from '../../contract/descriptors.js';
 import type { Accepted, Emit } from '../../intake/emit.js';
 import type { Context } from '../../context.js';

@@ -1,4 +1,4 @@
-import type { EventServiceService } from '../../../clients/typescript/src/gen/hookline/v1/event.js';
+import type { EventServiceService } from '../../contract/gen/hookline/v1/event.js';
 import { findTestEvent } from '../../delivery/test-send.js';
 import { dataOf } from '../../rules/envelope.js';
 import { notFound } from '../../rules/errors.js';

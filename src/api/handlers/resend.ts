@@ -1,4 +1,4 @@
-import type { WebhookServiceService } from '../../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import type { WebhookServiceService } from '../../contract/gen/hookline/v1/webhook.js';
 import { Tally } from '../../concurrency/tally.js';
 import { awaitTestResult } from '../../delivery/test-send.js';
 import { orderTestSend, replay, startRecovery } from '../../manage/resend.js';

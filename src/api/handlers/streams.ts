@@ -1,11 +1,8 @@
-import type {
-  StreamEventsRequest,
-  StreamEventsResponse,
-} from '../../../clients/typescript/src/gen/hookline/v1/event.js';
+import type { StreamEventsRequest, StreamEventsResponse } from '../../contract/gen/hookline/v1/event.js';
 import type {
   StreamAttemptsRequest,
   StreamAttemptsResponse,
-} from '../../../clients/typescript/src/gen/hookline/v1/webhook.js';
+} from '../../contract/gen/hookline/v1/webhook.js';
 import { Batcher } from '../../concurrency/batcher.js';
 import { findEndpoint } from '../../manage/endpoints.js';
 import { notFound } from '../../rules/errors.js';

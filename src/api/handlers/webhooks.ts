@@ -2,7 +2,7 @@ import type {
   CreateWebhookRequest,
   UpdateWebhookRequest,
   WebhookServiceService,
-} from '../../../clients/typescript/src/gen/hookline/v1/webhook.js';
+} from '../../contract/gen/hookline/v1/webhook.js';
 import type { EndpointSettings } from '../../manage/endpoint-settings.js';
 import * as endpoints from '../../manage/endpoints.js';
 import { DAY, SECOND } from '../../rules/time.js';
