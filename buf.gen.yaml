@@ -9,6 +9,7 @@ inputs:
       - node_modules/grpc-health-check/proto/health
     exclude_types:
       - buf.validate.field
+      - buf.validate.message
       - google.api.http
       - hookline.v1.permission
       - hookline.v1.Permission
@@ -16,6 +17,7 @@ inputs:
       - hookline.v1.json_text
       - hookline.v1.http_header
       - hookline.v1.item_results
+      - hookline.v1.credential
 plugins:
   - local: node_modules/.bin/protoc-gen-ts_proto
     out: src/contract/gen

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { fromBinary, toBinary } from '@bufbuild/protobuf';
+import { fromBinary } from '@bufbuild/protobuf';
 import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
 
 const sources = [
@@ -23,5 +23,5 @@ export function buildDescriptorSet() {
   for (const file of set.file) {
     if (file.package !== 'hookline.v1') file.sourceCodeInfo = undefined;
   }
-  return toBinary(FileDescriptorSetSchema, set);
+  return set;
 }

@@ -1,12 +1,13 @@
 import type * as access from '../contract/gen/hookline/v1/access.js';
 import type * as delivery from '../contract/gen/hookline/v1/delivery.js';
 import type * as event from '../contract/gen/hookline/v1/event.js';
-import type * as webhook from '../contract/gen/hookline/v1/webhook.js';
-import { REDACTED } from '../manage/endpoint-settings.js';
+import { Webhook } from '../contract/gen/hookline/v1/webhook.js';
+import { webhookOptions } from '../contract/gen/webhook-options.js';
+import { optionsToMessage } from '../contract/option-values.js';
 import { publicOrgId } from '../rules/org-ids.js';
 import { notBefore } from '../rules/time.js';
 import type { Attempt, DeliverySummary } from '../store/delivery-row.js';
-import { disablingOf, type Endpoint } from '../store/endpoints.js';
+import { disablingOf, readableOptionsOf, type Endpoint } from '../store/endpoints.js';
 import type { EventType } from '../store/event-types.js';
 import type { EventSummary } from '../store/events.js';
 import type { Key } from '../store/keys.js';
@@ -42,34 +43,23 @@ export function eventTypeMessage({
   return { name: _id, description, schemaJson: schema, exampleJson: example, createdAt };
 }
 
-export function webhookMessage(endpoint: Endpoint, now: Date): webhook.Webhook {
-  const { _id, orgId, url, eventTypes, description, keyId, createdAt, thin, signatures } = endpoint;
-  const { contactEmail, maxConcurrency, rateLimit, ordered, previousSecretExpiresAt: overlapEnd } = endpoint;
+export function webhookMessage(endpoint: Endpoint, now: Date): Webhook {
+  const { _id, orgId, keyId, createdAt, signatures, previousSecretExpiresAt: overlapEnd } = endpoint;
   const { reason, at: disabledAt } = disablingOf(endpoint, now) ?? {};
-  return {
+  return Webhook.create({
+    ...optionsToMessage(webhookOptions, readableOptionsOf(endpoint)),
     id: _id,
     orgId: publicOrgId(orgId),
-    url,
-    eventTypes,
-    description,
     status: toEnum('WEBHOOK_STATUS', reason ? 'disabled' : 'active'),
     disabledReason: reason && toEnum('DISABLED_REASON', reason),
     keyId,
     createdAt,
-    headers: Object.fromEntries(endpoint.headerNames.map((name) => [name, REDACTED])),
-    filterJson: endpoint.filter,
-    thin,
-    signatures: signatures.map((scheme) => toEnum('SIGNATURE_SCHEME', scheme)),
     publicKey: signatures.includes('ed25519') ? endpoint.publicKey : undefined,
-    contactEmail,
-    maxConcurrency,
-    rateLimit,
-    ordered,
     disabledAt,
     updatedAt: notBefore(disabledAt ?? createdAt, endpoint.updatedAt ?? createdAt),
     failingSince: endpoint.health?.failingSince,
     previousSecretExpiresAt: overlapEnd && overlapEnd > now ? overlapEnd : undefined,
-  };
+  });
 }
 
 export function deliveryMessage(row: DeliverySummary, attempts: Attempt[] = []): delivery.Delivery {

@@ -1,26 +1,19 @@
 import type { Context } from '../context.js';
+import {
+  optionKeepingCredential,
+  withKeptCredentials,
+  withoutSecretOptions,
+} from '../contract/credentials.js';
+import { webhookOptions, type SecretOptions, type WebhookOptions } from '../contract/gen/webhook-options.js';
 import { checkCustomHeaders } from '../rules/custom-headers.js';
 import { invalid, type Violation } from '../rules/errors.js';
 import { parseFilter } from '../rules/filter.js';
 import { newSigningKeyPair } from '../rules/secrets.js';
 import { judgeUrl } from '../rules/url-policy.js';
-import type { Credentials, Endpoint } from '../store/endpoints.js';
+import { redactedFieldsOf, type Credentials, type Endpoint, type Stored } from '../store/endpoints.js';
 
 /** What a customer chooses about an endpoint. */
-export type EndpointSettings = Pick<Credentials, 'headers'> &
-  Pick<
-    Endpoint,
-    | 'url'
-    | 'eventTypes'
-    | 'description'
-    | 'filter'
-    | 'thin'
-    | 'signatures'
-    | 'contactEmail'
-    | 'maxConcurrency'
-    | 'rateLimit'
-    | 'ordered'
-  >;
+export type EndpointSettings = Stored<WebhookOptions>;
 
 export interface SettingsUpdate {
   settings: Partial<EndpointSettings>;
@@ -28,14 +21,11 @@ export interface SettingsUpdate {
   byLink: boolean;
 }
 
-/** What a custom header's value reads as. Sent back, it keeps the stored value. */
-export const REDACTED = '[redacted]';
-
 function refuse(field: string, { path, message }: Violation): never {
   throw invalid(path ? `${field}.${path}` : field, message);
 }
 
-/** Checks what the contract's annotations cannot, except the headers, which `sealSettings` checks. */
+/** Checks what the contract's annotations cannot, except credentials, which `sealSettings` checks. */
 export function checkSettings({ policy }: Context, { url, filter }: Partial<EndpointSettings>): void {
   const verdict = url === undefined ? undefined : judgeUrl(url, policy.allowedOrigins);
   if (verdict && 'refusal' in verdict) throw invalid('url', verdict.refusal);
@@ -44,49 +34,46 @@ export function checkSettings({ policy }: Context, { url, filter }: Partial<Endp
 }
 
 /**
- * Nobody can read a stored header, so nobody may have it sent to a place of their choosing either. A portal link may
- * not even change the path, since a shared host tells its customers apart by that.
+ * Nobody can read a stored credential, so nobody may have it sent to a place of their choosing either. A portal link
+ * may not even change the path, since a shared host tells its customers apart by that.
  */
-export function refuseCarryingCredentials(endpoint: Endpoint, { settings, byLink }: SettingsUpdate): void {
-  const { url = endpoint.url, headers } = settings;
+export function refuseCarryingCredentials(
+  endpoint: Endpoint,
+  stored: Credentials,
+  { settings, byLink }: SettingsUpdate,
+): void {
+  const { url = endpoint.url } = settings;
   const moves = byLink ? url !== endpoint.url : new URL(url).origin !== new URL(endpoint.url).origin;
-  const keepsAny = headers ? Object.values(headers).includes(REDACTED) : endpoint.headerNames.length > 0;
-  if (!moves || !keepsAny) return;
+  const kept = moves && optionKeepingCredential(webhookOptions, settings, stored);
+  if (!kept) return;
+  const values = kept.container ? 'their values' : 'its value';
   const when = byLink ? 'when the URL changes' : 'when the URL moves to another origin';
-  throw invalid('headers', `must be given again with their values, or cleared, ${when}`);
+  throw invalid(kept.path, `must be given again with ${values}, or cleared, ${when}`);
 }
 
-function withKeptValues(
-  headers: Record<string, string>,
-  stored: Record<string, string>,
-): Record<string, string> {
-  const storedValues = new Map(Object.entries(stored));
-  return Object.fromEntries(
-    Object.entries(headers).map(([name, value]) => {
-      const kept = value === REDACTED ? storedValues.get(name) : value;
-      if (kept === undefined) throw invalid(`headers.${name}`, 'has no stored value to keep');
-      return [name, kept];
-    }),
-  );
+/** The settings that are stored as they are. `sealSettings` takes the others. */
+export function plainSettings<Settings extends Partial<EndpointSettings>>(settings: Settings) {
+  return withoutSecretOptions(webhookOptions, settings) as Omit<Settings, keyof SecretOptions>;
 }
 
-/** The fields that follow from an endpoint's secrets, custom headers and signature schemes. */
+/** The fields that follow from an endpoint's secrets and signature schemes, and from the credentials in `settings`. */
 export function sealSettings(
   { store, policy }: Context,
   endpoint: Pick<Endpoint, '_id' | 'publicKey' | 'signatures'>,
   stored: Credentials,
-  newHeaders?: Record<string, string>,
-): Pick<Endpoint, 'credentials' | 'headerNames' | 'publicKey'> {
-  const headers = newHeaders ? withKeptValues(newHeaders, stored.headers) : stored.headers;
-  const violation = newHeaders && checkCustomHeaders(headers, policy.signatureHeader);
+  settings: Partial<EndpointSettings> = {},
+): Pick<Endpoint, 'credentials' | 'headerNames' | 'redacted' | 'publicKey'> {
+  const given: SecretOptions = withKeptCredentials(webhookOptions, settings, stored);
+  const violation = given.headers && checkCustomHeaders(given.headers, policy.signatureHeader);
   if (violation) refuse('headers', violation);
   // A key pair outlives its scheme being switched off, so that switching it on again breaks no receiver.
   const pair =
     endpoint.signatures.includes('ed25519') && !endpoint.publicKey ? newSigningKeyPair() : undefined;
   const ed25519PrivateKey = pair?.privateKey ?? stored.ed25519PrivateKey;
+  const credentials = { ...stored, ...given, ed25519PrivateKey };
   return {
-    credentials: store.endpoints.seal(endpoint._id, { ...stored, headers, ed25519PrivateKey }),
-    headerNames: Object.keys(headers),
+    credentials: store.endpoints.seal(endpoint._id, credentials),
+    ...redactedFieldsOf(credentials),
     publicKey: pair?.publicKey ?? endpoint.publicKey,
   };
 }

@@ -9,6 +9,7 @@ import type { Transaction } from '../store/queries.js';
 import type { Change } from './change.js';
 import {
   checkSettings,
+  plainSettings,
   refuseCarryingCredentials,
   sealSettings,
   type EndpointSettings,
@@ -69,9 +70,8 @@ export async function registerEndpoint(
     throw invalid('secret', 'must be whsec_ followed by the padded base64 of 24 to 64 bytes');
 
   const createdAt = clock.now();
-  const { headers, ...plain } = settings;
-  const fields = { _id: newId('wh', createdAt), orgId, ...plain, createdAt };
-  const sealed = sealSettings(context, fields, { secret, retiring: [], headers: {} }, headers);
+  const fields = { _id: newId('wh', createdAt), orgId, ...plainSettings(settings), createdAt };
+  const sealed = sealSettings(context, fields, { secret, retiring: [], headers: {} }, settings);
   const binding = await activate(context, { orgId, endpointId: fields._id }, keyId, session);
   const endpoint = { ...fields, ...sealed, ...binding };
   await store.endpoints.insert(endpoint, session);
@@ -103,12 +103,12 @@ export async function updateEndpoint(
 ): Promise<Endpoint> {
   checkSettings(context, update.settings);
   const endpoint = await findEndpoint(context, lane, session);
-  refuseCarryingCredentials(endpoint, update);
-  const { headers, ...plain } = update.settings;
   const stored = context.store.endpoints.credentialsOf(endpoint);
+  refuseCarryingCredentials(endpoint, stored, update);
+  const plain = plainSettings(update.settings);
   const fields = {
     ...plain,
-    ...sealSettings(context, { ...endpoint, ...plain }, stored, headers),
+    ...sealSettings(context, { ...endpoint, ...plain }, stored, update.settings),
     ...(plain.url !== undefined && plain.url !== endpoint.url && { health: freshHealth(endpoint) }),
   };
   // Deliveries that the old settings held back may go now.

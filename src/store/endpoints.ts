@@ -1,4 +1,11 @@
 import type { Collection, Db, Filter, FindOptions } from 'mongodb';
+import { REDACTED, redactedOptions } from '../contract/credentials.js';
+import {
+  webhookOptions,
+  type PlainOptions,
+  type SecretOptions,
+  type WebhookOptions,
+} from '../contract/gen/webhook-options.js';
 import type { Health } from '../rules/endpoint-health.js';
 import type { RetiringSecret } from '../rules/rotation.js';
 import type { Keyring, Sealed } from './keyring.js';
@@ -8,15 +15,32 @@ import { idBounds, setOrUnset, type PageQuery, type Transaction } from './querie
 export type DisabledReason =
   'key_revoked' | 'key_expired' | 'key_scope_removed' | 'manual' | 'gone' | 'failing';
 
-export type SignatureScheme = 'ed25519' | 'github';
+/**
+ * An option that is empty is not stored, so a new one needs no migration. These are the exceptions: schema version 1
+ * stored them even when empty, and so every row has them.
+ */
+export function alwaysStoredOptions() {
+  const empty = {
+    url: '',
+    eventTypes: [],
+    description: '',
+    headers: {},
+    thin: false,
+    signatures: [],
+    ordered: false,
+  };
+  return empty satisfies WebhookOptions;
+}
 
-/** Everything about an endpoint that is encrypted at rest. */
-export interface Credentials {
+export type Stored<Options> = Options &
+  Required<Pick<Options, keyof Options & keyof ReturnType<typeof alwaysStoredOptions>>>;
+
+/** Everything about an endpoint that is encrypted at rest, in one box. */
+export interface Credentials extends Stored<SecretOptions> {
   secret: string;
   /** The secrets that rotations have replaced, newest first. */
   retiring: RetiringSecret[];
   ed25519PrivateKey?: string;
-  headers: Record<string, string>;
 }
 
 /** Schema version 1 sealed a single `previousSecret`, and a migration has no key with which to change that. */
@@ -25,22 +49,13 @@ type SealedCredentials = Omit<Credentials, 'retiring'> & {
   previousSecret?: string;
 };
 
-export interface Endpoint {
+export interface Endpoint extends Stored<PlainOptions> {
   _id: string;
   orgId: string;
-  url: string;
-  eventTypes: string[];
-  description: string;
-  /** JSON text. */
-  filter?: string;
-  thin: boolean;
-  signatures: SignatureScheme[];
   publicKey?: string;
   headerNames: string[];
-  contactEmail?: string;
-  maxConcurrency?: number;
-  rateLimit?: number;
-  ordered: boolean;
+  /** The other options that hold a credential, as callers read them, so that a read decrypts nothing. */
+  redacted?: Omit<SecretOptions, 'headers'>;
   credentials: Sealed;
   /** When the last of the retiring secrets stops signing. */
   previousSecretExpiresAt?: Date;
@@ -59,6 +74,21 @@ export interface Endpoint {
   createdAt: Date;
   /** The latest change that a caller made, if any has. */
   updatedAt?: Date;
+}
+
+/** What a row shows of its credentials. */
+export function redactedFieldsOf({
+  headers,
+  ...others
+}: Credentials): Pick<Endpoint, 'headerNames' | 'redacted'> {
+  const redacted = redactedOptions(webhookOptions, others);
+  const hasAny = Object.values(redacted).some((option) => option !== undefined);
+  return { headerNames: Object.keys(headers), redacted: hasAny ? redacted : undefined };
+}
+
+export function readableOptionsOf(endpoint: Endpoint): WebhookOptions {
+  const headers = Object.fromEntries(endpoint.headerNames.map((name) => [name, REDACTED]));
+  return { ...endpoint, ...endpoint.redacted, headers };
 }
 
 export interface Disabling {

@@ -4,13 +4,22 @@ import type * as access from './gen/hookline/v1/access.js';
 import type * as delivery from './gen/hookline/v1/delivery.js';
 import type * as event from './gen/hookline/v1/event.js';
 import type * as webhook from './gen/hookline/v1/webhook.js';
+import type { WebhookOptions } from './gen/webhook-options.js';
 import { parseJson, type Json } from './json.js';
+import { withEnumWords } from './webhook-enums.js';
 
 type With<Message, Fields> = Omit<Message, keyof Fields> & Fields;
 
 type Word<Value, Prefix extends string> = Value extends `${Prefix}_${infer Rest}`
   ? Exclude<Lowercase<Rest>, 'unspecified'>
   : never;
+
+/** The message with the types that its options have here. Only what it may leave out may be undefined. */
+type WithOptions<Message> = {
+  [Name in keyof Message]: Name extends keyof WebhookOptions
+    ? NonNullable<WebhookOptions[Name]> | Extract<Message[Name], undefined>
+    : Message[Name];
+};
 
 export type WebhookStatus = Word<webhook.WebhookStatus, 'WEBHOOK_STATUS'>;
 export type DisabledReason = Word<webhook.DisabledReason, 'DISABLED_REASON'>;
@@ -25,11 +34,10 @@ export type Caller = With<access.Caller, { org: Org | undefined }>;
 export type Event = With<event.Event, { timestamp: Date; createdAt: Date; data?: Json }>;
 export type EventType = With<event.EventType, { createdAt: Date; schema?: Json; example?: Json }>;
 export type Webhook = With<
-  webhook.Webhook,
+  WithOptions<webhook.Webhook>,
   {
     status: WebhookStatus;
     disabledReason?: DisabledReason;
-    signatures: SignatureScheme[];
     filter?: Json;
     createdAt: Date;
     updatedAt: Date;
@@ -78,10 +86,9 @@ export function toEventType(message?: event.EventType): EventType {
 export function toWebhook(message?: webhook.Webhook): Webhook {
   const fields = sent(message);
   return {
-    ...fields,
+    ...withEnumWords(fields),
     status: word(fields.status, 'WEBHOOK_STATUS'),
     disabledReason: fields.disabledReason && word(fields.disabledReason, 'DISABLED_REASON'),
-    signatures: fields.signatures.map((scheme) => word(scheme, 'SIGNATURE_SCHEME')),
     filter: parsed(fields.filterJson),
   } as Webhook;
 }

@@ -46,16 +46,8 @@ export function catalogHandlers(context: ApiContext): Handlers<EventServiceServi
       return { eventType: eventTypeMessage(type) };
     },
 
-    async updateEventType({ name, description, schemaJson: schema, exampleJson: example, updateMask }, call) {
-      const change = pickMasked(
-        updateMask,
-        { description: description ?? '', schema, example },
-        {
-          description: ['description', description],
-          schema_json: ['schema', schema],
-          example_json: ['example', example],
-        },
-      );
+    async updateEventType({ name, description = '', schemaJson: schema, exampleJson: example }, call) {
+      const change = pickMasked(call, { description, schema, example });
       await requireValidSchema(context, change.schema);
       return once(context, call, async ({ session }) =>
         saved(await updateEventType(context, name, change, session)),

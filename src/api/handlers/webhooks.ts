@@ -3,11 +3,13 @@ import type {
   UpdateWebhookRequest,
   WebhookServiceService,
 } from '../../contract/gen/hookline/v1/webhook.js';
+import { webhookOptions } from '../../contract/gen/webhook-options.js';
+import { optionsFromMessage } from '../../contract/option-values.js';
 import type { EndpointSettings } from '../../manage/endpoint-settings.js';
 import * as endpoints from '../../manage/endpoints.js';
 import { DAY, SECOND } from '../../rules/time.js';
-import type { Endpoint } from '../../store/endpoints.js';
-import { given, keyIdOf, laneOf, orgOf, type ApiContext, type Handlers } from '../call.js';
+import { alwaysStoredOptions, type Endpoint } from '../../store/endpoints.js';
+import { keyIdOf, laneOf, orgOf, type ApiContext, type Handlers } from '../call.js';
 import { webhookMessage } from '../messages.js';
 import { once, onceAtEndpoint } from '../once.js';
 import { readPage } from '../paging.js';
@@ -19,38 +21,7 @@ export type WebhookMethod =
   | 'rotateWebhookSecret';
 
 function toSettings(request: CreateWebhookRequest | UpdateWebhookRequest): EndpointSettings {
-  const { url = '', description = '', thin = false, ordered = false, headers, filterJson } = request;
-  return {
-    url,
-    eventTypes: [...new Set(request.eventTypes)],
-    description,
-    headers,
-    filter: filterJson,
-    thin,
-    signatures: [...new Set(request.signatures)].map((name) =>
-      name === 'SIGNATURE_SCHEME_GITHUB' ? 'github' : 'ed25519',
-    ),
-    contactEmail: given(request.contactEmail),
-    maxConcurrency: given(request.maxConcurrency),
-    rateLimit: given(request.rateLimit),
-    ordered,
-  };
-}
-
-function toChange(request: UpdateWebhookRequest): Partial<EndpointSettings> {
-  return pickMasked(request.updateMask, toSettings(request), {
-    url: ['url', request.url],
-    event_types: ['eventTypes', request.eventTypes],
-    description: ['description', request.description],
-    headers: ['headers', request.headers],
-    filter_json: ['filter', request.filterJson],
-    thin: ['thin', request.thin],
-    signatures: ['signatures', request.signatures],
-    contact_email: ['contactEmail', given(request.contactEmail)],
-    max_concurrency: ['maxConcurrency', request.maxConcurrency],
-    rate_limit: ['rateLimit', request.rateLimit],
-    ordered: ['ordered', request.ordered],
-  });
+  return { ...alwaysStoredOptions(), ...optionsFromMessage(webhookOptions, request) };
 }
 
 export function webhookHandlers(context: ApiContext): Handlers<WebhookServiceService, WebhookMethod> {
@@ -91,7 +62,10 @@ export function webhookHandlers(context: ApiContext): Handlers<WebhookServiceSer
 
     updateWebhook: (request, call) =>
       onceAtEndpoint(context, call, request, async (lane, change) => {
-        const update = { settings: toChange(request), byLink: call.caller.kind === 'link' };
+        const update = {
+          settings: pickMasked(call, toSettings(request)),
+          byLink: call.caller.kind === 'link',
+        };
         return { webhook: message(await endpoints.updateEndpoint(context, lane, update, change)) };
       }),
 

@@ -1,74 +1,110 @@
-// The options that `webhooks create` and `webhooks update` share.
-import type { Command } from 'commander';
-import type { RawJson, SignatureScheme, WebhookSettings } from '../../../clients/typescript/src/index.js';
+// The flags of `webhooks create` and `webhooks update`: one for each option of the contract.
+import { Option, type Command } from 'commander';
+import type { Changes, WebhookSettings } from '../../../clients/typescript/src/index.js';
+import type { OptionField, WebhookOptions } from '../../contract/gen/webhook-options.js';
 import { integer, json, words } from '../input/values.js';
+import { usingFlag } from '../terminal/field-names.js';
 
-/** An option is `false` after its `--no-` form. */
-export interface SettingOptions extends Pick<
-  WebhookSettings,
-  'url' | 'description' | 'thin' | 'ordered' | 'maxConcurrency' | 'rateLimit'
-> {
-  eventType?: string[] | false;
-  header?: string[] | false;
-  filter?: RawJson | false;
-  signature?: SignatureScheme[] | false;
-  contactEmail?: string | false;
+/** By the flags' names in camel case. A flag is `false` after its `--no-` form. */
+export type FlagValues = Record<string, unknown>;
+
+/** The name of the flag's value, its help, and the help of its `--no-` form if it has one. */
+type Wording = [value: string, help: string, clearingHelp?: string];
+
+/** An option that is not here is explained by its comment in the contract. */
+const wordings: Partial<Record<keyof WebhookOptions, Wording>> = {
+  url: ['<url>', 'where requests go; another origin needs --header again, or --no-header'],
+  eventTypes: ['<types>', 'types to send, such as invoice.*; repeat it or use commas', 'send every type'],
+  description: ['<text>', 'a note for people'],
+  headers: ['<header>', 'a header to add, as "Name: value"; repeat it for more', 'remove the custom headers'],
+  filter: ['<json>', 'conditions on the data, as JSON or @file', 'remove the filter'],
+  thin: ['', 'send the envelope with empty data', 'send the data'],
+  signatures: ['<schemes>', 'extra schemes: ed25519, github', 'sign with the default schemes alone'],
+  contactEmail: ['<address>', 'who is mailed when Hookline disables the endpoint', 'mail nobody'],
+  maxConcurrency: ['<n>', 'the most attempts open at once; 0 for no limit'],
+  rateLimit: ['<n>', 'the most attempts a second; 0 for no limit'],
+  ordered: ['', 'send one at a time, in order', 'send in any order'],
+};
+
+function valueName({ type, container, enum: enumeration }: OptionField): string {
+  if (container === 'map') return '<"name: value">';
+  const byType = {
+    string: 'text',
+    number: 'n',
+    json: 'json',
+    object: 'json',
+    enum: enumeration?.words.join('|'),
+  };
+  return type === 'boolean' ? '' : `<${byType[type] ?? ''}${container ? ',…' : ''}>`;
 }
 
-const append = (text: string, earlier: string[] | false = []) => [...(earlier || []), text];
-
-export function withSettingOptions(command: Command): Command {
-  return command
-    .option('--event-type <types>', 'types to send, such as invoice.*; repeat it or use commas', words)
-    .option('--description <text>', 'a note for people')
-    .option('--header <header>', 'a header to add, as "Name: value"; repeat it for more', append)
-    .option('--filter <json>', 'conditions on the data, as JSON or @file', json)
-    .option('--thin', 'send the envelope with empty data')
-    .option('--signature <schemes>', 'extra schemes: ed25519, github', words)
-    .option('--contact-email <address>', 'who is mailed when Hookline disables the endpoint')
-    .option('--max-concurrency <n>', 'the most attempts open at once; 0 for no limit', integer)
-    .option('--rate-limit <n>', 'the most attempts a second; 0 for no limit', integer)
-    .option('--ordered', 'send one at a time, in order');
+function wordingOf(field: OptionField): Wording {
+  const help = field.comment.replace(/^[A-Z](?![A-Z])/, (letter) => letter.toLowerCase()).replace(/\.$/, '');
+  return wordings[field.name as keyof WebhookOptions] ?? [valueName(field), help, `clear --${flagOf(field)}`];
 }
 
-export function withClearingOptions(command: Command): Command {
-  return command
-    .option('--no-event-type', 'send every type')
-    .option('--no-header', 'remove the custom headers')
-    .option('--no-filter', 'remove the filter')
-    .option('--no-thin', 'send the data')
-    .option('--no-signature', 'sign with the default schemes alone')
-    .option('--no-contact-email', 'mail nobody')
-    .option('--no-ordered', 'send in any order');
+/** A flag that may be repeated is named in the singular. */
+function flagOf({ name, container }: OptionField): string {
+  return (container ? name.replace(/s$/, '') : name).replace(
+    /[A-Z]/g,
+    (letter) => `-${letter.toLowerCase()}`,
+  );
 }
 
-// Not an option parser, whose errors would repeat the header's value.
-function readHeaders(lines: string[]): Record<string, string> {
-  const headers = new Map<string, string>();
+/** The earlier values are `false` after the flag's `--no-` form. */
+type Parser = (text: string, earlier: never) => unknown;
+
+function parserOf({ type, container }: OptionField): Parser | undefined {
+  if (container === 'map') return (text, earlier: string[] | false = []) => [...(earlier || []), text];
+  if (container === 'list' && type === 'number')
+    return (text, earlier: number[] | false = []) => [...(earlier || []), ...words(text).map(integer)];
+  if (container === 'list') return words;
+  if (type === 'number') return integer;
+  return type === 'json' ? json : undefined;
+}
+
+export function withSettingFlags(command: Command, fields: OptionField[]): Command {
+  for (const field of fields) {
+    const [value, help] = wordingOf(field);
+    const option = new Option(`--${flagOf(field)} ${value}`.trim(), help);
+    const parser = parserOf(field);
+    command.addOption(parser ? option.argParser(parser as (text: string) => unknown) : option);
+  }
+  return command;
+}
+
+export function withClearingFlags(command: Command, fields: OptionField[]): Command {
+  for (const field of fields) {
+    const [, , help] = wordingOf(field);
+    if (help) command.option(`--no-${flagOf(field)}`, help);
+  }
+  return command;
+}
+
+function readEntries(flag: string, lines: string[]): Record<string, string> {
+  const entries = new Map<string, string>();
   for (const line of lines) {
     const colon = line.indexOf(':');
-    if (colon < 1) throw new Error('--header takes "Name: value".');
+    if (colon < 1) throw new Error(`--${flag} takes "Name: value".`);
     const name = line.slice(0, colon).trim();
-    if (headers.has(name)) throw new Error(`The header ${name} is given twice.`);
-    headers.set(name, line.slice(colon + 1).trim());
+    if (entries.has(name)) throw new Error(`The ${flag} ${name} is given twice.`);
+    entries.set(name, line.slice(colon + 1).trim());
   }
-  return Object.fromEntries(headers);
+  return Object.fromEntries(entries);
 }
 
-export function toSettings({
-  eventType,
-  header,
-  filter,
-  signature,
-  contactEmail,
-  ...same
-}: SettingOptions): WebhookSettings {
-  return {
-    ...same,
-    eventTypes: eventType === false ? [] : eventType,
-    headers: header === undefined ? undefined : readHeaders(header || []),
-    filter: filter === false ? null : filter,
-    signatures: signature === false ? [] : signature,
-    contactEmail: contactEmail === false ? '' : contactEmail,
-  };
+// Maps and objects may hold credentials. So they are read here and not by a parser, whose errors repeat the text.
+function toSetting(field: OptionField, value: unknown): unknown {
+  if (value === undefined || field.type === 'boolean') return value;
+  if (value === false) return null;
+  const flag = flagOf(field);
+  if (field.container === 'map') return readEntries(flag, value as string[]);
+  return field.fields
+    ? usingFlag(`--${flag}`, () => JSON.parse(json(value as string).text) as unknown)
+    : value;
+}
+
+export function toSettings(fields: OptionField[], values: FlagValues): Changes<WebhookSettings> {
+  const valueOf = (field: OptionField) => values[new Option(`--${flagOf(field)}`).attributeName()];
+  return Object.fromEntries(fields.map((field) => [field.name, toSetting(field, valueOf(field))]));
 }

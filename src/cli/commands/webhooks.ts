@@ -1,16 +1,17 @@
 import type { Command } from 'commander';
-import type { StatsBucket, Webhook, WebhookWithSecret } from '../../../clients/typescript/src/index.js';
+import type {
+  NewWebhook,
+  StatsBucket,
+  Webhook,
+  WebhookWithSecret,
+} from '../../../clients/typescript/src/index.js';
+import { webhookOptions } from '../../contract/gen/webhook-options.js';
 import { keyOption, type Keyed } from '../input/idempotency-key.js';
 import { integer, limitOption, pageSizeFor, seconds } from '../input/values.js';
 import { Session } from '../session.js';
 import { fields, table, type Columns } from '../terminal/layout.js';
 import { note } from '../terminal/output.js';
-import {
-  toSettings,
-  withClearingOptions,
-  withSettingOptions,
-  type SettingOptions,
-} from './webhook-settings.js';
+import { toSettings, withClearingFlags, withSettingFlags, type FlagValues } from './webhook-settings.js';
 
 const columns: Columns<Webhook> = {
   ID: (webhook) => webhook.id,
@@ -41,21 +42,16 @@ async function showSecret(session: Session, result: WebhookWithSecret): Promise<
 export function addWebhooks(program: Command): void {
   const webhooks = program.command('webhooks').description("manage an org's endpoints");
 
-  withSettingOptions(webhooks.command('create <url>'))
+  const flagsAtCreation = webhookOptions.filter(({ name }) => name !== 'url');
+  withSettingFlags(webhooks.command('create <url>'), flagsAtCreation)
     .description('register an endpoint, for every event type unless some are named')
     .option('--secret <secret>', 'an existing whsec_ secret to keep using')
     .addOption(keyOption())
     .action(
-      async (
-        url: string,
-        { secret, idempotencyKey, ...options }: SettingOptions & Keyed & { secret?: string },
-        command: Command,
-      ) => {
+      async (url: string, { secret, idempotencyKey, ...flags }: FlagValues & Keyed, command: Command) => {
         const session = new Session(command);
-        await showSecret(
-          session,
-          await session.hookline.webhooks.create({ ...toSettings(options), url, secret }, { idempotencyKey }),
-        );
+        const webhook = { ...toSettings(flagsAtCreation, flags), url, secret } as NewWebhook;
+        await showSecret(session, await session.hookline.webhooks.create(webhook, { idempotencyKey }));
       },
     );
 
@@ -87,20 +83,15 @@ export function addWebhooks(program: Command): void {
       });
   }
 
-  withClearingOptions(
-    withSettingOptions(
-      webhooks
-        .command('update <id>')
-        .option('--url <url>', 'where requests go; another origin needs --header again, or --no-header'),
-    ),
-  )
+  withClearingFlags(withSettingFlags(webhooks.command('update <id>'), webhookOptions), webhookOptions)
     .description('change the settings that are given; a list replaces the whole list')
     .addOption(keyOption())
-    .action(async (id: string, { idempotencyKey, ...options }: SettingOptions & Keyed, command: Command) => {
-      if (Object.keys(options).length === 0)
+    .action(async (id: string, { idempotencyKey, ...flags }: FlagValues & Keyed, command: Command) => {
+      if (Object.keys(flags).length === 0)
         throw new Error('Nothing to change. See: hookline webhooks update --help');
       const session = new Session(command);
-      await session.show(await session.hookline.webhooks.update(id, toSettings(options), { idempotencyKey }));
+      const changes = toSettings(webhookOptions, flags);
+      await session.show(await session.hookline.webhooks.update(id, changes, { idempotencyKey }));
     });
 
   webhooks

@@ -5,11 +5,11 @@ const timeoutMs = 45_000;
 
 export class RequestError extends Error {
   readonly code: string;
-  readonly details: NonNullable<ErrorBody['details']>;
+  readonly details: ErrorBody['details'];
   /** The change that was asked for may have been made all the same. */
   isUnconfirmed = false;
 
-  constructor({ code, message, details = [] }: ErrorBody) {
+  constructor({ code, message, details }: ErrorBody) {
     super(message);
     this.code = code;
     this.details = details;
@@ -19,7 +19,7 @@ export class RequestError extends Error {
 export function asRequestError(error: unknown): RequestError {
   if (error instanceof RequestError) return error;
   const message = 'The server could not be reached. Check your connection and try again.';
-  return new RequestError({ code: 'unreachable', message });
+  return new RequestError({ code: 'unreachable', message, details: [] });
 }
 
 function proxyCodeOf(status: number): string {
@@ -33,7 +33,7 @@ async function refusalOf(response: Response): Promise<RequestError> {
   const {
     code = proxyCodeOf(response.status),
     message = `The server answered ${response.status}.`,
-    details,
+    details = [],
   } = body?.error ?? {};
   return new RequestError({ code, message, details });
 }

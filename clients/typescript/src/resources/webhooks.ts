@@ -1,22 +1,20 @@
 import type { CallOptions, ChangeOptions } from '../call-options.js';
 import * as pb from '../gen/hookline/v1/webhook.js';
+import type { WebhookOptions } from '../gen/webhook-options.js';
 import { toRecovery, toStats, toWebhook } from '../models.js';
-import type { Recovery, SignatureScheme, Webhook, WebhookStats } from '../models.js';
-import { enumValue, optionalJsonText, withUpdateMask, type Changes } from '../requests.js';
+import type { Recovery, Webhook, WebhookStats } from '../models.js';
+import { optionalJsonText, withUpdateMask, type Changes } from '../requests.js';
 import type { Rpc } from '../rpc.js';
+import { withEnumValues } from '../webhook-enums.js';
 
 const service = pb.WebhookServiceService;
 
 // The server gives a test send 30 seconds.
 const testTimeoutMs = 45_000;
 
-export interface WebhookSettings extends Partial<
-  Omit<pb.CreateWebhookRequest, 'orgId' | 'secret' | 'filterJson' | 'signatures'>
-> {
+export interface WebhookSettings extends Partial<Omit<WebhookOptions, 'filter'>> {
   /** Conditions on the data, by path, such as `{ amount: { gte: 100 } }`. All must hold. */
   filter?: unknown;
-  /** Schemes to sign with beside the two default ones. */
-  signatures?: SignatureScheme[];
 }
 
 export type NewWebhook = WebhookSettings &
@@ -31,14 +29,8 @@ export interface WebhookWithSecret {
   secret: string;
 }
 
-function toFields<Fields extends WebhookSettings>({ filter, signatures, ...rest }: Fields) {
-  return {
-    ...rest,
-    filterJson: optionalJsonText('filter', filter),
-    signatures: signatures?.map((word) =>
-      enumValue('signatures', pb.SignatureScheme, 'SIGNATURE_SCHEME', word),
-    ),
-  };
+function toFields({ filter, ...rest }: WebhookSettings): Partial<pb.CreateWebhookRequest> {
+  return { ...withEnumValues(rest), filterJson: optionalJsonText('filter', filter) };
 }
 
 /** An org's endpoints. */

@@ -1,0 +1,443 @@
+// Generated from proto/hookline/v1 by `npm run generate`. Do not edit.
+
+export interface CreateOrgResponse {
+  /** The org. */
+  org?: Org;
+}
+
+export interface ListOrgsResponse {
+  /** The orgs, newest first. */
+  orgs: Org[];
+  /** Fetches the next page. Empty on the last one. */
+  nextPageToken: string;
+}
+
+export interface GetOrgResponse {
+  /** The org. */
+  org?: Org;
+}
+
+export interface DeleteOrgResponse {
+}
+
+export interface CreateKeyResponse {
+  /** The key. */
+  key?: Key;
+  /** The bearer token. Only its hash is stored, so keep it now. */
+  token: string;
+}
+
+export interface ListKeysResponse {
+  /** The keys, newest first, revoked ones included. */
+  keys: Key[];
+  /** Fetches the next page. Empty on the last one. */
+  nextPageToken: string;
+}
+
+export interface UpdateKeyResponse {
+  /** The key. */
+  key?: Key;
+  /** The endpoints that the change disabled. */
+  disabledWebhookIds: string[];
+}
+
+export interface RevokeKeyResponse {
+  /** The key. */
+  key?: Key;
+  /** The endpoints that the revocation disabled. */
+  disabledWebhookIds: string[];
+}
+
+export interface CreatePortalLinkResponse {
+  /** Where to send the customer. The fragment is the link's bearer token. */
+  url: string;
+  /** When it stops working. */
+  expiresAt?: string;
+}
+
+export interface GetCallerResponse {
+  /** The caller. */
+  caller?: Caller;
+}
+
+export interface EmitEventResponse {
+  /** The event. */
+  event?: Event;
+  /** How many endpoints it matched. */
+  deliveryCount: number;
+  /** An earlier call with the same idempotency key had stored it. */
+  duplicate: boolean;
+}
+
+export interface BatchEmitEventsResponse {
+  /** One result for each event, in order. */
+  results: EmitResult[];
+}
+
+export interface ListEventsResponse {
+  /** The events, newest first. */
+  events: Event[];
+  /** Fetches the next page. Empty on the last one. */
+  nextPageToken: string;
+}
+
+export interface GetEventResponse {
+  /** The event. */
+  event?: Event;
+}
+
+export interface CreateEventTypeResponse {
+  /** The type. */
+  eventType?: EventType;
+}
+
+export interface ListEventTypesResponse {
+  /** The types, newest first. */
+  eventTypes: EventType[];
+  /** Fetches the next page. Empty on the last one. */
+  nextPageToken: string;
+}
+
+export interface GetEventTypeResponse {
+  /** The type. */
+  eventType?: EventType;
+}
+
+export interface UpdateEventTypeResponse {
+  /** The type. */
+  eventType?: EventType;
+}
+
+export interface DeleteEventTypeResponse {
+}
+
+export interface CreateWebhookResponse {
+  /** The endpoint. */
+  webhook?: Webhook;
+  /** The signing secret. It cannot be read again, so keep it now. */
+  secret: string;
+}
+
+export interface ListWebhooksResponse {
+  /** The endpoints, newest first. */
+  webhooks: Webhook[];
+  /** Fetches the next page. Empty on the last one. */
+  nextPageToken: string;
+}
+
+export interface GetWebhookResponse {
+  /** The endpoint. */
+  webhook?: Webhook;
+}
+
+export interface UpdateWebhookResponse {
+  /** The endpoint. */
+  webhook?: Webhook;
+}
+
+export interface DeleteWebhookResponse {
+}
+
+export interface EnableWebhookResponse {
+  /** The endpoint. */
+  webhook?: Webhook;
+}
+
+export interface DisableWebhookResponse {
+  /** The endpoint. */
+  webhook?: Webhook;
+}
+
+export interface RotateWebhookSecretResponse {
+  /** The endpoint. */
+  webhook?: Webhook;
+  /** The signing secret. It cannot be read again, so keep it now. */
+  secret: string;
+}
+
+export interface TestWebhookResponse {
+  /** The endpoint answered 2xx. */
+  success: boolean;
+  /** The HTTP status, if the endpoint answered. */
+  statusCode?: number;
+  /** What went wrong, if the endpoint did not answer. */
+  error?: string;
+  /** How long it took. */
+  durationMs: number;
+  /** The id in the envelope that was sent. Starts with `evt_test_`. */
+  eventId: string;
+}
+
+export interface ReplayWebhookResponse {
+  /** How many deliveries were set back to pending. */
+  replayed: number;
+  /** More failed deliveries remain. */
+  hasMore: boolean;
+}
+
+export interface RecoverWebhookResponse {
+  /** The recovery. */
+  recovery?: Recovery;
+}
+
+export interface GetRecoveryResponse {
+  /** The recovery. */
+  recovery?: Recovery;
+}
+
+export interface GetWebhookStatsResponse {
+  /** The stats. */
+  stats?: WebhookStats;
+}
+
+export interface ListDeliveriesResponse {
+  /** The deliveries, without their attempts. */
+  deliveries: Delivery[];
+  /** Fetches the next page. Empty on the last one. */
+  nextPageToken: string;
+}
+
+export interface GetDeliveryResponse {
+  /** The delivery. */
+  delivery?: Delivery;
+}
+
+export interface Org {
+  /** The id that was given at creation, or a generated one. */
+  id: string;
+  /** A name for people. */
+  name: string;
+  /** When it was created. */
+  createdAt?: string;
+}
+
+export interface Key {
+  /** Starts with `key_`. */
+  id: string;
+  /** The org that it acts on. A service key has none and names one in each request. */
+  orgId?: string;
+  /** A name for people. */
+  name: string;
+  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`. */
+  scopes: string[];
+  /** When it stops working, if ever. */
+  expiresAt?: string;
+  /** When it was revoked, if it was. */
+  revokedAt?: string;
+  /** When it was created. */
+  createdAt?: string;
+}
+
+export interface Caller {
+  /** The org that it is confined to. Absent for the admin key and for service keys. */
+  org?: Org;
+  /** What it may do. */
+  scopes: string[];
+  /** When it stops working, if ever. */
+  expiresAt?: string;
+  /** The name of the header that carries the `t=…,v1=…` signature on this installation. */
+  signatureHeader: string;
+}
+
+export interface Event {
+  /** Starts with `evt_`. Receivers dedupe by it. */
+  id: string;
+  /** The org that it belongs to. */
+  orgId: string;
+  /** Its type, such as `invoice.paid`. */
+  type: string;
+  /** When it happened. */
+  timestamp?: string;
+  /** The data, byte for byte as it was emitted. Left out of a batch's results. */
+  data?: unknown;
+  /** The idempotency key that it was emitted with, if any. */
+  idempotencyKey?: string;
+  /** When Hookline stored it. */
+  createdAt?: string;
+}
+
+export interface EmitResult {
+  /** The event, without its data. */
+  event?: Event;
+  /** How many endpoints it matched. */
+  deliveryCount?: number;
+  /** An earlier event with the same idempotency key had been stored. */
+  duplicate?: boolean;
+  /** Why it was refused. */
+  error?: ErrorBody;
+}
+
+export interface EventType {
+  /** The type, such as `invoice.paid`. */
+  name: string;
+  /** What it means, for customers. */
+  description: string;
+  /** The JSON Schema that the data of every emit must satisfy. */
+  schema?: unknown;
+  /** Data for test sends. */
+  example?: unknown;
+  /** When it was added. */
+  createdAt?: string;
+}
+
+export interface Webhook {
+  /** Starts with `wh_`. */
+  id: string;
+  /** The org that it belongs to. */
+  orgId: string;
+  /** Where requests go. */
+  url: string;
+  /** The types that it is sent. Empty: all. */
+  eventTypes: string[];
+  /** A note for people. */
+  description: string;
+  /** Whether it is sent to. */
+  status: WebhookStatus;
+  /** Why not, while it is disabled. */
+  disabledReason?: DisabledReason;
+  /** The key that it lives and dies with. */
+  keyId: string;
+  /** When it was registered. */
+  createdAt?: string;
+  /** The names of its custom headers. Every value reads `[redacted]`. */
+  headers: Record<string, string>;
+  /** Its conditions on the data. */
+  filter?: unknown;
+  /** It gets the envelope with empty data. */
+  thin: boolean;
+  /** The schemes that sign beside the two default ones. */
+  signatures: SignatureScheme[];
+  /** The `whpk_` key that verifies its ed25519 signatures. */
+  publicKey?: string;
+  /** Who is mailed when Hookline disables it. */
+  contactEmail?: string;
+  /** The most attempts open at once. */
+  maxConcurrency?: number;
+  /** The most attempts in any second. */
+  rateLimit?: number;
+  /** It gets one delivery at a time, in acknowledged order. */
+  ordered: boolean;
+  /** Since when every attempt has failed. Absent while the latest one succeeded. */
+  failingSince?: string;
+  /** Until when any earlier secret still signs. */
+  previousSecretExpiresAt?: string;
+  /** Since when it has been disabled. Absent while it is active. */
+  disabledAt?: string;
+  /** When its settings, secret or status last changed. */
+  updatedAt?: string;
+}
+
+export interface Recovery {
+  /** Starts with `rcv_`. */
+  id: string;
+  /** The endpoint. */
+  webhookId: string;
+  /** Where it stands. */
+  status: RecoveryStatus;
+  /** The start of the range. A delivery is taken if its event was stored, or it failed, within the range. */
+  since?: string;
+  /** The end of the range, exclusive. */
+  until?: string;
+  /** It also covers matching events that have no delivery to this endpoint. */
+  includeMissed: boolean;
+  /** How many records there are to look at, once they have been counted. The count stops at a million. */
+  total?: number;
+  /** How many of them it has looked at. */
+  scanned: number;
+  /** Failed deliveries that it has set back to pending. */
+  replayed: number;
+  /** Deliveries that it has created for missed events. */
+  created: number;
+  /** When it was asked for. */
+  createdAt?: string;
+  /** When it ended. */
+  endedAt?: string;
+}
+
+export interface WebhookStats {
+  /** One bucket for each hour asked for, oldest first, ending with the current hour. */
+  buckets: StatsBucket[];
+  /** Pending deliveries, counted up to 1,000. */
+  backlog: number;
+  /** There are more pending deliveries than `backlog` says. */
+  backlogCapped: boolean;
+}
+
+export interface Delivery {
+  /** Starts with `dlv_`. */
+  id: string;
+  /** The endpoint. */
+  webhookId: string;
+  /** The event. */
+  eventId: string;
+  /** The event's type. */
+  eventType: string;
+  /** Where it stands. */
+  status: DeliveryStatus;
+  /** Attempts begun in this series. A replay starts a new series. */
+  attemptCount: number;
+  /** When the next attempt is due, while one is waiting. */
+  nextAttemptAt?: string;
+  /** The HTTP status of the latest answer in this series. */
+  lastStatusCode?: number;
+  /** Why the latest attempt failed or the delivery ended, in at most 200 characters. */
+  lastError?: string;
+  /** When it was created. */
+  createdAt?: string;
+  /** The finished attempts of every series, oldest first, up to the latest 1,000. Empty in lists. */
+  attempts: Attempt[];
+}
+
+export interface ErrorBody {
+  /** A stable word such as `validation_failed`. */
+  code: string;
+  /** The cause, for people. */
+  message: string;
+  /** The fields at fault. */
+  details: ErrorDetail[];
+}
+
+export type WebhookStatus = 'active' | 'disabled';
+
+export type DisabledReason = 'key_revoked' | 'key_expired' | 'key_scope_removed' | 'manual' | 'gone' | 'failing';
+
+export type SignatureScheme = 'ed25519' | 'github';
+
+export type RecoveryStatus = 'running' | 'completed' | 'cancelled';
+
+export interface StatsBucket {
+  /** The start of the hour. */
+  start?: string;
+  /** Attempts answered with 2xx. */
+  succeeded: number;
+  /** All other attempts. */
+  failed: number;
+  /** The mean duration of both. */
+  meanDurationMs: number;
+  /** The longest duration. */
+  maxDurationMs: number;
+}
+
+export type DeliveryStatus = 'pending' | 'delivered' | 'failed';
+
+export interface Attempt {
+  /** Its place in its series, from 1. */
+  number: number;
+  /** Its series: 1, and one more with each replay. */
+  series: number;
+  /** When it began. */
+  startedAt?: string;
+  /** How long it took. Absent when it never reported back. */
+  durationMs?: number;
+  /** The HTTP status, if the endpoint answered. */
+  statusCode?: number;
+  /** What went wrong, if the endpoint did not answer. */
+  error?: string;
+}
+
+export interface ErrorDetail {
+  /** Where the field is in the request. */
+  path: string;
+  /** What is wrong with it. */
+  message: string;
+}
