@@ -34,3 +34,23 @@ export function parseDuration(text: string): number | undefined {
   const milliseconds = scale && Math.round(Number(amount) * scale);
   return Number.isSafeInteger(milliseconds) ? milliseconds : undefined;
 }
+
+const isoTime =
+  /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:(Z|UTC)|([+-]\d\d)(?::?(\d\d))?)?)?$/i;
+
+export type TimeProblem = 'notIso' | 'dateAlone' | 'noZone' | 'doesNotExist';
+
+/** Reads an ISO 8601 time to the millisecond. One without a zone could be anywhere, so it is not a time. */
+export function parseTime(text: string): Date | TimeProblem {
+  const match = isoTime.exec(text.trim());
+  if (!match) return 'notIso';
+  const [, date = '', clock, seconds = '00', fraction = '', utc, offsetHours, offsetMinutes = '00'] = match;
+  if (!clock) return 'dateAlone';
+  if (!utc && !offsetHours) return 'noZone';
+
+  const zone = offsetHours ? `${offsetHours}:${offsetMinutes}` : 'Z';
+  const time = new Date(`${date}T${clock}:${seconds}.${fraction.padEnd(3, '0').slice(0, 3)}${zone}`);
+  // Date turns 30 February into a day in March.
+  const exists = !Number.isNaN(time.getTime()) && new Date(date).toISOString().startsWith(date);
+  return exists ? time : 'doesNotExist';
+}

@@ -88,10 +88,13 @@ test('a line or a document past the limit is refused', async () => {
   await expect(read(`[${huge}]`, 2 ** 20)).rejects.toThrow('use JSON Lines');
 });
 
-test.each(['2026-03-01', '2026-03-01T00:00:00.000000Z', '2026-03-01 02:00+02', ' 2026-02-28t19:00:00-0500'])(
-  '%s is midnight UTC',
-  (text) => expect(time(text).toISOString()).toBe('2026-03-01T00:00:00.000Z'),
-);
+test.each([
+  '2026-03-01',
+  '2026-03-01T00:00:00.000000Z',
+  '2026-03-01 02:00+02',
+  '2026-03-01 00:00:00,0 UTC',
+  ' 2026-02-28t19:00:00-0500',
+])('%s is midnight UTC', (text) => expect(time(text).toISOString()).toBe('2026-03-01T00:00:00.000Z'));
 
 test('a value that could mean two things, or nothing, is refused', () => {
   for (const text of ['2026-02-30', '2026-13-01', '2026-03-01T10:00', '01/02/2026', '15']) {
@@ -99,5 +102,6 @@ test('a value that could mean two things, or nothing, is refused', () => {
   }
   expect(() => words(' ')).toThrow('at least one');
   expect(() => seconds('90')).toThrow('such as 90s');
-  expect(['0', '90s', '2h', '7d'].map(seconds)).toEqual([0, 90, 7200, 604_800]);
+  expect(() => seconds('1.5s')).toThrow('such as 90s');
+  expect(['0', '90s', '1.5h', '7d'].map(seconds)).toEqual([0, 90, 5400, 604_800]);
 });

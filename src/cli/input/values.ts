@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, Option } from 'commander';
 import { rawJson, type RawJson } from '../../../clients/typescript/src/json.js';
+import { DAY, parseDuration, parseTime, SECOND, type TimeProblem } from '../../rules/time.js';
 import { cleanJson, decodeText } from './text.js';
 
 export function integer(text: string): number {
@@ -9,45 +10,40 @@ export function integer(text: string): number {
   return Number(text);
 }
 
-const secondsPerUnit: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+// Any more, counted from now, could be beyond what a Date holds.
+const longestMs = 10_000_000 * DAY;
 
-function readDuration(text: string): number | undefined {
-  if (text.trim() === '0') return 0;
-  const [, amount, unit = ''] = /^(\d{1,7}) ?([smhd])$/.exec(text.trim()) ?? [];
-  const factor = secondsPerUnit[unit];
-  return factor && Number(amount) * factor;
+/** The API counts in whole seconds. Zero needs no unit. */
+function readSeconds(text: string): number | undefined {
+  const milliseconds = text.trim() === '0' ? 0 : parseDuration(text.trim());
+  if (milliseconds === undefined || milliseconds > longestMs || milliseconds % SECOND !== 0) return undefined;
+  return milliseconds / SECOND;
 }
 
 export function seconds(text: string): number {
-  const duration = readDuration(text);
+  const duration = readSeconds(text);
   if (duration === undefined)
     throw new InvalidArgumentError('Give a length of time such as 90s, 15m, 2h or 7d.');
   return duration;
 }
 
-const isoTime = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
+const timeRefusals: Record<Exclude<TimeProblem, 'dateAlone'>, string> = {
+  notIso: 'Give a time such as 2026-03-01T09:30:00Z, or a date such as 2026-03-01.',
+  noZone: 'The time needs its zone: add Z or an offset such as +02:00.',
+  doesNotExist: 'There is no such date or time.',
+};
 
-/** ISO 8601. A date alone is midnight UTC; a time without an offset could be anywhere, and is refused. */
+/** ISO 8601. A date alone is midnight UTC. */
 export function time(text: string): Date {
-  const [, day, clock, offset] = isoTime.exec(text.trim().toUpperCase()) ?? [];
-  if (!day)
-    throw new InvalidArgumentError('Give a time such as 2026-03-01T09:30:00Z, or a date such as 2026-03-01.');
-  if (clock && !offset)
-    throw new InvalidArgumentError('The time needs its zone: add Z or an offset such as +02:00.');
-  // Date misreads a fraction of ten digits or more.
-  const date = new Date(
-    `${day}T${clock?.slice(0, 'hh:mm:ss.sss'.length) ?? '00:00'}${offset?.length === 3 ? `${offset}:00` : (offset ?? 'Z')}`,
-  );
-  // Date rolls 30 February over into March.
-  if (Number.isNaN(date.getTime()) || !new Date(day).toISOString().startsWith(day)) {
-    throw new InvalidArgumentError('There is no such date or time.');
-  }
-  return date;
+  const parsed = parseTime(text);
+  if (parsed === 'dateAlone') return time(`${text.trim()}T00:00Z`);
+  if (typeof parsed === 'string') throw new InvalidArgumentError(timeRefusals[parsed]);
+  return parsed;
 }
 
 function timeOrDistance(text: string, direction: 1 | -1): Date {
-  const distance = readDuration(text);
-  if (distance !== undefined) return new Date(Date.now() + direction * distance * 1000);
+  const distance = readSeconds(text);
+  if (distance !== undefined) return new Date(Date.now() + direction * distance * SECOND);
   if (/^\s*\d{4}-/.test(text)) return time(text);
   throw new InvalidArgumentError(
     'Give a time such as 2026-03-01T09:30:00Z, or a distance from now such as 15m, 2h or 7d.',
