@@ -1,5 +1,5 @@
 import { timingSafeEqual } from 'node:crypto';
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 import { Refusal } from '../rules/errors.js';
 import { hashToken, isLive, KEY_PREFIX, LINK_PREFIX, type Scope } from '../rules/tokens.js';
 
@@ -23,7 +23,10 @@ const ADMIN: Identity = { kind: 'admin', scopes: ['webhook:read', 'event:emit'] 
 const refuse = (message: string) => new Refusal('unauthenticated', message);
 
 /** Reads the key for every call, so a revocation needs no cache to expire. Concurrent calls share the read. */
-export function createAuthenticator({ store, clock }: Context, adminKey: string): Authenticate {
+export function createAuthenticator(
+  { store, clock }: Uses<'store' | 'clock'>,
+  adminKey: string,
+): Authenticate {
   const adminHash = Buffer.from(hashToken(adminKey));
 
   async function asKey(hash: string): Promise<Identity> {

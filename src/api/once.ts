@@ -1,5 +1,5 @@
 import { toJson } from '@bufbuild/protobuf';
-import type { Context } from '../context.js';
+import type { Context, Uses } from '../context.js';
 import { applyChange, type Change } from '../manage/change.js';
 import { Refusal } from '../rules/errors.js';
 import { ANSWER_KEPT_MS, answerKeys, checkIdempotencyKey, IDEMPOTENCY_HEADER } from '../rules/idempotency.js';
@@ -42,7 +42,7 @@ function conflict(how: string): Refusal {
  * a repeat gets it instead. So every refusal that depends on what is stored belongs inside `work`.
  */
 export function once<Answer>(
-  context: Context,
+  context: Uses<'store' | 'clock' | 'log'>,
   call: Call,
   work: (change: Change) => Promise<Done<Answer>>,
 ): Promise<Answer> {
@@ -89,7 +89,7 @@ export function onceAtEndpoint<Answer extends object>(
 }
 
 /** For a call that fails after its change, since only successes are kept. */
-export async function forgetAnswer({ store }: Context, call: Call): Promise<void> {
+export async function forgetAnswer({ store }: Uses<'store'>, call: Call): Promise<void> {
   const keys = keysOf(call);
   if (keys) await store.keptAnswers.remove(keys.id);
 }

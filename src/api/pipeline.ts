@@ -2,7 +2,7 @@ import type { DescMethod } from '@bufbuild/protobuf';
 import type { Metadata } from '@grpc/grpc-js';
 import { FairBudget } from '../concurrency/fair-budget.js';
 import { permissionOf } from '../contract/annotations.js';
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 import type { Refusal } from '../rules/errors.js';
 import { requestIdFrom } from '../rules/request-id.js';
 import { SECOND } from '../rules/time.js';
@@ -35,7 +35,7 @@ export const ownerOf = ({ orgId, keyId }: Caller) => orgId ?? keyId ?? '';
 
 /** What every call goes through. The result is its refusal, if there is one. */
 export function createPipeline(
-  { log, metrics, tracing, tuning }: Context,
+  { log, metrics, tracing, tuning }: Uses<'log' | 'metrics' | 'tracing' | 'tuning'>,
   { authenticate, isReady }: Access,
 ) {
   const memory = new FairBudget(MAX_BYTES_IN_FLIGHT);

@@ -1,4 +1,4 @@
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { checkJson } from '../rules/json-text.js';
 import { MAX_DATA_DEPTH } from '../rules/envelope.js';
@@ -15,7 +15,7 @@ const POOL_OWNER = '';
 const notChecked = () => new Refusal('overloaded', 'The schema could not be checked in time');
 
 /** May take seconds, and so comes before the transaction that stores the schema. */
-export async function requireValidSchema({ pool }: Context, schema: string | undefined): Promise<void> {
+export async function requireValidSchema({ pool }: Uses<'pool'>, schema: string | undefined): Promise<void> {
   if (schema === undefined) return;
   const syntaxProblem = checkJson(schema, MAX_DATA_DEPTH);
   if (syntaxProblem) throw invalid('schema_json', syntaxProblem);
@@ -24,7 +24,7 @@ export async function requireValidSchema({ pool }: Context, schema: string | und
   if (verdict.problem) throw invalid('schema_json', verdict.problem);
 }
 
-async function requireValidExample({ pool }: Context, { schema, example }: TypeSettings): Promise<void> {
+async function requireValidExample({ pool }: Uses<'pool'>, { schema, example }: TypeSettings): Promise<void> {
   if (example === undefined) return;
   const syntaxProblem = checkJson(example, MAX_DATA_DEPTH);
   if (syntaxProblem) throw invalid('example_json', syntaxProblem);
@@ -35,7 +35,7 @@ async function requireValidExample({ pool }: Context, { schema, example }: TypeS
 }
 
 export async function createEventType(
-  context: Context,
+  context: Uses<'store' | 'pool' | 'clock' | 'newId'>,
   name: string,
   settings: TypeSettings,
   session: Transaction,
@@ -51,7 +51,7 @@ export async function createEventType(
 }
 
 export async function updateEventType(
-  context: Context,
+  context: Uses<'store' | 'pool' | 'clock' | 'newId'>,
   name: string,
   change: Partial<TypeSettings>,
   session: Transaction,
@@ -66,7 +66,11 @@ export async function updateEventType(
   return type;
 }
 
-export async function deleteEventType({ store }: Context, name: string, session: Transaction): Promise<void> {
+export async function deleteEventType(
+  { store }: Uses<'store'>,
+  name: string,
+  session: Transaction,
+): Promise<void> {
   if (!(await store.eventTypes.remove(name, session))) throw notFound('event type');
   await store.keptAnswers.drop({ resourceId: name }, session);
 }

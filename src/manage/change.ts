@@ -1,4 +1,4 @@
-import { warnOf, type Context } from '../context.js';
+import { warnOf, type Uses } from '../context.js';
 import type { Transaction } from '../store/queries.js';
 
 /** One transaction, in which a call makes its whole change. */
@@ -9,7 +9,10 @@ export interface Change {
 }
 
 /** `work` runs again after a conflict, so its only effects must be those on the change. */
-export async function applyChange<T>(context: Context, work: (change: Change) => Promise<T>): Promise<T> {
+export async function applyChange<T>(
+  context: Uses<'store' | 'log'>,
+  work: (change: Change) => Promise<T>,
+): Promise<T> {
   const { result, steps } = await context.store.transaction(async (session) => {
     const steps: (() => Promise<unknown>)[] = [];
     return { steps, result: await work({ session, afterCommit: (step) => steps.push(step) }) };

@@ -1,4 +1,4 @@
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 import {
   optionKeepingCredential,
   withKeptCredentials,
@@ -26,7 +26,7 @@ function refuse(field: string, { path, message }: Violation): never {
 }
 
 /** Checks what the contract's annotations cannot, except credentials, which `sealSettings` checks. */
-export function checkSettings({ policy }: Context, { url, filter }: Partial<EndpointSettings>): void {
+export function checkSettings({ policy }: Uses<'policy'>, { url, filter }: Partial<EndpointSettings>): void {
   const verdict = url === undefined ? undefined : judgeUrl(url, policy.allowedOrigins);
   if (verdict && 'refusal' in verdict) throw invalid('url', verdict.refusal);
   const parsed = filter === undefined ? undefined : parseFilter(filter);
@@ -58,7 +58,7 @@ export function plainSettings<Settings extends Partial<EndpointSettings>>(settin
 
 /** The fields that follow from an endpoint's secrets and signature schemes, and from the credentials in `settings`. */
 export function sealSettings(
-  { store, policy }: Context,
+  { store, policy }: Uses<'store' | 'policy'>,
   endpoint: Pick<Endpoint, '_id' | 'publicKey' | 'signatures'>,
   stored: Credentials,
   settings: Partial<EndpointSettings> = {},

@@ -1,4 +1,4 @@
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { retire } from '../rules/rotation.js';
 import { isValidSecret, newSecret } from '../rules/secrets.js';
@@ -18,14 +18,18 @@ import {
 import { findManagingKey } from './keys.js';
 import { lockOrg } from './orgs.js';
 
-export async function findEndpoint({ store }: Context, lane: Lane, session?: Transaction): Promise<Endpoint> {
+export async function findEndpoint(
+  { store }: Uses<'store'>,
+  lane: Lane,
+  session?: Transaction,
+): Promise<Endpoint> {
   const endpoint = await store.endpoints.get(lane.orgId, lane.endpointId, session);
   if (!endpoint) throw notFound('webhook');
   return endpoint;
 }
 
 export async function findActiveEndpoint(
-  context: Context,
+  context: Uses<'store' | 'clock'>,
   lane: Lane,
   session: Transaction,
 ): Promise<Endpoint> {
@@ -36,7 +40,12 @@ export async function findActiveEndpoint(
 }
 
 /** Makes an endpoint one of its org's active ones, bound to a key. Racing calls for one org run one after another. */
-async function activate(context: Context, { orgId, endpointId }: Lane, keyId: string, session: Transaction) {
+async function activate(
+  context: Uses<'store' | 'clock'>,
+  { orgId, endpointId }: Lane,
+  keyId: string,
+  session: Transaction,
+) {
   const { store, clock } = context;
   await lockOrg(context, orgId, session);
   const key = await findManagingKey(context, keyId, session);
@@ -59,7 +68,7 @@ async function activate(context: Context, { orgId, endpointId }: Lane, keyId: st
 }
 
 export async function registerEndpoint(
-  context: Context,
+  context: Uses<'store' | 'policy' | 'clock' | 'newId'>,
   { orgId, keyId, secret = newSecret() }: { orgId: string; keyId: string; secret?: string },
   settings: EndpointSettings,
   session: Transaction,
@@ -79,7 +88,7 @@ export async function registerEndpoint(
 }
 
 async function save(
-  { store, clock }: Context,
+  { store, clock }: Uses<'store' | 'clock'>,
   endpoint: Endpoint,
   fields: Partial<Endpoint>,
   session: Transaction,
@@ -96,7 +105,7 @@ function freshHealth({ health, disabledReason }: Endpoint): Endpoint['health'] {
 }
 
 export async function updateEndpoint(
-  context: Context,
+  context: Uses<'store' | 'waker' | 'policy' | 'clock'>,
   lane: Lane,
   update: SettingsUpdate,
   { session, afterCommit }: Change,
@@ -117,7 +126,7 @@ export async function updateEndpoint(
 }
 
 export async function deleteEndpoint(
-  { store, waker }: Context,
+  { store, waker }: Uses<'store' | 'waker'>,
   lane: Lane,
   { session, afterCommit }: Change,
 ) {
@@ -127,7 +136,12 @@ export async function deleteEndpoint(
   afterCommit(() => waker.wakeLane(lane));
 }
 
-export async function enableEndpoint(context: Context, lane: Lane, keyId: string, session: Transaction) {
+export async function enableEndpoint(
+  context: Uses<'store' | 'clock'>,
+  lane: Lane,
+  keyId: string,
+  session: Transaction,
+) {
   const endpoint = await findEndpoint(context, lane, session);
   const fields = {
     ...(await activate(context, lane, keyId, session)),
@@ -136,14 +150,19 @@ export async function enableEndpoint(context: Context, lane: Lane, keyId: string
   return save(context, endpoint, fields, session);
 }
 
-export async function disableEndpoint(context: Context, lane: Lane, session: Transaction) {
+export async function disableEndpoint(context: Uses<'store' | 'clock'>, lane: Lane, session: Transaction) {
   const endpoint = await findEndpoint(context, lane, session);
   const now = context.clock.now();
   if (disabledReasonOf(endpoint, now)) return endpoint;
   return save(context, endpoint, { status: 'disabled', disabledReason: 'manual', disabledAt: now }, session);
 }
 
-export async function rotateSecret(context: Context, lane: Lane, overlapMs: number, session: Transaction) {
+export async function rotateSecret(
+  context: Uses<'store' | 'policy' | 'clock'>,
+  lane: Lane,
+  overlapMs: number,
+  session: Transaction,
+) {
   const { store, clock } = context;
   const current = await findEndpoint(context, lane, session);
   const stored = store.endpoints.credentialsOf(current);

@@ -1,4 +1,4 @@
-import type { Context } from '../context.js';
+import type { Context, Uses } from '../context.js';
 import { disableSomeOfKey } from '../upkeep/lapsed-keys.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { hashToken, isLive, KEY_PREFIX, newToken, type Scope } from '../rules/tokens.js';
@@ -14,7 +14,11 @@ export interface KeyChange {
   disabledEndpointIds: string[];
 }
 
-export async function createKey(context: Context, request: KeyRequest, session: Transaction) {
+export async function createKey(
+  context: Uses<'store' | 'clock' | 'newId'>,
+  request: KeyRequest,
+  session: Transaction,
+) {
   const { store, clock, newId } = context;
   const createdAt = clock.now();
   if (request.expiresAt && request.expiresAt <= createdAt)
@@ -28,7 +32,7 @@ export async function createKey(context: Context, request: KeyRequest, session: 
 
 /** Reads a key that may manage endpoints. It takes no lock, so one service key can serve many orgs at once. */
 export async function findManagingKey(
-  { store, clock }: Context,
+  { store, clock }: Uses<'store' | 'clock'>,
   id: string,
   session: Transaction,
 ): Promise<Key> {

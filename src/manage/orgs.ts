@@ -1,4 +1,4 @@
-import type { Context } from '../context.js';
+import type { Context, Uses } from '../context.js';
 import { purgeSome } from '../upkeep/purge.js';
 import { notFound, Refusal } from '../rules/errors.js';
 import { storedOrgId } from '../rules/org-ids.js';
@@ -7,19 +7,19 @@ import { OPERATOR_ORG, type Org } from '../store/orgs.js';
 import type { Transaction } from '../store/queries.js';
 import type { Change } from './change.js';
 
-export async function findOrg({ store }: Context, publicId: string): Promise<Org> {
+export async function findOrg({ store }: Uses<'store'>, publicId: string): Promise<Org> {
   const org = await store.orgs.withPublicId(publicId);
   if (!org) throw notFound('org');
   return org;
 }
 
 /** Holds off the org's deletion, and every other change to its keys and endpoints, until the transaction ends. */
-export async function lockOrg({ store }: Context, orgId: string, session: Transaction): Promise<void> {
+export async function lockOrg({ store }: Uses<'store'>, orgId: string, session: Transaction): Promise<void> {
   if (!(await store.orgs.lock(orgId, session))) throw notFound('org');
 }
 
 export async function createOrg(
-  { store, clock, newId }: Context,
+  { store, clock, newId }: Uses<'store' | 'clock' | 'newId'>,
   chosen: { id?: string; name?: string },
   session: Transaction,
 ): Promise<Org> {

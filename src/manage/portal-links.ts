@@ -1,4 +1,4 @@
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 import { after } from '../rules/time.js';
 import { hashToken, LINK_PREFIX, newToken } from '../rules/tokens.js';
 import type { Transaction } from '../store/queries.js';
@@ -13,7 +13,7 @@ export interface LinkRequest {
 }
 
 export async function createPortalLink(
-  context: Context,
+  context: Uses<'store' | 'clock'>,
   { ttlMs, ...link }: LinkRequest,
   session: Transaction,
 ): Promise<{ token: string; expiresAt: Date }> {

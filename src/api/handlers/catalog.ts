@@ -1,3 +1,4 @@
+import type { Uses } from '../../context.js';
 import type { EventServiceService } from '../../contract/gen/hookline/v1/event.js';
 import {
   createEventType,
@@ -7,7 +8,7 @@ import {
 } from '../../manage/catalog.js';
 import { notFound } from '../../rules/errors.js';
 import type { EventType } from '../../store/event-types.js';
-import type { ApiContext, Handlers } from '../call.js';
+import type { Handlers } from '../call.js';
 import { eventTypeMessage } from '../messages.js';
 import { once } from '../once.js';
 import { readPage } from '../paging.js';
@@ -19,7 +20,9 @@ function saved(type: EventType) {
   return { answer: { eventType: eventTypeMessage(type) }, about: { resourceId: type._id } };
 }
 
-export function catalogHandlers(context: ApiContext): Handlers<EventServiceService, CatalogMethod> {
+export function catalogHandlers(
+  context: Uses<'store' | 'pool' | 'clock' | 'newId' | 'log'>,
+): Handlers<EventServiceService, CatalogMethod> {
   const { store } = context;
   return {
     async createEventType({ name, description, schemaJson: schema, exampleJson: example }, call) {
