@@ -55,7 +55,7 @@ export interface Endpoint extends Stored<PlainOptions> {
   publicKey?: string;
   headerNames: string[];
   /** The other options that hold a credential, as callers read them, so that a read decrypts nothing. */
-  redacted?: Omit<SecretOptions, 'headers'>;
+  redacted?: SecretOptions;
   credentials: Sealed;
   /** When the last of the retiring secrets stops signing. */
   previousSecretExpiresAt?: Date;

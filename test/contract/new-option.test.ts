@@ -1,5 +1,6 @@
 // Follows options that exist only in a proto file through every part that must handle them with no code of their own.
 import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,18 +8,22 @@ import { create, createFileRegistry, fromBinary } from '@bufbuild/protobuf';
 import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
 import { describe, expect, test } from '@jest/globals';
 import { Command } from 'commander';
+import { webhookOptions as clientOptions } from '../../clients/typescript/src/gen/webhook-options.js';
 import { withEnumValues, withEnumWords } from '../../clients/typescript/src/webhook-enums.js';
 import { describeOptions, printWebhookOptions } from '../../scripts/generate/webhook-options.js';
 import { pickMasked } from '../../src/api/update-mask.js';
 import { toSettings, withClearingFlags, withSettingFlags } from '../../src/cli/commands/webhook-settings.js';
-import {
-  optionKeepingCredential,
-  redactedOptions,
-  withKeptCredentials,
-  withoutSecretOptions,
-} from '../../src/contract/credentials.js';
+import { optionKeepingCredential, withKeptCredentials } from '../../src/contract/credentials.js';
+import { webhookOptions } from '../../src/contract/gen/webhook-options.js';
 import { optionsFromMessage, optionsToMessage } from '../../src/contract/option-values.js';
+import {
+  plainSettings,
+  refuseCarryingCredentials,
+  sealSettings,
+} from '../../src/manage/endpoint-settings.js';
 import { packageRoot } from '../../src/package-root.js';
+import { Endpoints, readableOptionsOf } from '../../src/store/endpoints.js';
+import { Keyring } from '../../src/store/keyring.js';
 
 function compileMadeUpContract() {
   const folder = mkdtempSync(join(tmpdir(), 'hookline-contract-'));
@@ -37,6 +42,8 @@ function compileMadeUpContract() {
 
 const registry = compileMadeUpContract();
 const fields = describeOptions(registry);
+// This stands in for `npm run generate`. Each test file has modules of its own.
+for (const table of [webhookOptions, clientOptions]) table.push(...fields);
 
 const plain = { keepAll: true, goodCodes: [301, 409], labels: { 'a.b': '' }, style: 'plain_text' };
 const login = { userName: 'ada', passWord: 'hush', style: 'plain_text' };
@@ -70,10 +77,10 @@ describe('a new option', () => {
   });
 
   test('goes through the client in words, where a misspelling is refused', () => {
-    expect(withEnumValues(options, fields)).toEqual(message);
-    expect(withEnumWords(message, fields)).toEqual(options);
-    expect(() => withEnumValues({ login: { style: 'x' } }, fields)).toThrow('login.style cannot be "x"');
-    expect(() => withEnumValues({ login: { user: 'x' } }, fields)).toThrow('login.user is not a field');
+    expect(withEnumValues(options)).toEqual(message);
+    expect(withEnumWords(message)).toEqual(options);
+    expect(() => withEnumValues({ login: { style: 'x' } })).toThrow('login.style cannot be "x"');
+    expect(() => withEnumValues({ login: { user: 'x' } })).toThrow('login.user is not a field');
   });
 
   test('is stored in words, and read back without anything else of its row', () => {
@@ -108,9 +115,24 @@ describe('a new option', () => {
 describe('a new credential', () => {
   const redacted = { apiToken: '[redacted]', login: { ...login, passWord: '[redacted]' } };
 
-  test('is kept out of the row, and reads as redacted', () => {
-    expect(withoutSecretOptions(fields, options)).toEqual(plain);
-    expect(redactedOptions(fields, { ...options, secret: 'whsec_' })).toEqual(redacted);
+  const endpoints = new Endpoints({ collection: () => undefined }, new Keyring(randomBytes(32)));
+  const secrets = { secret: 'whsec_', retiring: [], headers: {} };
+  const plainRow = { _id: 'wh_1', url: 'https://a.example', signatures: [], ...plainSettings(options) };
+  const row = { ...plainRow, ...sealSettings({ store: { endpoints } }, plainRow, secrets, options) };
+
+  test('is stored only in the box that rekey encrypts anew, and reads as redacted', () => {
+    expect(JSON.stringify(row)).not.toMatch(/hush|"token"/);
+    expect(endpoints.credentialsOf(row)).toEqual({ ...secrets, apiToken: 'token', login });
+    expect(readableOptionsOf(row)).toMatchObject({ ...plain, ...redacted });
+  });
+
+  test('does not follow the URL to another origin', () => {
+    const update = { settings: { url: 'https://b.example' }, byLink: false };
+    expect(() => refuseCarryingCredentials(row, endpoints.credentialsOf(row), update)).toThrow(
+      expect.objectContaining({
+        details: [{ path: 'api_token', message: expect.stringContaining('given again') }],
+      }),
+    );
   });
 
   test('keeps its stored value when it is sent back, if it has one', () => {
@@ -132,7 +154,7 @@ describe('a new credential', () => {
     [{ apiToken: undefined, login: redacted.login }, 'login'],
     [{ apiToken: 'new', login: { userName: 'bob' } }, undefined],
     [{ apiToken: undefined, login: undefined }, undefined],
-  ])('would follow a URL after the change %j in %s', (change, name) => {
+  ])('after the change %j, is still kept in %s', (change, name) => {
     expect(optionKeepingCredential(fields, change, options)?.name).toBe(name);
   });
 

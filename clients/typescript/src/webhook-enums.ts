@@ -30,15 +30,15 @@ function refuseUnknownMembers(members: OptionField[], value: unknown, path: stri
     throw invalid(`${path}.${unknown}`, `${path}.${unknown} is not a field of this call`);
 }
 
-export function withEnumValues(settings: object, fields = webhookOptions): Values {
-  return convertEnums(fields, settings as Values, (word, { prefix, words }, path) => {
+export function withEnumValues(settings: object): Values {
+  return convertEnums(webhookOptions, settings as Values, (word, { prefix, words }, path) => {
     if (!words.includes(word.toLowerCase())) throw invalid(path, `${path} cannot be ${JSON.stringify(word)}`);
     return prefix + word.toUpperCase();
   });
 }
 
-export function withEnumWords(message: object, fields = webhookOptions): Values {
-  return convertEnums(fields, message as Values, (value, { prefix }) =>
+export function withEnumWords(message: object): Values {
+  return convertEnums(webhookOptions, message as Values, (value, { prefix }) =>
     value.replace(prefix, '').toLowerCase(),
   );
 }
