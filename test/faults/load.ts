@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ServerProcess } from '../support/process.js';
 import type { Tenant } from '../support/rest.js';
 import { until } from '../support/until.js';
 import type { Dice } from './dice.js';
 import type { Rig } from './rig.js';
 
-const CALLERS = 4;
 const TYPES = ['invoice.paid', 'invoice.paid', 'order.placed', 'user.created'];
 const CALLER_PATIENCE_MS = 10_000;
 
@@ -45,11 +45,20 @@ async function tryEmit({ ledger }: Rig, httpUrl: string, org: Tenant, events: ob
   return results ?? [];
 }
 
-/** Emits a few events. Those with idempotency keys it tries until they are acknowledged, the others once. */
-async function call(rig: Rig, dice: Dice, orgs: Tenant[], mark: string, abandoned: AbortSignal) {
-  const org = dice.pick(orgs);
+interface Call {
+  org: Tenant;
+  /** Tells this call's events from all others. */
+  mark: string;
+  count: number;
+  /** The processes that each try chooses from. By default all. */
+  servers?: () => ServerProcess[];
+}
+
+/** Emits some events. Those with idempotency keys it tries until they are acknowledged, the others once. */
+export async function call(rig: Rig, dice: Dice, what: Call, abandoned: AbortSignal) {
+  const { org, mark, count, servers = () => rig.servers } = what;
   const hasKeys = !dice.oneIn(3);
-  let events = Array.from({ length: dice.oneIn(4) ? dice.between(2, 6) : 1 }, (_, n) => ({
+  let events = Array.from({ length: count }, (_, n) => ({
     type: dice.pick(TYPES),
     data: { mark, n },
     idempotencyKey: hasKeys ? `${mark}/${n}` : undefined,
@@ -57,7 +66,7 @@ async function call(rig: Rig, dice: Dice, orgs: Tenant[], mark: string, abandone
   const route = dice.for(mark);
   const sentAt = performance.now();
   while (!abandoned.aborted) {
-    const results = await tryEmit(rig, route.pick(rig.servers).httpUrl, org, events);
+    const results = await tryEmit(rig, route.pick(servers()).httpUrl, org, events);
     events = events.filter(({ type }, index) => {
       const eventId = results[index]?.event?.id;
       const acknowledgedAt = performance.now();
@@ -70,17 +79,18 @@ async function call(rig: Rig, dice: Dice, orgs: Tenant[], mark: string, abandone
 }
 
 /** Callers that emit through all processes until they are stopped. Resolves once events are flowing. */
-export async function startLoad(rig: Rig) {
+export async function startLoad(rig: Rig, callers = 4) {
   const orgs = await registerEndpoints(rig);
   const abandon = new AbortController();
   let isStopping = false;
-  let busy = CALLERS;
+  let busy = callers;
   rig.cleanUps.push(() => ((isStopping = true), abandon.abort()));
-  for (let caller = 0; caller < CALLERS; caller++) {
+  for (let caller = 0; caller < callers; caller++) {
     const dice = rig.dice.for(`caller ${caller}`);
     void (async () => {
-      for (let count = 0; !isStopping; count++) {
-        await call(rig, dice, orgs, `${caller}/${count}`, abandon.signal);
+      for (let calls = 0; !isStopping; calls++) {
+        const count = dice.oneIn(4) ? dice.between(2, 6) : 1;
+        await call(rig, dice, { org: dice.pick(orgs), mark: `${caller}/${calls}`, count }, abandon.signal);
         await sleep(dice.between(50, 300));
       }
       busy -= 1;
@@ -93,7 +103,7 @@ export async function startLoad(rig: Rig) {
     return until(() => rig.ledger.acknowledged.filter(({ sentAt }) => sentAt > now).length >= count, 60_000);
   }
 
-  await flowing(40);
+  await flowing(10 * callers);
   return {
     orgs,
     flowing,
