@@ -1,5 +1,4 @@
 import { createSender } from '../../src/egress/sender.js';
-import { succeeded } from '../../src/rules/delivery-state.js';
 import { signatureHeaders } from '../../src/rules/signing.js';
 
 /** Every endpoint has this one, so that the receiver can check signatures. */
@@ -18,6 +17,6 @@ export function createSignedPost({ origin, ca }: Destination) {
   return async (url: string, eventId: string, body: Buffer): Promise<void> => {
     const headers = signatureHeaders({ ...signing, eventId, body, now: new Date() });
     const outcome = await sender.send({ url, headers, body });
-    if (!succeeded(outcome)) throw new Error(`A POST failed: ${JSON.stringify(outcome)}`);
+    if (outcome.kind !== 'delivered') throw new Error(`A POST failed: ${JSON.stringify(outcome)}`);
   };
 }

@@ -1,13 +1,16 @@
 import type { Connection } from './connection.js';
 
-const maxDraining = 64;
 const maxDrainMs = 1000;
 
 /** Keeps open connections for reuse. It never makes a request wait: with none free, the caller opens one. */
 export class ConnectionPool {
   private readonly open = new Set<Connection>();
   private readonly idleByOrigin = new Map<string, Connection[]>();
+  /** The connection that has been idle for longest comes first. */
+  private readonly idle = new Set<Connection>();
   private readonly draining = new Map<Connection, NodeJS.Timeout>();
+
+  constructor(private readonly maxDraining: number) {}
 
   /** Takes charge of a new connection, which is in use until it is released. */
   add(connection: Connection): void {
@@ -15,6 +18,7 @@ export class ConnectionPool {
     connection.socket.once('close', () => {
       this.open.delete(connection);
       this.stopDraining(connection);
+      this.idle.delete(connection);
       const idle = this.idleByOrigin.get(connection.origin)?.filter((other) => other !== connection);
       if (idle?.length) this.idleByOrigin.set(connection.origin, idle);
       else this.idleByOrigin.delete(connection.origin);
@@ -27,22 +31,34 @@ export class ConnectionPool {
     const index = idle.findLastIndex(
       ({ address, socket }) => addresses.includes(address) && socket.writable && socket.writableLength === 0,
     );
-    return index === -1 ? undefined : idle.splice(index, 1)[0];
+    const connection = index === -1 ? undefined : idle.splice(index, 1)[0];
+    if (connection) this.idle.delete(connection);
+    return connection;
   }
 
   /** Gives the rest of an answer a moment to arrive, so that its connection can be used again. */
   drain(connection: Connection): void {
     const drop = () => connection.socket.destroy();
-    if (this.draining.size >= maxDraining) drop();
+    if (this.draining.size >= this.maxDraining) drop();
     else this.draining.set(connection, setTimeout(drop, maxDrainMs));
   }
 
   release(connection: Connection): void {
     this.stopDraining(connection);
     if (connection.socket.destroyed) return;
+    this.idle.add(connection);
     const idle = this.idleByOrigin.get(connection.origin);
     if (idle) idle.push(connection);
     else this.idleByOrigin.set(connection.origin, [connection]);
+  }
+
+  closeIdleBeyond(count: number): void {
+    if (this.idle.size <= count) return;
+    for (const connection of this.idle) {
+      this.idle.delete(connection);
+      connection.socket.destroy();
+      if (this.idle.size <= count) return;
+    }
   }
 
   async close(): Promise<void> {

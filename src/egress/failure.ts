@@ -1,11 +1,21 @@
 /** A failure whose message may be shown to the endpoint's owner: it names no address, URL or content. */
 export class SendFailure extends Error {}
 
+export class TimedOut extends SendFailure {}
+
+/** The resolver gave no address. */
+export class LookupFailure extends SendFailure {
+  constructor(cause: unknown) {
+    super(describeDnsFailure(cause), { cause });
+  }
+}
+
 export const closedUnanswered = 'The connection was closed before an answer came';
 export const closedEarly =
   'The receiver closed the connection early, with no answer. It may limit the size of a request';
 
 const resetCodes = ['ECONNRESET', 'ECONNABORTED', 'EPIPE'];
+const exhaustionCodes = ['EMFILE', 'ENFILE', 'ENOBUFS'];
 
 const codesByMessage = {
   'The connection was refused': ['ECONNREFUSED'],
@@ -21,7 +31,6 @@ const codesByMessage = {
   'The connection was reset before an answer came': resetCodes,
   [closedUnanswered]: ['UND_ERR_SOCKET'],
   'The request has a header that cannot be sent': ['UND_ERR_INVALID_ARG', 'UND_ERR_NOT_SUPPORTED'],
-  'The sender ran out of sockets': ['EMFILE', 'ENFILE', 'ENOBUFS'],
   'The TLS certificate has expired': ['CERT_HAS_EXPIRED'],
   'The TLS certificate is not valid yet': ['CERT_NOT_YET_VALID'],
   'The TLS certificate is for another host name': ['ERR_TLS_CERT_ALTNAME_INVALID', 'HOSTNAME_MISMATCH'],
@@ -58,6 +67,12 @@ export function isReset(error: unknown): boolean {
   return resetCodes.includes(errorCode(error) ?? '');
 }
 
+/** The code of the error or of its cause, if it says that the system is out of descriptors or buffers. */
+export function exhaustionCode(error: unknown): string | undefined {
+  const code = errorCode(error instanceof SendFailure ? error.cause : error);
+  return exhaustionCodes.find((known) => known === code);
+}
+
 /** `summary`, with the error's code for whoever has to look it up. */
 export function withCode(summary: string, error: unknown): string {
   const code = errorCode(error);
@@ -69,7 +84,7 @@ export function describeFailure(error: unknown, fallback = 'The request failed')
   return messageByCode.get(errorCode(error) ?? '') ?? withCode(fallback, error);
 }
 
-export function describeDnsFailure(error: unknown): string {
+function describeDnsFailure(error: unknown): string {
   if (error instanceof SendFailure) return error.message;
   const code = errorCode(error);
   if (code === 'ENOTFOUND' || code === 'ENODATA') return 'The DNS lookup found no address for the host';

@@ -1,12 +1,12 @@
 import { isIP } from 'node:net';
 import { LRUCache } from 'lru-cache';
 import type { Target } from '../rules/url-policy.js';
-import { describeDnsFailure, SendFailure } from './failure.js';
-import { createDnsResolver, type Resolver, systemResolver } from './resolver.js';
-import { type TimeLimit, within } from './time-limit.js';
+import { LookupFailure, SendFailure } from './failure.js';
+import type { Resolvers } from './resolver.js';
+import { runWithTimeLimit, type TimeLimit } from './time-limit.js';
 
 interface Options {
-  resolver: Resolver | undefined;
+  resolvers: Resolvers;
   isPublic: (address: string) => boolean;
   limit: TimeLimit;
   /** Milliseconds on a clock that never goes back. */
@@ -16,21 +16,20 @@ interface Options {
 const maxReuseSeconds = 30;
 
 /** Returns the function that gives the only addresses to which a target may be sent. */
-export function createAddressJudge({ resolver, isPublic, limit, now }: Options) {
-  const dnsResolver = createDnsResolver();
+export function createAddressJudge({ resolvers, isPublic, limit, now }: Options) {
   // Both are keyed by origin, since one host can be trusted on one port and not on another.
   const answers = new LRUCache<string, { addresses: string[]; expiresAt: number }>({ max: 10_000 });
   const lookups = new Map<string, Promise<string[]>>();
 
   async function resolveAndJudge({ origin, host, trusted }: Target): Promise<string[]> {
     const askedAt = now();
-    const resolve = resolver ?? (trusted ? systemResolver : dnsResolver);
-    const { addresses, ttlSeconds } = await within(limit, (signal) => resolve(host, signal)).catch(
+    const resolve = trusted ? resolvers.forAllowedHosts : resolvers.forPublicHosts;
+    const { addresses, ttlSeconds } = await runWithTimeLimit(limit, (signal) => resolve(host, signal)).catch(
       (error: unknown) => {
-        throw new SendFailure(describeDnsFailure(error));
+        throw new LookupFailure(error);
       },
     );
-    if (addresses.length === 0) throw new SendFailure(describeDnsFailure({ code: 'ENODATA' }));
+    if (addresses.length === 0) throw new LookupFailure({ code: 'ENODATA' });
     if (!trusted && !addresses.every((address) => isPublic(address))) {
       throw new SendFailure('The host resolves to an address that is not public');
     }

@@ -1,14 +1,7 @@
-import type { Outcome } from '../rules/delivery-state.js';
+import type { Answer } from './answer-head.js';
 import type { Connection } from './connection.js';
 import type { ConnectionPool } from './connection-pool.js';
-import {
-  closedEarly,
-  closedUnanswered,
-  describeFailure,
-  errorCode,
-  isReset,
-  SendFailure,
-} from './failure.js';
+import { closedEarly, closedUnanswered, errorCode, isReset, SendFailure } from './failure.js';
 import type { TimeLimit } from './time-limit.js';
 import type { Wire } from './wire.js';
 
@@ -19,24 +12,37 @@ export interface Post {
   body: Buffer;
 }
 
-function describeSilence(wire: Wire, error: Error | null): string {
+interface Silence {
+  failure: Error;
+  /** False only if no byte of the request was handed to the socket. */
+  wasWritten: boolean;
+  /** The request was written, and the receiver closed or reset the connection with no byte of an answer. */
+  wasHungUpOn: boolean;
+}
+
+export type Posted = Answer | Silence;
+
+function silenceAfterWriting(wire: Wire, error: Error | null): Silence {
   const wasClosed = !error || errorCode(error) === 'UND_ERR_SOCKET';
+  const wasReset = isReset(error);
+  const silence = { wasWritten: true, wasHungUpOn: (wasClosed || wasReset) && !wire.hasHeardBack };
   // Closing a socket that holds unread bytes is what sends a reset.
-  if ((wasClosed && wire.isUploading) || (isReset(error) && wire.isLarge)) return closedEarly;
-  return wasClosed ? closedUnanswered : describeFailure(error);
+  if ((wasClosed && wire.isUploading) || (wasReset && wire.isLarge))
+    return { ...silence, failure: new SendFailure(closedEarly) };
+  return { ...silence, failure: wasClosed ? new SendFailure(closedUnanswered) : error };
 }
 
 /**
  * Sends one request and settles as soon as its status is known. If the receiver accepts a large request, it
  * settles when the upload and the answer have both ended, so that the upload counts against the caller's limits
- * and a shutdown waits for it. `written` is false only if no byte of the request was handed to the socket.
+ * and a shutdown waits for it.
  */
 export function post(
   pool: ConnectionPool,
   connection: Connection,
   { path, headers, body }: Post,
   limit: TimeLimit,
-): Promise<{ outcome: Outcome; written: boolean }> {
+): Promise<Posted> {
   const { client, socket, wire } = connection;
   return new Promise((resolve) => {
     const timer = setTimeout(() => socket.destroy(new SendFailure(limit.message)), limit.ms);
@@ -47,8 +53,13 @@ export function post(
       clearTimeout(timer);
       socket.off('close', settle);
       const error = socket.errored;
-      if (written) resolve({ outcome: wire.answer ?? { error: describeSilence(wire, error) }, written });
-      else resolve({ outcome: { error: error ? describeFailure(error) : closedUnanswered }, written });
+      if (written) resolve(wire.answer ?? silenceAfterWriting(wire, error));
+      else
+        resolve({
+          failure: error ?? new SendFailure(closedUnanswered),
+          wasWritten: false,
+          wasHungUpOn: false,
+        });
     }
 
     function releaseIfUploaded(): void {

@@ -1,3 +1,4 @@
+import type { LookupAddress } from 'node:dns';
 import dns from 'node:dns/promises';
 import { isIPv4 } from 'node:net';
 
@@ -42,9 +43,27 @@ export function createDnsResolver(servers?: readonly string[]): Resolver {
 
 /**
  * Knows the hosts file and search domains, but shares a few threads with the whole process, so it is only for
- * hosts that the operator chose. It tells no TTL.
+ * hosts that the operator chose.
  */
-export const systemResolver: Resolver = async (host) => {
-  const records = await dns.lookup(host, { all: true });
-  return { addresses: records.map(({ address }) => address), ttlSeconds: 0 };
-};
+function createSystemResolver(): Resolver {
+  // A lookup cannot be cancelled, so one that nobody waits for any longer is joined and not queued behind.
+  const lookups = new Map<string, Promise<LookupAddress[]>>();
+  return async (host) => {
+    const lookup = lookups.get(host) ?? dns.lookup(host, { all: true }).finally(() => lookups.delete(host));
+    lookups.set(host, lookup);
+    // The system tells no TTL. One second spares a busy endpoint a lookup for each request.
+    return { addresses: (await lookup).map(({ address }) => address), ttlSeconds: 1 };
+  };
+}
+
+export interface Resolvers {
+  forPublicHosts: Resolver;
+  forAllowedHosts: Resolver;
+}
+
+export function chooseResolvers(forEveryHost: Resolver | undefined): Resolvers {
+  return {
+    forPublicHosts: forEveryHost ?? createDnsResolver(),
+    forAllowedHosts: forEveryHost ?? createSystemResolver(),
+  };
+}

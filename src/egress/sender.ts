@@ -1,19 +1,21 @@
 import { createSecureContext } from 'node:tls';
+import { LRUCache } from 'lru-cache';
 import ms from 'ms';
 import { isPublicAddress, type Nat64Prefix } from '../rules/address-policy.js';
+import { type Outcome, outcomeOfStatus, STALE_CONNECTION } from '../rules/outcome.js';
 import { judgeStoredUrl, type Target } from '../rules/url-policy.js';
-import type { Outcome } from '../rules/delivery-state.js';
-import { type Connection, createConnection } from './connection.js';
 import { ConnectionPool } from './connection-pool.js';
-import { type Dial, dialAny, dialDirectly } from './dial.js';
+import { createConnector } from './connector.js';
+import { budgetDescriptors } from './descriptor-budget.js';
+import { type Dial, dialDirectly } from './dial.js';
 import { describeFailure } from './failure.js';
-import { handshake } from './handshake.js';
 import { createAddressJudge } from './judged-addresses.js';
-import { post } from './post.js';
-import { dialThroughProxy } from './proxy.js';
+import { LocalFaults } from './local-faults.js';
+import { post, type Posted } from './post.js';
+import { createProxy, dialThrough } from './proxy.js';
 import { createHeaderList } from './request-headers.js';
-import type { Resolver } from './resolver.js';
-import { sooner, type TimeLimit, within } from './time-limit.js';
+import { chooseResolvers, type Resolver } from './resolver.js';
+import { sooner } from './time-limit.js';
 
 export type { Resolver };
 
@@ -32,11 +34,13 @@ export interface SenderOptions {
   ca?: string;
   idleTimeoutMs?: number;
   totalTimeoutMs?: number;
+  /** Stands in for the process's limit of open files. */
+  openFileLimit?: number;
   /** Judges DNS answers. With `dial`, it lets a test stand a loopback server in for a public host. */
   isPublic?: (address: string) => boolean;
   /** Opens connections when there is no proxy. */
   dial?: Dial;
-  /** The clock, in milliseconds, by which DNS answers expire. */
+  /** The clock, in milliseconds, by which DNS answers and TLS sessions expire and a close counts as stale. */
   now?: () => number;
 }
 
@@ -45,92 +49,150 @@ export interface SendRequest {
   /** `Accept`, `Content-Type` and `User-Agent` are added unless they are here. */
   headers: Record<string, string>;
   body: Buffer;
+  /** Forbids reusing a kept connection. */
+  newConnection?: boolean;
 }
 
 export interface Sender {
+  /** Resolves once `fault` knows of a proxy that is down from the start. Never rejects. */
+  readonly ready: Promise<void>;
+  /** How many sends the caller may have under way, for the process to stay inside its limit of open files. */
+  readonly capacity: number;
   /** POSTs the body at most once and follows no redirect. Never rejects. */
   send(request: SendRequest): Promise<Outcome>;
-  /** Lets the sends under way finish, then closes every connection. */
+  /** A sentence for the operator's log, for as long as a fault of ours would fail a send to this URL. */
+  fault(url: string): string | undefined;
+  /** Lets the sends under way finish, then stops probing and closes every connection. */
   close(): Promise<void>;
 }
 
-export function createSender(options: SenderOptions): Sender {
-  const { allowedOrigins, proxyUrl, ca, idleTimeoutMs = 10_000, totalTimeoutMs = 30_000 } = options;
-  const timedOut = (step: string) => ({
+const shutDown = 'The sender has shut down';
+// A close that crossed the request arrives within a round trip. A later one comes from a receiver that had the request.
+const maxStaleCloseMs = 2000;
+const maxJudgedUrlCharacters = 4_000_000;
+
+function timeLimitsOf({ proxyUrl, idleTimeoutMs = 10_000, totalTimeoutMs = 30_000 }: SenderOptions) {
+  const ofStep = (step: string) => ({
     ms: idleTimeoutMs,
     message: `${step} timed out after ${ms(idleTimeoutMs)}`,
   });
-  const idle = {
-    ms: idleTimeoutMs,
-    message: `The request timed out: the connection was idle for ${ms(idleTimeoutMs)}`,
+  return {
+    lookup: ofStep('The DNS lookup'),
+    dial: ofStep(proxyUrl ? 'Connecting through the egress proxy' : 'Connecting'),
+    handshake: ofStep('The TLS handshake'),
+    idle: {
+      ms: idleTimeoutMs,
+      message: `The request timed out: the connection was idle for ${ms(idleTimeoutMs)}`,
+    },
+    total: {
+      ms: totalTimeoutMs,
+      message: `The request timed out: no answer came within ${ms(totalTimeoutMs)}`,
+    },
   };
-  const total = {
-    ms: totalTimeoutMs,
-    message: `The request timed out: no answer came within ${ms(totalTimeoutMs)}`,
-  };
-  const dialLimit = timedOut(proxyUrl ? 'Connecting through the egress proxy' : 'Connecting');
-  const handshakeLimit = timedOut('The TLS handshake');
+}
 
-  const dial = proxyUrl ? dialThroughProxy(proxyUrl, ca) : (options.dial ?? dialDirectly);
+const unreachable = (error: unknown): Outcome => ({ kind: 'unreachable', error: describeFailure(error) });
+
+export function createSender(options: SenderOptions): Sender {
+  const { allowedOrigins, proxyUrl, ca, now = () => performance.now() } = options;
+  const limits = timeLimitsOf(options);
   const secureContext = createSecureContext({ ca });
-  const judgedAddresses = createAddressJudge({
-    resolver: options.resolver,
-    isPublic: options.isPublic ?? ((address) => isPublicAddress(address, options.nat64Prefix)),
-    limit: sooner(timedOut('The DNS lookup'), total),
-    now: options.now ?? (() => performance.now()),
-  });
+  const proxy = proxyUrl ? createProxy(proxyUrl, secureContext) : undefined;
+  const resolvers = chooseResolvers(options.resolver);
+  const faults = new LocalFaults(resolvers, proxy);
+  const budget = budgetDescriptors(options.openFileLimit);
+  const pool = new ConnectionPool(budget.maxDraining);
   const headerList = createHeaderList(options.userAgent);
-  const pool = new ConnectionPool();
+  const verdicts = new LRUCache<string, ReturnType<typeof judgeStoredUrl>>({
+    max: 20_000,
+    maxSize: maxJudgedUrlCharacters,
+    sizeCalculation: (_verdict, url) => url.length + 1,
+    memoMethod: (url) => judgeStoredUrl(url, allowedOrigins),
+  });
+  const judgedAddresses = createAddressJudge({
+    resolvers,
+    isPublic: options.isPublic ?? ((address) => isPublicAddress(address, options.nat64Prefix)),
+    limit: sooner(limits.lookup, limits.total),
+    now,
+  });
+  const dial = proxy ? dialThrough(proxy) : (options.dial ?? dialDirectly);
+  const connect = createConnector({ dial, secureContext, limits, now });
   const underWay = new Set<Promise<Outcome>>();
   let closed = false;
 
-  async function connect(
-    target: Target,
-    addresses: string[],
-    timeLeft: () => TimeLimit,
-  ): Promise<Connection> {
-    const { socket, address } = await within(sooner(dialLimit, timeLeft()), (signal) =>
-      dialAny(dial, addresses, target.port, signal),
-    );
-    const secure = (signal: AbortSignal) => handshake(socket, target.host, secureContext, signal);
-    const stream = target.secure ? await within(sooner(handshakeLimit, timeLeft()), secure) : socket;
-    const connection = createConnection(target.origin, address, stream, idle);
-    pool.add(connection);
-    return connection;
+  async function outcomeOfSilence(error: unknown): Promise<Outcome> {
+    return (await faults.explainSilence(error)) ?? unreachable(error);
   }
 
-  async function attempt({ url, headers, body }: SendRequest): Promise<Outcome> {
-    const deadline = performance.now() + totalTimeoutMs;
+  function outcomeOf(posted: Posted): Outcome | Promise<Outcome> {
+    if ('failure' in posted) return outcomeOfSilence(posted.failure);
+    return outcomeOfStatus(posted.statusCode, posted.retryAfter);
+  }
+
+  async function postTo(
+    target: Target,
+    addresses: string[],
+    { headers, body, newConnection }: SendRequest,
+    deadline: number,
+  ): Promise<Outcome> {
     // Whole milliseconds, because Node keeps a list of timers for each distinct delay.
-    const timeLeft = () => ({ ...total, ms: Math.max(1, Math.ceil(deadline - performance.now())) });
-    const verdict = judgeStoredUrl(url, allowedOrigins);
-    if ('refusal' in verdict) return { error: verdict.refusal };
-    const { target } = verdict;
-    const addresses = await judgedAddresses(target);
+    const timeLeft = () => ({ ...limits.total, ms: Math.max(1, Math.ceil(deadline - performance.now())) });
     const request = { path: target.path, headers: headerList(headers), body };
 
-    const kept = pool.take(target.origin, addresses);
+    const kept = newConnection ? undefined : pool.take(target.origin, addresses);
     if (kept) {
-      const { outcome, written } = await post(pool, kept, request, timeLeft());
+      const writtenAt = now();
+      const posted = await post(pool, kept, request, timeLeft());
+      if (!('failure' in posted)) return outcomeOf(posted);
+      if (posted.wasHungUpOn && now() - writtenAt < maxStaleCloseMs) {
+        const ours = await faults.explainSilence(posted.failure);
+        return ours ?? { kind: 'unreachable', error: STALE_CONNECTION, wasStale: true };
+      }
       // Otherwise the socket turned out to be closed before any of the request left.
-      if (written) return outcome;
+      if (posted.wasWritten) return outcomeOf(posted);
     }
     const fresh = await connect(target, addresses, timeLeft);
-    return (await post(pool, fresh, request, timeLeft())).outcome;
+    pool.add(fresh);
+    return outcomeOf(await post(pool, fresh, request, timeLeft()));
+  }
+
+  async function attempt(request: SendRequest): Promise<Outcome> {
+    const deadline = performance.now() + limits.total.ms;
+    const verdict = verdicts.memo(request.url);
+    if ('refusal' in verdict) return { kind: 'unreachable', error: verdict.refusal };
+    const { target } = verdict;
+    let addresses: string[];
+    try {
+      addresses = await judgedAddresses(target);
+    } catch (error) {
+      return (await faults.explainLookup(error, target)) ?? unreachable(error);
+    }
+    return postTo(target, addresses, request, deadline).catch(outcomeOfSilence);
   }
 
   return {
+    ready: faults.probeAtStart(),
+    capacity: budget.capacity,
     async send(request) {
-      if (closed) return { error: 'The sender has shut down' };
-      const outcome = attempt(request).catch((error: unknown) => ({ error: describeFailure(error) }));
-      underWay.add(outcome);
-      await outcome;
-      underWay.delete(outcome);
+      if (closed) return { kind: 'localFault', error: shutDown };
+      pool.closeIdleBeyond(budget.maxIdle(underWay.size + 1));
+      const sending = attempt(request).catch(unreachable);
+      underWay.add(sending);
+      const outcome = await sending;
+      underWay.delete(sending);
       return outcome;
+    },
+    fault(url) {
+      if (closed) return shutDown;
+      const { general } = faults;
+      if (general !== undefined || !faults.affectLookups) return general;
+      const verdict = verdicts.memo(url);
+      return 'target' in verdict ? faults.ofLookup(verdict.target) : undefined;
     },
     async close() {
       closed = true;
       await Promise.all(underWay);
+      faults.stop();
       await pool.close();
     },
   };

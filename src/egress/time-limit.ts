@@ -1,4 +1,4 @@
-import { SendFailure } from './failure.js';
+import { TimedOut } from './failure.js';
 
 export interface TimeLimit {
   ms: number;
@@ -11,12 +11,12 @@ export function sooner(a: TimeLimit, b: TimeLimit): TimeLimit {
 }
 
 /** Fails when the limit is reached, whether or not the step heeds its signal. */
-export function within<T>(limit: TimeLimit, step: (signal: AbortSignal) => Promise<T>): Promise<T> {
+export function runWithTimeLimit<T>(limit: TimeLimit, step: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   return new Promise((resolve, reject) => {
     const result = step(controller.signal);
     const timer = setTimeout(() => {
-      reject(new SendFailure(limit.message));
+      reject(new TimedOut(limit.message));
       controller.abort();
     }, limit.ms);
     void result.then(resolve, reject).finally(() => clearTimeout(timer));

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
-import { succeeded } from '../rules/delivery-state.js';
+import { isSuccess } from '../rules/outcome.js';
 import { type Answer, AnswerHeadReader } from './answer-head.js';
 import { SendFailure } from './failure.js';
 import { readBeforeFailing } from './read-before-failing.js';
@@ -20,6 +20,7 @@ export class Wire extends Duplex {
   private requestBodyBytes = 0;
   private answerBodyBytes = 0;
   private unfinishedWrites = 0;
+  private heardBack = false;
 
   constructor(
     private readonly socket: Socket,
@@ -46,6 +47,7 @@ export class Wire extends Duplex {
     this.awaitsHead = true;
     this.requestBodyBytes = bodyBytes;
     this.answerBodyBytes = 0;
+    this.heardBack = false;
   }
 
   /** The request is over and the connection is free, so closing it has nothing to wait for. */
@@ -55,6 +57,11 @@ export class Wire extends Duplex {
 
   get answer(): Answer | undefined {
     return this.head.answer;
+  }
+
+  /** Whether any byte has come since the request began. */
+  get hasHeardBack(): boolean {
+    return this.heardBack;
   }
 
   /** Whether the request is one that an answer, or a close, can overtake. */
@@ -70,7 +77,7 @@ export class Wire extends Duplex {
   /** Whether the receiver has accepted a request that it may not have read to the end. */
   get mayStillBeRead(): boolean {
     const answer = this.isLarge && this.answer;
-    return answer ? succeeded(answer) : false;
+    return answer ? isSuccess(answer.statusCode) : false;
   }
 
   override _read(): void {
@@ -98,6 +105,7 @@ export class Wire extends Duplex {
   }
 
   private receive(chunk: Buffer): void {
+    this.heardBack = true;
     if (this.awaitsHead) this.receiveHead(chunk);
     else this.receiveBody(chunk);
   }

@@ -7,7 +7,13 @@ export type Outcome =
   /** The fault is Hookline's or its operator's, and says nothing about the receiver. */
   | { kind: 'localFault'; error: string };
 
+/** The error of an outcome that `wasStale`. */
+export const STALE_CONNECTION = 'The receiver closed a kept-alive connection just as the request was sent';
+
+export const isSuccess = (statusCode: number): boolean => statusCode >= 200 && statusCode < 300;
+
 export function outcomeOfStatus(statusCode: number, retryAfter?: string): Outcome {
-  const isSuccess = statusCode >= 200 && statusCode < 300;
-  return isSuccess ? { kind: 'delivered', statusCode } : { kind: 'rejected', statusCode, retryAfter };
+  return isSuccess(statusCode)
+    ? { kind: 'delivered', statusCode }
+    : { kind: 'rejected', statusCode, retryAfter };
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { drip, senderTo, startRawReceiver, startReceiver, until } from './harness.js';
+import { delivered, drip, senderTo, startRawReceiver, startReceiver, until } from './harness.js';
 
 const ok = 'HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n';
 const endless = 'HTTP/1.1 200 OK\r\nContent-Length: 99999999999\r\n\r\n';
@@ -8,9 +8,7 @@ const endless = 'HTTP/1.1 200 OK\r\nContent-Length: 99999999999\r\n\r\n';
 test.each(['/hook/', '/a/../b?sig=%2F+a&x[]=', '//hook?'])('posts the exact bytes to %s', async (path) => {
   const receiver = await startReceiver();
   const body = Buffer.from('{"b": "é😀", "a":1.10}');
-  expect(await senderTo(receiver).send(path, { body, headers: { 'User-Agent': 'Acme' } })).toEqual({
-    statusCode: 200,
-  });
+  expect(await senderTo(receiver).send(path, { body, headers: { 'User-Agent': 'Acme' } })).toEqual(delivered);
   expect(receiver.requests).toMatchObject([{ method: 'POST', url: path, body }]);
   expect(receiver.requests[0].headers).toEqual({
     host: `127.0.0.1:${receiver.port}`,
@@ -45,13 +43,13 @@ test.each([
       await sleep(5).then(() => socket.write(packet));
     socket.end();
   });
-  expect(await senderTo(receiver).send()).toEqual({ statusCode: 503, retryAfter: '900' });
+  expect(await senderTo(receiver).send()).toEqual({ kind: 'rejected', statusCode: 503, retryAfter: '900' });
 });
 
 test('reports a redirect and Retry-After, and follows nothing', async () => {
   const headers = { location: '/elsewhere', 'retry-after': '120' };
   const receiver = await startReceiver({ answer: (response) => response.writeHead(307, headers).end() });
-  expect(await senderTo(receiver).send()).toEqual({ statusCode: 307, retryAfter: '120' });
+  expect(await senderTo(receiver).send()).toEqual({ kind: 'rejected', statusCode: 307, retryAfter: '120' });
   expect(receiver.requests).toHaveLength(1);
 });
 
@@ -72,7 +70,7 @@ test.each([
     requests++;
     socket.end(answer);
   });
-  expect(await senderTo(receiver).send()).toEqual({ statusCode: 200 });
+  expect(await senderTo(receiver).send()).toEqual(delivered);
   expect(requests).toBe(1);
 });
 
@@ -81,7 +79,7 @@ test('reads a 100 Continue that comes byte by byte, also on a reused connection'
     for (const byte of `HTTP/1.1 100 Continue\r\n\r\n${ok}`) await sleep(1).then(() => socket.write(byte));
   });
   const { send } = senderTo(receiver);
-  expect([await send(), await send()]).toEqual([{ statusCode: 200 }, { statusCode: 200 }]);
+  expect([await send(), await send()]).toEqual([delivered, delivered]);
   expect(receiver.sockets).toHaveLength(1);
 });
 
@@ -91,7 +89,7 @@ test('hangs up on a huge body', async () => {
     const flood = (error) => error || socket.write(chunk, flood);
     socket.write(endless, flood);
   });
-  expect(await senderTo(receiver).send()).toEqual({ statusCode: 200 });
+  expect(await senderTo(receiver).send()).toEqual(delivered);
   await until(() => receiver.openSockets() === 0);
   // What the kernel's buffers hold at most.
   expect(receiver.sockets[0].bytesWritten).toBeLessThan(32 * 1024 * 1024);
@@ -100,9 +98,7 @@ test('hangs up on a huge body', async () => {
 test('does not wait for dripping bodies, and hangs up on them all', async () => {
   const receiver = await startRawReceiver((socket) => socket.write(endless, () => drip(socket, 'a')));
   const { send } = senderTo(receiver, { totalTimeoutMs: 600_000 });
-  expect(await Promise.all(Array.from({ length: 80 }, () => send()))).toEqual(
-    Array(80).fill({ statusCode: 200 }),
-  );
+  expect(await Promise.all(Array.from({ length: 80 }, () => send()))).toEqual(Array(80).fill(delivered));
   await until(() => receiver.openSockets() === 0);
 });
 
@@ -111,18 +107,22 @@ test.each([
   ['closed', (socket) => socket.end(), 'The connection was closed before an answer came'],
   ['not HTTP', (socket) => socket.write('SSH-2.0-private-banner\r\n'), 'The answer was not valid HTTP'],
 ])('says so when the connection is %s', async (_name, answer, error) => {
-  expect(await senderTo(await startRawReceiver(answer)).send()).toEqual({ error });
+  expect(await senderTo(await startRawReceiver(answer)).send()).toEqual({ kind: 'unreachable', error });
 });
 
 test('says so when the connection is refused', async () => {
   const receiver = await startReceiver();
   await receiver.close();
-  expect(await senderTo(receiver).send()).toEqual({ error: 'The connection was refused' });
+  expect(await senderTo(receiver).send()).toEqual({
+    kind: 'unreachable',
+    error: 'The connection was refused',
+  });
 });
 
 test('gives up on a silent receiver', async () => {
   const receiver = await startRawReceiver(() => undefined);
   expect(await senderTo(receiver, { idleTimeoutMs: 300 }).send()).toEqual({
+    kind: 'unreachable',
     error: 'The request timed out: the connection was idle for 300ms',
   });
   await until(() => receiver.openSockets() === 0);
@@ -131,6 +131,7 @@ test('gives up on a silent receiver', async () => {
 test('endless interim answers are not idle, and end at the overall limit', async () => {
   const receiver = await startRawReceiver((socket) => drip(socket, 'HTTP/1.1 102 Processing\r\n\r\n'));
   expect(await senderTo(receiver, { idleTimeoutMs: 1000, totalTimeoutMs: 2000 }).send()).toEqual({
+    kind: 'unreachable',
     error: 'The request timed out: no answer came within 2s',
   });
 });
@@ -138,6 +139,7 @@ test('endless interim answers are not idle, and end at the overall limit', async
 test('sends nothing with a header that cannot be sent', async () => {
   const receiver = await startReceiver();
   expect(await senderTo(receiver).send('/', { headers: { a: 'b\r\nc: d' } })).toEqual({
+    kind: 'unreachable',
     error: 'The request has a header that cannot be sent',
   });
   expect(receiver.requests).toEqual([]);
@@ -145,6 +147,6 @@ test('sends nothing with a header that cannot be sent', async () => {
 
 test('still sends to a URL that was stored with an invisible character', async () => {
   const receiver = await startReceiver();
-  expect(await senderTo(receiver).send('/hook?a\u200b')).toEqual({ statusCode: 200 });
+  expect(await senderTo(receiver).send('/hook?a\u200b')).toEqual(delivered);
   expect(receiver.requests[0].url).toBe('/hook?a%E2%80%8B');
 });

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { createCertificate } from '../support/certificates.js';
-import { senderTo, startRawReceiver, startReceiver } from './harness.js';
+import { delivered, senderTo, startRawReceiver, startReceiver } from './harness.js';
 
 const certificate = await createCertificate(['127.0.0.1']);
 
@@ -20,7 +20,7 @@ test.each([
 ])(
   'a %s server that demands a certificate for %d bytes is named as such',
   async (maxVersion, bytes, error) => {
-    expect(await sendTo({ maxVersion, requestCert: true }, bytes)).toEqual({ error });
+    expect(await sendTo({ maxVersion, requestCert: true }, bytes)).toEqual({ kind: 'unreachable', error });
   },
 );
 
@@ -28,14 +28,13 @@ test('so is one that calls the missing certificate bad', async () => {
   const badCertificateAlert = Buffer.from([21, 3, 3, 0, 2, 2, 42]);
   const { port } = await startRawReceiver((socket) => socket.end(badCertificateAlert));
   expect(await senderTo({ origin: `https://127.0.0.1:${port}` }).send()).toEqual({
+    kind: 'unreachable',
     error: 'The server requires a TLS client certificate',
   });
 });
 
 test.each(['TLSv1.2', 'TLSv1.3'])('a %s server that only asks for one is sent to', async (maxVersion) => {
-  expect(await sendTo({ maxVersion, requestCert: true, rejectUnauthorized: false })).toEqual({
-    statusCode: 200,
-  });
+  expect(await sendTo({ maxVersion, requestCert: true, rejectUnauthorized: false })).toEqual(delivered);
 });
 
 test('the same alert for want of a common cipher blames no certificate', async () => {

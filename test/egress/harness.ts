@@ -10,6 +10,8 @@ import { createSender } from '../../src/egress/sender.js';
 
 export const host = 'receiver.hookline.example.com';
 
+export const delivered = { kind: 'delivered', statusCode: 200 };
+
 const opened = [];
 afterEach(async () => {
   await Promise.all(opened.splice(0).map((resource) => resource.close()));
@@ -69,12 +71,16 @@ export function drip(socket, text) {
 export function startSender(options = {}) {
   const sender = closedAfterTest(createSender({ allowedOrigins: new Set(), ...options }));
   const send = (url, request = {}) => sender.send({ url, headers: {}, body: Buffer.from('{}'), ...request });
-  return { send, close: () => sender.close() };
+  return { ...sender, send };
 }
 
 export function senderTo({ origin }, options = {}) {
-  const { send, close } = startSender({ allowedOrigins: new Set([origin]), ...options });
-  return { send: (path = '/', request = {}) => send(origin + path, request), close };
+  const sender = startSender({ allowedOrigins: new Set([origin]), ...options });
+  return {
+    ...sender,
+    send: (path = '/', request = {}) => sender.send(origin + path, request),
+    fault: () => sender.fault(origin),
+  };
 }
 
 export const answering =

@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { createAuthority, createCertificate } from '../support/certificates.js';
 import {
   answering,
+  delivered,
   host,
   pretendInternet,
   senderTo,
@@ -12,7 +13,7 @@ import {
 } from './harness.js';
 
 const url = `https://${host}/hook`;
-const notPublic = { error: 'The host resolves to an address that is not public' };
+const notPublic = { kind: 'unreachable', error: 'The host resolves to an address that is not public' };
 let root, tls;
 
 beforeAll(async () => {
@@ -29,7 +30,7 @@ async function setUp(options = {}, certificate = tls) {
 
 test.each([host, `${host}.`])('dials the judged address and speaks TLS to %s', async (name) => {
   const { receiver, dialled, send } = await setUp();
-  expect(await send(`https://${name}`)).toEqual({ statusCode: 200 });
+  expect(await send(`https://${name}`)).toEqual(delivered);
   expect(dialled).toEqual(['127.0.1.1:443']);
   expect(receiver.requests).toMatchObject([{ servername: host, headers: { host: name } }]);
 });
@@ -37,7 +38,7 @@ test.each([host, `${host}.`])('dials the judged address and speaks TLS to %s', a
 test('a host that turns private gets nothing more, not even on its open connection', async () => {
   let addresses = ['127.0.1.1'];
   const { receiver, dialled, send } = await setUp({ resolver: async () => ({ addresses, ttlSeconds: 0 }) });
-  expect(await send(url)).toEqual({ statusCode: 200 });
+  expect(await send(url)).toEqual(delivered);
   for (addresses of [['127.0.0.1'], ['127.0.1.1', '::1']]) expect(await send(url)).toEqual(notPublic);
   expect(receiver.requests).toHaveLength(1);
   expect(dialled).toHaveLength(1);
@@ -53,15 +54,21 @@ test('a host that moves is not sent to at its old address', async () => {
 test('by default loopback is refused, as an answer and in the URL', async () => {
   const { receiver, dialled, send } = await setUp({ isPublic: undefined });
   expect(await send(url)).toEqual(notPublic);
-  expect(await send('https://127.0.0.1/')).toEqual({ error: 'The URL must point to a public address' });
-  expect(await send(receiver.origin)).toEqual({ error: 'The URL must use the default port, 443' });
+  expect(await send('https://127.0.0.1/')).toEqual({
+    kind: 'unreachable',
+    error: 'The URL must point to a public address',
+  });
+  expect(await send(receiver.origin)).toEqual({
+    kind: 'unreachable',
+    error: 'The URL must use the default port, 443',
+  });
   expect(dialled).toEqual([]);
 });
 
 test("an allowed origin's answer is not reused for the same host on another port", async () => {
   const resolver = async () => ({ addresses: ['127.0.0.1'], ttlSeconds: 30 });
   const { send } = await setUp({ resolver, allowedOrigins: new Set([`https://${host}:8443`]) });
-  expect(await send(`https://${host}:8443`)).toEqual({ statusCode: 200 });
+  expect(await send(`https://${host}:8443`)).toEqual(delivered);
   expect(await send(url)).toEqual(notPublic);
 });
 
@@ -78,13 +85,13 @@ test.each([
   ],
 ])('sends nothing and says %s', async (message, certificate) => {
   const { receiver, send } = await setUp({}, await certificate());
-  expect(await send(url)).toEqual({ error: expect.stringMatching(message) });
+  expect(await send(url)).toEqual({ kind: 'unreachable', error: expect.stringMatching(message) });
   expect(receiver.requests).toEqual([]);
 });
 
 test('checks the certificate against an address that stands in the URL', async () => {
   const right = await startReceiver({ tls: await createCertificate(['127.0.0.1'], { issuer: root }) });
-  expect(await senderTo(right, { ca: root.cert }).send()).toEqual({ statusCode: 200 });
+  expect(await senderTo(right, { ca: root.cert }).send()).toEqual(delivered);
   expect((await senderTo(await startReceiver({ tls }), { ca: root.cert }).send()).error).toMatch(
     /another host/,
   );
@@ -93,6 +100,7 @@ test('checks the certificate against an address that stands in the URL', async (
 test('says so when the server speaks no TLS', async () => {
   const { port } = await startReceiver();
   expect(await senderTo({ origin: `https://127.0.0.1:${port}` }).send()).toEqual({
+    kind: 'unreachable',
     error: 'The server did not answer with TLS',
   });
 });
@@ -102,6 +110,9 @@ test.each([
   [{ totalTimeoutMs: 300 }, 'The request timed out: no answer came within 300ms'],
 ])('a handshake that hangs ends at %j', async (limits, error) => {
   const receiver = await startRawReceiver(() => undefined);
-  expect(await senderTo({ origin: `https://127.0.0.1:${receiver.port}` }, limits).send()).toEqual({ error });
+  expect(await senderTo({ origin: `https://127.0.0.1:${receiver.port}` }, limits).send()).toEqual({
+    kind: 'unreachable',
+    error,
+  });
   await until(() => receiver.openSockets() === 0);
 });

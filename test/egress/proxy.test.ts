@@ -4,6 +4,7 @@ import { startConnectProxy } from '../support/connect-proxy.js';
 import {
   answering,
   closedAfterTest,
+  delivered,
   host,
   senderTo,
   startRawReceiver,
@@ -34,7 +35,7 @@ async function setUp(proxyOptions = {}, address = '127.0.1.1') {
 
 test.each(['http', 'https'])('tunnels to the judged address through an %s proxy', async (scheme) => {
   const { receiver, proxy, send } = await setUp({ credentials: 'me:p@ss/%', tls: scheme === 'https' && tls });
-  for (let i = 0; i < 2; i++) expect(await send(`https://${host}/`)).toEqual({ statusCode: 200 });
+  for (let i = 0; i < 2; i++) expect(await send(`https://${host}/`)).toEqual(delivered);
   expect(proxy.tunnels).toEqual(['127.0.1.1:443']);
   expect(receiver.requests[0]).toMatchObject({ servername: host, headers: { host } });
   expect(receiver.requests[0].headers).not.toHaveProperty('proxy-authorization');
@@ -56,13 +57,15 @@ test('carries plain HTTP to an allowed origin, and never goes around a failing p
   const receiver = await startReceiver();
   const proxy = closedAfterTest(await startConnectProxy({ credentials: 'me:secret' }));
   const sendThrough = (proxyUrl) => senderTo(receiver, { proxyUrl }).send();
-  expect(await sendThrough(proxy.url)).toEqual({ statusCode: 200 });
+  expect(await sendThrough(proxy.url)).toEqual(delivered);
   expect(proxy.tunnels).toEqual([`127.0.0.1:${receiver.port}`]);
   expect(await sendThrough(proxy.url.replace('secret', 'wrong'))).toEqual({
+    kind: 'localFault',
     error: 'The egress proxy did not open a connection to the host (status 407)',
   });
   await proxy.close();
   expect(await sendThrough(proxy.url)).toEqual({
+    kind: 'localFault',
     error: 'The egress proxy could not be reached (ECONNREFUSED)',
   });
   expect(receiver.requests).toHaveLength(1);
@@ -73,6 +76,7 @@ test('gives up on a proxy that hangs', async () => {
   expect(
     await senderTo(await startReceiver(), { proxyUrl: proxy.origin, idleTimeoutMs: 300 }).send(),
   ).toEqual({
+    kind: 'unreachable',
     error: 'Connecting through the egress proxy timed out after 300ms',
   });
   await until(() => proxy.openSockets() === 0);

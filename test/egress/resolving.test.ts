@@ -2,7 +2,15 @@ import { expect, test } from '@jest/globals';
 import { dialDirectly } from '../../src/egress/dial.js';
 import { createDnsResolver } from '../../src/egress/resolver.js';
 import { startDnsServer } from '../support/dns-server.js';
-import { answering, closedAfterTest, senderTo, startReceiver, startSender, until } from './harness.js';
+import {
+  answering,
+  closedAfterTest,
+  delivered,
+  senderTo,
+  startReceiver,
+  startSender,
+  until,
+} from './harness.js';
 
 async function setUp(hosts, options = {}) {
   const dns = closedAfterTest(await startDnsServer(hosts));
@@ -45,7 +53,7 @@ test.each([
   await send('a.test');
   expect(lookups()).toBe(1);
   time = reuseMs;
-  expect(await send('a.test')).toEqual({ statusCode: 200 });
+  expect(await send('a.test')).toEqual(delivered);
   expect(lookups()).toBe(2);
 });
 
@@ -55,7 +63,7 @@ test.each([
   ['failing.test', 'The DNS lookup failed (ESERVFAIL)'],
 ])('says what went wrong with %s', async (name, error) => {
   const { send } = await setUp({ 'empty.test': {}, 'failing.test': { fails: true } });
-  expect(await send(name)).toEqual({ error });
+  expect(await send(name)).toEqual({ kind: 'unreachable', error });
 });
 
 test('lookups that hang time out and hold up no other', async () => {
@@ -67,9 +75,9 @@ test('lookups that hang time out and hold up no other', async () => {
   );
   const hanging = slow.map(send);
   await until(() => lookups() >= slow.length);
-  expect(await Promise.race([...hanging, send('a.test')])).toEqual({ statusCode: 200 });
+  expect(await Promise.race([...hanging, send('a.test')])).toEqual(delivered);
   expect(await Promise.all(hanging)).toEqual(
-    slow.map(() => ({ error: 'The DNS lookup timed out after 2s' })),
+    slow.map(() => ({ kind: 'unreachable', error: 'The DNS lookup timed out after 2s' })),
   );
 });
 
@@ -79,7 +87,7 @@ test.each([
   ['a name server that ignores AAAA questions', { addresses: ['127.0.0.1'], hangs: ['AAAA'] }],
 ])('delivers despite %s', async (_name, records) => {
   const { send } = await setUp({ 'a.test': records });
-  expect(await send('a.test')).toEqual({ statusCode: 200 });
+  expect(await send('a.test')).toEqual(delivered);
 });
 
 test('moves on from an address that stays silent, and gives up when all do', async () => {
@@ -88,9 +96,10 @@ test('moves on from an address that stays silent, and gives up when all do', asy
     address === '127.0.0.1' ? dialDirectly(address, port, signal) : new Promise(() => silent.push(signal));
   const origin = `http://a.test:${(await startReceiver()).port}`;
   const resolver = answering('127.0.0.2', '::1', '127.0.0.1');
-  expect(await senderTo({ origin }, { dial, resolver }).send()).toEqual({ statusCode: 200 });
+  expect(await senderTo({ origin }, { dial, resolver }).send()).toEqual(delivered);
   expect(await senderTo({ origin }, { dial, resolver: answering('::1'), idleTimeoutMs: 100 }).send()).toEqual(
     {
+      kind: 'unreachable',
       error: 'Connecting timed out after 100ms',
     },
   );
@@ -99,5 +108,5 @@ test('moves on from an address that stays silent, and gives up when all do', asy
 
 test('an allowed origin may use a name from the hosts file', async () => {
   const { port } = await startReceiver();
-  expect(await senderTo({ origin: `http://localhost:${port}` }).send()).toEqual({ statusCode: 200 });
+  expect(await senderTo({ origin: `http://localhost:${port}` }).send()).toEqual(delivered);
 });

@@ -7,7 +7,7 @@ import { describe, expect, test } from '@jest/globals';
 import { dialDirectly } from '../../src/egress/dial.js';
 import { createCertificate } from '../support/certificates.js';
 import { deferred } from '../support/until.js';
-import { closedAfterTest, listen, senderTo, startReceiver, until } from './harness.js';
+import { closedAfterTest, delivered, listen, senderTo, startReceiver, until } from './harness.js';
 
 const certificate = await createCertificate(['127.0.0.1']);
 const ca = certificate.cert;
@@ -54,7 +54,7 @@ describe.each(['http', 'https'])('over %s', (scheme) => {
     const receiver = await startEarlyReceiver(answer);
     const outcome = senderTo(receiver, { ca }).send('/', { body });
     expect(await receiver.readOn()).toBe(body.length);
-    expect(await outcome).toEqual({ statusCode: 200 });
+    expect(await outcome).toEqual(delivered);
   });
 
   test('so does one that echoes the body as it reads', async () => {
@@ -63,7 +63,7 @@ describe.each(['http', 'https'])('over %s', (scheme) => {
     const outcome = senderTo(receiver, { ca }).send('/', { body });
     expect(await receiver.readOn()).toBe(body.length);
     receiver.uploads[0].socket.end();
-    expect(await outcome).toEqual({ statusCode: 200 });
+    expect(await outcome).toEqual(delivered);
   });
 
   test('so does one that sends more while the rest of the body waits in the kernel', async () => {
@@ -73,7 +73,7 @@ describe.each(['http', 'https'])('over %s', (scheme) => {
     await sleep(50);
     receiver.uploads[0].socket.write('\r\n');
     expect(await receiver.readOn()).toBe(700_000);
-    expect(await outcome).toEqual({ statusCode: 200 });
+    expect(await outcome).toEqual(delivered);
   });
 
   test('an upload outlasts the keep-alive time, holding its attempt and a shutdown open', async () => {
@@ -87,7 +87,7 @@ describe.each(['http', 'https'])('over %s', (scheme) => {
     await sleep(1300);
     expect(ended).toEqual([]);
     expect(await receiver.readOn()).toBe(body.length);
-    expect(await outcome).toEqual({ statusCode: 200 });
+    expect(await outcome).toEqual(delivered);
     await closing;
   });
 
@@ -96,7 +96,7 @@ describe.each(['http', 'https'])('over %s', (scheme) => {
     const { send } = senderTo(receiver, { ca });
     const outcome = send('/', { body });
     await until(() => receiver.uploads[0]);
-    expect(await send()).toEqual({ statusCode: 200 });
+    expect(await send()).toEqual(delivered);
     expect(await receiver.readOn()).toBe(body.length);
     await outcome;
     await until(() => receiver.uploads[0].isOver);
@@ -108,7 +108,7 @@ describe.each(['http', 'https'])('over %s', (scheme) => {
     [413, { totalTimeoutMs: 600_000, idleTimeoutMs: 600_000 }],
   ])('a %d from a receiver that reads no more decides, and the upload ends', async (statusCode, limits) => {
     const receiver = await startEarlyReceiver(ok.replace('200', statusCode));
-    expect(await senderTo(receiver, { ca, ...limits }).send('/', { body })).toEqual({ statusCode });
+    expect(await senderTo(receiver, { ca, ...limits }).send('/', { body })).toMatchObject({ statusCode });
     expect(await receiver.readOn()).toBeLessThan(body.length);
   });
 
@@ -116,7 +116,7 @@ describe.each(['http', 'https'])('over %s', (scheme) => {
     const receiver = await startReceiver({ tls: scheme === 'https' ? certificate : undefined });
     const { send } = senderTo(receiver, { ca });
     for (let i = 0; i < 5; i++)
-      expect(await send('/', { body: body.subarray(0, 700_000) })).toEqual({ statusCode: 200 });
+      expect(await send('/', { body: body.subarray(0, 700_000) })).toEqual(delivered);
     expect(receiver.sockets).toHaveLength(1);
   });
 
@@ -130,12 +130,13 @@ describe.each(['http', 'https'])('over %s', (scheme) => {
     const { send } = senderTo({ origin: `${scheme}://127.0.0.1:${port}` }, { ca });
     const outcomes = [];
     for (let i = 0; i < 25; i++) outcomes.push(await send('/', { body: body.subarray(0, 6_000_000) }));
-    expect(outcomes).toEqual(Array(25).fill({ statusCode: 200 }));
+    expect(outcomes).toEqual(Array(25).fill(delivered));
   });
 
   test.each([700_000, body.length])('one that closes on %d bytes unanswered closed early', async (size) => {
     const receiver = await startEarlyReceiver(() => receiver.sockets[0].resetAndDestroy());
     expect(await senderTo(receiver, { ca }).send('/', { body: body.subarray(0, size) })).toEqual({
+      kind: 'unreachable',
       error: 'The receiver closed the connection early, with no answer. It may limit the size of a request',
     });
   });
@@ -150,5 +151,5 @@ test('an answer is read even when the reset behind it fails our write first', as
     theirs.resetAndDestroy();
     return ours;
   }
-  expect(await senderTo(receiver, { dial }).send('/', { body })).toEqual({ statusCode: 200 });
+  expect(await senderTo(receiver, { dial }).send('/', { body })).toEqual(delivered);
 });

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
 import { type AddressInfo, connect, type Socket } from 'node:net';
+import { probedAuthority } from '../../src/egress/proxy-probe.js';
 import type { Certificate } from './certificates.js';
 
 interface Options {
@@ -10,10 +11,16 @@ interface Options {
   tls?: Certificate;
   /** The loopback port to tunnel to, instead of the one asked for. */
   port?: number;
+  /** The port to listen on, for a proxy that comes back. */
+  listenPort?: number;
+  /** Gives true if it has dealt with a request, the sender's probes included, in the proxy's place. */
+  intercept?: (authority: string, client: Socket) => unknown;
 }
 
-/** A CONNECT proxy that records each `address:port` asked of it, but only ever connects to 127.0.0.1. */
-export async function startConnectProxy({ credentials, tls, port }: Options = {}) {
+const badGateway = 'HTTP/1.1 502 Bad Gateway\r\n\r\n';
+
+/** A CONNECT proxy that records each `address:port` asked of it but a probe's, and only ever connects to 127.0.0.1. */
+export async function startConnectProxy({ credentials, tls, port, listenPort = 0, intercept }: Options = {}) {
   const tunnels: string[] = [];
   const sockets = new Set<Socket>();
   const server = tls ? https.createServer(tls) : http.createServer();
@@ -25,6 +32,8 @@ export async function startConnectProxy({ credentials, tls, port }: Options = {}
       return;
     }
     const target = request.url ?? '';
+    if (intercept?.(target, client)) return;
+    if (target === probedAuthority) return void client.end(badGateway);
     tunnels.push(target);
     const upstream = connect(port ?? Number(target.split(':').at(-1)), '127.0.0.1', () => {
       client.write('HTTP/1.1 200 Connection established\r\n\r\n');
@@ -32,15 +41,16 @@ export async function startConnectProxy({ credentials, tls, port }: Options = {}
     });
     upstream.on('error', () => {
       if (upstream.bytesWritten > 0) client.destroy();
-      else client.end('HTTP/1.1 502 Bad Gateway\r\n\r\n');
+      else client.end(badGateway);
     });
     client.on('close', () => upstream.destroy());
   });
 
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(listenPort, '127.0.0.1'), 'listening');
   const userInfo = credentials ? `${credentials.split(':').map(encodeURIComponent).join(':')}@` : '';
   return {
     url: `${tls ? 'https' : 'http'}://${userInfo}127.0.0.1:${(server.address() as AddressInfo).port}`,
+    port: (server.address() as AddressInfo).port,
     tunnels,
     async close() {
       for (const socket of sockets) socket.destroy();

@@ -10,24 +10,28 @@ export interface HostRecords {
   hangs?: ('A' | 'AAAA')[];
   /** Answers SERVFAIL. */
   fails?: boolean;
+  /** Answers REFUSED. */
+  refuses?: boolean;
 }
 
 const serverFailure = 2;
 const noSuchName = 3;
+const refused = 5;
 
 /** A name server on loopback. Change `hosts` at any time; give `address` to `createDnsResolver`. */
 export async function startDnsServer(hosts: Record<string, HostRecords> = {}) {
   const questions: { name: string; type: string }[] = [];
+  let outage: HostRecords | undefined;
   const socket = createSocket('udp4', (message, sender) => {
     const query = dnsPacket.decode(message);
     const [{ name, type }] = query.questions;
     questions.push({ name, type });
-    const host = hosts[name.toLowerCase()];
+    const host = outage ?? hosts[name.toLowerCase()];
     if (host?.hangs?.includes(type)) return;
     const answers = (host?.addresses ?? [])
       .filter((address) => type === (isIPv4(address) ? 'A' : 'AAAA'))
       .map((data) => ({ name, type, data, ttl: host.ttl ?? 0 }));
-    const code = !host ? noSuchName : host.fails ? serverFailure : 0;
+    const code = !host ? noSuchName : host.fails ? serverFailure : host.refuses ? refused : 0;
     const flags = dnsPacket.RECURSION_AVAILABLE | code;
     const response = { type: 'response', id: query.id, flags, questions: query.questions, answers };
     socket.send(dnsPacket.encode(response), sender.port, sender.address);
@@ -36,6 +40,8 @@ export async function startDnsServer(hosts: Record<string, HostRecords> = {}) {
   return {
     address: `127.0.0.1:${socket.address().port}`,
     hosts,
+    /** Treats every name like this, until it is called with nothing. */
+    setOutage: (records?: HostRecords) => void (outage = records),
     questions,
     close: () => new Promise<void>((resolve) => socket.close(resolve)),
   };

@@ -1,0 +1,51 @@
+import type { Socket } from 'node:net';
+import type { SecureContext } from 'node:tls';
+import type { Target } from '../rules/url-policy.js';
+import { type Connection, createConnection } from './connection.js';
+import { type Dial, dialAny } from './dial.js';
+import { TimedOut } from './failure.js';
+import { handshake } from './handshake.js';
+import { runWithTimeLimit, sooner, type TimeLimit } from './time-limit.js';
+import { TlsSessions } from './tls-sessions.js';
+
+interface Options {
+  dial: Dial;
+  secureContext: SecureContext;
+  limits: { dial: TimeLimit; handshake: TimeLimit; idle: TimeLimit };
+  /** Milliseconds on a clock that never goes back. */
+  now: () => number;
+}
+
+/** Returns the function that opens a new connection to one of a target's judged addresses. */
+export function createConnector({ dial, secureContext, limits, now }: Options) {
+  const sessions = new TlsSessions(now);
+
+  return async (target: Target, addresses: string[], timeLeft: () => TimeLimit): Promise<Connection> => {
+    const { origin, host, port } = target;
+    const dialOneOf = (candidates: string[]) =>
+      runWithTimeLimit(sooner(limits.dial, timeLeft()), (signal) => dialAny(dial, candidates, port, signal));
+    const { socket, address } = await dialOneOf(addresses);
+    if (!target.secure) return createConnection(origin, address, socket, limits.idle);
+
+    const peer = { origin, address };
+    const session = sessions.find(peer);
+    const startedAt = now();
+    const secure = (plain: Socket, offered?: typeof session) =>
+      handshake(plain, {
+        host,
+        secureContext,
+        limit: sooner(limits.handshake, timeLeft()),
+        ticket: offered?.ticket,
+        onTicket(ticket, wasResumed) {
+          sessions.keep(peer, { ticket, verifiedAt: offered && wasResumed ? offered.verifiedAt : startedAt });
+        },
+      });
+    const secured = await secure(socket, session).catch(async (error: unknown) => {
+      sessions.forget(peer);
+      if (!session || error instanceof TimedOut) throw error;
+      // Some servers fail on a session that they gave out themselves. No byte of the request has left yet.
+      return secure((await dialOneOf([address])).socket);
+    });
+    return createConnection(origin, address, secured, limits.idle);
+  };
+}
