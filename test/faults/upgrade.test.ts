@@ -1,4 +1,5 @@
 // Upgrades from the released build. These scenarios mostly wait, so they run side by side.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { buildCommit, distFile } from '../../bench/rig/build.js';
 import { testEnvironment } from '../support/environment.js';
@@ -72,43 +73,59 @@ test.concurrent('what 0.1.0 left waiting, open and failed is delivered, though t
 );
 
 test.concurrent('a 0.1.0 that was left running can do nothing, and none starts', () =>
-  scenario(
-    'stragglers',
-    async (rig) => {
-      const api = await startReleased(rig, 'api,gateway');
-      const org = await rig.newOrg();
-      const endpoint = await rig.register(org, 'plain');
-      const [eventId] = await rig.emit(org, 1);
+  scenario('stragglers', async (rig) => {
+    const api = await startReleased(rig, 'api,gateway');
+    const worker = await startReleased(rig, 'worker');
+    const org = await rig.newOrg();
+    const endpoint = await rig.register(org, 'plain');
+    const [eventId] = await rig.emit(org, 1);
+    // A backlog that keeps the worker at this endpoint's job while the migration runs.
+    const busy = await rig.newOrg();
+    let delayMs = 500;
+    const slow = await rig.register(busy, 'slow', { answer: () => sleep(delayMs, 200), maxConcurrency: 1 });
+    const backlog = await rig.emit(busy, 80);
+    await until(() => endpoint.arrivals.length > 0 && slow.arrivals.length > 0);
 
-      const upgraded = org.at((await rig.start({ env: { HOOKLINE_ROLES: 'api,gateway' } })).httpUrl);
-      rig.ledger.faults.push('not stopped');
-      const path = `/v1/webhooks/${endpoint.id}`;
-      const before = await upgraded.ok('GET', '/v1/webhooks');
-      const refusals = await Promise.all([
-        org.post('/v1/events', { type: 'invoice.paid', data: 'late' }),
-        org.post(`${path}/replay`, { eventId }),
-        org.post(`${path}/recover`, { since: new Date(0), includeMissed: true }),
-        org.post(`${path}/test`, {}),
-        org.patch(path, { description: 'changed' }),
-        org.delete(path),
-        org.post('/v1/webhooks', { url: rig.receiver.inbox().url }),
-        org.get('/readyz'),
-      ]);
-      expect(refusals.map(({ status }) => status)).toEqual(refusals.map(() => 503));
-      expect(api.output()).toContain('Hookline 0.1.0 must not run on it');
-      expect(await upgraded.ok('GET', '/v1/webhooks')).toEqual(before);
-      expect((await upgraded.ok('GET', '/v1/events')).events).toHaveLength(rig.ledger.acknowledged.length);
+    // With no worker, so that whatever is sent from here on is sent by 0.1.0.
+    const upgraded = org.at((await rig.start({ env: { HOOKLINE_ROLES: 'api,gateway' } })).httpUrl);
+    rig.ledger.faults.push('not stopped');
+    const sentBefore = slow.arrivals.length;
+    expect(sentBefore).toBeLessThan(backlog.length);
+    await upgraded.ok('POST', `/v1/webhooks/${endpoint.id}/replay`, { eventId });
+    const failures = () => worker.output().split('Could not check the recurring jobs').length;
+    const failuresBefore = failures();
+    const path = `/v1/webhooks/${endpoint.id}`;
+    const before = await upgraded.ok('GET', '/v1/webhooks');
+    const refusals = await Promise.all([
+      org.post('/v1/events', { type: 'invoice.paid', data: 'late' }),
+      org.post(`${path}/replay`, { eventId }),
+      org.post(`${path}/recover`, { since: new Date(0), includeMissed: true }),
+      org.post(`${path}/test`, {}),
+      org.patch(path, { description: 'changed' }),
+      org.delete(path),
+      org.post('/v1/webhooks', { url: rig.receiver.inbox().url }),
+      org.get('/readyz'),
+    ]);
+    expect(refusals.map(({ status }) => status)).toEqual(refusals.map(() => 503));
+    expect(api.output()).toContain('Hookline 0.1.0 must not run on it');
+    expect(await upgraded.ok('GET', '/v1/webhooks')).toEqual(before);
+    expect((await upgraded.ok('GET', '/v1/events')).events).toHaveLength(1);
 
-      const late = spawnHookline(testEnvironment(rig.uri), { command });
-      rig.cleanUps.push(late.kill);
-      expect([await late.exited, late.output()]).toEqual([
-        1,
-        expect.stringContaining('This database has been upgraded, and Hookline 0.1.0 must not run on it'),
-      ]);
-      await rig.start();
-    },
-    { allowsDuplicates: false },
-  ),
+    const late = spawnHookline(testEnvironment(rig.uri), { command });
+    rig.cleanUps.push(late.kill);
+    expect([await late.exited, late.output()]).toEqual([
+      1,
+      expect.stringContaining('This database has been upgraded, and Hookline 0.1.0 must not run on it'),
+    ]);
+
+    // Between two of these the worker has looked for jobs at least once.
+    await until(() => failures() >= failuresBefore + 2);
+    expect([endpoint.arrivals.length, slow.arrivals.length]).toEqual([1, sentBefore]);
+    delayMs = 0;
+    await rig.start();
+    await rig.settled();
+    expect([endpoint.arrivals.length, slow.arrivals.length]).toEqual([2, backlog.length]);
+  }),
 );
 
 test.concurrent('a process runs beside a newer schema until that shuts it out, and then stops cleanly', () =>

@@ -83,6 +83,7 @@ test('processes that migrate version 1 at once all succeed, keep its facts and s
   expect(await db.collection('installation').find().toArray()).toEqual(expect.arrayContaining(facts));
   await expect(db.collection('meta').findOne({ _id: 'schema' })).rejects.toThrow('Run a newer Hookline');
   await expect(db.collection('endpoints').findOne({}, { hint: 'active' })).rejects.toThrow('hint');
+  await expect(db.collection('jobs').insertOne({ lastModifiedBy: 'wrk_1' })).rejects.toThrow('validation');
   await client.close();
 });
 

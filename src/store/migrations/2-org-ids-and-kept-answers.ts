@@ -27,7 +27,8 @@ const indexes: Record<string, IndexDescription[]> = {
   ],
   testSends: [{ key: { orgId: 1 } }],
   orderMarks: [{ key: { orgId: 1 } }],
-  jobs: [{ key: { 'data.orgId': 1 }, sparse: true }],
+  leases: [{ key: { until: 1 }, expireAfterSeconds: 0 }],
+  jobs: [{ key: { name: 1, nextRunAt: 1 } }, { key: { 'data.orgId': 1 }, sparse: true }],
 };
 
 /** Version 1 stored rows under the public id, so each of its orgs keeps that as its stored id too. */
@@ -90,5 +91,6 @@ export async function orgIdsAndKeptAnswers(db: Db, stragglersStopMs = STRAGGLERS
   await labelOperatorEvents(db);
   // A test of version 1 lived only as long as its caller waited, and that caller's process has stopped.
   await db.collection('testSends').deleteMany({ createdAt: { $exists: false } });
+  await Promise.all(['workers', 'paces'].map((name) => db.dropCollection(name)));
   await Promise.all(Object.entries(indexes).map(([name, specs]) => db.collection(name).createIndexes(specs)));
 }

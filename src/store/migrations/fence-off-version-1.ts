@@ -4,6 +4,7 @@
 import { MongoServerError, type Db } from 'mongodb';
 import { INSTALLATION, VERSION_1_META } from '../meta.js';
 
+const NAMESPACE_NOT_FOUND = 26;
 const INDEX_NOT_FOUND = 27;
 const NAMESPACE_EXISTS = 48;
 const CONVERSION_FAILURE = 241;
@@ -50,10 +51,24 @@ async function dropIndexOfEmits(db: Db): Promise<void> {
   await db.collection('endpoints').dropIndex('active').catch(ignoring(INDEX_NOT_FOUND));
 }
 
+/**
+ * A worker of version 1 does nothing but under a job's lock, and these fields are how it makes and locks a job. Jobs
+ * are only wake-ups, so none is kept. The new collection is renamed into place, since such a worker's write between a
+ * drop and a create would make one without the validator.
+ */
+async function replaceJobs(db: Db): Promise<void> {
+  const validator = { type: { $exists: false }, lastModifiedBy: { $exists: false } };
+  const draft = await db.createCollection('jobsDraft', { validator });
+  const found = (await db.listCollections({ name: 'jobs' }, { nameOnly: false }).toArray()).at(0);
+  if (found?.options?.validator) await draft.drop();
+  // Another process may have just renamed the same draft.
+  else await draft.rename('jobs', { dropTarget: true }).catch(ignoring(NAMESPACE_NOT_FOUND));
+}
+
 /** Returns whether any process has ever served from this database, and so might still be running. */
 export async function fenceOffVersion1(db: Db): Promise<boolean> {
   // First, since a process of version 1 that could still start might make the rest again.
   await replaceMetaWithFailingView(db);
-  await dropIndexOfEmits(db);
+  await Promise.all([dropIndexOfEmits(db), replaceJobs(db)]);
   return (await db.collection<{ _id: string }>(INSTALLATION).findOne({ _id: 'encryption' })) !== null;
 }
