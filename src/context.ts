@@ -20,12 +20,12 @@ export interface Policy {
 export const DEFAULT_TUNING = {
   /** How often Agenda looks for jobs that no signal announced. */
   pollMs: 2 * SECOND,
-  /** How often a worker shows that it lives. */
+  /** How often a process shows that it lives. */
   beatMs: 2 * SECOND,
   /** How long a job goes on before it lets others have a turn. */
   sliceMs: 2 * SECOND,
-  /** A job whose lock has not been renewed for this long may be taken over. */
-  lockMs: 30 * SECOND,
+  /** How long a job's lock and an endpoint's lease last. */
+  lockMs: 20 * SECOND,
   /** How long a gRPC request may take to arrive. */
   slowRequestMs: 30 * SECOND,
   /** How long a stream waits for a reader that takes nothing. */
@@ -39,6 +39,8 @@ export const DEFAULT_TUNING = {
 export type Tuning = typeof DEFAULT_TUNING;
 
 export interface Context {
+  /** Names this process in heartbeats, leases and open attempts. */
+  processId: string;
   store: Store;
   waker: Waker;
   pool: ThreadPool;

@@ -1,6 +1,6 @@
 import type { DescMethod, Message } from '@bufbuild/protobuf';
-import type { Acceptor } from '../intake/acceptor.js';
-import type { Context } from '../context.js';
+import type { Intake } from '../intake/intake.js';
+import type { Context, Uses } from '../context.js';
 import { findOrg } from '../manage/orgs.js';
 import { invalid, notFound } from '../rules/errors.js';
 import { publicOrgId } from '../rules/org-ids.js';
@@ -9,7 +9,7 @@ import type { Log } from '../telemetry/log.js';
 import type { Caller } from './authenticate.js';
 
 export interface ApiContext extends Context {
-  acceptor: Acceptor;
+  intake: Intake;
   /** Where customers reach the gateway, with no final slash. */
   publicUrl: () => string;
 }
@@ -45,7 +45,11 @@ export type Handlers<Service extends Record<string, Method>, Names extends keyof
 };
 
 /** The stored id of the org that a request acts on, which must exist. To an org's key, no other org does. */
-export async function orgOf(context: Context, { caller }: Call, request: { orgId: string }): Promise<string> {
+export async function orgOf(
+  context: Uses<'store'>,
+  { caller }: Call,
+  request: { orgId: string },
+): Promise<string> {
   if (caller.orgId === undefined) {
     if (!request.orgId) throw invalid('org_id', 'is required, since this key belongs to no org');
     return (await findOrg(context, request.orgId))._id;
@@ -57,7 +61,7 @@ export async function orgOf(context: Context, { caller }: Call, request: { orgId
 
 /** The endpoint that a request names. It may not exist. */
 export async function laneOf(
-  context: Context,
+  context: Uses<'store'>,
   call: Call,
   request: { orgId: string; id: string },
 ): Promise<Lane> {

@@ -1,5 +1,5 @@
 import { toJson } from '@bufbuild/protobuf';
-import type { Context, Uses } from '../context.js';
+import type { Uses } from '../context.js';
 import { applyChange, type Change } from '../manage/change.js';
 import { Refusal } from '../rules/errors.js';
 import { ANSWER_KEPT_MS, answerKeys, checkIdempotencyKey, IDEMPOTENCY_HEADER } from '../rules/idempotency.js';
@@ -75,7 +75,7 @@ export function once<Answer>(
 
 /** `once`, for a call on the endpoint that its request names. The kept answer goes when that is deleted. */
 export function onceAtEndpoint<Answer extends object>(
-  context: Context,
+  context: Uses<'store' | 'clock' | 'log'>,
   call: Call,
   request: { orgId: string; id: string },
   work: (lane: Lane, change: Change) => Promise<Answer>,

@@ -40,7 +40,7 @@ export interface ApiServer {
 }
 
 // Enough for a test send, the longest call.
-const CLOSE_PATIENCE_MS = 40_000;
+const CLOSE_LIMIT_MS = 40_000;
 
 type UnaryName = Exclude<keyof typeof definitions, keyof StreamHandlers>;
 
@@ -148,7 +148,7 @@ export function createApiServer(context: ApiContext, adminKey: string): ApiServe
       setHealth(false);
       streams.close();
       const closed = new Promise((resolve) => server.tryShutdown(resolve));
-      await within(CLOSE_PATIENCE_MS, pipeline.idle());
+      await within(CLOSE_LIMIT_MS, pipeline.idle());
       // The last answers get a moment to leave. A client that only watches the health service would stay for ever.
       await within(1000, closed);
       server.forceShutdown();

@@ -1,17 +1,18 @@
 import { ThreadPool } from '../concurrency/thread-pool.js';
+import { repeat } from '../concurrency/waiting.js';
 import { DEFAULT_TUNING, warnOf, type Context, type Tuning } from '../context.js';
 import { Waker } from '../jobs/waker.js';
 import type { SenderOptions } from '../egress/sender.js';
 import { createIdMaker } from '../rules/ids.js';
-import { systemClock, type Clock } from '../rules/time.js';
+import { SECOND, type Clock } from '../rules/time.js';
 import type { Log } from '../telemetry/log.js';
 import { createMetrics } from '../telemetry/metrics.js';
 import { noTracing } from '../telemetry/tracing.js';
 import { openDatabase } from './database.js';
 import type { Settings } from './settings.js';
 
-/** What the service takes from the world around it. */
-export interface Surroundings {
+/** What a test can pass in. By default the clock is the database's. */
+export interface ServiceOptions {
   log: Log;
   clock?: Clock;
   random?: () => number;
@@ -24,11 +25,11 @@ export type OnStop = (step: () => Promise<unknown>) => void;
 
 export async function createContext(
   settings: Settings,
-  surroundings: Surroundings,
+  options: ServiceOptions,
   onStop: OnStop,
 ): Promise<Context> {
-  const { log, clock = systemClock, random = Math.random } = surroundings;
-  const tuning = { ...DEFAULT_TUNING, ...surroundings.tuning };
+  const { log, random = Math.random } = options;
+  const tuning = { ...DEFAULT_TUNING, ...options.tuning };
   const { otlpTracesUrl, policy } = settings;
   const tracing = otlpTracesUrl
     ? (await import('../telemetry/otlp-tracing.js')).otlpTracing(otlpTracesUrl)
@@ -39,9 +40,22 @@ export async function createContext(
   onStop(() => store.close());
   const metrics = createMetrics();
   store.onRoundTrip(() => metrics.roundTrips.inc());
-  const waker = new Waker(store, clock, log, tuning.pollMs);
+  async function correctClock(): Promise<void> {
+    await store.clock.correct();
+    metrics.clockSkew.set((Date.now() - store.clock.now().getTime()) / SECOND);
+  }
+  await correctClock();
+  const correcting = repeat(tuning.beatMs, correctClock, (err) =>
+    log.debug({ err }, 'Could not read the time'),
+  );
+  onStop(() => Promise.resolve(void correcting.stop()));
+
+  const { clock = store.clock } = options;
+  const newId = createIdMaker();
+  const processId = newId('prc', clock.now());
+  const waker = new Waker({ store, clock, log, processId, pollMs: tuning.pollMs });
   onStop(() => waker.idle());
   const pool = new ThreadPool(warnOf({ log }, 'An idle thread failed'));
   onStop(() => pool.close());
-  return { store, waker, pool, policy, tuning, clock, random, newId: createIdMaker(), log, metrics, tracing };
+  return { processId, store, waker, pool, policy, tuning, clock, random, newId, log, metrics, tracing };
 }

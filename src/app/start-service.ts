@@ -1,17 +1,17 @@
 import { createApiServer, type ApiServer } from '../api/server.js';
-import { Acceptor } from '../intake/acceptor.js';
 import { warnOf, type Context } from '../context.js';
-import { startWorker, type Worker } from './worker.js';
 import { createMailer } from '../egress/mailer.js';
 import { createSender } from '../egress/sender.js';
 import { startGateway } from '../gateway/server.js';
 import { createFirstKey } from '../manage/welcome.js';
 import { startMetricsServer } from '../telemetry/metrics-server.js';
-import { createContext, type OnStop, type Surroundings } from './create-context.js';
+import { createContext, type OnStop, type ServiceOptions } from './create-context.js';
 import { adminKeyOf, startDatabase } from './database.js';
+import { startEngine, type Engine } from './engine.js';
 import { explainListenError, httpUrlOf, listenForGrpc, remoteApi } from './listeners.js';
 import type { Settings } from './settings.js';
 import { measureBacklog, watchDatabase } from './watch-database.js';
+import type { Outlets } from './worker.js';
 
 export interface Service {
   grpcAddress?: string;
@@ -26,7 +26,7 @@ export interface Service {
   stop(): Promise<void>;
 }
 
-async function startSending(context: Context, settings: Settings, { network }: Surroundings, onStop: OnStop) {
+function openOutlets(settings: Settings, { network }: ServiceOptions, onStop: OnStop): Outlets {
   const { proxyUrl, userAgent, nat64Prefix, smtpUrl, mailFrom, policy } = settings;
   const sender = createSender({
     allowedOrigins: policy.allowedOrigins,
@@ -36,22 +36,20 @@ async function startSending(context: Context, settings: Settings, { network }: S
     ...network,
   });
   onStop(() => sender.close());
-  const worker = await startWorker(context, sender, smtpUrl ? createMailer(smtpUrl, mailFrom) : undefined);
-  onStop(() => worker.stop());
-  return worker;
+  return { sender, sendMail: smtpUrl ? createMailer(smtpUrl, mailFrom) : undefined };
 }
 
 async function startParts(
   settings: Settings,
-  surroundings: Surroundings,
+  options: ServiceOptions,
   onStop: OnStop,
 ): Promise<Omit<Service, 'stop'>> {
   const { roles, host, httpPort, metricsPort, tls, frameAncestors } = settings;
-  const { log } = surroundings;
+  const { log } = options;
   const service: Omit<Service, 'stop'> = {};
   let target = settings.apiUrl === undefined ? undefined : remoteApi(settings.apiUrl);
   let context: Context | undefined;
-  let worker: Worker | undefined;
+  let engine: Engine | undefined;
   let isReady = true;
 
   if (roles.has('api') || roles.has('worker')) {
@@ -59,15 +57,17 @@ async function startParts(
     if (embedded) onStop(() => embedded.stop());
     service.databaseExited = embedded?.exited;
     const adminKey = roles.has('api') ? await adminKeyOf(settings) : undefined;
-    context = await createContext(settings, surroundings, onStop);
-    worker = roles.has('worker') ? await startSending(context, settings, surroundings, onStop) : undefined;
+    context = await createContext(settings, options, onStop);
+    const outlets = roles.has('worker') ? openOutlets(settings, options, onStop) : undefined;
+    engine = await startEngine(context, outlets);
+    const { intake, stop } = engine;
+    onStop(stop);
 
     let api: ApiServer | undefined;
     if (adminKey !== undefined) {
-      const acceptor = worker?.acceptor ?? new Acceptor(context, undefined);
       const publicUrl = () => settings.publicUrl ?? service.httpUrl ?? httpUrlOf(settings, httpPort);
-      const server = (api = createApiServer({ ...context, acceptor, publicUrl }, adminKey));
-      onStop(() => server.close().then(() => acceptor.idle()));
+      const server = (api = createApiServer({ ...context, intake, publicUrl }, adminKey));
+      onStop(() => server.close());
       server.setReady(true);
       ({ address: service.grpcAddress, target } = await listenForGrpc(server, settings));
     }
@@ -103,7 +103,7 @@ async function startParts(
   }
 
   // The first step of stopping, so that open attempts end while the listeners drain.
-  onStop(() => Promise.resolve(worker?.windDown()));
+  onStop(() => Promise.resolve(engine?.windDown()));
 
   // Last, since a start that failed after making the key would never show it.
   if (context && service.databaseExited) service.firstKey = await createFirstKey(context);
@@ -111,14 +111,14 @@ async function startParts(
 }
 
 /** Wires together the parts that the roles call for. If one fails to start, those before it are stopped. */
-export async function startService(settings: Settings, surroundings: Surroundings): Promise<Service> {
+export async function startService(settings: Settings, options: ServiceOptions): Promise<Service> {
   const steps: Parameters<OnStop>[0][] = [];
   async function stop(): Promise<void> {
     for (const step of steps.splice(0).reverse())
-      await step().catch(warnOf(surroundings, 'Could not stop cleanly'));
+      await step().catch(warnOf(options, 'Could not stop cleanly'));
   }
   try {
-    return { ...(await startParts(settings, surroundings, (step) => steps.push(step))), stop };
+    return { ...(await startParts(settings, options, (step) => steps.push(step))), stop };
   } catch (error) {
     await stop();
     throw error;

@@ -1,5 +1,5 @@
 import { persist, repeat, within, type Loop } from '../concurrency/waiting.js';
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 import { SECOND } from '../rules/time.js';
 import { MAJORITY_LIMIT_MS } from '../store/connection.js';
 import { isOverloaded } from '../store/errors.js';
@@ -56,7 +56,10 @@ interface Watch extends Loop {
 }
 
 /** Tells the listener whenever the database stops or starts working. */
-export function watchDatabase({ store, log, metrics }: Context, onChange: (isUp: boolean) => void): Watch {
+export function watchDatabase(
+  { store, log, metrics }: Uses<'store' | 'log' | 'metrics'>,
+  onChange: (isUp: boolean) => void,
+): Watch {
   let onTooOld: (why: string) => void;
   const becameTooOld = new Promise<string>((resolve) => (onTooOld = resolve));
   function onSchema(schema: Schema): void {
@@ -95,10 +98,15 @@ export function watchDatabase({ store, log, metrics }: Context, onChange: (isUp:
   };
 }
 
-export async function measureBacklog({ store, clock, metrics }: Context): Promise<void> {
+export async function measureBacklog({
+  store,
+  clock,
+  metrics,
+}: Uses<'store' | 'clock' | 'metrics'>): Promise<void> {
   const now = clock.now().getTime();
   let oldest = now;
-  for await (const { dueAt } of store.queue.lanesWaiting()) oldest = Math.min(oldest, dueAt.getTime());
+  for await (const lanes of store.queue.lanesWaiting())
+    for (const { dueAt } of lanes) oldest = Math.min(oldest, dueAt.getTime());
   metrics.oldestDue.set((now - oldest) / SECOND);
   metrics.backlog.set(await store.queue.countWaiting(BACKLOG_CAP));
 }

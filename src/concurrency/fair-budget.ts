@@ -6,7 +6,7 @@ import { Tally } from './tally.js';
  */
 export class FairBudget {
   private readonly held = new Tally();
-  private free: number;
+  free: number;
 
   constructor(capacity: number) {
     this.free = capacity;

@@ -2,11 +2,11 @@ import type { DisabledReason, Disabling, Endpoint } from '../store/endpoints.js'
 import type { Notice } from '../store/notices.js';
 import { OPERATOR_ORG } from '../store/orgs.js';
 import type { Transaction } from '../store/queries.js';
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 
 /** The notices that an endpoint was disabled or, with no reason, that it has recovered. */
 export function noticesFor(
-  { newId }: Context,
+  { newId }: Uses<'newId'>,
   endpoint: Endpoint,
   at: Date,
   disabledReason?: DisabledReason,
@@ -22,7 +22,7 @@ export function noticesFor(
 
 /** Disables active endpoints for a reason that nobody asked for. Call `sendNotices` after the commit. */
 export async function disableEndpoints(
-  context: Context,
+  context: Uses<'store' | 'newId'>,
   endpoints: Endpoint[],
   { reason, at }: Required<Disabling>,
   session: Transaction,
@@ -39,7 +39,7 @@ export async function disableEndpoints(
   );
 }
 
-export function sendNotices({ waker }: Context): void {
+export function sendNotices({ waker }: Uses<'waker'>): void {
   void waker.wake('upkeep', { chore: 'announce' });
   void waker.wake('mail', {});
 }

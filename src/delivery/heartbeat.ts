@@ -1,70 +1,63 @@
-import { before, MINUTE } from '../rules/time.js';
-import type { OpenDelivery } from '../store/delivery-queue.js';
-import type { Heartbeat as Beat } from '../store/workers.js';
-import type { Context } from '../context.js';
-import type { Openings } from './openings.js';
-import type { Recorder } from './recorder.js';
+import { Batcher } from '../concurrency/batcher.js';
+import type { Uses } from '../context.js';
+import { timeOf } from '../rules/ids.js';
+import { after } from '../rules/time.js';
+import type { OwedRows } from './owed-rows.js';
 
-/** An attempt with no report for this long ends its delivery. */
-export const REPORT_DEADLINE_MS = 5 * MINUTE;
+/** Counted in a worker's own successful beats, so that an outage of the database makes nobody look dead. */
+export const SILENT_BEATS_UNTIL_DEAD = 8;
 
-/** Counted in this worker's own successful beats, so an outage of the database makes nobody look dead. */
-const SILENT_BEATS_UNTIL_DEAD = 8;
+/** For this many beats' time after a beat, nobody can have taken this process for dead. */
+const BEATS_OF_SAFETY = SILENT_BEATS_UNTIL_DEAD - 2;
 
-/** Shows that this worker lives, and reports the attempts that a dead worker or a failed write left open. */
+/** Shows that this process lives, and for which events it may owe rows that others must write if it dies. */
 export class Heartbeat {
-  private others = new Map<string, Beat & { silentFor: number }>();
+  /** When this process last got through to the database after a gap. */
+  backAt: Date | undefined;
+  private latest: { startedAt: number; owesUntil: Date } | undefined;
+  private readonly beats = new Batcher<void>(() => this.write(), { maxWeight: Infinity });
 
   constructor(
-    private readonly context: Context,
-    private readonly openings: Openings,
-    private readonly recorder: Recorder,
+    private readonly context: Uses<'store' | 'clock' | 'tuning' | 'newId' | 'processId'>,
+    private readonly owed: OwedRows,
   ) {}
 
-  async beat(): Promise<void> {
-    const { workers } = this.context.store;
-    await workers.beat(this.openings.workerId);
-    const seen = (await workers.all()).filter(({ _id }) => _id !== this.openings.workerId);
-    this.others = new Map(
-      seen.map((beat) => {
-        const last = this.others.get(beat._id);
-        return [beat._id, { ...beat, silentFor: last?.beats === beat.beats ? last.silentFor + 1 : 0 }];
-      }),
-    );
+  beat(): Promise<void> {
+    return this.beats.add();
   }
 
-  /** Apart from `beat`, so that a long clean-up does not make this worker look dead in turn. */
-  async rescue(): Promise<void> {
-    const { store, clock, log } = this.context;
-    await this.interruptAbandoned();
-    for (const { _id, beats, silentFor } of this.others.values()) {
-      if (silentFor < SILENT_BEATS_UNTIL_DEAD) continue;
-      const open = await store.queue.openedBy(_id);
-      log.warn({ workerId: _id, openAttempts: open.length }, 'A worker has died; taking over its attempts');
-      await this.interrupt(open);
-      await store.paces.release(_id);
-      await store.jobs.releaseAllOf(_id, clock.now());
-      await store.workers.remove(_id, beats);
-      this.others.delete(_id);
-    }
+  /** Call before storing an event. Resolves once the heartbeat's range includes it, which it nearly always does. */
+  async cover(eventId: string): Promise<void> {
+    if (!this.latest || timeOf(eventId) >= this.latest.owesUntil) await this.beat();
   }
 
-  /** Call once every attempt has reported. */
+  /** Call after storing an event. If this process may have been taken for dead meanwhile, it shows itself again. */
+  async confirm(): Promise<void> {
+    if (this.hasGap()) await this.beat();
+  }
+
+  /** Call last. If rows are still owed, the heartbeat stays for a worker to take over. */
   async leave(): Promise<void> {
-    await this.interruptAbandoned();
-    await this.context.store.workers.remove(this.openings.workerId);
+    await this.beats.idle();
+    if (!this.owed.since()) await this.context.store.processes.remove(this.context.processId);
   }
 
-  private async interruptAbandoned(): Promise<void> {
-    const claims = this.openings.abandoned();
-    if (claims.length === 0) return;
-    await this.interrupt(await this.context.store.queue.openedBy(this.openings.workerId, claims));
-    this.openings.forgetOld();
+  private get safetyMs(): number {
+    return BEATS_OF_SAFETY * this.context.tuning.beatMs;
   }
 
-  private interrupt(open: OpenDelivery[]): Promise<void> {
-    const deadline = before(this.context.clock.now(), REPORT_DEADLINE_MS);
-    const inTime = open.filter((delivery) => delivery.open.startedAt > deadline);
-    return this.recorder.recordLost(inTime, 'interrupted');
+  private hasGap(): boolean {
+    return this.latest !== undefined && performance.now() - this.latest.startedAt > this.safetyMs;
+  }
+
+  private async write(): Promise<void> {
+    const { store, clock, newId, processId } = this.context;
+    const [startedAt, beatAt] = [performance.now(), clock.now()];
+    if (this.hasGap()) this.backAt = beatAt;
+    // Ids never go back, even when the clock does, so no later event sorts before one that is made now.
+    const idTime = timeOf(newId('evt', beatAt));
+    const range = { owesSince: this.owed.since() ?? idTime, owesUntil: after(idTime, 2 * this.safetyMs) };
+    await store.processes.beat({ _id: processId, beatAt, backAt: this.backAt, ...range });
+    this.latest = { startedAt, owesUntil: range.owesUntil };
   }
 }

@@ -7,8 +7,20 @@ import type { Lane } from '../store/delivery-row.js';
 
 /** The right to have one attempt open, from before it is marked begun until its result is stored. */
 export interface Slot {
-  release(): void;
+  /** Stops counting against the endpoint's limit, before the result is stored. */
+  makeRoom: () => void;
+  release: () => void;
 }
+
+export interface SlotTerms {
+  /** The most attempts that this process may have open at the endpoint. */
+  limit: number;
+  /** It is for a new event at a healthy endpoint, and so may use the reserve. */
+  isUrgent: boolean;
+}
+
+// Thousands of orgs whose shared receiver hangs could otherwise take every slot between them.
+const RESERVED_SHARE = 0.25;
 
 const BYTES_PER_UNIT = 32 * 1024;
 
@@ -17,15 +29,17 @@ const UNPROVEN_CONCURRENCY = 16;
 
 /** Shares this process's sending capacity between orgs, and each org's share between its endpoints. */
 export class Slots {
+  /** The endpoints that have due deliveries waiting for this process. */
+  readonly behind = new Set<string>();
+  onRoom: ((endpointId: string) => void) | undefined;
   private readonly budget: FairBudget;
   private readonly open = new Tally();
   private readonly units = new Tally();
   private readonly answering = new LRUCache<string, true>({ max: 50_000, ttl: MINUTE });
-  private readonly watchers = new Map<string, () => void>();
   private total = 0;
   private onEmpty: (() => void) | undefined;
 
-  constructor(capacity: number) {
+  constructor(private readonly capacity: number) {
     this.budget = new FairBudget(capacity);
   }
 
@@ -33,10 +47,14 @@ export class Slots {
     return this.open.of(endpointId);
   }
 
-  /** How many more attempts the endpoint may have open here, under its own limit or else the default one. */
-  roomAt(endpointId: string, limit?: number): number {
-    const window = limit ?? (this.answering.has(endpointId) ? DEFAULT_CONCURRENCY : UNPROVEN_CONCURRENCY);
-    return window - this.openAt(endpointId);
+  /** How many attempts may be open here at an endpoint that has no limit of its own. */
+  windowAt(endpointId: string): number {
+    return this.answering.has(endpointId) ? DEFAULT_CONCURRENCY : UNPROVEN_CONCURRENCY;
+  }
+
+  /** The part of the window that new events may fill. They leave half of it to a backlog. */
+  windowForNew(endpointId: string): number {
+    return this.windowAt(endpointId) / (this.behind.has(endpointId) ? 2 : 1);
   }
 
   noteAnswer(endpointId: string, answered: boolean): void {
@@ -44,40 +62,39 @@ export class Slots {
     else this.answering.delete(endpointId);
   }
 
-  take({ orgId, endpointId }: Lane, bytes: number): Slot | undefined {
-    // The rule of the budget once more, within the org: an endpoint leaves room for its neighbours.
+  hasSpare(isUrgent: boolean): boolean {
+    return this.budget.free > (isUrgent ? 0 : RESERVED_SHARE * this.capacity);
+  }
+
+  take(
+    { orgId, endpointId, bytes }: Lane & { bytes: number },
+    { limit, isUrgent }: SlotTerms,
+  ): Slot | undefined {
+    if (this.openAt(endpointId) >= limit || !this.hasSpare(isUrgent)) return undefined;
+    // An endpoint leaves room for its org's other endpoints, by the same rule by which the org leaves room for others.
     if (this.units.of(endpointId) >= this.budget.headroom(orgId)) return undefined;
     const units = 1 + Math.floor(bytes / BYTES_PER_UNIT);
     const giveBack = this.budget.take(orgId, units);
     if (!giveBack) return undefined;
-    this.count(endpointId, 1, units);
-    return {
-      release: () => {
-        giveBack();
-        this.count(endpointId, -1, -units);
-        this.watchers.get(endpointId)?.();
-        if (this.total === 0) this.onEmpty?.();
-      },
+    this.total += 1;
+    this.open.add(endpointId, 1);
+    this.units.add(endpointId, units);
+    let takesRoom = true;
+    const makeRoom = () => {
+      this.open.add(endpointId, -1);
+      takesRoom = false;
+      this.onRoom?.(endpointId);
     };
-  }
-
-  /** Calls the listener at each release of one of the endpoint's slots. Returns the function that ends this. */
-  watch(endpointId: string, listener: () => void): () => void {
-    this.watchers.set(endpointId, listener);
-    return () => this.watchers.delete(endpointId);
-  }
-
-  isWatched(endpointId: string): boolean {
-    return this.watchers.has(endpointId);
+    const release = () => {
+      giveBack();
+      this.units.add(endpointId, -units);
+      if (takesRoom) makeRoom();
+      if (--this.total === 0) this.onEmpty?.();
+    };
+    return { makeRoom, release };
   }
 
   async allReleased(): Promise<void> {
     if (this.total > 0) await new Promise<void>((resolve) => (this.onEmpty = resolve));
-  }
-
-  private count(endpointId: string, attempts: number, units: number): void {
-    this.total += attempts;
-    this.open.add(endpointId, attempts);
-    this.units.add(endpointId, units);
   }
 }

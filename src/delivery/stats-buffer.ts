@@ -1,14 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { succeeded } from '../rules/delivery-state.js';
 import { MINUTE, startOfHour } from '../rules/time.js';
 import type { Lane } from '../store/delivery-row.js';
 import { isOutage } from '../store/errors.js';
 import type { StatsBucket } from '../store/stats.js';
 import type { Store } from '../store/store.js';
-import type { Sent } from '../destinations/http.js';
+import type { Sent } from '../destinations/destination.js';
 
 // With few busy endpoints every bucket is written at each flush; with many, each once a minute.
-const BUCKETS_PER_FLUSH = 50;
+const BUCKETS_PER_FLUSH = 10;
 const MAX_AGE_MS = MINUTE;
 
 const BUCKETS_PER_WRITE = 1000;
@@ -46,7 +45,7 @@ export class StatsBuffer {
       since: performance.now(),
     };
     this.unwritten.set(key, entry);
-    entry.bucket[succeeded(outcome) ? 'succeeded' : 'failed'] += 1;
+    entry.bucket[outcome.kind === 'delivered' ? 'succeeded' : 'failed'] += 1;
     entry.bucket.totalDurationMs += durationMs;
     entry.bucket.maxDurationMs = Math.max(entry.bucket.maxDurationMs, durationMs);
   }

@@ -1,11 +1,18 @@
 import { createHash } from 'node:crypto';
-import type { EventSummary } from '../store/events.js';
+import { buildEnvelope, MAX_DATA_BYTES, MAX_DATA_DEPTH } from '../rules/envelope.js';
+import { invalid, tooLarge, type Refusal } from '../rules/errors.js';
+import { timeOf } from '../rules/ids.js';
+import { checkJson } from '../rules/json-text.js';
+import type { SizedEvent } from '../store/delivery-row.js';
+import type { Endpoint } from '../store/endpoints.js';
+import type { EventSummary, StoredEvent } from '../store/events.js';
 
 export interface Emit {
   orgId: string;
   type: string;
-  /** Valid JSON text. */
   dataJson: string;
+  /** What the caller named the data, for errors about it. */
+  dataField?: string;
   timestamp?: Date;
   idempotencyKey?: string;
   traceparent?: string;
@@ -19,25 +26,45 @@ export interface Accepted {
 /** Each event of a group succeeds or fails alone. */
 export type EmitResult = Accepted | Error;
 
-/** An emit on its way through the acceptor's queues. */
-export interface QueuedEmit extends Emit {
-  /** Is shared by one call's emits for one org. Once one of them is held, those after it are, to keep their order. */
-  sequence: { isHeld: boolean };
-  /** Is set when the emit comes back from being held. */
-  checked?: { objection: Error | undefined };
+/** An emit with the endpoints that get it. */
+export interface Routed {
+  emit: Emit;
+  endpoints: Endpoint[];
 }
 
-/** The emit has left its group to wait for schema checks: its own if it has a revision, and those of its sequence. */
-export interface Held {
-  schemaRevision: string | undefined;
+export function problemWithData({ dataJson, dataField = 'data_json' }: Emit): Refusal | undefined {
+  if (Buffer.byteLength(dataJson) > MAX_DATA_BYTES) return tooLarge(dataField, 'must be at most 1 MiB');
+  const problem = checkJson(dataJson, MAX_DATA_DEPTH);
+  return problem ? invalid(dataField, problem) : undefined;
 }
-
-/** What has become of the emits of a group. An `ordered` one must go to the queue for ordered endpoints. */
-export type Settled = Map<Emit, EmitResult | Held | 'ordered'>;
 
 export function fingerprintOf({ type, timestamp, dataJson }: Emit): string {
   return createHash('sha256')
     .update(`${type} ${timestamp?.getTime() ?? ''} `)
     .update(dataJson)
     .digest('base64');
+}
+
+/** Is the same for an emit and for the event that has taken its idempotency key. */
+export function keyOf({ orgId, idempotencyKey }: Emit | EventSummary): string {
+  return `${orgId} ${idempotencyKey ?? ''}`;
+}
+
+export function newEvent({ emit, endpoints }: Routed, _id: string, now: Date): StoredEvent {
+  const { orgId, type, idempotencyKey, timestamp = now } = emit;
+  return {
+    _id,
+    orgId,
+    type,
+    timestamp,
+    body: buildEnvelope({ id: _id, type, timestamp }, emit.dataJson),
+    deliveryCount: endpoints.length,
+    idempotencyKey,
+    fingerprint: idempotencyKey && fingerprintOf(emit),
+    createdAt: timeOf(_id),
+  };
+}
+
+export function sized({ _id, orgId, type, route, body }: StoredEvent): SizedEvent {
+  return { _id, orgId, type, route, bytes: body.length };
 }

@@ -3,7 +3,8 @@ import { Tally } from '../concurrency/tally.js';
 import { invalid, Refusal } from '../rules/errors.js';
 import { SECOND } from '../rules/time.js';
 import { Schema } from '../schemas/tasks.js';
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
+import { OPERATOR_ORG } from '../store/orgs.js';
 import type { Emit } from './emit.js';
 
 /** After this many events that were too costly to check, a call's other events are not tried. */
@@ -14,7 +15,7 @@ const MAX_COSTLY_OF_CALL = 10;
 const MAX_WAIT_MS = 20 * SECOND;
 
 /** What one call's checks have cost so far. */
-export class CallAllowance {
+class CallAllowance {
   private readonly deadline = performance.now() + MAX_WAIT_MS;
   private readonly costlyByKind = new Tally();
   private costly = 0;
@@ -48,10 +49,30 @@ export class SchemaChecks {
     },
   });
 
-  constructor(private readonly context: Pick<Context, 'store' | 'pool'>) {}
+  constructor(private readonly context: Uses<'store' | 'pool'>) {}
 
-  /** Why the emit cannot be stored, if there is a reason. Never rejects. */
-  async objectionTo(emit: Emit, revision: string, allowance: CallAllowance): Promise<Error | undefined> {
+  /** For each of the emits' types that has a schema, its revision. */
+  revisionsFor(emits: Emit[]): Promise<Map<string, string>> {
+    return this.context.store.eventTypes.schemaRevisions([...new Set(emits.map(({ type }) => type))]);
+  }
+
+  /** For each emit of one call, why it cannot be stored, if there is a reason. */
+  objectionsTo(emits: Emit[], revisions: Map<string, string>): Promise<(Error | undefined)[]> {
+    const allowance = new CallAllowance();
+    return Promise.all(
+      emits.map(async (emit) => {
+        // No entry of the catalog may keep the operator from hearing of trouble.
+        const revision = emit.orgId === OPERATOR_ORG ? undefined : revisions.get(emit.type);
+        return revision === undefined ? undefined : this.objectionTo(emit, revision, allowance);
+      }),
+    );
+  }
+
+  private async objectionTo(
+    emit: Emit,
+    revision: string,
+    allowance: CallAllowance,
+  ): Promise<Error | undefined> {
     const { orgId, type, dataJson } = emit;
     try {
       const { schema } = await this.byRevision.forceFetch(revision, { context: type });

@@ -1,95 +1,112 @@
 import { Agenda, InMemoryNotificationChannel, toJobId, type Job } from 'agenda';
+import { Batcher } from '../concurrency/batcher.js';
 import { repeat } from '../concurrency/waiting.js';
-import { after, SECOND } from '../rules/time.js';
-import type { LockedJob } from '../store/jobs.js';
-import { warnOf, type Context } from '../context.js';
-import { JobLocks } from './job-locks.js';
+import { warnOf, type Uses } from '../context.js';
+import { after, MINUTE, SECOND } from '../rules/time.js';
+import type { JobRow } from '../store/jobs.js';
+import { agendaBackend } from './agenda-backend.js';
 import type { JobData, JobName } from './waker.js';
 
-export interface JobDefinition<Data> {
-  concurrency: number;
-  /** Returns when to run next, or nothing to sleep until woken. */
-  run(data: Data): Promise<Date | undefined>;
-}
+export type JobDefinition<Data> =
+  /** Runs under a lock. It returns when to run next, or nothing if it is done. */
+  | { concurrency: number; run: (data: Data) => Promise<Date | undefined> }
+  /** Only hands its data over, and so is removed as it is taken. */
+  | { receive: (data: Data) => void };
 
 export type JobDefinitions = { [Name in JobName]?: JobDefinition<JobData[Name]> };
 
 const RETRY_MS = SECOND;
 
-/** Runs jobs on Agenda until `stopping` aborts. Returns a function that waits for them and unlocks them. */
+// Agenda reports a job that runs longer, and keeps a timer of half this length for each one that it starts.
+const LONGEST_RUN_MS = MINUTE;
+
+/** Runs jobs on Agenda until `stopping` aborts. Returns a function that waits until all are released. */
 export async function startScheduler(
-  context: Context,
-  workerId: string,
+  context: Uses<'store' | 'clock' | 'tuning' | 'log'>,
   definitions: JobDefinitions,
   stopping: AbortSignal,
 ): Promise<() => Promise<void>> {
-  const { store, clock, tuning } = context;
-  const locks = new Map<string, JobLocks>();
-  const running = new Set<Promise<unknown>>();
+  const { store, clock, tuning, log } = context;
+  const takers = new Map<string, Batcher<void, JobRow | undefined>>();
+  const unstarted = new Set<JobRow>();
+  const underWay = new Set<Promise<unknown>>();
   const channel = new InMemoryNotificationChannel();
   const agenda = new Agenda({
-    name: workerId,
-    backend: store.agendaBackend({
-      next: async (name, lockDeadline) => locks.get(name)?.next(lockDeadline),
-      change: (change) => locks.get(change.job.name)?.change(change),
+    backend: agendaBackend(store.jobs, {
+      take: async (name) => takers.get(name)?.add(),
+      giveBack: (job) => void start(job, () => Promise.resolve(clock.now())),
     }),
     notificationChannel: channel,
     processEvery: tuning.pollMs,
-    defaultLockLifetime: tuning.lockMs,
-    // JobLocks locks no more than may run, so Agenda needs no limits of its own.
+    defaultLockLifetime: LONGEST_RUN_MS,
     maxConcurrency: Infinity,
     defaultConcurrency: Infinity,
   });
   agenda.on('error', warnOf(context, 'Could not run jobs'));
 
-  function notify(jobName: string): void {
-    if (stopping.aborted) return;
-    void channel.publish({
-      jobId: toJobId(''),
-      jobName,
-      nextRunAt: null,
-      priority: 0,
-      timestamp: clock.now(),
+  function lookFor(jobName: string): void {
+    if (!stopping.aborted)
+      void channel.publish({
+        jobId: toJobId(''),
+        jobName,
+        nextRunAt: null,
+        priority: 0,
+        timestamp: clock.now(),
+      });
+  }
+
+  async function runAndUnlock(job: JobRow, run: () => Promise<Date | undefined>): Promise<void> {
+    const nextRunAt = await run().catch((err: unknown) => {
+      log.warn({ err, job: job.name }, 'A job failed and will run again');
+      return after(clock.now(), RETRY_MS);
     });
+    await store.jobs
+      .unlock(job, nextRunAt)
+      .catch(warnOf(context, 'Could not unlock a job; its lock will expire'));
+    // It may be due again already. Agenda must first have noted that it ended.
+    setImmediate(lookFor, job.name);
+  }
+
+  async function start(job: JobRow, run: () => Promise<Date | undefined>): Promise<void> {
+    if (!unstarted.delete(job)) return;
+    const running = runAndUnlock(job, run);
+    underWay.add(running);
+    await running;
+    underWay.delete(running);
   }
 
   for (const [name, definition] of Object.entries(definitions) as [string, JobDefinition<unknown>][]) {
-    const { concurrency } = definition;
-    locks.set(
-      name,
-      new JobLocks(context, { name, workerId, concurrency, notify: () => notify(name), stopping }),
-    );
-    agenda.define(name, async (job: Job<LockedJob>) => {
-      // Agenda would never again run a job whose handler threw.
-      const run = (
-        stopping.aborted ? Promise.resolve(clock.now()) : definition.run(job.attrs.data.data)
-      ).catch((err: unknown) => {
-        context.log.warn({ err, job: name }, 'A job failed and will run again');
-        return after(clock.now(), RETRY_MS);
-      });
-      // A touch fails only once Agenda has given the lock up for lost.
-      const renewing = setInterval(() => void job.touch().catch(() => undefined), tuning.lockMs / 3);
-      running.add(run);
-      const nextRunAt = await run;
-      clearInterval(renewing);
-      running.delete(run);
-      if (nextRunAt) job.schedule(nextRunAt);
-    });
+    async function take(): Promise<JobRow[]> {
+      if (stopping.aborted) return [];
+      const job = await ('run' in definition
+        ? store.jobs.lock(name, clock.now(), tuning.lockMs)
+        : store.jobs.takeAway(name, clock.now()));
+      if (job?.lockedAt) unstarted.add(job);
+      return job ? [job] : [];
+    }
+    // Signals that come together share one query. Agenda asks again for as long as it is given a job.
+    takers.set(name, new Batcher<void, JobRow | undefined>(take, { maxWeight: Infinity }));
+
+    async function handle({ attrs: { data: job } }: Job<JobRow>): Promise<void> {
+      if ('run' in definition) await start(job, () => definition.run(job.data));
+      else definition.receive(job.data);
+    }
+    agenda.define(name, handle, { lockLimit: 'run' in definition ? definition.concurrency : 0 });
   }
 
   await agenda.start();
   const listening = repeat(
     RETRY_MS,
-    (signal) => store.signals.listen(notify, signal),
+    (signal) => store.signals.listen(lookFor, signal),
     warnOf(context, 'Could not listen for wake-ups'),
   );
 
   return async () => {
     // Not awaited: its read ends within a second, or when the store closes.
     void listening.stop();
-    await Promise.all(running);
+    for (const taker of takers.values()) await taker.idle();
+    for (const job of unstarted) void start(job, () => Promise.resolve(clock.now()));
+    await Promise.all(underWay);
     await agenda.stop();
-    for (const each of locks.values()) await each.idle();
-    await store.jobs.releaseAllOf(workerId, clock.now());
   };
 }

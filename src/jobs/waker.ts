@@ -1,16 +1,24 @@
 import { Batcher } from '../concurrency/batcher.js';
+import { chunksOf } from '../rules/chunks.js';
 import { groupBy } from '../rules/group-by.js';
-import { after, notBefore, type Clock } from '../rules/time.js';
+import { after, before, SECOND, type Clock } from '../rules/time.js';
 import type { Lane } from '../store/delivery-row.js';
 import type { WakeUp } from '../store/jobs.js';
 import type { Store } from '../store/store.js';
 import type { Log } from '../telemetry/log.js';
 
-export type Chore = 'unreported' | 'expiredKeys' | 'lostJobs' | 'announce' | 'retention' | 'purge';
+export type Chore = 'dueLanes' | 'lostAttempts' | 'lapsedKeys' | 'announce' | 'retention' | 'purge';
+
+/** Asks a worker to look at an endpoint's waiting deliveries at a time. */
+export interface LaneCall extends Lane {
+  dueAt: Date;
+  /** Somebody has just emitted or changed something, so this goes ahead of retries and backlogs. */
+  isUrgent?: boolean;
+}
 
 /** The data of each kind of Agenda job. */
 export interface JobData {
-  deliver: Lane;
+  deliver: LaneCall[];
   recover: { orgId: string; id: string };
   test: { id: string };
   upkeep: { chore: Chore };
@@ -19,46 +27,92 @@ export interface JobData {
 
 export type JobName = keyof JobData;
 
+/** How often the upkeep schedules the lanes that will come due within `LOOK_AHEAD_MS`. Later ones need no wake-up yet. */
+export const SCHEDULE_EVERY_MS = 10 * SECOND;
+export const LOOK_AHEAD_MS = SCHEDULE_EVERY_MS + 5 * SECOND;
+
+// Few enough that the workers share a storm of retries between them.
+const LANES_PER_JOB = 250;
+
 /** Jobs are the same job when their data is. */
-export function wakeUp<Name extends JobName>(name: Name, data: JobData[Name], at: Date): WakeUp {
-  return { name, key: Object.values(data).sort().join(' '), data, at };
+export function wakeUp<Name extends Exclude<JobName, 'deliver'>>(
+  name: Name,
+  data: JobData[Name],
+  at: Date,
+): WakeUp {
+  return { _id: [name, ...Object.values(data).sort()].join(' '), name, data, nextRunAt: at };
+}
+
+interface WakerParts {
+  store: Store;
+  clock: Clock;
+  log: Log;
+  processId: string;
+  pollMs: number;
 }
 
 /** Schedules jobs. A job is only a wake-up and upkeep restores a lost one, so waking never fails. */
 export class Waker {
-  private readonly batcher = new Batcher<WakeUp>((wakeUps) => this.write(wakeUps), { maxWeight: 2000 });
+  /** Is set while this process is a worker, which then needs no job to hear of its own lanes. */
+  ownLanes: { wake(call: LaneCall): void } | undefined;
+  private readonly jobs = new Batcher<WakeUp>((wakeUps) => this.writeJobs(wakeUps), { maxWeight: 2000 });
+  private readonly lanes = new Batcher<LaneCall>((calls) => this.writeLanes(calls), { maxWeight: Infinity });
 
-  constructor(
-    private readonly store: Store,
-    private readonly clock: Clock,
-    private readonly log: Log,
-    private readonly pollMs: number,
-  ) {}
+  constructor(private readonly parts: WakerParts) {}
 
-  wake<Name extends JobName>(name: Name, data: JobData[Name], at = this.clock.now()): Promise<void> {
-    return this.batcher.add(wakeUp(name, data, at));
+  wake<Name extends Exclude<JobName, 'deliver'>>(name: Name, data: JobData[Name]): Promise<void> {
+    return this.jobs.add(wakeUp(name, data, this.parts.clock.now()));
   }
 
-  wakeLane({ orgId, endpointId }: Lane, at?: Date): Promise<void> {
-    return this.wake('deliver', { orgId, endpointId }, at);
+  /** By default it is due now, and urgent. */
+  async wakeLane({ orgId, endpointId }: Lane, when?: Pick<LaneCall, 'dueAt' | 'isUrgent'>): Promise<void> {
+    const now = this.parts.clock.now();
+    const call = { orgId, endpointId, ...(when ?? { dueAt: now, isUrgent: true }) };
+    if (call.dueAt > after(now, LOOK_AHEAD_MS)) return;
+    if (this.ownLanes) this.ownLanes.wake(call);
+    else await this.offerLane(call);
   }
 
-  idle(): Promise<void> {
-    return this.batcher.idle();
+  /** Leaves the lane to whichever worker takes its job. */
+  offerLane(call: LaneCall): Promise<void> {
+    return this.lanes.add(call);
   }
 
-  private async write(wakeUps: WakeUp[]): Promise<void> {
-    const soonest = [...groupBy(wakeUps, ({ name, key }) => `${name} ${key}`).values()].map((same) =>
-      same.reduce((a, b) => (b.at < a.at ? b : a)),
-    );
-    const now = this.clock.now();
-    const nextPoll = after(now, this.pollMs);
-    const urgent = new Set(soonest.filter(({ at }) => at <= nextPoll).map(({ name }) => name));
+  async idle(): Promise<void> {
+    await Promise.all([this.jobs.idle(), this.lanes.idle()]);
+  }
+
+  private writeJobs(wakeUps: WakeUp[]): Promise<void> {
+    const distinct = [...groupBy(wakeUps, ({ _id }) => _id).values()].map(([first]) => first);
+    return this.announce(distinct, () => this.parts.store.jobs.wake(distinct));
+  }
+
+  private writeLanes(calls: LaneCall[]): Promise<void> {
+    const { store, processId, pollMs } = this.parts;
+    calls.sort((a, b) => a.dueAt.getTime() - b.dueAt.getTime());
+    const soonest = [...groupBy(calls, ({ endpointId }) => endpointId).values()].map((same) => ({
+      ...same[0],
+      isUrgent: same.some((call) => call.isUrgent),
+    }));
+    const jobs = chunksOf(soonest, LANES_PER_JOB).map((data, index) => ({
+      _id: `deliver ${processId} ${index}`,
+      name: 'deliver',
+      data,
+      // A poll must find the job before its first lane is due. The worker then waits out the rest.
+      nextRunAt: before((data[0] as LaneCall).dueAt, pollMs),
+    }));
+    return this.announce(jobs, async () => {
+      for (const job of jobs) await store.jobs.append(job);
+    });
+  }
+
+  /** Writes jobs, and signals the workers to look for them. */
+  private async announce(jobs: WakeUp[], write: () => Promise<void>): Promise<void> {
     try {
-      await this.store.jobs.wake(soonest.map((each) => ({ ...each, at: notBefore(now, each.at) })));
-      if (urgent.size > 0) await this.store.signals.send([...urgent]);
+      await write();
+      await this.parts.store.signals.send([...new Set(jobs.map(({ name }) => name))]);
     } catch (err) {
-      this.log.warn({ err }, 'Could not schedule jobs; upkeep will');
+      this.parts.log.warn({ err }, 'Could not schedule jobs; upkeep will');
     }
   }
 }

@@ -1,4 +1,4 @@
-import type { Context, Uses } from '../context.js';
+import type { Uses } from '../context.js';
 import { disableSomeOfKey } from '../upkeep/lapsed-keys.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { hashToken, isLive, KEY_PREFIX, newToken, type Scope } from '../rules/tokens.js';
@@ -51,7 +51,7 @@ const holdsEndpoints = (key: Key) => !key.revokedAt && key.scopes.includes('webh
  * from then on, until the upkeep has stored each of them as disabled.
  */
 async function changeKey(
-  context: Context,
+  context: Uses<'store' | 'waker' | 'clock' | 'newId'>,
   id: string,
   fieldsOf: (key: Key) => Partial<Pick<Key, 'scopes' | 'revokedAt'>>,
   { session, afterCommit }: Change,
@@ -71,15 +71,24 @@ async function changeKey(
   await store.keys.update(id, lapsing, session);
   afterCommit(async () => {
     if (await disableSomeOfKey(context, { ...key, ...lapsing }))
-      await waker.wake('upkeep', { chore: 'expiredKeys' });
+      await waker.wake('upkeep', { chore: 'lapsedKeys' });
   });
   return { key, disabledEndpointIds: await store.endpoints.idsBoundTo(current, session) };
 }
 
-export function setScopes(context: Context, id: string, scopes: Scope[], change: Change): Promise<KeyChange> {
+export function setScopes(
+  context: Uses<'store' | 'waker' | 'clock' | 'newId'>,
+  id: string,
+  scopes: Scope[],
+  change: Change,
+): Promise<KeyChange> {
   return changeKey(context, id, () => ({ scopes }), change);
 }
 
-export function revokeKey(context: Context, id: string, change: Change): Promise<KeyChange> {
+export function revokeKey(
+  context: Uses<'store' | 'waker' | 'clock' | 'newId'>,
+  id: string,
+  change: Change,
+): Promise<KeyChange> {
   return changeKey(context, id, (key) => ({ revokedAt: key.revokedAt ?? context.clock.now() }), change);
 }

@@ -1,4 +1,4 @@
-import type { Context, Uses } from '../context.js';
+import type { Uses } from '../context.js';
 import { purgeSome } from '../upkeep/purge.js';
 import { notFound, Refusal } from '../rules/errors.js';
 import { storedOrgId } from '../rules/org-ids.js';
@@ -35,7 +35,11 @@ export async function createOrg(
 }
 
 /** The org is out of reach at once. The history of a large one takes the upkeep a while longer to remove. */
-export async function deleteOrg(context: Context, publicId: string, { session, afterCommit }: Change) {
+export async function deleteOrg(
+  context: Uses<'store' | 'clock' | 'waker'>,
+  publicId: string,
+  { session, afterCommit }: Change,
+) {
   const { store, clock, waker } = context;
   if (publicId === OPERATOR_ORG)
     throw new Refusal('forbidden', `The org "${OPERATOR_ORG}" is reserved for the operator`);

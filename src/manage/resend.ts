@@ -1,4 +1,4 @@
-import { retentionCutoff, type Context } from '../context.js';
+import { retentionCutoff, type Uses } from '../context.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { ANSWER_KEPT_MS } from '../rules/idempotency.js';
 import { timeOf } from '../rules/ids.js';
@@ -13,7 +13,7 @@ import { lockOrg } from './orgs.js';
 const REPLAY_LIMIT = 100;
 const MAX_RUNNING_RECOVERIES = 20;
 
-async function restartFailed(context: Context, lane: Lane, session: Transaction) {
+async function restartFailed(context: Uses<'store' | 'clock' | 'policy'>, lane: Lane, session: Transaction) {
   const { store, clock } = context;
   const failed = await store.deliveries.failed(
     lane,
@@ -30,7 +30,12 @@ async function restartFailed(context: Context, lane: Lane, session: Transaction)
   return { replayed, hasMore: failed.length > REPLAY_LIMIT };
 }
 
-async function restartOne(context: Context, lane: Lane, eventId: string, session: Transaction) {
+async function restartOne(
+  context: Uses<'store' | 'clock' | 'policy'>,
+  lane: Lane,
+  eventId: string,
+  session: Transaction,
+) {
   const { store, clock } = context;
   const [delivery] = await store.deliveries.list(lane, { eventId, limit: 1 });
   if (!delivery) throw notFound('delivery of this event to this endpoint');
@@ -43,7 +48,7 @@ async function restartOne(context: Context, lane: Lane, eventId: string, session
 }
 
 export async function replay(
-  context: Context,
+  context: Uses<'store' | 'clock' | 'policy' | 'waker'>,
   lane: Lane,
   eventId: string | undefined,
   { session, afterCommit }: Change,
@@ -57,7 +62,7 @@ export async function replay(
 }
 
 export async function startRecovery(
-  context: Context,
+  context: Uses<'store' | 'clock' | 'newId' | 'waker'>,
   lane: Lane,
   { since, until, includeMissed }: { since: Date; until?: Date; includeMissed: boolean },
   { session, afterCommit }: Change,
@@ -90,7 +95,12 @@ export async function startRecovery(
 }
 
 /** Stores a test for a worker to send, since only workers are meant to reach the outside. Returns its id. */
-export async function orderTestSend(context: Context, lane: Lane, eventType: string, session: Transaction) {
+export async function orderTestSend(
+  context: Uses<'store' | 'clock' | 'newId'>,
+  lane: Lane,
+  eventType: string,
+  session: Transaction,
+) {
   const { store, clock, newId } = context;
   await findActiveEndpoint(context, lane, session);
   const createdAt = clock.now();

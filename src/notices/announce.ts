@@ -5,9 +5,9 @@ import type { DeliverySummary } from '../store/delivery-row.js';
 import type { Notice } from '../store/notices.js';
 import { OPERATOR_ORG } from '../store/orgs.js';
 import { keyPrefixAbout } from '../store/purges.js';
-import type { Acceptor } from '../intake/acceptor.js';
+import type { Intake } from '../intake/intake.js';
 import type { Emit } from '../intake/emit.js';
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 import { wantsEvent } from '../intake/subscriptions.js';
 
 const BATCH = 200;
@@ -56,7 +56,7 @@ function aboutDelivery(delivery: DeliverySummary): Emit {
 }
 
 async function eventsFor(
-  { store, clock }: Context,
+  { store, clock }: Uses<'store' | 'clock'>,
   notices: Notice[],
   failed: DeliverySummary[],
 ): Promise<Emit[]> {
@@ -75,14 +75,14 @@ async function eventsFor(
 }
 
 /** Raises the operator's events. Their idempotency keys make a crash before the clean-up harmless. */
-export async function announce(context: Context, acceptor: Acceptor): Promise<boolean> {
+export async function announce(context: Uses<'store' | 'clock'>, intake: Intake): Promise<boolean> {
   const { store } = context;
   const [notices, failed] = await Promise.all([
     store.notices.forOperator(BATCH),
     store.deliveries.unannounced(BATCH),
   ]);
   if (notices.length + failed.length === 0) return false;
-  for (const result of await acceptor.accept(await eventsFor(context, notices, failed))) {
+  for (const result of await intake.accept(await eventsFor(context, notices, failed))) {
     const raisedBefore = result instanceof Refusal && result.code === 'idempotency_conflict';
     if (result instanceof Error && !raisedBefore) throw result;
   }

@@ -3,7 +3,7 @@ import type { Mail, SendMail } from '../egress/mailer.js';
 import { after, HOUR, MINUTE, SECOND } from '../rules/time.js';
 import type { DisabledReason, Endpoint } from '../store/endpoints.js';
 import type { Notice } from '../store/notices.js';
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 
 const POLL_MS = 15 * SECOND;
 const SENDING_MS = 2 * MINUTE;
@@ -62,7 +62,11 @@ function currentMail(notice: Notice, endpoint: Endpoint | undefined): Mail | und
 }
 
 /** Puts a notice off after a failure that is not final. Returns when the job should run next. */
-async function postpone({ store, clock }: Context, notice: Notice, failure: MailFailure): Promise<Date> {
+async function postpone(
+  { store, clock }: Uses<'store' | 'clock'>,
+  notice: Notice,
+  failure: MailFailure,
+): Promise<Date> {
   const { maxWaitMs, maxRestMs } = failure.problem === 'unavailable' ? OUTAGE : MISCONFIGURATION;
   const now = clock.now();
   const waitMs = Math.max(now.getTime() - notice.createdAt.getTime(), MIN_WAIT_MS);
@@ -70,13 +74,16 @@ async function postpone({ store, clock }: Context, notice: Notice, failure: Mail
   return after(now, failure.affectsAllMail ? Math.min(waitMs, maxRestMs) : 0);
 }
 
-function logFailure({ log }: Context, webhookId: string, { problem, error }: MailFailure): void {
+function logFailure({ log }: Uses<'log'>, webhookId: string, { problem, error }: MailFailure): void {
   const level = problem === 'recipient' || problem === 'unavailable' ? 'warn' : 'error';
   log[level]({ err: error, problem, webhookId }, problemMessages[problem]);
 }
 
 /** The mail job: sends one notice that is due. Returns when to run next. */
-export async function mailNextNotice(context: Context, sendMail: SendMail): Promise<Date> {
+export async function mailNextNotice(
+  context: Uses<'store' | 'clock' | 'metrics' | 'log'>,
+  sendMail: SendMail,
+): Promise<Date> {
   const { store, clock, metrics } = context;
   const notice = await store.notices.takeMail(clock.now(), after(clock.now(), SENDING_MS));
   if (!notice) return after(clock.now(), POLL_MS);

@@ -1,3 +1,4 @@
+import type { Outcome } from './outcome.js';
 import { retryAfterMs, withJitter, type RetrySchedule } from './retry.js';
 import { after } from './time.js';
 
@@ -11,19 +12,20 @@ export const ATTEMPT_UNREPORTED = 'The attempt did not report back within 5 minu
 
 const MAX_ERROR_LENGTH = 200;
 
-export type Outcome = { statusCode: number; retryAfter?: string } | { error: string };
-
-/** How an attempt ended: with an outcome, with its process gone, or with no word for too long. */
-export type Ending = Outcome | 'interrupted' | 'unreported';
+/** How an attempt ended. */
+export type Ending =
+  | Outcome
+  /** It was counted, and then something forbade its request to leave. */
+  | { kind: 'withheld'; error: string }
+  /** Its process is gone. */
+  | { kind: 'interrupted' }
+  /** Nothing was heard of it for too long. */
+  | { kind: 'unreported' };
 
 export type NextState =
   | { status: 'delivered'; statusCode: number; lastError?: undefined }
   | { status: 'failed'; statusCode?: number; lastError: string }
   | { status: 'pending'; statusCode?: number; lastError: string; nextAttemptAt: Date };
-
-export function succeeded(outcome: Outcome): boolean {
-  return 'statusCode' in outcome && outcome.statusCode >= 200 && outcome.statusCode < 300;
-}
 
 /** Whether the operator hears of a delivery that ends so. One that ends with its endpoint would only add noise. */
 export function isNewsworthy(lastError: string): boolean {
@@ -42,21 +44,31 @@ export function afterAttempt(
   { schedule, now, random }: { schedule: RetrySchedule; now: Date; random: number },
 ): NextState {
   const scheduledWait = schedule[number - 1];
-  const retryOrFail = (failure: { statusCode?: number; lastError: string }, waitMs: number): NextState =>
-    scheduledWait === undefined
+  const usualWait = withJitter(scheduledWait ?? 0, random);
+  const retryOrFail = (error: string, waitMs: number, statusCode?: number): NextState => {
+    const failure = { statusCode, lastError: error.slice(0, MAX_ERROR_LENGTH) };
+    return scheduledWait === undefined
       ? { status: 'failed', ...failure }
       : { status: 'pending', ...failure, nextAttemptAt: after(now, waitMs) };
+  };
 
-  if (ending === 'unreported') return { status: 'failed', lastError: ATTEMPT_UNREPORTED };
-  if (ending === 'interrupted') return retryOrFail({ lastError: ATTEMPT_INTERRUPTED }, 0);
-
-  const waitMs = withJitter(scheduledWait ?? 0, random);
-  if ('error' in ending) return retryOrFail({ lastError: ending.error.slice(0, MAX_ERROR_LENGTH) }, waitMs);
-
-  const { statusCode, retryAfter } = ending;
-  if (succeeded(ending)) return { status: 'delivered', statusCode };
-  return retryOrFail(
-    { statusCode, lastError: describe(statusCode) },
-    Math.max(waitMs, retryAfterMs(retryAfter, now)),
-  );
+  switch (ending.kind) {
+    case 'delivered':
+      return { status: 'delivered', statusCode: ending.statusCode };
+    case 'rejected': {
+      const waitMs = Math.max(usualWait, retryAfterMs(ending.retryAfter, now));
+      return retryOrFail(describe(ending.statusCode), waitMs, ending.statusCode);
+    }
+    case 'unreachable':
+      // Only the first and shortest wait is skipped, so that the series still covers its usual time.
+      return retryOrFail(ending.error, ending.wasStale && number === 1 ? 0 : usualWait);
+    case 'localFault':
+      return retryOrFail(ending.error, usualWait);
+    case 'withheld':
+      return retryOrFail(ending.error, 0);
+    case 'interrupted':
+      return retryOrFail(ATTEMPT_INTERRUPTED, 0);
+    case 'unreported':
+      return { status: 'failed', lastError: ATTEMPT_UNREPORTED };
+  }
 }

@@ -1,11 +1,15 @@
-import { succeeded, type Outcome } from './delivery-state.js';
-import { after, DAY, MINUTE } from './time.js';
+import type { Ending } from './delivery-state.js';
+import type { Outcome } from './outcome.js';
+import { after, DAY, MINUTE, SECOND } from './time.js';
 
 /** How many attempts one process opens at once to an endpoint that has no limit of its own. */
 export const DEFAULT_CONCURRENCY = 64;
 
 /** Failures in a row that open the circuit breaker. */
 export const BREAKER_THRESHOLD = 10;
+
+/** An open breaker lets twice as many attempts through for each such time that a due delivery has waited. */
+const BREAKER_DOUBLES_EVERY = 30 * SECOND;
 
 const FAILING_LIMIT = 5 * DAY;
 // Nothing is known of an endpoint that got no attempt, so a longer gap starts the five days again.
@@ -41,6 +45,11 @@ export interface HealthVerdict {
   recovered: boolean;
 }
 
+/** Whether an ending is the receiver's doing, and so says something about its health. */
+export function isTelling(ending: Ending): ending is Outcome {
+  return ending.kind === 'unreachable' ? !ending.wasStale : ['delivered', 'rejected'].includes(ending.kind);
+}
+
 function afterSuccess({ throttle }: Health = {}): Health | undefined {
   return throttle && throttle + 1 < DEFAULT_CONCURRENCY ? { throttle: throttle + 1 } : undefined;
 }
@@ -54,7 +63,7 @@ function afterFailure(health: Health | undefined, { outcome, at, wasLast }: Obse
   const failures = Math.min((health?.failures ?? 0) + 1, BREAKER_THRESHOLD);
   const next: Health = { ...health, ...failingTimes(health, at), failures };
   if (wasLast || failures === BREAKER_THRESHOLD) next.alarmed = true;
-  if ('statusCode' in outcome && SLOW_DOWN_CODES.has(outcome.statusCode)) {
+  if (outcome.kind === 'rejected' && SLOW_DOWN_CODES.has(outcome.statusCode)) {
     next.throttle = Math.ceil((health?.throttle ?? DEFAULT_CONCURRENCY / 4) / 2);
   }
   return next;
@@ -66,13 +75,14 @@ export function judgeHealth(start: Health | undefined, observations: Observation
   let recovered = false;
   for (const observation of observations) {
     const { outcome, at } = observation;
-    if (succeeded(outcome)) {
+    if (outcome.kind === 'delivered') {
       recovered ||= health?.alarmed === true;
       health = afterSuccess(health);
       continue;
     }
     health = afterFailure(health, observation);
-    if ('statusCode' in outcome && outcome.statusCode === 410) return { health, recovered, disable: 'gone' };
+    if (outcome.kind === 'rejected' && outcome.statusCode === 410)
+      return { health, recovered, disable: 'gone' };
     if (after(health.failingSince ?? at, FAILING_LIMIT) <= at)
       return { health, recovered, disable: 'failing' };
   }
@@ -82,12 +92,31 @@ export function judgeHealth(start: Health | undefined, observations: Observation
 interface Limits {
   ordered: boolean;
   maxConcurrency?: number;
+  rateLimit?: number;
   health?: Health;
 }
 
-/** The most attempts that all processes together may have open, where there is such a limit. */
-export function concurrencyLimit({ ordered, maxConcurrency, health }: Limits): number | undefined {
-  if (ordered || health?.failures === BREAKER_THRESHOLD) return 1;
-  const limit = Math.min(maxConcurrency ?? Infinity, health?.throttle ?? Infinity);
-  return limit === Infinity ? undefined : limit;
+/**
+ * The most attempts that all processes together may have open, where there is such a limit. `overdueMs` is how
+ * long the endpoint's oldest due delivery has waited.
+ */
+export function concurrencyLimit(
+  { ordered, maxConcurrency, health }: Limits,
+  overdueMs = 0,
+): number | undefined {
+  if (ordered) return 1;
+  const limits = [maxConcurrency, health?.throttle].filter((limit) => limit !== undefined);
+  if (health?.failures === BREAKER_THRESHOLD) {
+    limits.push(2 ** Math.floor(overdueMs / BREAKER_DOUBLES_EVERY), maxConcurrency ?? DEFAULT_CONCURRENCY);
+  }
+  return limits.length > 0 ? Math.min(...limits) : undefined;
+}
+
+export function isFailing({ health }: Limits): boolean {
+  return health?.failures !== undefined;
+}
+
+/** Whether only the holder of the endpoint's lease may begin its attempts. */
+export function hasLimit(endpoint: Limits): boolean {
+  return endpoint.rateLimit !== undefined || concurrencyLimit(endpoint) !== undefined;
 }

@@ -1,6 +1,8 @@
 import { decodeTime, encodeTime, monotonicFactory, TIME_MAX } from 'ulid';
 
-export type IdPrefix = 'org' | 'key' | 'wh' | 'evt' | 'evt_test' | 'dlv' | 'rcv' | 'typ' | 'ntc' | 'wrk';
+export type IdPrefix = 'org' | 'key' | 'wh' | 'evt' | 'evt_test' | 'dlv' | 'rcv' | 'typ' | 'ntc' | 'prc';
+
+const ENDPOINT_SUFFIX_LENGTH = 12;
 
 export type NewId = (prefix: IdPrefix, time: Date) => string;
 
@@ -31,5 +33,9 @@ export function deliveryIdFloor(eventId: string): string {
  * and the primary key alone rules out a second delivery of one event to one endpoint.
  */
 export function deliveryId(eventId: string, endpointId: string): string {
-  return deliveryIdFloor(eventId) + endpointId.slice(-12);
+  return deliveryIdFloor(eventId) + endpointId.slice(-ENDPOINT_SUFFIX_LENGTH);
+}
+
+export function eventIdOf(deliveryId: string): string {
+  return `evt_${withoutPrefix(deliveryId).slice(0, -ENDPOINT_SUFFIX_LENGTH)}`;
 }

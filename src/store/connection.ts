@@ -1,5 +1,6 @@
 import { MongoClient, type ClientSession, type Db, type MongoClientOptions } from 'mongodb';
-import { abortAbandonedTransactions } from './abandoned-transactions.js';
+import { unblocking } from './abandoned-transactions.js';
+import { endCommandsOnClose } from './closing-sockets.js';
 import { parseDatabaseUri } from './database-uri.js';
 import { isOverloaded, TransactionGivenUp } from './errors.js';
 import { refuseMisplacedData } from './misplaced-data.js';
@@ -14,9 +15,6 @@ export const MAJORITY_LIMIT_MS = 12_000;
 /** The server ends a command just before its caller would give up, and only after a majority has had its time. */
 export const SERVER_LIMIT_MS = 14_000;
 
-/** A transaction that keeps conflicting looks this often for an abandoned one in its way. */
-const UNBLOCK_EVERY_MS = 1000;
-
 const DURABLE = { w: 'majority', journal: true } as const;
 
 const options: MongoClientOptions = {
@@ -30,6 +28,7 @@ const options: MongoClientOptions = {
   socketTimeoutMS: OPERATION_LIMIT_MS,
   ignoreUndefined: true,
   promoteBuffers: true,
+  ...endCommandsOnClose,
 };
 
 export interface Connection {
@@ -82,22 +81,18 @@ export async function withoutTimeLimit<T>(uri: string, work: (db: Db) => Promise
 /** Commits with a majority. `work` runs again after a conflict, so it must have no other effects. */
 export function transact<T>(client: MongoClient, work: (session: ClientSession) => Promise<T>): Promise<T> {
   const deadline = performance.now() + OPERATION_LIMIT_MS;
-  let unblockAt = performance.now() + UNBLOCK_EVERY_MS;
   function inTime(session: ClientSession): Promise<T> {
-    const now = performance.now();
     // The driver alone would go on trying for two minutes.
-    if (now >= deadline) return Promise.reject(new TransactionGivenUp('A transaction kept failing'));
-    if (now >= unblockAt) {
-      unblockAt = now + UNBLOCK_EVERY_MS;
-      // If this fails, MongoDB's own limit on transactions still ends them.
-      abortAbandonedTransactions(client).catch(() => undefined);
-    }
+    if (performance.now() >= deadline)
+      return Promise.reject(new TransactionGivenUp('A transaction kept failing'));
     return work(session).catch((cause: unknown) => {
       // The driver has already tried the command again, and starting over would only add to the load.
       throw isOverloaded(cause) ? new TransactionGivenUp('The database is overloaded', { cause }) : cause;
     });
   }
-  return client.withSession((session) =>
-    session.withTransaction(inTime, { readConcern: 'snapshot', maxCommitTimeMS: SERVER_LIMIT_MS }),
+  const terms = { readConcern: 'snapshot', maxCommitTimeMS: SERVER_LIMIT_MS } as const;
+  return unblocking(
+    client,
+    client.withSession((session) => session.withTransaction(inTime, terms)),
   );
 }

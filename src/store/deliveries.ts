@@ -1,9 +1,17 @@
 import type { Collection, Db, Filter } from 'mongodb';
+import { chunksOf } from '../rules/chunks.js';
 import type { DeliveryStatus } from '../rules/delivery-state.js';
+import { matchesEventType } from '../rules/event-types.js';
 import { deliveryId } from '../rules/ids.js';
-import { SUMMARY, type Delivery, type DeliverySummary, type Lane } from './delivery-row.js';
+import { before, MINUTE } from '../rules/time.js';
+import { SUMMARY, type Delivery, type DeliverySummary, type Lane, type SizedEvent } from './delivery-row.js';
+import { impliedBy, type ImpliedDeliveries } from './implied-deliveries.js';
+import { insertUnlessDuplicate } from './insert-unless-duplicate.js';
+import type { Orgs } from './orgs.js';
+import type { Process } from './processes.js';
 import {
   byIds,
+  byLanes,
   idBounds,
   PRIMARY_KEY,
   typeMatching,
@@ -26,11 +34,35 @@ type Ref = Pick<Delivery, '_id' | 'orgId'>;
 // Naming every status lets the index merge three sorted runs instead of sorting.
 const anyStatus = { $in: ['pending', 'delivered', 'failed'] } as const;
 
-/** The record of deliveries. Their progress from attempt to attempt is in `DeliveryQueue`. */
+// The purge of a deleted org goes on for twice as long, and so removes any row that is written sooner.
+const LATE_ROW_MS = MINUTE;
+const ROWS_PER_INSERT = 2000;
+
+function matches(delivery: Delivery, query: DeliveryQuery): boolean {
+  const { status = 'pending', eventId = delivery.eventId, eventType = '*', statusCode } = query;
+  const { $gte, $lt } = idBounds('dlv', query);
+  return (
+    status === 'pending' &&
+    statusCode === undefined &&
+    eventId === delivery.eventId &&
+    matchesEventType([eventType], delivery.eventType) &&
+    delivery._id >= $gte &&
+    ($lt === undefined || delivery._id < $lt)
+  );
+}
+
+/**
+ * The record of deliveries. Its reads include those that so far only their event implies. The progress from attempt
+ * to attempt is in `DeliveryQueue`.
+ */
 export class Deliveries {
   private readonly rows: Collection<Delivery>;
 
-  constructor(db: Db) {
+  constructor(
+    db: Db,
+    private readonly implied: ImpliedDeliveries,
+    private readonly orgs: Orgs,
+  ) {
     this.rows = db.collection('deliveries');
   }
 
@@ -38,10 +70,35 @@ export class Deliveries {
     if (deliveries.length > 0) await this.rows.insertMany(deliveries, { session });
   }
 
-  get(orgId: string, id: string): Promise<Delivery | null> {
-    return this.rows.findOne({ _id: id, orgId });
+  /** Gives implied deliveries their rows, unless their org is gone. Returns those that had a row already. */
+  async insertImplied(deliveries: Delivery[], now: Date): Promise<Delivery[]> {
+    const lateBefore = before(now, LATE_ROW_MS);
+    const doubtful = new Set(
+      deliveries.filter((each) => each.createdAt < lateBefore).map((each) => each.orgId),
+    );
+    for (const orgId of await this.orgs.existing([...doubtful])) doubtful.delete(orgId);
+    const wanted = deliveries.filter(({ orgId }) => !doubtful.has(orgId));
+    const found = [];
+    for (const chunk of chunksOf(wanted, ROWS_PER_INSERT))
+      found.push(...(await insertUnlessDuplicate(this.rows, chunk)));
+    return found;
   }
 
+  /** Writes whichever rows the events still lack. */
+  async complete(events: SizedEvent[], now: Date): Promise<void> {
+    await this.insertImplied(await this.implied.withoutRow(events.flatMap(impliedBy)), now);
+  }
+
+  /** Writes the rows that a dead process still owed. */
+  async completeFor(process: Process, now: Date): Promise<void> {
+    for await (const deliveries of this.implied.owedBy(process)) await this.insertImplied(deliveries, now);
+  }
+
+  async get(orgId: string, id: string): Promise<Delivery | undefined> {
+    return (await this.rows.findOne({ _id: id, orgId })) ?? this.implied.withId(orgId, id);
+  }
+
+  /** The rows alone. */
   ofEvents(lane: Lane, eventIds: string[], session?: Transaction): Promise<DeliverySummary[]> {
     const ids = eventIds.map((eventId) => deliveryId(eventId, lane.endpointId));
     return this.summaries({ ...lane, _id: { $in: ids } }, session)
@@ -50,23 +107,13 @@ export class Deliveries {
       .toArray();
   }
 
-  list(lane: Lane, query: DeliveryQuery): Promise<DeliverySummary[]> {
-    const { status, eventId, eventType, statusCode, limit } = query;
-    const _id = { ...idBounds('dlv', query), $eq: eventId && deliveryId(eventId, lane.endpointId) };
-    return this.summaries({
-      ...lane,
-      status: status ?? anyStatus,
-      _id,
-      eventId,
-      eventType: typeMatching(eventType),
-      lastStatusCode: statusCode,
-    })
-      .hint('byEndpoint')
-      .sort({ _id: -1 })
-      .maxTimeMS(SEARCH_LIMIT_MS)
-      .limit(limit)
-      .toArray()
-      .catch(refuseSlowSearch);
+  /** Newest first. */
+  async list(lane: Lane, query: DeliveryQuery): Promise<DeliverySummary[]> {
+    const { status = 'pending', limit } = query;
+    const implied = status === 'pending' ? await this.implied.at([lane]) : [];
+    const all = [...implied.filter((each) => matches(each, query)), ...(await this.listRows(lane, query))];
+    const latestOfEach = new Map(all.map((delivery) => [delivery._id, delivery]));
+    return [...latestOfEach.values()].sort((a, b) => (a._id < b._id ? 1 : -1)).slice(0, limit);
   }
 
   /** Oldest first. */
@@ -89,8 +136,26 @@ export class Deliveries {
     return this.rows.countDocuments(filter, { hint: 'byEndpoint', limit });
   }
 
-  countPending(lane: Lane, limit: number): Promise<number> {
-    return this.rows.countDocuments({ ...lane, status: 'pending' }, { hint: 'byEndpoint', limit });
+  async countPending(lane: Lane, limit: number): Promise<number> {
+    const implied = (await this.implied.at([lane])).slice(0, limit).map(({ _id }) => _id);
+    const others = { ...lane, status: 'pending', _id: { $nin: implied } } as const;
+    return Math.min(
+      implied.length + (await this.rows.countDocuments(others, { hint: 'byEndpoint', limit })),
+      limit,
+    );
+  }
+
+  /** The deliveries at which some other worker has an attempt open. Only a lane whose limit is new has implied ones. */
+  async openByOthers(lanes: Lane[], newlyLimited: Lane[], workerId: string): Promise<DeliverySummary[]> {
+    if (lanes.length === 0) return [];
+    const all = [
+      ...(await this.implied.at(newlyLimited)),
+      ...(await this.summaries({ ...byLanes(lanes), open: { $exists: true } })
+        .hint('open')
+        .toArray()),
+    ];
+    const ofOthers = all.filter(({ open }) => open && open.workerId !== workerId);
+    return [...new Map(ofOthers.map((delivery) => [delivery._id, delivery])).values()];
   }
 
   /** Gives those that still have one of the statuses a fresh series, due now. Returns how many. */
@@ -120,15 +185,43 @@ export class Deliveries {
     await this.rows.bulkWrite(writes, { ordered: false });
   }
 
-  /** Removes some deliveries whose events were stored, and which themselves ended, before the given times. */
-  async removeEnded(storedBefore: Date, endedBy: Date, limit: number): Promise<number> {
-    const filter = { _id: idBounds('dlv', { until: storedBefore }), endedAt: { $lte: endedBy } };
-    const refs = await this.rows
-      .find(filter, { hint: PRIMARY_KEY, limit, batchSize: limit })
+  /** The next of all orgs' deliveries whose events were stored before a time, oldest first. */
+  storedBefore(until: Date, afterId: string | undefined, limit: number): Promise<Ref[]> {
+    return this.rows
+      .find(
+        { _id: { ...idBounds('dlv', { until }), $gt: afterId } },
+        { hint: PRIMARY_KEY, sort: { _id: 1 }, limit, batchSize: limit },
+      )
       .project<Ref>({ orgId: 1 })
       .toArray();
-    if (refs.length > 0) await this.rows.deleteMany({ $and: [byIds(refs), filter] }, { hint: PRIMARY_KEY });
-    return refs.length;
+  }
+
+  /** Removes those of the deliveries that had ended by the time. */
+  async removeEnded(refs: Ref[], endedBy: Date, session: Transaction): Promise<void> {
+    if (refs.length > 0)
+      await this.rows.deleteMany(
+        { ...byIds(refs), endedAt: { $lte: endedBy } },
+        { hint: PRIMARY_KEY, session },
+      );
+  }
+
+  private listRows(lane: Lane, query: DeliveryQuery): Promise<DeliverySummary[]> {
+    const { status, eventId, eventType, statusCode, limit } = query;
+    const _id = { ...idBounds('dlv', query), $eq: eventId && deliveryId(eventId, lane.endpointId) };
+    return this.summaries({
+      ...lane,
+      status: status ?? anyStatus,
+      _id,
+      eventId,
+      eventType: typeMatching(eventType),
+      lastStatusCode: statusCode,
+    })
+      .hint('byEndpoint')
+      .sort({ _id: -1 })
+      .maxTimeMS(SEARCH_LIMIT_MS)
+      .limit(limit)
+      .toArray()
+      .catch(refuseSlowSearch);
   }
 
   private summaries(filter: Filter<Delivery>, session?: Transaction) {

@@ -1,17 +1,27 @@
-import type { AnyBulkWriteOperation, Collection, Db, Filter } from 'mongodb';
+import type { AnyBulkWriteOperation, Collection, Db, Filter, Sort } from 'mongodb';
 import { isNewsworthy } from '../rules/delivery-state.js';
-import { deliveryIdFloor } from '../rules/ids.js';
 import { groupBy } from '../rules/group-by.js';
+import { deliveryIdFloor } from '../rules/ids.js';
+import { unblocking } from './abandoned-transactions.js';
 import { transact } from './connection.js';
-import { SUMMARY, type Delivery, type DeliverySummary, type Lane, type Opening } from './delivery-row.js';
+import { SUMMARY, type Delivery, type DeliverySummary, type Lane, type OpenAttempt } from './delivery-row.js';
 import { OPERATOR_ORG } from './orgs.js';
-import { byIds, PRIMARY_KEY } from './queries.js';
-import { resultWrites, type AttemptResult } from './result-writes.js';
+import { byIds, byLanes, PRIMARY_KEY } from './queries.js';
+import { awaitsResult, resultUpdate, withResult, type AttemptResult } from './result-writes.js';
 
-export type OpenDelivery = DeliverySummary & { open: Opening };
+export type OpenDelivery = DeliverySummary & { open: OpenAttempt };
+
+export interface WaitingLane extends Lane {
+  dueAt: Date;
+}
 
 const isWaiting = { nextAttemptAt: { $exists: true } };
-const isOpen = { open: { $exists: true } };
+
+const LANES_PER_PAGE = 2000;
+const ALL_PAGES_LIMIT_MS = 60_000;
+
+// A transaction costs more round trips, but less for each row, since they share one oplog entry.
+const MIN_ROWS_FOR_TRANSACTION = 8;
 
 /** Moves pending deliveries from waiting to open and on. Every write is conditional on the state that it leaves. */
 export class DeliveryQueue {
@@ -21,32 +31,26 @@ export class DeliveryQueue {
     this.rows = db.collection('deliveries');
   }
 
-  /** Soonest first, whether or not they are due yet. */
-  waiting(lane: Lane, limit: number): Promise<DeliverySummary[]> {
-    return this.rows
-      .find(
-        { ...lane, ...isWaiting },
-        { sort: { nextAttemptAt: 1 }, limit, batchSize: limit, hint: 'waiting' },
-      )
-      .project<DeliverySummary>(SUMMARY)
-      .toArray();
+  /** One lane's after another's, each soonest first. With no time, however far off they are. */
+  waiting(lanes: Lane[], dueBy: Date | undefined, limit: number): Promise<DeliverySummary[]> {
+    const filter = { ...byLanes(lanes), nextAttemptAt: { $exists: true, $lte: dueBy } };
+    return this.read(filter, 'waiting', { endpointId: 1, nextAttemptAt: 1 }, limit);
+  }
+
+  /** Those that came due within a time, latest first. */
+  latelyDue(lane: Lane, since: Date, now: Date, limit: number): Promise<DeliverySummary[]> {
+    const filter = { ...byLanes([lane]), nextAttemptAt: { $gt: since, $lte: now } };
+    return this.read(filter, 'waiting', { nextAttemptAt: -1 }, limit);
   }
 
   /** In acknowledged order, open ones included. */
   pendingInOrder(lane: Lane, limit: number): Promise<DeliverySummary[]> {
-    return this.rows
-      .find({ ...lane, status: 'pending' }, { sort: { _id: 1 }, limit, batchSize: limit, hint: 'byEndpoint' })
-      .project<DeliverySummary>(SUMMARY)
-      .toArray();
+    return this.read({ ...byLanes([lane]), status: 'pending' }, 'byEndpoint', { _id: 1 }, limit);
   }
 
-  countOpen(lane: Lane): Promise<number> {
-    return this.rows.countDocuments({ ...lane, ...isOpen }, { hint: 'open' });
-  }
-
-  /** Begins the next attempt of each delivery that is still as it was read. Returns the ids of those. */
-  async begin(deliveries: DeliverySummary[], open: Opening): Promise<Set<string>> {
-    if (deliveries.length === 0) return new Set();
+  /** Counts the next attempt of each delivery that is still as it was read. Returns those, also when repeated. */
+  async begin(deliveries: DeliverySummary[], open: OpenAttempt): Promise<DeliverySummary[]> {
+    if (deliveries.length === 0) return [];
     const alike = groupBy(deliveries, ({ series, attemptCount }) => `${series} ${attemptCount}`);
     const writes = [...alike.values()].map((group): AnyBulkWriteOperation<Delivery> => {
       const [{ series, attemptCount }] = group;
@@ -58,69 +62,107 @@ export class DeliveryQueue {
         },
       };
     });
-    const { modifiedCount } = await this.rows.bulkWrite(writes, { ordered: false });
-    const begun =
-      modifiedCount === deliveries.length ? deliveries : await this.openedBy(open.workerId, [open.claim]);
-    return new Set(begun.map((delivery) => delivery._id));
+    const { modifiedCount } = await (deliveries.length < MIN_ROWS_FOR_TRANSACTION
+      ? unblocking(this.db.client, this.rows.bulkWrite(writes))
+      : transact(this.db.client, (session) => this.rows.bulkWrite(writes, { session })));
+    if (modifiedCount === deliveries.length) return deliveries;
+    const ofThisWrite = { ...byIds(deliveries), 'open.workerId': open.workerId, 'open.claim': open.claim };
+    return this.read(ofThisWrite, PRIMARY_KEY, { _id: 1 }, deliveries.length);
   }
 
   /** Each result lands only on the attempt that it belongs to, so writing one twice is harmless. */
   async record(results: AttemptResult[], now: Date): Promise<void> {
     if (results.length === 0) return;
-    // Not for atomicity: a transaction's rows share one commit and one oplog entry.
-    await transact(this.db.client, (session) => this.rows.bulkWrite(resultWrites(results, now), { session }));
+    if (results.length < MIN_ROWS_FOR_TRANSACTION) {
+      await unblocking(
+        this.db.client,
+        this.rows.bulkWrite(results.map((result) => resultUpdate(result, now))),
+      );
+      return;
+    }
+    // Rows that each change differently cost MongoDB half as much to delete and insert together as to update.
+    const byId = groupBy(results, ({ delivery }) => delivery._id);
+    await transact(this.db.client, async (session) => {
+      const options = { session, hint: PRIMARY_KEY };
+      const rows = await this.rows
+        .find(byIds(results.map(({ delivery }) => delivery)), options)
+        .batchSize(results.length + 1)
+        .toArray();
+      const changed = rows.flatMap((row) => {
+        const result = byId.get(row._id)?.find((each) => awaitsResult(row, each));
+        return result ? withResult(row, result, now) : [];
+      });
+      if (changed.length === 0) return;
+      await this.rows.deleteMany(byIds(changed), options);
+      await this.rows.insertMany(changed, { session });
+    });
   }
 
-  /** Ends deliveries that are due by a time, with no further attempt. */
-  async failDue(deliveries: DeliverySummary[], lastError: string, now: Date, dueBy = now): Promise<void> {
-    if (deliveries.length > 0)
-      await this.fail({ ...byIds(deliveries), nextAttemptAt: { $lte: dueBy } }, lastError, now);
+  /** Ends deliveries with no further attempt, unless one has been begun meanwhile. */
+  async end(deliveries: DeliverySummary[], lastError: string, now: Date): Promise<void> {
+    for (const group of groupBy(
+      deliveries,
+      ({ series, attemptCount }) => `${series} ${attemptCount}`,
+    ).values()) {
+      const [{ series, attemptCount }] = group;
+      await this.fail({ ...byIds(group), series, attemptCount, ...isWaiting }, lastError, now);
+    }
   }
 
   /** Ends the waiting deliveries of the events from the first id to the last. */
-  failOfEvents(firstId: string, lastId: string, lastError: string, now: Date): Promise<void> {
+  endOfEvents(firstId: string, lastId: string, lastError: string, now: Date): Promise<void> {
     const _id = { $gt: deliveryIdFloor(firstId), $lt: `${deliveryIdFloor(lastId)}~` };
     return this.fail({ _id, ...isWaiting }, lastError, now);
   }
 
-  openedBy(workerId: string, claims?: number[]): Promise<OpenDelivery[]> {
-    return this.open({ 'open.workerId': workerId, 'open.claim': claims && { $in: claims } }).toArray();
-  }
-
-  openedBefore(time: Date, limit: number): Promise<OpenDelivery[]> {
-    return this.open({ 'open.startedAt': { $lte: time } })
-      .limit(limit)
+  /** The workers' slots bound their number. */
+  allOpen(): Promise<OpenDelivery[]> {
+    return this.rows
+      .find({ open: { $exists: true } }, { hint: 'open' })
+      .project<OpenDelivery>(SUMMARY)
       .toArray();
   }
 
-  /** Every lane that has a delivery waiting, with its soonest time. Reads one index entry for each lane. */
-  async *lanesWaiting(): AsyncGenerator<Lane & { dueAt: Date }> {
-    const lanes = this.rows.aggregate<{ _id: string; orgId: string; dueAt: Date }>(
+  /** Every lane that has a delivery waiting, with its soonest time, in pages. Reads one row for each lane. */
+  async *lanesWaiting(): AsyncGenerator<WaitingLane[]> {
+    const lanes = this.rows.aggregate<WaitingLane>(
       [
         // Only with a range on both fields does MongoDB skip from lane to lane.
         { $match: { endpointId: { $gte: '' }, nextAttemptAt: { $gte: new Date(0) } } },
         { $sort: { endpointId: 1, nextAttemptAt: 1 } },
         { $group: { _id: '$endpointId', orgId: { $first: '$orgId' }, dueAt: { $first: '$nextAttemptAt' } } },
+        { $project: { _id: 0, endpointId: '$_id', orgId: 1, dueAt: 1 } },
       ],
-      { batchSize: 10_000 },
+      { batchSize: LANES_PER_PAGE, maxTimeMS: ALL_PAGES_LIMIT_MS },
     );
-    for await (const { _id, orgId, dueAt } of lanes) yield { orgId, endpointId: _id, dueAt };
+    try {
+      while (await lanes.hasNext()) yield lanes.readBufferedDocuments();
+    } finally {
+      await lanes.close();
+    }
   }
 
   countWaiting(limit: number): Promise<number> {
     return this.rows.countDocuments({ nextAttemptAt: { $gte: new Date(0) } }, { hint: 'waiting', limit });
   }
 
-  private open(filter: Filter<Delivery>) {
-    return this.rows.find({ ...isOpen, ...filter }, { hint: 'open' }).project<OpenDelivery>(SUMMARY);
+  private read(
+    filter: Filter<Delivery>,
+    hint: string,
+    sort: Sort,
+    limit: number,
+  ): Promise<DeliverySummary[]> {
+    return this.rows
+      .find(filter, { hint, sort, limit, batchSize: limit })
+      .project<DeliverySummary>(SUMMARY)
+      .toArray();
   }
 
   private async fail(filter: Filter<Delivery>, lastError: string, now: Date): Promise<void> {
     const unlessOperators = { $cond: [{ $eq: ['$orgId', OPERATOR_ORG] }, '$$REMOVE', true] };
     const unannounced = isNewsworthy(lastError) ? unlessOperators : undefined;
     const change = { status: 'failed', endedAt: now, lastError: { $literal: lastError }, unannounced };
-    await this.rows.updateMany(filter, [{ $set: change }, { $unset: 'nextAttemptAt' }], {
-      hint: PRIMARY_KEY,
-    });
+    const update = [{ $set: change }, { $unset: 'nextAttemptAt' }];
+    await unblocking(this.db.client, this.rows.updateMany(filter, update, { hint: PRIMARY_KEY }));
   }
 }

@@ -1,6 +1,6 @@
 import type { DeliveryStatus } from '../rules/delivery-state.js';
 import { deliveryId } from '../rules/ids.js';
-import type { StoredEvent } from './events.js';
+import type { EventSummary } from './events.js';
 
 export interface Attempt {
   series: number;
@@ -11,10 +11,11 @@ export interface Attempt {
   error?: string;
 }
 
-/** Who has begun an attempt. The attempts of one write share a claim number. */
-export interface Opening {
+/** Who has begun an attempt. */
+export interface OpenAttempt {
   workerId: string;
-  claim: number;
+  /** Numbers the worker's writes, so that it can find out which attempts one of them began. */
+  claim?: number;
   startedAt: Date;
 }
 
@@ -31,7 +32,7 @@ export interface Delivery {
   series: number;
   attemptCount: number;
   nextAttemptAt?: Date;
-  open?: Opening;
+  open?: OpenAttempt;
   endedAt?: Date;
   lastStatusCode?: number;
   lastError?: string;
@@ -54,11 +55,15 @@ export interface Lane {
   endpointId: string;
 }
 
-/** A delivery that is due at once or, given an opening, has its first attempt begun. */
+/** An event with the size of its body in place of the body. */
+export type SizedEvent = Pick<EventSummary, '_id' | 'orgId' | 'type' | 'route'> & { bytes: number };
+
+/** A delivery that is due at once. */
 export function newDelivery(
-  event: Pick<StoredEvent, '_id' | 'orgId' | 'type'> & { bytes: number },
+  event: SizedEvent,
   endpointId: string,
-  { now, open, traceparent }: { now: Date; open?: Opening; traceparent?: string },
+  now: Date,
+  traceparent?: string,
 ): Delivery {
   return {
     _id: deliveryId(event._id, endpointId),
@@ -69,11 +74,15 @@ export function newDelivery(
     bytes: event.bytes,
     status: 'pending',
     series: 1,
-    attemptCount: open ? 1 : 0,
-    nextAttemptAt: open ? undefined : now,
-    open,
+    attemptCount: 0,
+    nextAttemptAt: now,
     attempts: [],
     traceparent,
     createdAt: now,
   };
+}
+
+/** The delivery once its next attempt has been counted. */
+export function withAttemptBegun<Row extends DeliverySummary>(delivery: Row, open: OpenAttempt): Row {
+  return { ...delivery, attemptCount: delivery.attemptCount + 1, nextAttemptAt: undefined, open };
 }

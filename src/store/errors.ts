@@ -9,8 +9,10 @@ import {
 /** Ends the driver's retries of a transaction, which go on for two minutes with any transient error of its own. */
 export class TransactionGivenUp extends Error {}
 
+export const DUPLICATE_KEY = 11000;
+
 export function isDuplicateKey(error: unknown): boolean {
-  return error instanceof MongoServerError && error.code === 11000;
+  return error instanceof MongoServerError && error.code === DUPLICATE_KEY;
 }
 
 /** The query ran past its `maxTimeMS`. */

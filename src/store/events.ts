@@ -1,8 +1,12 @@
 import type { Collection, Db } from 'mongodb';
-import type { EnvelopeHead } from '../rules/envelope.js';
+import type { EnvelopeHead } from '../rules/envelope-head.js';
+import { groupBy } from '../rules/group-by.js';
 import { idFloor } from '../rules/ids.js';
+import type { SizedEvent } from './delivery-row.js';
+import { insertUnlessDuplicate } from './insert-unless-duplicate.js';
 import {
   byIds,
+  existingIds,
   idBounds,
   PRIMARY_KEY,
   typeMatching,
@@ -12,6 +16,18 @@ import {
 } from './queries.js';
 import { refuseSlowSearch, SEARCH_LIMIT_MS } from './searches.js';
 
+/** Where an event goes. It stands for each of those deliveries until that has a row. */
+export interface Route {
+  /** The process that owes the rows. */
+  by: string;
+  at: Date;
+  /** The endpoints whose first attempt that process has begun. */
+  begun?: string[];
+  /** The other endpoints. */
+  waiting?: string[];
+  traceparent?: string;
+}
+
 export interface StoredEvent {
   _id: string;
   orgId: string;
@@ -20,6 +36,8 @@ export interface StoredEvent {
   /** The envelope, exactly as it is sent. */
   body: Buffer;
   deliveryCount: number;
+  /** Absent if the event was stored together with the rows of its deliveries. */
+  route?: Route;
   idempotencyKey?: string;
   /** With an idempotency key: a hash of what the caller sent, to tell a repeat from a conflict. */
   fingerprint?: string;
@@ -38,6 +56,7 @@ export function headOf({ _id, type, timestamp }: EventSummary): EnvelopeHead {
 }
 
 const REF = { orgId: 1 };
+export const SIZE = { bytes: { $binarySize: '$body' } };
 
 // With more, MongoDB would read every match and sort them.
 const MAX_MERGED_RUNS = 200;
@@ -53,6 +72,11 @@ export class Events {
     await this.rows.insertMany(events, { session });
   }
 
+  /** Stores each event whose idempotency key is free. Returns the others. */
+  insertUnlessKeyTaken(events: StoredEvent[]): Promise<StoredEvent[]> {
+    return insertUnlessDuplicate(this.rows, events);
+  }
+
   get(orgId: string, id: string): Promise<StoredEvent | null> {
     return this.rows.findOne({ _id: id, orgId });
   }
@@ -62,15 +86,24 @@ export class Events {
     return this.rows.find(byIds(refs), { batchSize: refs.length + 1, hint: PRIMARY_KEY }).toArray();
   }
 
-  async withIdempotencyKeys(keysByOrg: Map<string, string[]>): Promise<EventSummary[]> {
-    if (keysByOrg.size === 0) return [];
-    const $or = [...keysByOrg].map(([orgId, keys]) => ({
+  async withIdempotencyKeys(
+    wanted: { orgId: string; idempotencyKey?: string }[],
+    session?: Transaction,
+  ): Promise<(EventSummary & SizedEvent)[]> {
+    const keyed = wanted.filter(({ idempotencyKey }) => idempotencyKey !== undefined);
+    if (keyed.length === 0) return [];
+    const $or = [...groupBy(keyed, ({ orgId }) => orgId)].map(([orgId, ofOrg]) => ({
       orgId,
-      idempotencyKey: { $in: keys, $exists: true },
+      idempotencyKey: { $in: ofOrg.map(({ idempotencyKey }) => idempotencyKey), $exists: true },
     }));
-    return this.rows
-      .find({ $or }, { projection: { body: 0 }, batchSize: 2000, hint: 'idempotency' })
-      .toArray();
+    const pipeline = [{ $match: { $or } }, { $set: SIZE }, { $unset: 'body' }];
+    const options = { batchSize: keyed.length + 1, hint: 'idempotency', session };
+    return this.rows.aggregate<EventSummary & SizedEvent>(pipeline, options).toArray();
+  }
+
+  /** The ids of those that are stored. */
+  async existing(refs: EventRef[]): Promise<Set<string>> {
+    return existingIds(this.rows, refs);
   }
 
   /** `type` may be a pattern such as `invoice.*`. */

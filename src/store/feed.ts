@@ -32,25 +32,30 @@ const newEvents: FeedSource<StoredEvent> = {
   },
 };
 
-const REPORT = 'updateDescription.updatedFields.lastReport';
+// A first result is the insert of its row, and any other is an update.
+const REPORT_FIELDS = ['fullDocument.lastReport', 'updateDescription.updatedFields.lastReport'] as const;
+
+function reportsOf(orgIds: string[], operationType: string, field: string) {
+  const sorted = [...orgIds].sort();
+  return {
+    operationType,
+    // MongoDB applies this range as it scans the oplog. "!" follows the space that ends the org's id.
+    [field]: { $gt: sorted[0], $lt: `${sorted.at(-1) ?? ''}!` },
+    $expr: { $in: [{ $first: { $split: [`$${field}`, ' '] } }, { $literal: orgIds }] },
+  };
+}
 
 const reportedAttempts: FeedSource<ReportedAttempt> = {
   collection: 'deliveries',
-  // It reads only the report, so MongoDB looks up no row of an org that nobody follows.
-  match(orgIds) {
-    const sorted = [...orgIds].sort();
-    return {
-      // MongoDB applies this range as it scans the oplog. "!" follows the space that ends the org's id.
-      [REPORT]: { $gt: sorted[0], $lt: `${sorted.at(-1) ?? ''}!` },
-      $expr: { $in: [{ $first: { $split: [`$${REPORT}`, ' '] } }, { $literal: orgIds }] },
-    };
-  },
+  match: (orgIds) => ({
+    $or: [reportsOf(orgIds, 'insert', REPORT_FIELDS[0]), reportsOf(orgIds, 'update', REPORT_FIELDS[1])],
+  }),
   entryOf(change) {
-    if (change.operationType !== 'update' || !change.fullDocument) return undefined;
+    if ((change.operationType !== 'insert' && change.operationType !== 'update') || !change.fullDocument)
+      return undefined;
     const { attempts, ...delivery } = change.fullDocument as Delivery;
-    const [, series, number] = String(change.updateDescription.updatedFields?.lastReport)
-      .split(' ')
-      .map(Number);
+    const written = change.operationType === 'update' ? change.updateDescription.updatedFields : delivery;
+    const [, series, number] = String(written?.lastReport).split(' ').map(Number);
     const attempt = attempts.find((each) => each.series === series && each.number === number);
     return attempt && { orgId: delivery.orgId, item: { delivery, attempt }, bytes: 2 * ROW_OVERHEAD_BYTES };
   },

@@ -1,4 +1,4 @@
-import type { ClientSession } from 'mongodb';
+import type { ClientSession, Collection } from 'mongodb';
 import { idFloor, type IdPrefix } from '../rules/ids.js';
 
 export type Transaction = ClientSession;
@@ -50,3 +50,21 @@ export function byIds(rows: readonly { _id: string; orgId: string }[]) {
 }
 
 export const PRIMARY_KEY = '_id_';
+
+/** Selects the rows of some endpoints, likewise naming their orgs. */
+export function byLanes(lanes: readonly { orgId: string; endpointId: string }[]) {
+  return {
+    endpointId: { $in: lanes.map((lane) => lane.endpointId) },
+    orgId: { $in: [...new Set(lanes.map((lane) => lane.orgId))] },
+  };
+}
+
+export async function existingIds(
+  rows: Pick<Collection<{ _id: string; orgId: string }>, 'find'>,
+  refs: readonly { _id: string; orgId: string }[],
+): Promise<Set<string>> {
+  if (refs.length === 0) return new Set();
+  const options = { projection: { _id: 1 }, batchSize: refs.length + 1, hint: PRIMARY_KEY };
+  const found = await rows.find(byIds(refs), options).toArray();
+  return new Set(found.map(({ _id }) => _id));
+}

@@ -1,6 +1,6 @@
 import type { Collection, Db } from 'mongodb';
 import type { Lane } from './delivery-row.js';
-import type { Transaction } from './queries.js';
+import { setOrUnset, type Transaction } from './queries.js';
 
 export interface Recovery extends Lane {
   _id: string;
@@ -35,6 +35,14 @@ export class Recoveries {
 
   running(orgId?: string, session?: Transaction): Promise<Recovery[]> {
     return this.rows.find({ status: 'running', orgId }, { session }).toArray();
+  }
+
+  /** False if it has ended, or is no longer where it was when it was read. */
+  async move({ _id, position }: Recovery, next: string | undefined, session: Transaction): Promise<boolean> {
+    const unmoved = { _id, status: 'running', position: position ?? { $exists: false } } as const;
+    return (
+      (await this.rows.updateOne(unmoved, setOrUnset({ position: next }), { session })).matchedCount === 1
+    );
   }
 
   async update(id: string, change: Partial<Recovery>, session?: Transaction): Promise<void> {

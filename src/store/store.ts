@@ -1,22 +1,25 @@
-import { agendaBackend, type JobLocking } from './agenda-backend.js';
 import { connect, transact, withoutTimeLimit, type Connection } from './connection.js';
+import { DatabaseClock } from './database-clock.js';
 import { Deliveries } from './deliveries.js';
 import { DeliveryQueue } from './delivery-queue.js';
 import { Endpoints } from './endpoints.js';
 import { EventTypes } from './event-types.js';
 import { Events } from './events.js';
 import { Feeds } from './feed.js';
+import { HealthWrites } from './health-writes.js';
+import { ImpliedDeliveries } from './implied-deliveries.js';
 import { Jobs } from './jobs.js';
 import { KeptAnswers } from './kept-answers.js';
 import type { Keyring } from './keyring.js';
 import { Keys } from './keys.js';
+import { Leases } from './leases.js';
 import { Meta } from './meta.js';
 import { migrate } from './migrations/migrate.js';
 import { Notices } from './notices.js';
 import { OrderMarks } from './order-marks.js';
 import { Orgs } from './orgs.js';
-import { Paces } from './paces.js';
 import { PortalLinks } from './portal-links.js';
+import { Processes } from './processes.js';
 import { Purges } from './purges.js';
 import type { Transaction } from './queries.js';
 import { Recoveries } from './recoveries.js';
@@ -24,38 +27,40 @@ import { applyShardKeys } from './sharding.js';
 import { Signals } from './signals.js';
 import { Stats } from './stats.js';
 import { TestSends } from './test-sends.js';
-import { Workers } from './workers.js';
 
 export type Store = ReturnType<typeof assemble>;
 
 function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
   const keys = new Keys(db);
+  const orgs = new Orgs(db);
+  const processes = new Processes(db);
   return {
     keyring,
+    clock: new DatabaseClock(db),
     meta: new Meta(db),
-    orgs: new Orgs(db),
+    orgs,
     purges: new Purges(db),
     keys,
     keptAnswers: new KeptAnswers(db),
     portalLinks: new PortalLinks(db),
     endpoints: new Endpoints(db, keyring, keys),
+    health: new HealthWrites(db),
     eventTypes: new EventTypes(db),
     events: new Events(db),
     feeds: new Feeds(db),
     orderMarks: new OrderMarks(db),
-    deliveries: new Deliveries(db),
+    deliveries: new Deliveries(db, new ImpliedDeliveries(db, processes), orgs),
     queue: new DeliveryQueue(db),
     recoveries: new Recoveries(db),
     testSends: new TestSends(db),
     stats: new Stats(db),
     notices: new Notices(db),
-    workers: new Workers(db),
+    processes,
     jobs: new Jobs(db),
-    paces: new Paces(db),
+    leases: new Leases(db),
     signals: new Signals(db),
 
     transaction: <T>(work: (session: Transaction) => Promise<T>) => transact(client, work),
-    agendaBackend: (locking: JobLocking) => agendaBackend(db, locking),
     applyShardKeys: () => withoutTimeLimit(uri, applyShardKeys),
     /** Every command checks a connection out, and this event is far cheaper than command monitoring. */
     onRoundTrip(listener: () => void): void {

@@ -1,5 +1,5 @@
 import type { Collection, Db } from 'mongodb';
-import type { Outcome } from '../rules/delivery-state.js';
+import type { Outcome } from '../rules/outcome.js';
 import type { Lane } from './delivery-row.js';
 import type { Transaction } from './queries.js';
 

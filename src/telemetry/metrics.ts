@@ -22,10 +22,16 @@ export function createMetrics() {
     attempts: new Counter({
       ...named(
         'attempts_total',
-        'Attempts by outcome: delivered, rejected, error, interrupted or unreported',
+        'Attempts by outcome: delivered, rejected, error, local_fault, withheld, interrupted or unreported',
       ),
       labelNames: ['outcome'],
     }),
+    localFaults: new Counter(
+      named('local_faults_total', 'Times that a fault of our own kept attempts from being begun'),
+    ),
+    resultsRefused: new Counter(
+      named('results_refused_total', 'Results of attempts that the database would not store'),
+    ),
     attemptDuration: new Histogram({ ...named('attempt_duration_seconds', 'How long sends took'), buckets }),
     deliveryLatency: new Histogram({
       ...named('delivery_latency_seconds', 'From storing a delivery to the end of its first attempt'),
@@ -41,6 +47,9 @@ export function createMetrics() {
     backlog: new Gauge(named('backlog', 'Deliveries waiting for an attempt, counted up to a million')),
     oldestDue: new Gauge(named('oldest_due_age_seconds', 'How long the most overdue delivery has been due')),
     databaseUp: new Gauge(named('database_up', '1 while MongoDB answers')),
+    clockSkew: new Gauge(
+      named('clock_skew_seconds', "How far this machine's clock is ahead of the database's"),
+    ),
     roundTrips: new Counter(named('database_round_trips_total', 'Commands sent to MongoDB')),
   };
 }

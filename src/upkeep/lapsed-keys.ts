@@ -1,7 +1,9 @@
 import { after, MINUTE } from '../rules/time.js';
 import type { LapsingKey } from '../store/keys.js';
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 import { disableEndpoints, sendNotices } from '../delivery/disable.js';
+
+type Context = Uses<'store' | 'waker' | 'clock' | 'newId'>;
 
 const BATCH = 1000;
 

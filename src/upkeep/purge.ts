@@ -1,5 +1,5 @@
 import { before, MINUTE } from '../rules/time.js';
-import type { Context } from '../context.js';
+import type { Uses } from '../context.js';
 
 const ROWS = 1000;
 const ORGS = 200;
@@ -8,13 +8,13 @@ const ORGS = 200;
 const STRAGGLERS_MS = 2 * MINUTE;
 
 /** Removes a batch of deleted orgs' rows. True if there may be more. */
-export async function purgeSome({ store }: Context, orgIds: string[]): Promise<boolean> {
+export async function purgeSome({ store }: Uses<'store'>, orgIds: string[]): Promise<boolean> {
   const answers = await store.keptAnswers.dropOfOrgs(orgIds, ROWS);
   return (await store.purges.removeRows(orgIds, ROWS)) || answers === ROWS;
 }
 
 /** Goes over each deleted org again and again, until no write that was under way can still land. */
-export async function finishPurges(context: Context): Promise<boolean> {
+export async function finishPurges(context: Uses<'store' | 'clock'>): Promise<boolean> {
   const { store, clock } = context;
   const settledBy = before(clock.now(), STRAGGLERS_MS);
   const purges = await store.purges.oldest(ORGS);

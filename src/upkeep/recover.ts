@@ -4,9 +4,15 @@ import { notBefore } from '../rules/time.js';
 import { newDelivery } from '../store/delivery-row.js';
 import { disabledReasonOf, type Endpoint } from '../store/endpoints.js';
 import { headOf } from '../store/events.js';
+import type { Transaction } from '../store/queries.js';
 import type { Recovery } from '../store/recoveries.js';
-import { retentionCutoff, type Context } from '../context.js';
+import { retentionCutoff, type Uses } from '../context.js';
+import { impliedBy } from '../store/implied-deliveries.js';
+import { sized } from '../intake/emit.js';
 import { wantsEvent } from '../intake/subscriptions.js';
+import { advance, type Batch as ScanBatch } from './scan.js';
+
+type Context = Uses<'store' | 'waker' | 'clock' | 'policy'>;
 
 const BATCH = 500;
 const COUNT_LIMIT = 1_000_000;
@@ -17,11 +23,7 @@ interface Scanned {
   wanted?: Parameters<typeof newDelivery>[0];
 }
 
-interface Batch {
-  rows: Scanned[];
-  /** The id of the last row read, whether or not it is in the range. Absent at the end. */
-  position?: string;
-}
+type Batch = ScanBatch<Scanned>;
 
 const laneOf = ({ orgId, endpointId }: Recovery) => ({ orgId, endpointId });
 
@@ -36,7 +38,7 @@ async function scanEarlierFailures(context: Context, recovery: Recovery): Promis
   const failed = await context.store.deliveries.failed(laneOf(recovery), earlier, position, BATCH);
   return {
     rows: failed.filter(({ endedAt }) => endedAt && endedAt >= since && endedAt < until),
-    position: failed.at(-1)?._id,
+    next: failed.at(-1)?._id,
   };
 }
 
@@ -46,56 +48,55 @@ async function scanRange(context: Context, recovery: Recovery, endpoint: Endpoin
   const range = keptRange(context, recovery);
   if (!recovery.includeMissed) {
     const failed = await store.deliveries.failed(laneOf(recovery), range, recovery.position, BATCH);
-    return { rows: failed, position: failed[BATCH - 1]?._id };
+    return { rows: failed, next: failed[BATCH - 1]?._id };
   }
   const rows: Scanned[] = [];
   for await (const event of store.events.scan(recovery.orgId, range, recovery.position, BATCH)) {
-    const { _id, orgId, type, body } = event;
-    const isWanted = wantsEvent(endpoint, type, readData(dataOf(headOf(event), body)));
-    rows.push({ eventId: _id, wanted: isWanted ? { _id, orgId, type, bytes: body.length } : undefined });
+    const { _id, type, body } = event;
+    // A delivery that the event implies is no missed one, although it may have no row yet.
+    const isImplied = impliedBy(sized(event)).some(({ endpointId }) => endpointId === endpoint._id);
+    const isWanted = !isImplied && wantsEvent(endpoint, type, readData(dataOf(headOf(event), body)));
+    rows.push({ eventId: _id, wanted: isWanted ? sized(event) : undefined });
   }
-  return { rows, position: rows[BATCH - 1]?.eventId };
+  return { rows, next: rows[BATCH - 1]?.eventId };
 }
 
 /** One position serves both scans, since the ids that the second reads all sort after those of the first. */
-async function scan(context: Context, recovery: Recovery, endpoint: Endpoint): Promise<Batch> {
+async function readBatch(context: Context, recovery: Recovery, endpoint: Endpoint): Promise<Batch> {
   const earlier = await scanEarlierFailures(context, recovery);
-  return earlier.position === undefined ? scanRange(context, recovery, endpoint) : earlier;
+  return earlier.next === undefined ? scanRange(context, recovery, endpoint) : earlier;
 }
 
-/** Queues a batch and moves the position in one transaction, so that a restart repeats and skips nothing. */
-function queueBatch(
+async function queueBatch(
   { store, clock }: Context,
   recovery: Recovery,
-  { rows: batch, position }: Batch,
-): Promise<void> {
-  return store.transaction(async (session) => {
-    const current = await store.recoveries.get(recovery.orgId, recovery._id, session);
-    if (current?.status !== 'running' || current.position !== recovery.position) return;
+  { rows, next }: Batch,
+  session: Transaction,
+) {
+  const now = clock.now();
+  const existing = await store.deliveries.ofEvents(
+    laneOf(recovery),
+    rows.map(({ eventId }) => eventId),
+    session,
+  );
+  const failed = existing.filter(({ status }) => status === 'failed');
+  const replayed = await store.deliveries.restart(failed, ['failed'], now, session);
+  const covered = new Set(existing.map(({ eventId }) => eventId));
+  const missed = rows.flatMap(({ eventId, wanted }) =>
+    wanted && !covered.has(eventId) ? [newDelivery(wanted, recovery.endpointId, now)] : [],
+  );
+  await store.deliveries.insert(missed, session);
 
-    const now = clock.now();
-    const eventIds = batch.map(({ eventId }) => eventId);
-    const existing = await store.deliveries.ofEvents(laneOf(recovery), eventIds, session);
-    const failed = existing.filter(({ status }) => status === 'failed');
-    const replayed = await store.deliveries.restart(failed, ['failed'], now, session);
-    const covered = new Set(existing.map(({ eventId }) => eventId));
-    const missed = batch.flatMap(({ eventId, wanted }) =>
-      wanted && !covered.has(eventId) ? [newDelivery(wanted, recovery.endpointId, { now })] : [],
-    );
-    await store.deliveries.insert(missed, session);
-
-    const scanned = current.scanned + batch.length;
-    const progress = {
-      position,
-      scanned,
-      total: Math.max(current.total ?? 0, scanned),
-      replayed: current.replayed + replayed,
-      created: current.created + missed.length,
-      // Rows come and go after the count, so the end corrects it.
-      ...(position === undefined && ({ status: 'completed', endedAt: now, total: scanned } as const)),
-    };
-    await store.recoveries.update(recovery._id, progress, session);
-  });
+  const scanned = recovery.scanned + rows.length;
+  const progress = {
+    scanned,
+    total: Math.max(recovery.total ?? 0, scanned),
+    replayed: recovery.replayed + replayed,
+    created: recovery.created + missed.length,
+    // Rows come and go after the count, so the end corrects it.
+    ...(next === undefined && ({ status: 'completed', endedAt: now, total: scanned } as const)),
+  };
+  await store.recoveries.update(recovery._id, progress, session);
 }
 
 /** Does one batch of a recovery. True if there is more. */
@@ -114,9 +115,14 @@ export async function recoverSome(context: Context, orgId: string, id: string): 
     const counting = recovery.includeMissed
       ? store.events.count(orgId, range, COUNT_LIMIT)
       : store.deliveries.countFailed(laneOf(recovery), range, COUNT_LIMIT);
-    await store.recoveries.update(id, { total: await counting });
+    recovery.total = await counting;
+    await store.recoveries.update(id, { total: recovery.total });
   }
-  await queueBatch(context, recovery, await scan(context, recovery, endpoint));
-  await waker.wakeLane(recovery);
-  return true;
+  const hasMore = await advance(context, {
+    read: () => readBatch(context, recovery, endpoint),
+    moveTo: (next, session) => store.recoveries.move(recovery, next, session),
+    apply: (batch, session) => queueBatch(context, recovery, batch, session),
+  });
+  await waker.wakeLane(recovery, { dueAt: clock.now() });
+  return hasMore;
 }

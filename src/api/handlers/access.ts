@@ -19,7 +19,9 @@ function changed({ key, disabledEndpointIds }: KeyChange) {
   return { answer: { key: keyMessage(key), disabledWebhookIds: disabledEndpointIds }, about: aboutKey(key) };
 }
 
-export function accessHandlers(context: ApiContext): Handlers<AccessServiceService> {
+export function accessHandlers(
+  context: Pick<ApiContext, 'store' | 'waker' | 'clock' | 'newId' | 'policy' | 'log' | 'publicUrl'>,
+): Handlers<AccessServiceService> {
   const { store } = context;
   return {
     createOrg: ({ id, name }, call) =>

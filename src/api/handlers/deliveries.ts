@@ -1,3 +1,4 @@
+import type { Uses } from '../../context.js';
 import type { DeliveryStatus as StatusName, StatsBucket } from '../../contract/gen/hookline/v1/delivery.js';
 import type { WebhookServiceService } from '../../contract/gen/hookline/v1/webhook.js';
 import { FairBudget } from '../../concurrency/fair-budget.js';
@@ -6,7 +7,7 @@ import type { DeliveryStatus } from '../../rules/delivery-state.js';
 import { notFound, Refusal } from '../../rules/errors.js';
 import { after, before, HOUR, startOfHour } from '../../rules/time.js';
 import type { StatsBucket as StoredBucket } from '../../store/stats.js';
-import { given, laneOf, orgOf, type ApiContext, type Handlers } from '../call.js';
+import { given, laneOf, orgOf, type Handlers } from '../call.js';
 import { deliveryMessage } from '../messages.js';
 import { readPage } from '../paging.js';
 
@@ -30,7 +31,7 @@ function bucketAt(start: Date, stored: StoredBucket[]): StatsBucket {
 }
 
 export function deliveryHandlers(
-  context: ApiContext,
+  context: Uses<'store' | 'clock'>,
 ): Handlers<WebhookServiceService, 'listDeliveries' | 'getDelivery' | 'getWebhookStats'> {
   const { store, clock } = context;
   const searches = new FairBudget(MAX_SEARCHES);

@@ -8,7 +8,7 @@ import type {
 } from '../../contract/gen/hookline/v1/event.js';
 import { registry } from '../../contract/descriptors.js';
 import type { Accepted, Emit } from '../../intake/emit.js';
-import type { Context } from '../../context.js';
+import type { Uses } from '../../context.js';
 import { invalid, Refusal, tooLarge } from '../../rules/errors.js';
 import { IDEMPOTENCY_HEADER } from '../../rules/idempotency.js';
 import { orgOf, type ApiContext, type Call, type Handlers } from '../call.js';
@@ -26,7 +26,7 @@ const emitSchema = registry.getMessage('hookline.v1.EmitEventRequest') as DescMe
 const EVENTS_FIELD = 2;
 
 /** The events of a batch that name the same org share its look-up. */
-function orgFinder(context: Context, call: Call): (named: string) => Promise<string> {
+function orgFinder(context: Uses<'store'>, call: Call): (named: string) => Promise<string> {
   const found = new Map<string, Promise<string>>();
   return (named) => {
     const orgId = found.get(named) ?? orgOf(context, call, { orgId: named });
@@ -40,9 +40,9 @@ function acceptedMessage({ event, duplicate }: Accepted, dataJson?: string) {
 }
 
 export function emitHandlers(
-  context: ApiContext,
+  context: Pick<ApiContext, 'store' | 'intake' | 'metrics'>,
 ): Handlers<EventServiceService, 'emitEvent' | 'batchEmitEvents'> {
-  const { acceptor, metrics } = context;
+  const { intake, metrics } = context;
 
   /** Prepares and stores each item. What goes wrong with one item becomes its result. */
   async function emitAll<Item>(
@@ -60,9 +60,10 @@ export function emitHandlers(
 
     const prepared = await Promise.all(items.map((item, index) => prepare(item, index).catch(refusalFor)));
     const emits = prepared.filter((item): item is Emit => !(item instanceof Refusal));
-    const stored = await acceptor.accept(emits).catch((error: unknown) => {
-      metrics.emits.inc({ result: 'overloaded' }, items.length);
-      throw error;
+    const stored = await intake.accept(emits).catch((error: unknown) => {
+      const refusal = refusalFor(error);
+      metrics.emits.inc({ result: refusal.code }, items.length);
+      throw refusal;
     });
 
     let next = 0;

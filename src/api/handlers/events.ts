@@ -1,15 +1,18 @@
+import type { Uses } from '../../context.js';
 import type { EventServiceService } from '../../contract/gen/hookline/v1/event.js';
-import { findTestEvent } from '../../delivery/test-send.js';
+import { findTestEvent } from '../../destinations/test-send.js';
 import { dataOf } from '../../rules/envelope.js';
 import { notFound } from '../../rules/errors.js';
 import { headOf, type StoredEvent } from '../../store/events.js';
-import { given, orgOf, type ApiContext, type Handlers } from '../call.js';
+import { given, orgOf, type Handlers } from '../call.js';
 import { eventMessage } from '../messages.js';
 import { readPage } from '../paging.js';
 
 const withData = (event: StoredEvent) => eventMessage(event, dataOf(headOf(event), event.body));
 
-export function eventHandlers(context: ApiContext): Handlers<EventServiceService, 'listEvents' | 'getEvent'> {
+export function eventHandlers(
+  context: Uses<'store' | 'clock'>,
+): Handlers<EventServiceService, 'listEvents' | 'getEvent'> {
   const { store } = context;
   return {
     async listEvents(request, call) {

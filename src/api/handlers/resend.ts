@@ -1,18 +1,18 @@
+import type { Uses } from '../../context.js';
 import type { WebhookServiceService } from '../../contract/gen/hookline/v1/webhook.js';
 import { Tally } from '../../concurrency/tally.js';
-import { awaitTestResult } from '../../delivery/test-send.js';
+import { awaitTestResult } from '../../destinations/test-send.js';
 import { orderTestSend, replay, startRecovery } from '../../manage/resend.js';
-import { succeeded } from '../../rules/delivery-state.js';
 import { invalid, notFound, Refusal } from '../../rules/errors.js';
 import { publicOrgId } from '../../rules/org-ids.js';
-import { orgOf, type ApiContext, type Handlers } from '../call.js';
+import { orgOf, type Handlers } from '../call.js';
 import { recoveryMessage } from '../messages.js';
 import { forgetAnswer, onceAtEndpoint } from '../once.js';
 
 const MAX_OPEN_TESTS_PER_ORG = 5;
 
 export function resendHandlers(
-  context: ApiContext,
+  context: Uses<'store' | 'waker' | 'clock' | 'policy' | 'newId' | 'log'>,
 ): Handlers<WebhookServiceService, 'testWebhook' | 'replayWebhook' | 'recoverWebhook' | 'getRecovery'> {
   const openTests = new Tally();
   return {
@@ -33,12 +33,9 @@ export function resendHandlers(
           await forgetAnswer(context, call);
           throw new Refusal('unavailable', 'No worker carried out the test in time');
         }
-        return {
-          success: succeeded(result.outcome),
-          ...result.outcome,
-          durationMs: result.durationMs,
-          eventId,
-        };
+        const { outcome, durationMs } = result;
+        const detail = 'error' in outcome ? { error: outcome.error } : { statusCode: outcome.statusCode };
+        return { success: outcome.kind === 'delivered', ...detail, durationMs, eventId };
       } finally {
         openTests.add(org, -1);
       }

@@ -1,3 +1,4 @@
+import type { Uses } from '../../context.js';
 import type { StreamEventsRequest, StreamEventsResponse } from '../../contract/gen/hookline/v1/event.js';
 import type {
   StreamAttemptsRequest,
@@ -9,7 +10,7 @@ import { notFound } from '../../rules/errors.js';
 import { matchesEventType } from '../../rules/event-types.js';
 import type { ReportedAttempt } from '../../store/feed.js';
 import type { StoredEvent } from '../../store/events.js';
-import { given, orgOf, type ApiContext, type Call } from '../call.js';
+import { given, orgOf, type Call } from '../call.js';
 import { deliveryMessage, eventMessage } from '../messages.js';
 import { ownerOf } from '../pipeline.js';
 
@@ -30,7 +31,7 @@ interface StreamTarget {
   call: Call;
 }
 
-export function streamHandlers(context: ApiContext): StreamHandlers {
+export function streamHandlers(context: Uses<'store'>): StreamHandlers {
   const { feeds, orgs } = context.store;
 
   /** Checks that what the request names exists, and says which of the org's rows are its own. */

@@ -1,3 +1,4 @@
+import type { Uses } from '../../context.js';
 import type {
   CreateWebhookRequest,
   UpdateWebhookRequest,
@@ -9,7 +10,7 @@ import type { EndpointSettings } from '../../manage/endpoint-settings.js';
 import * as endpoints from '../../manage/endpoints.js';
 import { DAY, SECOND } from '../../rules/time.js';
 import { alwaysStoredOptions, type Endpoint } from '../../store/endpoints.js';
-import { keyIdOf, laneOf, orgOf, type ApiContext, type Handlers } from '../call.js';
+import { keyIdOf, laneOf, orgOf, type Handlers } from '../call.js';
 import { webhookMessage } from '../messages.js';
 import { once, onceAtEndpoint } from '../once.js';
 import { readPage } from '../paging.js';
@@ -24,7 +25,9 @@ function toSettings(request: CreateWebhookRequest | UpdateWebhookRequest): Endpo
   return { ...alwaysStoredOptions(), ...optionsFromMessage(webhookOptions, request) };
 }
 
-export function webhookHandlers(context: ApiContext): Handlers<WebhookServiceService, WebhookMethod> {
+export function webhookHandlers(
+  context: Uses<'store' | 'waker' | 'clock' | 'policy' | 'newId' | 'log'>,
+): Handlers<WebhookServiceService, WebhookMethod> {
   const { store, clock } = context;
   const message = (endpoint: Endpoint) => webhookMessage(endpoint, clock.now());
   return {

@@ -5,7 +5,7 @@ import { adminKeyFile } from '../../app/database.js';
 import { readSettings, type Settings } from '../../app/settings.js';
 import { startService, type Service } from '../../app/start-service.js';
 
-const START_PATIENCE_MS = 3000;
+const START_GRACE_MS = 3000;
 const LAST_LINES_WAIT_MS = 2000;
 
 function welcome(settings: Settings, { firstKey = '', httpUrl }: Service): string {
@@ -48,7 +48,7 @@ export async function serve(): Promise<never> {
   const starting = startService(settings, { log });
   // A start that is nearly done may have attempts open. One that is installing or waiting is not worth waiting for.
   void signalled.then(async () => {
-    if (!(await within(START_PATIENCE_MS, Promise.allSettled([starting])))) process.exit(1);
+    if (!(await within(START_GRACE_MS, Promise.allSettled([starting])))) process.exit(1);
   });
   const service = await starting;
   const { grpcAddress, httpUrl, metricsUrl, firstKey } = service;

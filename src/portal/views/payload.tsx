@@ -1,5 +1,6 @@
 import { format } from 'jsonc-parser';
 import { useMemo, useState } from 'preact/hooks';
+import { textBeforeData } from '../../rules/envelope-head.js';
 import { isTestEvent } from '../rest/client.js';
 import type { StoredEvent } from '../rest/types.js';
 import { plural } from '../text/format.js';
@@ -13,8 +14,8 @@ const longestIndented = 100_000;
 
 function envelopeOf(event: StoredEvent): string {
   const { id, type, timestamp, data } = event;
-  const head = JSON.stringify({ id, type, timestamp, test: isTestEvent(event) || undefined });
-  return `${head.slice(0, -1)},"data":${data}}`;
+  const head = { id, type, timestamp: new Date(timestamp), test: isTestEvent(event) || undefined };
+  return `${textBeforeData(head)}${data}}`;
 }
 
 /** Changes whitespace alone. The library's own applyEdits takes quadratic time. */

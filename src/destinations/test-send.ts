@@ -1,23 +1,24 @@
 import { pause } from '../concurrency/waiting.js';
-import { ENDPOINT_DELETED } from '../rules/delivery-state.js';
+import { ENDPOINT_DELETED, ENDPOINT_DISABLED } from '../rules/delivery-state.js';
 import { buildEnvelope } from '../rules/envelope.js';
 import { after, HOUR, SECOND } from '../rules/time.js';
+import { disabledReasonOf } from '../store/endpoints.js';
 import type { TestResult, TestSend } from '../store/test-sends.js';
-import type { Context } from '../context.js';
-import type { SignedSend } from '../destinations/http.js';
+import type { Uses } from '../context.js';
+import type { Destination } from './destination.js';
 
 // The longest send, and a little for a worker to take it.
-const PATIENCE_MS = 36 * SECOND;
+const RESULT_LIMIT_MS = 36 * SECOND;
 const MAX_POLL_MS = 500;
 
 const FETCHABLE_MS = HOUR;
 
 /** Has a worker carry out a stored test, and waits for the result. If none comes in time, the test is removed. */
 export async function awaitTestResult(
-  { store, waker }: Context,
+  { store, waker }: Uses<'store' | 'waker'>,
   id: string,
 ): Promise<TestResult | undefined> {
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + RESULT_LIMIT_MS;
   await waker.wake('test', { id });
   for (let pollMs = 25; performance.now() < deadline; pollMs *= 1.5) {
     await pause(Math.min(pollMs, MAX_POLL_MS));
@@ -28,12 +29,12 @@ export async function awaitTestResult(
   return undefined;
 }
 
-async function dataOfTest({ store }: Context, { eventType }: TestSend): Promise<string> {
+async function dataOfTest({ store }: Uses<'store'>, { eventType }: TestSend): Promise<string> {
   return (await store.eventTypes.get(eventType))?.example ?? '{}';
 }
 
 /** A recent test's event, for a thin endpoint to fetch as it would any other. */
-export async function findTestEvent(context: Context, orgId: string, id: string) {
+export async function findTestEvent(context: Uses<'store' | 'clock'>, orgId: string, id: string) {
   const test = await context.store.testSends.get(id);
   if (test?.orgId !== orgId || after(test.createdAt, FETCHABLE_MS) <= context.clock.now()) return undefined;
   const { eventType: type, createdAt } = test;
@@ -42,17 +43,23 @@ export async function findTestEvent(context: Context, orgId: string, id: string)
 }
 
 /** The test job. */
-export async function carryOutTestSend(context: Context, send: SignedSend, id: string): Promise<undefined> {
+export async function carryOutTestSend(
+  context: Uses<'store' | 'clock'>,
+  destination: Destination,
+  id: string,
+): Promise<undefined> {
   const { store, clock } = context;
   const test = await store.testSends.take(id);
-  if (!test || after(test.createdAt, PATIENCE_MS) <= clock.now()) return;
+  if (!test || after(test.createdAt, RESULT_LIMIT_MS) <= clock.now()) return;
   const [endpoint, dataJson] = await Promise.all([
     store.endpoints.get(test.orgId, test.endpointId),
     dataOfTest(context, test),
   ]);
   const head = { id, type: test.eventType, timestamp: test.createdAt, test: true } as const;
-  const { outcome, durationMs } = endpoint
-    ? await send(endpoint, head, buildEnvelope(head, dataJson))
-    : { outcome: { error: ENDPOINT_DELETED }, durationMs: 0 };
+  const error = endpoint ? ENDPOINT_DISABLED : ENDPOINT_DELETED;
+  const { outcome, durationMs } =
+    endpoint && !disabledReasonOf(endpoint, clock.now())
+      ? await destination.send({ endpoint, head, envelope: buildEnvelope(head, dataJson) })
+      : { outcome: { kind: 'unreachable', error } as const, durationMs: 0 };
   await store.testSends.report(id, { outcome, durationMs });
 }

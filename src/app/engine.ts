@@ -1,0 +1,71 @@
+import { repeat, within } from '../concurrency/waiting.js';
+import { warnOf, type Context } from '../context.js';
+import { Heartbeat } from '../delivery/heartbeat.js';
+import { OwedRows } from '../delivery/owed-rows.js';
+import { Results } from '../delivery/results.js';
+import { throughOutagesUntil } from '../delivery/through-outages.js';
+import { Intake } from '../intake/intake.js';
+import { SECOND } from '../rules/time.js';
+import { startWorker, type Outlets } from './worker.js';
+
+export interface Engine {
+  intake: Intake;
+  /** Begins no more attempts. */
+  windDown(): void;
+  /** Winds down, and waits until the open attempts have been recorded. */
+  stop: () => Promise<void>;
+}
+
+// The longest attempt, and time to store its result.
+const STOP_LIMIT_MS = 45 * SECOND;
+
+/** Starts what stores events and, given the outlets of a worker, what sends them. */
+export async function startEngine(context: Context, outlets: Outlets | undefined): Promise<Engine> {
+  const { beatMs } = context.tuning;
+  const [stop, giveUp] = [new AbortController(), new AbortController()];
+  const owed = new OwedRows(context);
+  const heartbeat = new Heartbeat(context, owed);
+  const throughOutages = throughOutagesUntil(context, giveUp.signal);
+  const results = new Results(context, owed, throughOutages);
+  await heartbeat.beat();
+  const parts = { owed, heartbeat, results, throughOutages, stopping: stop.signal, givingUp: giveUp.signal };
+  const worker = outlets && (await startWorker(context, outlets, parts));
+  const intake = worker?.intake ?? new Intake(context, { heartbeat, owed });
+
+  async function beat(): Promise<void> {
+    await heartbeat.beat();
+    await worker?.takeover.observe();
+  }
+
+  async function writeOwedRows(afterMs: number): Promise<void> {
+    const unsent = await owed.writeOverdue(afterMs);
+    await Promise.all(unsent.map((delivery) => results.recordLost(delivery, 'interrupted')));
+  }
+
+  const loops = [
+    repeat(beatMs, beat, warnOf(context, 'Could not write the heartbeat')),
+    repeat(beatMs, () => writeOwedRows(beatMs), warnOf(context, 'Could not store deliveries yet')),
+  ];
+  const stopLoops = () => Promise.all(loops.map((loop) => loop.stop()));
+
+  async function finish(): Promise<void> {
+    await intake.idle();
+    await worker?.finish();
+    await stopLoops();
+    if (giveUp.signal.aborted) return;
+    await writeOwedRows(0);
+    await heartbeat.leave();
+  }
+
+  return {
+    intake,
+    windDown: () => stop.abort(),
+    async stop() {
+      stop.abort();
+      await within(STOP_LIMIT_MS, finish().catch(warnOf(context, 'Could not stop cleanly')));
+      // Whatever is left stays under this process's heartbeat, for a worker to take over.
+      giveUp.abort();
+      void stopLoops();
+    },
+  };
+}

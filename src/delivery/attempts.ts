@@ -1,0 +1,165 @@
+import { LRUCache } from 'lru-cache';
+import { Batcher } from '../concurrency/batcher.js';
+import { warnOf, type Uses } from '../context.js';
+import type { Destination, Sent } from '../destinations/destination.js';
+import { MINUTE, SECOND } from '../rules/time.js';
+import { withAttemptBegun, type DeliverySummary, type OpenAttempt } from '../store/delivery-row.js';
+import type { Endpoint } from '../store/endpoints.js';
+import { headOf, type StoredEvent } from '../store/events.js';
+import { admit } from './admit.js';
+import { createRefresher, type Reading } from './readings.js';
+import type { Results } from './results.js';
+import type { Slot, Slots, SlotTerms } from './slots.js';
+import type { StatsBuffer } from './stats-buffer.js';
+import type { ThroughOutages } from './through-outages.js';
+
+/** Lets an endpoint's requests leave only as its limits allow. */
+export interface Gate {
+  /** Runs `prepare` when the request's turn has come. Gives nothing if this worker may no longer send. */
+  pass<T>(prepare: () => Promise<T>): Promise<T | undefined>;
+  /** Lets an ordered endpoint's next attempt be begun. Its request leaves only once this one's result is stored. */
+  follow(delivered: DeliverySummary, stored: Promise<void>): void;
+}
+
+/** A delivery that `admit` has let through. */
+export interface Candidate extends Reading, SlotTerms {
+  delivery: DeliverySummary;
+  endpoint: Endpoint;
+  gate?: Gate;
+}
+
+/** Makes the candidates' attempt numbers durable. Returns the events of those counted, by the ids of the deliveries. */
+export type Count = (candidates: Candidate[], open: OpenAttempt) => Promise<Map<string, StoredEvent>>;
+
+interface Parts {
+  slots: Slots;
+  destination: Destination;
+  results: Results;
+  stats: StatsBuffer;
+  stopping: AbortSignal;
+  throughOutages: ThroughOutages;
+}
+
+const DEPARTURES_PER_TICK = 8;
+
+const LEASE_LOST = 'The attempt was held up for too long to be sent';
+
+/** Begins attempts and carries them out, whether they come straight from an emit or from an endpoint's lane. */
+export class Attempts {
+  readonly slots: Slots;
+  private lastClaim = 0;
+  private readonly refresh: ReturnType<typeof createRefresher>;
+  // Orgs take turns at the main thread, a few requests at a time. That also frees connections for the next few.
+  private readonly departures = new Batcher<string>(() => Promise.resolve(), {
+    maxWeight: DEPARTURES_PER_TICK,
+    ownerOf: (orgId) => orgId,
+  });
+  private readonly loggedFaults = new LRUCache<string, true>({ max: 100, ttl: MINUTE });
+
+  constructor(
+    private readonly context: Uses<
+      'store' | 'clock' | 'policy' | 'processId' | 'log' | 'metrics' | 'tracing'
+    >,
+    private readonly parts: Parts,
+  ) {
+    this.slots = parts.slots;
+    this.refresh = createRefresher(context, parts.throughOutages);
+  }
+
+  /** Whether a fault of Hookline's own would make an attempt at the endpoint fail. Begin none while it does. */
+  isAtFault(endpoint: Endpoint): boolean {
+    const fault = this.parts.destination.faultAt(endpoint);
+    if (fault === undefined) return false;
+    this.context.metrics.localFaults.inc();
+    if (!this.loggedFaults.has(fault)) {
+      this.loggedFaults.set(fault, true);
+      this.context.log.error(
+        { fault, webhookId: endpoint._id },
+        'Deliveries wait for a fault of our own to end',
+      );
+    }
+    return true;
+  }
+
+  /**
+   * The one place where attempts begin. Those that get a slot are counted, and those that were counted are sent.
+   * Returns the latter.
+   */
+  async begin(candidates: Candidate[], count: Count): Promise<Candidate[]> {
+    const { clock, processId } = this.context;
+    const slots = new Map<Candidate, Slot>();
+    for (const candidate of this.parts.stopping.aborted ? [] : candidates) {
+      const slot = this.slots.take(candidate.delivery, candidate);
+      if (slot) slots.set(candidate, slot);
+    }
+    const open = { workerId: processId, claim: ++this.lastClaim, startedAt: clock.now() };
+    const begun: Candidate[] = [];
+    try {
+      const events = await count([...slots.keys()], open);
+      for (const [candidate, slot] of slots) {
+        const event = events.get(candidate.delivery._id);
+        if (!event) continue;
+        slots.delete(candidate);
+        begun.push(candidate);
+        this.carryOut({ ...candidate, delivery: withAttemptBegun(candidate.delivery, open) }, event, slot)
+          .catch(warnOf(this.context, 'Stopped before the result of an attempt was stored'))
+          .finally(slot.release);
+      }
+    } finally {
+      for (const unused of slots.values()) unused.release();
+    }
+    return begun;
+  }
+
+  private async carryOut(attempt: Candidate, event: StoredEvent, slot: Slot): Promise<void> {
+    const { clock, policy } = this.context;
+    const { results } = this.parts;
+    const { delivery, gate } = attempt;
+    const refresh = () => this.refresh(delivery.endpointId, attempt);
+    const reading = await (gate ? gate.pass(refresh) : this.departures.add(delivery.orgId).then(refresh));
+    const admission = reading && admit(delivery, reading.endpoint, clock.now(), policy.retentionMs);
+    if (admission?.verdict === 'send') {
+      const { endpoint } = admission;
+      const { outcome, ...timing } = await this.send(delivery, endpoint, event);
+      const stored = results.record({ delivery, endpoint, ending: outcome, ...timing });
+      if (gate && endpoint.ordered && outcome.kind === 'delivered') {
+        gate.follow(delivery, stored);
+        slot.makeRoom();
+      }
+      return stored;
+    }
+    const error = admission?.verdict === 'end' ? admission.because : LEASE_LOST;
+    return results.record({ delivery, ending: { kind: 'withheld', error }, startedAt: clock.now() });
+  }
+
+  private async send(delivery: DeliverySummary, endpoint: Endpoint, event: StoredEvent): Promise<Sent> {
+    const { tracing, metrics, clock } = this.context;
+    const span = tracing.start('attempt', 'client', delivery.traceparent);
+    const message = {
+      endpoint,
+      head: headOf(event),
+      envelope: event.body,
+      followsSilence: delivery.lastError !== undefined && delivery.lastStatusCode === undefined,
+    };
+    const sent = await this.parts.destination.send(message);
+    const { outcome } = sent;
+    const statusCode = 'statusCode' in outcome ? outcome.statusCode : undefined;
+    span.end(
+      {
+        'hookline.event_id': event._id,
+        'hookline.webhook_id': endpoint._id,
+        'hookline.attempt': delivery.attemptCount,
+        'http.response.status_code': statusCode,
+      },
+      outcome.kind !== 'delivered',
+    );
+
+    this.slots.noteAnswer(endpoint._id, statusCode !== undefined);
+    if (outcome.kind !== 'localFault') this.parts.stats.add(delivery, sent);
+    metrics.attemptDuration.observe(sent.durationMs / SECOND);
+    if (delivery.series === 1 && delivery.attemptCount === 1) {
+      metrics.deliveryLatency.observe((clock.now().getTime() - delivery.createdAt.getTime()) / SECOND);
+    }
+    return sent;
+  }
+}

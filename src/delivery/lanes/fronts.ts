@@ -1,0 +1,85 @@
+import type { Uses } from '../../context.js';
+import { LOOK_AHEAD_MS } from '../../jobs/waker.js';
+import { groupBy } from '../../rules/group-by.js';
+import { after, before, MINUTE, SECOND } from '../../rules/time.js';
+import type { DeliverySummary } from '../../store/delivery-row.js';
+import type { Endpoint } from '../../store/endpoints.js';
+import type { LaneState } from './lane-state.js';
+
+export interface FrontQuery {
+  lane: LaneState;
+  endpoint: Endpoint | undefined;
+  /** The most deliveries that the turn could begin or end. */
+  wanted: number;
+}
+
+/** The deliveries that are next in a lane, in the order in which to take them. */
+export interface Front {
+  deliveries: DeliverySummary[];
+  hasMore: boolean;
+}
+
+const SHARED_READ_LIMIT = 512;
+
+/** A lane that is this far behind gives every other turn to the deliveries of the last `NEW_FOR_MS`. */
+const BACKLOG_AFTER_MS = 2 * SECOND;
+const NEW_FOR_MS = MINUTE;
+
+async function readInOrder({ store }: Uses<'store'>, lane: LaneState, wanted: number): Promise<Front> {
+  // One more may be the delivery whose result is being stored.
+  const rows = await store.queue.pendingInOrder(lane, wanted + 2);
+  return {
+    deliveries: rows.filter((row) => !lane.gate.hasDelivered(row)),
+    hasMore: rows.length === wanted + 2,
+  };
+}
+
+async function readAlone(
+  context: Uses<'store'>,
+  { lane, endpoint, wanted }: FrontQuery,
+  now: Date,
+): Promise<Front> {
+  if (endpoint?.ordered) return readInOrder(context, lane, wanted);
+  const { queue } = context.store;
+  const limit = wanted + 1;
+  const favoursNew = lane.overdueMs(now) > BACKLOG_AFTER_MS && lane.turns % 2 === 0;
+  const [newest, oldest] = await Promise.all([
+    favoursNew ? queue.latelyDue(lane, before(now, NEW_FOR_MS), now, wanted) : [],
+    // A deleted endpoint cannot come back, so its deliveries end without waiting to come due.
+    queue.waiting([lane], endpoint && after(now, LOOK_AHEAD_MS), limit),
+  ]);
+  const distinct = new Map([...newest, ...oldest].map((delivery) => [delivery._id, delivery]));
+  return { deliveries: [...distinct.values()], hasMore: oldest.length === limit };
+}
+
+async function readTogether({ store }: Uses<'store'>, lanes: LaneState[], now: Date) {
+  const rows =
+    lanes.length === 0 ? [] : await store.queue.waiting(lanes, after(now, LOOK_AHEAD_MS), SHARED_READ_LIMIT);
+  const byLane = groupBy(rows, ({ endpointId }) => endpointId);
+  const cutOffAt = rows[SHARED_READ_LIMIT - 1]?.endpointId;
+  return ({ endpointId }: LaneState): Front => ({
+    deliveries: byLane.get(endpointId) ?? [],
+    hasMore: cutOffAt !== undefined && endpointId >= cutOffAt,
+  });
+}
+
+const sharesRead = ({ lane, endpoint }: FrontQuery) => endpoint?.ordered === false && !lane.isDeep;
+
+/** Gives each query its front. Most lanes have only a few deliveries waiting, and all those share one read. */
+export function readFronts<Query extends FrontQuery>(
+  context: Uses<'store'>,
+  queries: Query[],
+  now: Date,
+): Promise<(Query & Front)[]> {
+  const shared = readTogether(
+    context,
+    queries.filter(sharesRead).map(({ lane }) => lane),
+    now,
+  );
+  return Promise.all(
+    queries.map(async (query) => ({
+      ...query,
+      ...(sharesRead(query) ? (await shared)(query.lane) : await readAlone(context, query, now)),
+    })),
+  );
+}

@@ -1,0 +1,54 @@
+import { thinEnvelope } from '../rules/envelope.js';
+import { stillSigning } from '../rules/rotation.js';
+import { signatureHeaders } from '../rules/signing.js';
+import type { Credentials } from '../store/endpoints.js';
+import type { Message } from './destination.js';
+
+export interface Request {
+  body: Buffer;
+  headers: Record<string, string>;
+}
+
+export interface Ingredients extends Message {
+  credentials: Credentials;
+  now: Date;
+  /** The name of the `t=…,v1=…` header. */
+  signatureHeader: string;
+}
+
+type Step = (request: Request, ingredients: Ingredients) => Request;
+
+function withHeaders(request: Request, headers: Request['headers']): Request {
+  return { ...request, headers: { ...request.headers, ...headers } };
+}
+
+const shapeBody: Step = (request, { endpoint, head }) =>
+  endpoint.thin ? { ...request, body: thinEnvelope(head) } : request;
+
+const authenticate: Step = (request, { credentials }) => withHeaders(request, credentials.headers);
+
+const markTest: Step = (request, { head }) =>
+  head.test ? withHeaders(request, { 'webhook-test': 'true' }) : request;
+
+const sign: Step = (request, { endpoint, head, credentials, now, signatureHeader }) =>
+  withHeaders(
+    request,
+    signatureHeaders({
+      eventId: head.id,
+      body: request.body,
+      now,
+      headerName: signatureHeader,
+      secret: credentials.secret,
+      previousSecrets: stillSigning(credentials.retiring, now).map(({ secret }) => secret),
+      ed25519PrivateKey: endpoint.signatures.includes('ed25519') ? credentials.ed25519PrivateKey : undefined,
+      github: endpoint.signatures.includes('github'),
+    }),
+  );
+
+// Signing is last, so that it covers the final body and no other step can replace its headers.
+const STEPS = [shapeBody, authenticate, markTest, sign];
+
+export function buildRequest(ingredients: Ingredients): Request {
+  const start: Request = { body: ingredients.envelope, headers: {} };
+  return STEPS.reduce((request, step) => step(request, ingredients), start);
+}

@@ -1,0 +1,156 @@
+import { Batcher } from '../concurrency/batcher.js';
+import { FairBudget } from '../concurrency/fair-budget.js';
+import type { Uses } from '../context.js';
+import { Refusal } from '../rules/errors.js';
+import { groupBy } from '../rules/group-by.js';
+import type { StoredEvent } from '../store/events.js';
+import { problemWithData, type Emit, type EmitResult, type Routed } from './emit.js';
+import { answerRepeats } from './repeats.js';
+import { readRouter } from './route.js';
+import { SchemaChecks } from './schema-checks.js';
+import { storeAtOnce, type StoringParts } from './store-at-once.js';
+import { storeInOrder } from './store-in-order.js';
+
+const OVERHEAD_BYTES = 2048;
+const GROUP_BYTES = 2 ** 20;
+
+/** A call with more events than this queues apart from the small ones. */
+const SMALL_CALL = 10;
+
+interface Queued {
+  emit: Emit;
+  /** Absent until the emit has been held against its schema, if it has one. */
+  check?: { objection: Error | undefined };
+}
+
+/** What its group makes of an emit. */
+type Verdict =
+  | StoredEvent
+  | Error
+  /** It is still to be stored, in order. */
+  | Routed
+  /** It must first be checked against these schemas. */
+  | { revisions: Map<string, string> }
+  /** It is refused, unless it turns out to be a repeat. */
+  | undefined;
+
+const weigh = ({ dataJson }: Emit) => dataJson.length + OVERHEAD_BYTES;
+
+function grouping<Item extends { emit: Emit }>(rowsOf: (item: Item) => number = () => 0) {
+  return {
+    maxWeight: GROUP_BYTES,
+    weigh: (item: Item) => weigh(item.emit) + rowsOf(item) * OVERHEAD_BYTES,
+    ownerOf: ({ emit }: Item) => emit.orgId,
+  };
+}
+
+/** Validates, routes and stores emitted events in groups, whoever brings them. */
+export class Intake {
+  private readonly budget: FairBudget;
+  private readonly schemaChecks: SchemaChecks;
+  private readonly calls = new Set<Promise<unknown>>();
+  // Two queues, so that a single event never waits for the insert of somebody's bulk import.
+  private readonly small = new Batcher((group: Queued[]) => this.routeAndStore(group), grouping());
+  private readonly bulk = new Batcher((group: Queued[]) => this.routeAndStore(group), grouping());
+  // Transactions for an ordered endpoint conflict and begin again, which must not hold up other events.
+  private readonly ordered = new Batcher<Routed, StoredEvent | undefined>(
+    async (group) => {
+      const stored = await storeInOrder(this.context, group);
+      return group.map(({ emit }) => stored.get(emit));
+    },
+    grouping(({ endpoints }) => endpoints.length),
+  );
+  private readonly repeats = new Batcher((emits: Emit[]) => answerRepeats(this.context, emits), {
+    maxWeight: 1000,
+  });
+
+  constructor(
+    private readonly context: Uses<
+      'store' | 'waker' | 'pool' | 'clock' | 'policy' | 'tuning' | 'newId' | 'processId'
+    >,
+    private readonly parts: StoringParts,
+  ) {
+    this.budget = new FairBudget(context.tuning.queueBytes);
+    this.schemaChecks = new SchemaChecks(context);
+  }
+
+  /** One result for each emit, once it is durable or refused. Throws `overloaded` if they cannot all be queued. */
+  async accept(emits: Emit[]): Promise<EmitResult[]> {
+    const problems = emits.map(problemWithData);
+    const valid = emits.filter((_, index) => !problems[index]);
+    const byOrg = [...groupBy(valid, (emit) => emit.orgId)];
+    const shares = byOrg.map(([orgId, ofOrg]) =>
+      this.budget.take(
+        orgId,
+        ofOrg.reduce((sum, emit) => sum + weigh(emit), 0),
+      ),
+    );
+    try {
+      if (shares.includes(undefined))
+        throw new Refusal('overloaded', 'Too many events are waiting to be stored');
+      const call = this.checkAndStore(valid);
+      this.calls.add(call);
+      const results = (await call.finally(() => this.calls.delete(call))).values();
+      return problems.map((problem) => problem ?? (results.next().value as EmitResult));
+    } finally {
+      for (const giveBack of shares) giveBack?.();
+    }
+  }
+
+  async idle(): Promise<void> {
+    while (this.calls.size > 0) await Promise.allSettled(this.calls);
+  }
+
+  private async checkAndStore(emits: Emit[]): Promise<EmitResult[]> {
+    // A lone emit lets its group find out whether it has a schema. Several are checked first, to keep their order.
+    const checks =
+      emits.length === 1 ? [] : await this.check(emits, await this.schemaChecks.revisionsFor(emits));
+    const queue = emits.length > SMALL_CALL ? this.bulk : this.small;
+    return Promise.all(
+      emits.map((emit, index) =>
+        this.store({ emit, check: checks[index] }, queue).catch((error: unknown) => error as Error),
+      ),
+    );
+  }
+
+  private async check(emits: Emit[], revisions: Map<string, string>): Promise<Queued['check'][]> {
+    return (await this.schemaChecks.objectionsTo(emits, revisions)).map((objection) => ({ objection }));
+  }
+
+  private async store({ emit, check }: Queued, queue: Batcher<Queued, Verdict>): Promise<EmitResult> {
+    let verdict = await queue.add({ emit, check });
+    if (verdict instanceof Error) return verdict;
+    if (verdict && 'revisions' in verdict)
+      return this.store({ emit, check: (await this.check([emit], verdict.revisions))[0] }, queue);
+    if (verdict && 'endpoints' in verdict) verdict = await this.ordered.add(verdict);
+    if (verdict) return { event: verdict, duplicate: false };
+    // A repeat gets its first answer, even if the schema has changed since.
+    const answer = emit.idempotencyKey === undefined ? undefined : await this.repeats.add(emit);
+    return (
+      answer ?? check?.objection ?? new Refusal('overloaded', 'The idempotency key is in use; try again')
+    );
+  }
+
+  private async routeAndStore(group: Queued[]): Promise<Verdict[]> {
+    const readAt = performance.now();
+    const [route, revisions] = await Promise.all([
+      readRouter(
+        this.context,
+        group.map(({ emit }) => emit),
+      ),
+      this.schemaChecks.revisionsFor(group.flatMap(({ emit, check }) => (check ? [] : emit))),
+    ]);
+    const verdicts = new Map<Emit, Verdict>();
+    const plain: Routed[] = [];
+    for (const { emit, check } of group) {
+      const routed = route(emit);
+      if (routed instanceof Error) verdicts.set(emit, routed);
+      else if (!check && revisions.has(emit.type)) verdicts.set(emit, { revisions });
+      else if (check?.objection) continue;
+      else if (routed.endpoints.some(({ ordered }) => ordered)) verdicts.set(emit, routed);
+      else plain.push(routed);
+    }
+    const stored = await storeAtOnce(this.context, this.parts, plain, readAt);
+    return group.map(({ emit }) => verdicts.get(emit) ?? stored.get(emit));
+  }
+}
