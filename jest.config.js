@@ -4,14 +4,20 @@ const suite = process.env.HOOKLINE_TEST_SUITE;
 
 const quick = {
   testMatch: ['<rootDir>/test/**/*.test.ts'],
-  testPathIgnorePatterns: ['/node_modules/', ...slowSuites.map((name) => `<rootDir>/test/${name}/`)],
+  testPathIgnorePatterns: [
+    '/node_modules/',
+    '\\.slow\\.test\\.ts$',
+    ...slowSuites.map((name) => `<rootDir>/test/${name}/`),
+  ],
   testTimeout: 60_000,
   maxWorkers: 2,
 };
 const slow = { testMatch: [`<rootDir>/test/${suite}/**/*.test.ts`], testTimeout: 600_000, maxWorkers: 1 };
+// Tests that take long stay beside their subjects, and run like the quick ones.
+const waiting = { ...quick, testMatch: ['<rootDir>/test/**/*.slow.test.ts'], testPathIgnorePatterns: [] };
 
 export default {
-  ...(suite ? slow : quick),
+  ...(suite === 'slow' ? waiting : suite ? slow : quick),
   roots: ['<rootDir>/test'],
   extensionsToTreatAsEsm: ['.ts', '.tsx'],
   transform: { '\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2023' } }] },

@@ -44,9 +44,10 @@ describe('a batcher', () => {
 });
 
 describe('slots', () => {
-  function takeAll(slots, orgId, endpointId, bytes = 0) {
+  function takeAll(slots, orgId, endpointId, bytes = 0, isUrgent = true) {
     const taken = [];
-    for (let slot; (slot = slots.take({ orgId, endpointId }, bytes));) taken.push(slot);
+    for (let slot; (slot = slots.take({ orgId, endpointId, bytes }, { limit: Infinity, isUrgent }));)
+      taken.push(slot);
     return taken;
   }
 
@@ -54,6 +55,12 @@ describe('slots', () => {
     const slots = new Slots(1000);
     for (const org of ['a', 'b', 'c']) times(20, (endpoint) => takeAll(slots, org, org + endpoint));
     expect(takeAll(slots, 'new', 'new').length).toBeGreaterThan(30);
+  });
+
+  test('keep a quarter for new events, however many orgs are retrying', () => {
+    const slots = new Slots(100);
+    expect(times(500, (org) => takeAll(slots, `${org}`, `${org}`, 0, false)).flat()).toHaveLength(75);
+    expect(takeAll(slots, 'new', 'new').length).toBeGreaterThan(5);
   });
 
   test('leave room for the other endpoints of a greedy one’s org', () => {

@@ -1,10 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import { MongoClient } from 'mongodb';
-import { DAY } from '../../src/rules/time.js';
-import { SERVER_LIMIT_MS } from '../../src/store/connection.js';
+import { DAY, MINUTE } from '../../src/rules/time.js';
+import { Jobs } from '../../src/store/jobs.js';
 import { migrate } from '../../src/store/migrations/migrate.js';
 import { ENCRYPTION_KEY, testEnvironment } from '../support/environment.js';
-import { expectSigned } from '../support/expectations.js';
+import { expectSigned, times } from '../support/expectations.js';
 import { useHookline } from '../support/harness.js';
 import { freshDatabaseUri } from '../support/mongo.js';
 import { MAIN, spawnHookline } from '../support/process.js';
@@ -15,7 +15,10 @@ const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1ms' } });
 test('every query of the main flows uses an index and has a limit on the server', async () => {
   const { db, clock, admin } = hookline;
   await db.createCollection('system.profile', { capped: true, size: 2 ** 25 });
+  const due = times(2000, (n) => ({ _id: `crowd ${n}`, name: 'crowd', nextRunAt: new Date(n) }));
+  await db.collection('jobs').insertMany(due);
   await db.command({ profile: 2 });
+  expect((await new Jobs(db).lock('crowd', clock.now(), MINUTE))._id).toBe('crowd 0');
   const { org, webhook } = await hookline.newEndpoint(({ text }) => (text.includes('"n":0') ? 500 : 200), {
     ordered: true,
   });
@@ -53,12 +56,14 @@ test('every query of the main flows uses an index and has a limit on the server'
     .collection('system.profile')
     .find({ planSummary: { $exists: true } })
     .toArray();
-  // These hold a row for each process or for each piece of work in hand, and are read whole.
-  const small = /\.(workers|signals|jobs)$/;
+  // These hold a row for each process or for each recent signal, and are read whole.
+  const small = /\.(processes|signals)$/;
   const scans = plans.filter(
     ({ ns, planSummary, hasSortStage }) => !small.test(ns) && (/COLLSCAN/.test(planSummary) || hasSortStage),
   );
   expect(plans.length).toBeGreaterThan(100);
+  const ofJobs = plans.filter(({ ns }) => ns.endsWith('.jobs'));
+  expect(Math.max(...ofJobs.map(({ keysExamined }) => keysExamined))).toBeLessThan(20);
   expect(scans.map(({ command }) => command)).toEqual([]);
   expect(
     plans.filter(({ command }) => JSON.stringify(command).includes('$first')).at(-1).planSummary,
@@ -72,9 +77,7 @@ test('every query of the main flows uses an index and has a limit on the server'
     .toArray();
   const isExempt = (command) => command.$truncated ?? command.killCursors ?? command.abortTransaction;
   expect(commands.length).toBeGreaterThan(100);
-  expect(commands.filter((command) => !isExempt(command) && !(command.maxTimeMS <= SERVER_LIMIT_MS))).toEqual(
-    [],
-  );
+  expect(commands.filter((command) => !isExempt(command) && !(command.maxTimeMS <= MINUTE))).toEqual([]);
 });
 
 describe('the schema version', () => {

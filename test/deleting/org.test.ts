@@ -71,7 +71,9 @@ describe('an org with the id of a deleted one', () => {
     const second = await replace(first);
     release();
     const { event } = await emitting;
-    const [straggler] = await hookline.db.collection('deliveries').distinct('_id', { eventId: event.id });
+    const { _id: straggler } = await until(() =>
+      hookline.db.collection('deliveries').findOne({ eventId: event.id }),
+    );
 
     expect((await second.get('/v1/events')).body.events).toEqual([]);
     expectError(await second.get(`/v1/events/${event.id}`), 404, 'not_found');
@@ -143,7 +145,10 @@ test('nothing of a deleted org stays in any collection, and nothing of another g
   }
   const [doomed, kept] = await Promise.all([leaveTraces('doomed-org'), leaveTraces('kept-org')]);
   await operator.drained(alarm);
-  const before = await collectionsHolding(db, kept.traces);
+  // Jobs and leases come and go.
+  const lasting = async () =>
+    (await collectionsHolding(db, kept.traces)).filter((name) => !['jobs', 'leases'].includes(name));
+  const before = await lasting();
 
   const held = proxy.holdNext('insert', 'recoveries');
   const path = `/v1/webhooks/${doomed.webhook.id}/recover`;
@@ -154,9 +159,9 @@ test('nothing of a deleted org stays in any collection, and nothing of another g
   await Promise.all([recovering, deleting]);
   await finishPurges();
   expect(await collectionsHolding(db, doomed.traces)).toEqual([]);
-  expect(await collectionsHolding(db, kept.traces)).toEqual(before);
+  expect(await lasting()).toEqual(before);
   const everywhere =
-    'deliveries endpoints events jobs keptAnswers keys notices orderMarks orgs portalLinks recoveries stats testSends';
+    'deliveries endpoints events keptAnswers keys notices orderMarks orgs portalLinks recoveries stats testSends';
   expect(before).toEqual(everywhere.split(' '));
   const { events } = await operator.ok('GET', '/v1/events');
   expect(new Set(events.map(({ data }) => data.orgId))).toEqual(new Set(['kept-org']));

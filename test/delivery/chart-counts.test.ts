@@ -1,7 +1,7 @@
 import { afterAll, beforeEach, expect, jest, test } from '@jest/globals';
 import { MongoNetworkError } from 'mongodb';
-import type { Sent } from '../../src/destinations/http.js';
 import { StatsBuffer } from '../../src/delivery/stats-buffer.js';
+import { outcomeOfStatus } from '../../src/rules/outcome.js';
 import { connect } from '../../src/store/connection.js';
 import { Orgs } from '../../src/store/orgs.js';
 import { Stats } from '../../src/store/stats.js';
@@ -31,7 +31,7 @@ beforeEach(async () => {
 
 const startedAt = new Date('2030-01-01T10:30:00Z');
 function count(buffer: StatsBuffer, endpointIds: string[], statusCode = 200, durationMs = 10) {
-  const sent = { outcome: { statusCode }, startedAt, durationMs } as Sent;
+  const sent = { outcome: outcomeOfStatus(statusCode), startedAt, durationMs };
   for (const endpointId of endpointIds) buffer.add({ orgId, endpointId }, sent);
 }
 

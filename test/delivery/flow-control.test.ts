@@ -4,7 +4,7 @@ import { expectError, times } from '../support/expectations.js';
 import { TestClock, useHookline } from '../support/harness.js';
 import { deferred, until } from '../support/until.js';
 
-const hookline = useHookline({ tuning: { slots: 300, queueBytes: 2 ** 20, sliceMs: 300, lockMs: 2000 } });
+const hookline = useHookline({ tuning: { slots: 300, queueBytes: 2 ** 20, sliceMs: 300 } });
 
 const numbersAt = (inbox) => inbox.requests.map(({ text }) => JSON.parse(text).data.n);
 
@@ -45,22 +45,25 @@ describe('an ordered endpoint', () => {
   });
 });
 
-test('maxConcurrency is reached and not passed, and a send that outlasts its job’s lock is not repeated', async () => {
+test('maxConcurrency is reached and not passed, also by a worker that takes the lease over', async () => {
   const peer = await hookline.startPeer();
   const gate = deferred<number>();
   const { org, inbox, webhook } = await hookline.newEndpoint(() => gate.promise, { maxConcurrency: 3 });
   const ids = await org.emitMany(10);
   await inbox.request(3);
-  // Each time, the lock is taken from its owner as if it had expired.
-  const job = { 'data.endpointId': webhook.id };
-  const jobs = hookline.db.collection('jobs');
-  for (let count = 0; count < 3; count++) {
-    await jobs.updateOne(job, { $set: { lockedAt: new Date(0) } });
-    await until(() => jobs.findOne({ ...job, lockedAt: { $gt: new Date(0) } }));
-  }
+  const leases = hookline.db.collection('leases');
+  const { holder } = await leases.findOneAndUpdate({ _id: webhook.id }, { $set: { until: new Date(0) } });
+  ids.push((await org.at(peer.httpUrl).emit()).id, (await org.emit()).id);
+  await until(() => leases.findOne({ _id: webhook.id, holder: { $ne: holder } }));
+  // The peer's turn has ended once a later one has.
+  const other = await peer.newEndpoint(200, { maxConcurrency: 1 });
+  await other.org.delivery(other.webhook, await other.org.emit());
+  expect(inbox.requests).toHaveLength(3);
+  // Only a forged expiry leaves the first worker believing in its lease, so the peer must not go on beside it.
+  await peer.stop();
   gate.resolve(200);
-  await org.drained(webhook).finally(peer.stop);
-  expect([inbox.ids.sort(), inbox.mostOpen]).toEqual([ids, 3]);
+  await org.drained(webhook);
+  expect([inbox.ids.sort(), inbox.mostOpen]).toEqual([ids.sort(), 3]);
 });
 
 test('rateLimit lets no second hold more attempts', async () => {
@@ -125,17 +128,4 @@ test('stats count attempts by the hour, and the backlog', async () => {
     return total(now, 'succeeded') + total(now, 'failed') === 4 && now.backlog === 1 && now;
   });
   expect([stats.buckets.length, total(stats, 'succeeded'), stats.backlogCapped]).toEqual([168, 3, false]);
-});
-
-test('a first attempt whose transaction was held up does not go to an endpoint disabled meanwhile', async () => {
-  const { org, inbox, webhook } = await hookline.newEndpoint();
-  const session = await holdIdempotencyKey(org);
-  const emitting = org.ok('POST', '/v1/events', { type: 'a', data: {}, idempotencyKey: 'k' });
-  const aborted = async () => (await hookline.db.admin().serverStatus()).transactions.totalAborted;
-  const before = await aborted();
-  await until(async () => (await aborted()) > before + 15);
-  await org.post(`/v1/webhooks/${webhook.id}/disable`);
-  await session.endSession();
-  expect((await org.attempted(webhook, (await emitting).event)).lastError).toBe('The endpoint was disabled');
-  expect(inbox.requests).toEqual([]);
 });

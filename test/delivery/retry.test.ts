@@ -73,8 +73,9 @@ describe('the schedule', () => {
 test('an attempt’s number is stored before its request arrives', async () => {
   const seen = [];
   const { org, webhook } = await hookline.newEndpoint(async ({ id }) => {
-    seen.push((await hookline.db.collection('deliveries').findOne({ eventId: id })).attemptCount);
-    return 500;
+    const [delivery] = await org.deliveries(webhook, `eventId=${id}`);
+    if (seen.length < 2) seen.push(delivery?.attemptCount);
+    return seen.length < 2 ? 500 : 200;
   });
   const event = await org.emit();
   hookline.clock.advanceTo((await org.attempted(webhook, event)).nextAttemptAt);
@@ -128,7 +129,6 @@ describe('a waiting retry', () => {
 
   test('survives the loss of every job', async () => {
     const { org, webhook, event } = await waitingRetry();
-    await until(() => hookline.db.collection('jobs').findOne({ 'data.endpointId': webhook.id }));
     await hookline.db.collection('jobs').deleteMany({});
     hookline.clock.advance(MINUTE);
     expect((await org.delivery(webhook, event)).status).toBe('delivered');
@@ -141,7 +141,7 @@ test('an attempt with no report for 5 minutes fails its delivery, and its late r
     () => answers[inbox.requests.length - 1].promise,
   );
   const event = await org.emit();
-  await inbox.request();
+  await until(() => hookline.db.collection('deliveries').findOne({ eventId: event.id }));
   hookline.clock.advance(5 * MINUTE);
   const failed = await org.delivery(webhook, event);
   expect(failed).toMatchObject({

@@ -80,7 +80,7 @@ test('giving the scope back enables nothing', async () => {
 test('an expired key stops deliveries with no sweep to notice, and the sweep then stores that', async () => {
   const { org, webhook, expiresAt } = await boundEndpoint();
   const jobs = hookline.db.collection('jobs');
-  const sweep = { 'data.chore': 'expiredKeys' };
+  const sweep = { 'data.chore': 'lapsedKeys' };
   const heldOff = { $set: { nextRunAt: after(expiresAt, HOUR) } };
   await until(
     async () => (await jobs.updateOne({ ...sweep, lockedAt: { $exists: false } }, heldOff)).matchedCount,

@@ -24,13 +24,14 @@ describe('an emit', () => {
     expect((await org.get(`/v1/events/${body.event.id}`)).body).toEqual(body.event);
   });
 
-  test('has its deliveries stored by the time it is acknowledged, for its own org alone', async () => {
-    const { org, inbox } = await hookline.newEndpoint();
-    await org.register(inbox);
+  test('has its deliveries readable by the time it is acknowledged, for its own org alone', async () => {
+    const { org, inbox, webhook } = await hookline.newEndpoint();
+    const limited = await org.register(inbox, { maxConcurrency: 1 });
     await hookline.newEndpoint();
     const { event, deliveryCount } = (await org.post('/v1/events', { type: 'a', data: {} })).body;
     expect(deliveryCount).toBe(2);
-    expect(await hookline.db.collection('deliveries').countDocuments({ eventId: event.id })).toBe(2);
+    for (const each of [webhook, limited])
+      expect(await org.deliveries(each)).toMatchObject([{ eventId: event.id }]);
   });
 
   test.each([
@@ -191,7 +192,7 @@ describe('a batch', () => {
     expect((await org.get('/v1/events')).body.events).toEqual([]);
   });
 
-  test('that fans out beyond one transaction is stored whole', async () => {
+  test('that fans out to many endpoints is stored whole', async () => {
     const { org, inbox, webhook } = await hookline.newEndpoint(() => undefined, { rateLimit: 1 });
     for (let count = 0; count < 4; count++) await org.register(inbox, { rateLimit: 1 });
     const ids = await org.emitMany(400);

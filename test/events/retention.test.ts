@@ -21,7 +21,9 @@ test('events are kept for 90 days, and deliveries until 7 days after they ended'
   async function sweepAfter(milliseconds) {
     clock.advance(milliseconds);
     const nextRunAt = { $gt: clock.now() };
-    await until(() => db.collection('jobs').findOne({ 'data.chore': 'retention', nextRunAt }));
+    await until(() =>
+      db.collection('jobs').findOne({ 'data.chore': 'retention', nextRunAt, lockedAt: null }),
+    );
   }
 
   await sweepAfter(90 * DAY - 10 * MINUTE);

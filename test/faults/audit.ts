@@ -70,7 +70,8 @@ function* speeding({ rateLimit }: Endpoint, deliveries: Delivery[]) {
 
 /** Every emit carries data of its own, so two events with the same data come from one emit. */
 function* doubledEmits(events: StoredEvent[]) {
-  const dataOf = ({ orgId, body }: StoredEvent) => orgId + JSON.stringify(JSON.parse(body.toString()).data);
+  const dataOf = ({ orgId, type, body }: StoredEvent) =>
+    type + orgId + JSON.stringify(JSON.parse(body.toString()).data);
   for (const same of groupBy(events, dataOf).values()) {
     if (same.length > 1) yield `One emit became ${same.map(({ _id }) => _id).join(' and ')}`;
   }

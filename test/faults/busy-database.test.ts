@@ -1,5 +1,6 @@
 // A database that is slow or sheds load is still there, so Hookline stays ready.
 import { afterEach, expect, test } from '@jest/globals';
+import { ATTEMPT_INTERRUPTED } from '../../src/rules/delivery-state.js';
 import { connectGrpc } from '../support/grpc.js';
 import { startHookline, type Hookline } from '../support/harness.js';
 import { adminCommand, freshDatabaseUri } from '../support/mongo.js';
@@ -104,4 +105,21 @@ test('chart counts end up right after a write that landed unconfirmed and one th
   await hookline.stop();
   hookline = await startHookline({ uri });
   expect(await counted()).toBe(3);
+});
+
+test('an event that is stored although its emit failed is delivered, and its unsent attempt is on record', async () => {
+  hookline = await startHookline();
+  const { org, inbox, webhook } = await hookline.newEndpoint();
+  const limited = await org.register(hookline.receiver.inbox(), { rateLimit: 5 });
+  const writeConcernError = { code: 64, errmsg: 'waiting for replication timed out' };
+  await failCommands(['insert'], { writeConcernError, namespace: `${hookline.db.databaseName}.events` });
+  expect((await org.post('/v1/events', event)).body.error.code).toBe('unavailable');
+  expect(inbox.requests).toEqual([]);
+  await stopFailing();
+
+  const stored = await until(async () => (await org.ok('GET', '/v1/events')).events[0]);
+  const endingsAt = async (each) =>
+    (await org.delivery(each, stored)).attempts.map((one) => one.statusCode ?? one.error);
+  expect(await endingsAt(webhook)).toEqual([ATTEMPT_INTERRUPTED, 200]);
+  expect(await endingsAt(limited)).toEqual([200]);
 });

@@ -37,16 +37,16 @@ test('SIGTERM under load causes no duplicate at all', () =>
       await load.stop();
       await rig.settled();
       expect(await interrupted(rig)).toBe(0);
-      expect(await rig.db.collection('workers').countDocuments()).toBe(2);
+      expect(await rig.db.collection('processes').countDocuments()).toBe(2);
     },
     { allowsDuplicates: false },
   ));
 
-test("a process that is frozen for longer than a job's lock is replaced, and does no harm when it resumes", () =>
+test('a process that is frozen for longer than its leases is replaced, and does no harm when it resumes', () =>
   scenario('SIGSTOP', async (rig) => {
     const frozen = await rig.start();
     const load = await startLoad(rig);
-    // Alone so far, so it is the one that holds this endpoint's job and attempts.
+    // Alone so far, so it is the one that holds this endpoint's lease and attempts.
     const org = await rig.newOrg();
     let isFrozen = false;
     const answer = () => until(() => isFrozen).then(() => 200);
@@ -70,7 +70,7 @@ test("a process that is frozen for longer than a job's lock is replaced, and doe
       ...Array(2).fill([ATTEMPT_INTERRUPTED, 200]),
       ...Array(4).fill([200]),
     ]);
-    await until(async () => (await rig.db.collection('workers').countDocuments()) === 2);
+    await until(async () => (await rig.db.collection('processes').countDocuments()) === 2);
   }));
 
 test('work resumes unaided when every Agenda job is deleted', () =>
@@ -90,24 +90,24 @@ test('work resumes unaided when every Agenda job is deleted', () =>
       }
       await load.stop();
 
-      // A job that is made again while its first owner still runs must not double the rate.
+      // Two workers that are both woken for an endpoint must not double its rate.
       const busy = await rig.newOrg();
       const limited = await rig.register(busy, 'two a second', { rateLimit: 2 });
       await rig.emit(busy, 12);
       for (let round = 1; round <= 5; round++) {
         await until(() => limited.arrivals.length >= 2 * round);
         await deleteJobs();
-        await busy.emit('wakes.the.job', round);
+        await busy.at(rig.servers[round % 2].httpUrl).emit('wakes.the.lane', round);
       }
 
-      // With no further emit to wake it, this retry depends on its job being restored.
+      // With no further emit to wake it, this retry depends on the recurring jobs being restored.
       const org = await rig.newOrg();
       const waiting = await rig.register(org, 'waiting', {
         answer: (_, response) =>
-          waiting.arrivals.length > 1 ? 200 : (response.setHeader('retry-after', 5), 503),
+          waiting.arrivals.length > 1 ? 200 : (response.setHeader('retry-after', 17), 503),
       });
       await rig.emit(org, 1);
-      await until(() => jobs.findOne({ 'data.endpointId': waiting.id }));
+      await until(() => waiting.arrivals.length > 0);
       await deleteJobs();
     },
     { allowsDuplicates: false },

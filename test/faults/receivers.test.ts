@@ -131,42 +131,43 @@ test.concurrent('DNS that hangs for some hosts holds up no other host', () =>
   ),
 );
 
-test.concurrent("no other worker sends an attempt that outlasts its job's lock, or its batch mates", () =>
-  scenario(
-    'send outlasts its lock',
-    async (rig) => {
-      const [owner, heir] = await Promise.all([rig.start(), rig.start()]);
-      const org = (await rig.newOrg()).at(owner.httpUrl);
-      const released = deferred<number>();
-      const slow = await rig.register(org, 'slow', {
-        maxConcurrency: 3,
-        answer(_, response) {
-          repeatUntilClosed(response, 1000, () => response.headersSent || response.writeProcessing());
-          return released.promise;
-        },
-      });
-      // Each process is paused while the other is to take the job.
-      heir.child.kill('SIGSTOP');
-      await rig.emit(org, 9);
-      await until(() => slow.arrivals.length === 3);
+test.concurrent(
+  "no other worker sends an attempt that outlasts its endpoint's lease, or its batch mates",
+  () =>
+    scenario(
+      'send outlasts its lease',
+      async (rig) => {
+        const [owner, heir] = await Promise.all([rig.start(), rig.start()]);
+        const org = (await rig.newOrg()).at(owner.httpUrl);
+        const released = deferred<number>();
+        const slow = await rig.register(org, 'slow', {
+          maxConcurrency: 3,
+          answer(_, response) {
+            repeatUntilClosed(response, 1000, () => response.headersSent || response.writeProcessing());
+            return released.promise;
+          },
+        });
+        await rig.emit(org, 8);
+        await until(() => slow.arrivals.length === 3);
 
-      owner.child.kill('SIGSTOP');
-      heir.child.kill('SIGCONT');
-
-      // No send may take as long as a lock lasts, so the lock is aged instead.
-      const jobs = rig.db.collection('jobs');
-      const job = { 'data.endpointId': slow.id };
-      const expired = (await jobs.findOneAndUpdate(job, { $set: { lockedAt: new Date(0) } }))!;
-      rig.ledger.faults.push('lock expired');
-      await until(() => jobs.findOne({ ...job, lastModifiedBy: { $ne: expired.lastModifiedBy } }));
-      owner.child.kill('SIGCONT');
-      // A whole turn of the new owner, in which it must send nothing.
-      await sleep(3000);
-      expect(slow.arrivals).toHaveLength(3);
-      released.resolve(200);
-      await rig.settled();
-      expect(await endings(rig, slow)).toEqual(['delivered 1']);
-    },
-    { allowsDuplicates: false },
-  ),
+        // Waiting out the lease would leave the sends too little of their time, so it is aged instead.
+        owner.child.kill('SIGSTOP');
+        const leases = rig.db.collection('leases');
+        const { holder } = await leases.findOneAndUpdate({ _id: slow.id }, { $set: { until: new Date(0) } });
+        rig.ledger.faults.push('lease expired');
+        await org.at(heir.httpUrl).emit('wakes.the.heir');
+        await until(() => leases.findOne({ _id: slow.id, holder: { $ne: holder } }));
+        // The owner cannot know of an expiry that was forged, so it is told to begin nothing more.
+        const exited = rig.end(owner, 'SIGTERM');
+        owner.child.kill('SIGCONT');
+        // A whole turn of the new owner, in which it must send nothing.
+        await sleep(3000);
+        expect(slow.arrivals).toHaveLength(3);
+        released.resolve(200);
+        await exited;
+        await rig.settled();
+        expect(await endings(rig, slow)).toEqual(['delivered 1']);
+      },
+      { allowsDuplicates: false },
+    ),
 );

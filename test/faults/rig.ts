@@ -106,8 +106,7 @@ export class Rig {
   }
 
   /** Emits events in one go, while nothing is failing. */
-  async emit(org: Tenant, count: number) {
-    const type = 'invoice.paid';
+  async emit(org: Tenant, count: number, type = 'invoice.paid') {
     const sentAt = performance.now();
     const ids = await org.emitMany(count, type);
     const emit = { orgId: org.orgId, type, sentAt, acknowledgedAt: performance.now() };

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll } from '@jest/globals';
 import { MongoClient } from 'mongodb';
-import type { Surroundings } from '../../src/app/create-context.js';
+import type { ServiceOptions } from '../../src/app/create-context.js';
 import { readSettings } from '../../src/app/settings.js';
 import { startService } from '../../src/app/start-service.js';
 import { Signals } from '../../src/store/signals.js';
@@ -29,7 +29,7 @@ export class TestClock {
   }
 }
 
-export interface HarnessOptions extends Pick<Surroundings, 'random' | 'tuning' | 'network'> {
+export interface HarnessOptions extends Pick<ServiceOptions, 'random' | 'tuning' | 'network'> {
   env?: Record<string, string>;
   /** Origins to allow beside the receiver's. */
   allow?: string[];

@@ -2,6 +2,7 @@ import { afterAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { afterAttempt } from '../../src/rules/delivery-state.js';
 import { createIdMaker } from '../../src/rules/ids.js';
+import { outcomeOfStatus } from '../../src/rules/outcome.js';
 import { newDelivery } from '../../src/store/delivery-row.js';
 import { Keyring } from '../../src/store/keyring.js';
 import { openStore } from '../../src/store/store.js';
@@ -15,12 +16,10 @@ const now = new Date();
 const newId = createIdMaker();
 
 const endings = [
-  { statusCode: 200 },
-  { statusCode: 500 },
-  { statusCode: 302 },
-  { error: 'x'.repeat(300) },
-  'interrupted',
-  'unreported',
+  ...[200, 500, 302].map((statusCode) => outcomeOfStatus(statusCode)),
+  ...['unreachable', 'localFault', 'withheld'].map((kind) => ({ kind, error: 'x'.repeat(300) })),
+  { kind: 'interrupted' },
+  { kind: 'unreported' },
 ];
 
 // `back` picks an earlier read or attempt, as a slow or doubled worker would hold one.
@@ -56,7 +55,7 @@ class Model {
     if (this.state !== 'open' || !this.isAt(attempt)) return;
     this.reports += 1;
     if (ending.statusCode === 200) this.state = 'delivered';
-    else this.state = ending === 'unreported' || this.count === 3 ? 'failed' : 'waiting';
+    else this.state = ending.kind === 'unreported' || this.count === 3 ? 'failed' : 'waiting';
   }
 
   replay() {
@@ -73,7 +72,7 @@ test('a stored delivery follows the model through any steps, stale and repeated 
   const statesSeen = new Set();
   const property = fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 20 }), async (steps) => {
     const model = new Model();
-    let row = newDelivery({ _id: newId('evt', now), orgId: 'a', type: 'a', bytes: 0 }, 'wh_1', { now });
+    let row = newDelivery({ _id: newId('evt', now), orgId: 'a', type: 'a', bytes: 0 }, 'wh_1', now);
     await store.transaction((session) => store.deliveries.insert([row], session));
     const [reads, attempts] = [[row], []];
 
@@ -81,18 +80,20 @@ test('a stored delivery follows the model through any steps, stale and repeated 
       const [read, attempt] = [reads[back] ?? reads[0], attempts[back] ?? attempts[0]];
       if (kind === 'begin') {
         const begun = await store.queue.begin([read], { workerId: row._id, claim, startedAt: now });
-        expect(begun.has(row._id)).toBe(model.begin(read));
-        if (begun.size > 0) attempts.unshift({ series: read.series, attemptCount: read.attemptCount + 1 });
+        expect(begun.length > 0).toBe(model.begin(read));
+        if (begun.length > 0) attempts.unshift({ series: read.series, attemptCount: read.attemptCount + 1 });
       } else if (kind === 'report' && attempt) {
         const { series, attemptCount: number } = attempt;
         const next = afterAttempt(number, ending, { schedule, now, random: 0.5 });
-        await store.queue.record([{ delivery: row, attempt: { series, number, startedAt: now }, next }], now);
+        const result = { delivery: row, attempt: { series, number, startedAt: now }, next };
+        // Many results are written in another way than a few.
+        await store.queue.record(Array(claim % 2 ? 1 : 10).fill(result), now);
         model.report(attempt, ending);
       } else if (kind === 'replay') {
         await store.deliveries.restart([row], ['failed', 'delivered'], now);
         model.replay();
       } else if (kind === 'disable') {
-        await store.queue.failDue([row], 'The endpoint was disabled', now);
+        await store.queue.end([row], 'The endpoint was disabled', now);
         model.disable();
       }
 

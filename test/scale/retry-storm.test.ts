@@ -1,0 +1,68 @@
+import { expect, test } from '@jest/globals';
+import { MINUTE } from '../../src/rules/time.js';
+import { Keyring } from '../../src/store/keyring.js';
+import { openStore } from '../../src/store/store.js';
+import { ENCRYPTION_KEY } from '../support/environment.js';
+import { times } from '../support/expectations.js';
+import { useHookline } from '../support/harness.js';
+import { until } from '../support/until.js';
+
+const ORGS = 2000;
+
+const hookline = useHookline({ env: { HOOKLINE_METRICS_PORT: '0' } });
+
+async function roundTrips() {
+  const metrics = await (await fetch(`${hookline.metricsUrl}/metrics`)).text();
+  return Number(/^hookline_database_round_trips_total (\d+)$/m.exec(metrics)[1]);
+}
+
+/** Orgs with one endpoint each. The rows are copied, since 4,000 calls would take most of the test's time. */
+async function registerMany(inbox) {
+  const { db } = hookline;
+  const webhook = await (await hookline.newOrg()).register(inbox);
+  const model = await db.collection('endpoints').findOne({ _id: webhook.id });
+  const store = await openStore(hookline.uri, new Keyring(Buffer.from(ENCRYPTION_KEY, 'base64')));
+  const credentials = store.endpoints.credentialsOf(model);
+  const orgIds = times(ORGS, (n) => `storm${n}`);
+  await db.collection('orgs').insertMany(orgIds.map((_id) => ({ _id, publicId: _id, position: _id })));
+  const endpoints = orgIds.map((orgId, n) => {
+    const _id = `wh_${String(n).padStart(26, '0')}`;
+    return { ...model, _id, orgId, credentials: store.endpoints.seal(_id, credentials) };
+  });
+  await db.collection('endpoints').insertMany(endpoints);
+  await store.close();
+  return orgIds;
+}
+
+test('the retries of 2,000 orgs share their round trips, and healthy endpoints with limits go ahead of them', async () => {
+  const down = hookline.receiver.inbox(503);
+  const orgIds = await registerMany(down);
+  for (const some of [orgIds.slice(0, ORGS / 2), orgIds.slice(ORGS / 2)])
+    await hookline.admin.ok('POST', '/v1/events/batch', {
+      events: some.map((orgId) => ({ orgId, type: 'a', data: {} })),
+    });
+  const recorded = (count: number) =>
+    until(
+      async () =>
+        (await hookline.db.collection('deliveries').countDocuments({ attempts: { $size: count } })) >= ORGS,
+      120_000,
+    );
+  await recorded(1);
+
+  const before = await roundTrips();
+  hookline.clock.advance(2 * MINUTE);
+  await down.request(2 * ORGS);
+  await recorded(2);
+  expect(((await roundTrips()) - before) / ORGS).toBeLessThan(0.3);
+
+  const healthy = [
+    await hookline.newEndpoint(200, { maxConcurrency: 1 }),
+    await hookline.newEndpoint(200, { ordered: true }),
+  ];
+  hookline.clock.advance(6 * MINUTE);
+  await down.request(2 * ORGS + 1);
+  await Promise.all(healthy.map(({ org, inbox }) => org.emit().then(() => inbox.request())));
+  // They did not wait for the end of the wave, nor for most of it.
+  expect(down.requests.length - 2 * ORGS).toBeLessThan(ORGS / 2);
+  await down.request(3 * ORGS);
+});
