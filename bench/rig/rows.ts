@@ -25,7 +25,7 @@ function newRows({ target, dataJson }: BenchEvent, now: Date): Rows {
   const { id: _id, body } = newEnvelope(type, dataJson, now);
   return {
     event: { _id, orgId, type, timestamp: now, body, deliveryCount: 1, createdAt: now },
-    delivery: newDelivery({ _id, orgId, type, bytes: body.length }, endpointId, { now }),
+    delivery: newDelivery({ _id, orgId, type, bytes: body.length }, endpointId, now),
   };
 }
 

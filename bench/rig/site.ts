@@ -3,6 +3,7 @@ import { hashToken, KEY_PREFIX, newToken, SCOPES } from '../../src/rules/tokens.
 import type { Endpoint } from '../../src/store/endpoints.js';
 import type * as KeyringModule from '../../src/store/keyring.js';
 import type { Org } from '../../src/store/orgs.js';
+import { setOrUnset } from '../../src/store/queries.js';
 import type * as StoreModule from '../../src/store/store.js';
 import { ENCRYPTION_KEY } from '../../test/support/environment.js';
 import type { Target } from '../load/events.js';
@@ -12,6 +13,8 @@ import { storedBytes } from './databases.js';
 import { startReceiver, type TargetOptions } from './receiver.js';
 import { newId } from './rows.js';
 import { SECRET } from './signing.js';
+
+export type Limits = Partial<Pick<Endpoint, 'rateLimit' | 'maxConcurrency' | 'ordered'>>;
 
 export type Site = Awaited<ReturnType<typeof openSite>>;
 
@@ -71,14 +74,26 @@ export async function openSite(bench: Bench) {
       return targets;
     },
     /** An undefined limit is removed. */
-    async setLimit(targets: Target[], name: 'rateLimit' | 'maxConcurrency', limit: number | undefined) {
-      const _id = { $in: targets.map(({ endpointId }) => endpointId) };
-      await endpoints.updateMany({ _id }, limit ? { $set: { [name]: limit } } : { $unset: { [name]: true } });
+    async setLimits(targets: Target[], limits: Limits) {
+      await endpoints.updateMany(
+        { _id: { $in: targets.map(({ endpointId }) => endpointId) } },
+        setOrUnset(limits),
+      );
     },
-    /** Cheap enough to ask again and again: both indexes hold only unfinished deliveries. */
+    /** Cheap enough to ask again and again: the counts are kept, and both indexes hold only unfinished deliveries. */
     isSettled: async () =>
+      (await noneIn('waiting', { nextAttemptAt: { $exists: true } })) &&
       (await noneIn('open', { open: { $exists: true } })) &&
-      (await noneIn('waiting', { nextAttemptAt: { $exists: true } })),
+      (await deliveries.estimatedDocumentCount()) >=
+        (await db.collection('events').estimatedDocumentCount()) &&
+      // The counts run ahead of the journal, and a write of our own is acknowledged only after all that came before it.
+      (await db.collection('barrier').insertOne({}, { writeConcern: { w: 'majority', journal: true } }))
+        .acknowledged,
+    /** Has the upkeep look now for deliveries that were stored behind the server's back. */
+    async wakeUpkeep() {
+      await db.collection('jobs').updateMany({ name: 'upkeep' }, { $min: { nextRunAt: new Date() } });
+      await store.signals.send(['upkeep']);
+    },
     countRecorded: (orgId?: string) =>
       deliveries.countDocuments({ orgId, status: 'delivered' }, { hint: 'byEndpoint' }),
     storedBytes: () => storedBytes(db),

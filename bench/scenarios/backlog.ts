@@ -1,7 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { wakeUp } from '../../src/jobs/waker.js';
-import type { Store } from '../../src/store/store.js';
-import type { Target } from '../load/events.js';
 import { requireRecorded, whenSettled } from '../load/measure.js';
 import { now } from '../load/timing.js';
 import type { Bench } from '../rig/bench.js';
@@ -11,20 +8,12 @@ import { openSite } from '../rig/site.js';
 import { peakResidentMb, startMeter } from '../rig/usage.js';
 import { ENDPOINTS } from './throughput.js';
 
-export async function wakeEndpoints(store: Store, targets: Target[]): Promise<void> {
-  await store.jobs.wake(
-    targets.map(({ orgId, endpointId }) => wakeUp('deliver', { orgId, endpointId }, new Date())),
-  );
-  await store.signals.send(['deliver']);
-}
-
 /** A server that starts, as after an outage, to find so many deliveries due. */
 async function startBehind(bench: Bench, count: number) {
   const site = await openSite(bench);
   const targets = await site.register(ENDPOINTS);
   bench.say(`storing ${count} waiting deliveries`);
   const stream = await seed(site.store, targets, count, 'waiting');
-  await wakeEndpoints(site.store, targets);
   const server = await startHookline(bench, site);
   return { ...site, ...server, stream, readyAt: now() };
 }

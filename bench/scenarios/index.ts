@@ -1,6 +1,7 @@
 import type { Bench, Rounds } from '../rig/bench.js';
 import { drain, memory } from './backlog.js';
 import { fairness, lightLoad, retryStorm } from './latency.js';
+import { underLimit } from './limits.js';
 import { bullmq, bullmqEmulated, jobPerAttempt, raw, storageFloor } from './rivals.js';
 import { ENDPOINTS, hookline, manyRows } from './throughput.js';
 
@@ -15,6 +16,8 @@ export const scenarios = {
   manyOrgs: (bench: Bench) => hookline(bench, { single: true, endpoints: bench.sizes.orgs, perOrg: 1 }),
   manyEndpoints: (bench: Bench) => hookline(bench, { endpoints: 10 * ENDPOINTS }),
   splitRoles: (bench: Bench) => hookline(bench, { roles: ['api', 'worker'] }),
+  rateLimited: (bench: Bench) => underLimit(bench, { rateLimit: 100 }, 100),
+  ordered: (bench: Bench) => underLimit(bench, { ordered: true }, 30),
   lightLoad,
   fairness: fairness('draining'),
   fairnessStuck: fairness('stuck'),

@@ -3,23 +3,26 @@ import type { Target } from '../load/events.js';
 import { generate, newStream, trickle, type Emit } from '../load/generate.js';
 import { requireRecorded, whenSettled } from '../load/measure.js';
 import { latencyBetween, now } from '../load/timing.js';
+import { after, HOUR } from '../../src/rules/time.js';
 import { until } from '../../test/support/until.js';
 import type { Bench } from '../rig/bench.js';
 import { startHookline } from '../rig/hookline.js';
 import { seed } from '../rig/rows.js';
 import { openSite } from '../rig/site.js';
 import { startMeter } from '../rig/usage.js';
-import { wakeEndpoints } from './backlog.js';
 
 const HANGING_ENDPOINTS = 100;
 const HANGING_EVERY_MS = 2000;
+
+// Time for a server to schedule the retries before they come due, as it would have had.
+const STORM_NOTICE_MS = 14_000;
 
 /** A warm server with one healthy org, which emits single events at half the pace that one caller could keep up. */
 async function startHealthyOrg(bench: Bench, maxConcurrency?: number) {
   const { samples } = bench.sizes;
   const site = await openSite(bench);
   const targets = await site.register(20);
-  await site.setLimit(targets, 'maxConcurrency', maxConcurrency);
+  await site.setLimits(targets, { maxConcurrency });
   const server = await startHookline(bench, site);
   let emitted = 0;
 
@@ -109,14 +112,14 @@ export const fairness = (backlogIs: 'draining' | 'stuck') => async (bench: Bench
     : site.register(1, { behaviour: 'slow' }));
   bench.say(`storing ${backlog} waiting deliveries`);
   // Keeps the running server from draining the backlog while it is still being stored.
-  await site.setLimit(behind, 'rateLimit', 1);
+  await site.setLimits(behind, { rateLimit: 1 });
   const stream = await seed(store, behind, backlog, 'waiting');
 
   return withTraffic(hanging, server.emitBatch, async (hangingStream) => {
     await receiver.waitFor(hangingStream, HANGING_ENDPOINTS);
     await sleep(1000 * warmUpSeconds);
-    await site.setLimit(behind, 'rateLimit', undefined);
-    await wakeEndpoints(store, behind);
+    await site.setLimits(behind, { rateLimit: undefined });
+    await site.wakeUpkeep();
 
     const backlogAtStart = backlog - (await receiver.countArrived(stream));
     const noisy = await sample(samples);
@@ -138,25 +141,39 @@ export const fairness = (backlogIs: 'draining' | 'stuck') => async (bench: Bench
   });
 };
 
-/** Many orgs share a receiver that is down, and their retries come due together. The healthy org has a limit. */
+/**
+ * Many orgs share a receiver that is down, and their retries come due together. One wave is measured alone, and in
+ * the next a healthy org emits to endpoints that have a limit.
+ */
 export async function retryStorm(bench: Bench) {
   const { samples, orgs } = bench.sizes;
   const { site, server, everyMs, sample, sampleWhile, checkRecorded } = await startHealthyOrg(bench, 16);
   const quiet = await sample(Math.ceil(samples / 2));
-
   const down = await site.register(orgs, { behaviour: 'down', perOrg: 1 });
-  const stream = await seed(site.store, down, orgs, 'retrying');
-  await site.deliveries.updateMany(
-    { nextAttemptAt: { $gt: new Date() } },
-    { $set: { nextAttemptAt: new Date() } },
-  );
-  await wakeEndpoints(site.store, down);
+
+  /** Resolves when a new retry for each org comes due, with a promise of the time at which all are recorded. */
+  async function beginWave() {
+    const stream = await seed(site.store, down, orgs, 'retrying');
+    const dueAt = Date.now() + STORM_NOTICE_MS;
+    const seeded = { nextAttemptAt: { $gt: after(new Date(), HOUR) } };
+    await site.deliveries.updateMany(seeded, { $set: { nextAttemptAt: new Date(dueAt) } });
+    await site.wakeUpkeep();
+    await sleep(dueAt - Date.now());
+    const noneOpen = async () =>
+      !(await site.deliveries.findOne({ open: { $exists: true } }, { hint: 'open' }));
+    return { ended: site.receiver.waitFor(stream, orgs).then(() => whenSettled({ isSettled: noneOpen })) };
+  }
+
+  bench.say('the first wave');
+  const first = await beginWave();
   const [startedAt, costOf] = [now(), await startMeter(server)];
+  const storm = { rate: (1000 * orgs) / ((await first.ended) - startedAt), ...(await costOf(orgs)) };
+
   let raging = true;
-  const wave = site.receiver.waitFor(stream, orgs).finally(() => (raging = false));
-  const [noisy, storm] = await Promise.all([
+  const second = await beginWave();
+  const [noisy] = await Promise.all([
     sampleWhile(() => raging),
-    wave.then(async () => ({ rate: (1000 * orgs) / (now() - startedAt), ...(await costOf(orgs)) })),
+    second.ended.finally(() => (raging = false)),
   ]);
   await checkRecorded();
   return {
