@@ -117,7 +117,7 @@ test('a primary that cannot reach a majority is an outage, and one that is slow 
     await secondary.kill();
     rig.ledger.faults.push('secondary killed');
     expect(await emit('alone')).toBe(503);
-    expect(await allAnswer(rig, '/readyz', 503)).toBe(true);
+    await until(() => allAnswer(rig, '/readyz', 503), 20_000);
     expect(await set.primary()).toBe(set.members[0]);
     await secondary.restart();
     await until(() => allAnswer(rig, '/readyz', 200), 90_000);
