@@ -20,7 +20,7 @@ async function roundTrips() {
 async function registerMany(inbox) {
   const { db } = hookline;
   const webhook = await (await hookline.newOrg()).register(inbox);
-  const model = await db.collection('endpoints').findOne({ _id: webhook.id });
+  const model = await db.collection('endpoints').findOne({ _id: webhook.id }, { promoteBuffers: true });
   const store = await openStore(hookline.uri, new Keyring(Buffer.from(ENCRYPTION_KEY, 'base64')));
   const credentials = store.endpoints.credentialsOf(model);
   const orgIds = times(ORGS, (n) => `storm${n}`);

@@ -31,7 +31,8 @@ async function emitThroughAll(org, each) {
   return (await Promise.all(servers.map(({ httpUrl }) => org.at(httpUrl).emitMany(each)))).flat().sort();
 }
 
-test('each attempt is sent exactly once, and every process gets work though one takes all the emits', async () => {
+test('each attempt is sent exactly once, and every worker gets some of an API process’s events', async () => {
+  const api = await startServer({ ...env, HOOKLINE_ROLES: 'api,gateway' });
   const org = await admin.newOrg();
   const endpoints = [];
   for (let count = 0; count < 20; count++) {
@@ -40,21 +41,24 @@ test('each attempt is sent exactly once, and every process gets work though one 
     );
     endpoints.push({ inbox, webhook: await org.register(inbox, { maxConcurrency: 8 }) });
   }
-  for (let round = 0; round < 10; round++) {
-    await org.emitMany(10);
-    await org.drained(endpoints[round].webhook);
+  // Which worker takes a job is chance, so this goes on until each has had one.
+  let rounds = 0;
+  for (; rounds < 5 || (rounds < 60 && (await Promise.all(servers.map(sendsOf))).includes(0)); rounds++) {
+    await org.at(api.httpUrl).emitMany(10);
+    await org.drained(endpoints[rounds % 20].webhook);
   }
+  await api.stop();
 
   for (const { inbox, webhook } of endpoints) {
     await org.drained(webhook);
     const deliveries = await org.deliveries(webhook, 'status=delivered');
-    expect([deliveries.length, inbox.requests.length]).toEqual([100, 110]);
+    expect([deliveries.length, inbox.requests.length]).toEqual([10 * rounds, 11 * rounds]);
     expect(inbox.ids.sort()).toEqual(
       deliveries.flatMap(({ eventId, attemptCount }) => times(attemptCount, () => eventId)).sort(),
     );
   }
   const sends = await Promise.all(servers.map(sendsOf));
-  expect(sends.reduce((a, b) => a + b)).toBe(2200);
+  expect(sends.reduce((a, b) => a + b)).toBe(20 * 11 * rounds);
   expect(Math.min(...sends)).toBeGreaterThan(0);
 });
 
