@@ -23,6 +23,15 @@ const ALL_PAGES_LIMIT_MS = 60_000;
 // A transaction costs more round trips, but less for each row, since they share one oplog entry.
 const MIN_ROWS_FOR_TRANSACTION = 8;
 
+/** Filters that select those of the deliveries that still wait for the same attempt as when they were read. */
+function stillAsRead(deliveries: DeliverySummary[]) {
+  const alike = groupBy(deliveries, ({ series, attemptCount }) => `${series} ${attemptCount}`);
+  return [...alike.values()].map((group) => {
+    const [{ series, attemptCount }] = group;
+    return { ...byIds(group), series, attemptCount, ...isWaiting };
+  });
+}
+
 /** Moves pending deliveries from waiting to open and on. Every write is conditional on the state that it leaves. */
 export class DeliveryQueue {
   private readonly rows: Collection<Delivery>;
@@ -51,17 +60,13 @@ export class DeliveryQueue {
   /** Counts the next attempt of each delivery that is still as it was read. Returns those, also when repeated. */
   async begin(deliveries: DeliverySummary[], open: OpenAttempt): Promise<DeliverySummary[]> {
     if (deliveries.length === 0) return [];
-    const alike = groupBy(deliveries, ({ series, attemptCount }) => `${series} ${attemptCount}`);
-    const writes = [...alike.values()].map((group): AnyBulkWriteOperation<Delivery> => {
-      const [{ series, attemptCount }] = group;
-      return {
-        updateMany: {
-          filter: { ...byIds(group), series, attemptCount, ...isWaiting },
-          update: { $set: { open, attemptCount: attemptCount + 1 }, $unset: { nextAttemptAt: true } },
-          hint: PRIMARY_KEY,
-        },
-      };
-    });
+    const writes = stillAsRead(deliveries).map((filter): AnyBulkWriteOperation<Delivery> => ({
+      updateMany: {
+        filter,
+        update: { $set: { open, attemptCount: filter.attemptCount + 1 }, $unset: { nextAttemptAt: true } },
+        hint: PRIMARY_KEY,
+      },
+    }));
     const { modifiedCount } = await (deliveries.length < MIN_ROWS_FOR_TRANSACTION
       ? unblocking(this.db.client, this.rows.bulkWrite(writes))
       : transact(this.db.client, (session) => this.rows.bulkWrite(writes, { session })));
@@ -100,13 +105,7 @@ export class DeliveryQueue {
 
   /** Ends deliveries with no further attempt, unless one has been begun meanwhile. */
   async end(deliveries: DeliverySummary[], lastError: string, now: Date): Promise<void> {
-    for (const group of groupBy(
-      deliveries,
-      ({ series, attemptCount }) => `${series} ${attemptCount}`,
-    ).values()) {
-      const [{ series, attemptCount }] = group;
-      await this.fail({ ...byIds(group), series, attemptCount, ...isWaiting }, lastError, now);
-    }
+    for (const filter of stillAsRead(deliveries)) await this.fail(filter, lastError, now);
   }
 
   /** Ends the waiting deliveries of the events from the first id to the last. */

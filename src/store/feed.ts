@@ -32,9 +32,6 @@ const newEvents: FeedSource<StoredEvent> = {
   },
 };
 
-// A first result is the insert of its row, and any other is an update.
-const REPORT_FIELDS = ['fullDocument.lastReport', 'updateDescription.updatedFields.lastReport'] as const;
-
 function reportsOf(orgIds: string[], operationType: string, field: string) {
   const sorted = [...orgIds].sort();
   return {
@@ -47,8 +44,12 @@ function reportsOf(orgIds: string[], operationType: string, field: string) {
 
 const reportedAttempts: FeedSource<ReportedAttempt> = {
   collection: 'deliveries',
+  // A first result inserts its row, and so does a large group of results. The others update theirs.
   match: (orgIds) => ({
-    $or: [reportsOf(orgIds, 'insert', REPORT_FIELDS[0]), reportsOf(orgIds, 'update', REPORT_FIELDS[1])],
+    $or: [
+      reportsOf(orgIds, 'insert', 'fullDocument.lastReport'),
+      reportsOf(orgIds, 'update', 'updateDescription.updatedFields.lastReport'),
+    ],
   }),
   entryOf(change) {
     if ((change.operationType !== 'insert' && change.operationType !== 'update') || !change.fullDocument)
