@@ -137,11 +137,15 @@ describe('a waiting retry', () => {
 
 test('an attempt with no report for 5 minutes fails its delivery, and its late result lands on no other', async () => {
   const answers = [deferred<number>(), deferred<number>()];
-  const { org, inbox, webhook } = await hookline.newEndpoint(
-    () => answers[inbox.requests.length - 1].promise,
-  );
+  const { org, inbox, webhook } = await hookline.newEndpoint((_, response) => {
+    // Keeps the request from being abandoned as idle before the upkeep has had a second run.
+    const keepAlive = setInterval(() => response.writeProcessing(), 1000);
+    return answers[inbox.requests.length - 1].promise.finally(() => clearInterval(keepAlive));
+  });
   const event = await org.emit();
-  await until(() => hookline.db.collection('deliveries').findOne({ eventId: event.id }));
+  // The upkeep sees a row only once a majority has it.
+  const rows = hookline.db.collection('deliveries', { readConcern: { level: 'majority' } });
+  await until(() => rows.findOne({ eventId: event.id }));
   hookline.clock.advance(5 * MINUTE);
   const failed = await org.delivery(webhook, event);
   expect(failed).toMatchObject({
