@@ -7,6 +7,7 @@ import { INSTALLATION, VERSION_1_META } from '../meta.js';
 const NAMESPACE_NOT_FOUND = 26;
 const INDEX_NOT_FOUND = 27;
 const NAMESPACE_EXISTS = 48;
+const QUERY_PLAN_KILLED = 175;
 const CONVERSION_FAILURE = 241;
 
 const REFUSAL =
@@ -41,8 +42,10 @@ async function replaceMetaWithFailingView(db: Db): Promise<void> {
   for (;;) {
     const found = (await db.listCollections({ name: VERSION_1_META }, { nameOnly: true }).toArray()).at(0);
     if (found?.type === 'view') return;
-    // Meanwhile another process may have made the view, or one of version 1 the collection.
-    await replace(found !== undefined).catch(ignoring(CONVERSION_FAILURE, NAMESPACE_EXISTS));
+    // Meanwhile another process may have dropped the collection or made the view, or one of version 1 the collection.
+    await replace(found !== undefined).catch(
+      ignoring(QUERY_PLAN_KILLED, CONVERSION_FAILURE, NAMESPACE_EXISTS),
+    );
   }
 }
 
