@@ -5,7 +5,19 @@ import tseslint from 'typescript-eslint';
 
 // A layer may import only from the layers after it.
 const layers = [
-  ...['cli', 'app', 'gateway', 'portal', 'api', 'manage', 'upkeep', 'notices', 'intake', 'delivery'],
+  ...[
+    'cli',
+    'app',
+    'gateway',
+    'portal',
+    'api',
+    'operations',
+    'manage',
+    'upkeep',
+    'notices',
+    'intake',
+    'delivery',
+  ],
   ...['destinations', 'jobs', 'egress', 'store', 'schemas', 'telemetry', 'contract', 'concurrency', 'rules'],
 ];
 const server = layers.slice(layers.indexOf('api'), layers.indexOf('telemetry'));

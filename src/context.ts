@@ -12,6 +12,7 @@ import type { Waker } from './jobs/waker.js';
 export interface Policy {
   retrySchedule: RetrySchedule;
   retentionMs: number;
+  auditRetentionMs: number;
   signatureHeader: string;
   allowedOrigins: ReadonlySet<string>;
 }

@@ -1,6 +1,6 @@
 import { MongoClient } from 'mongodb';
 import { hashToken, KEY_PREFIX, newToken, SCOPES } from '../../src/rules/tokens.js';
-import type { Endpoint } from '../../src/store/endpoints.js';
+import type { Endpoint } from '../../src/store/endpoint-row.js';
 import type * as KeyringModule from '../../src/store/keyring.js';
 import type { Org } from '../../src/store/orgs.js';
 import { setOrUnset } from '../../src/store/queries.js';

@@ -1,14 +1,17 @@
 import { timingSafeEqual } from 'node:crypto';
-import type { Uses } from '../context.js';
+import { Batcher } from '../concurrency/batcher.js';
+import { warnOf, type Uses } from '../context.js';
 import { Refusal } from '../rules/errors.js';
+import { startOfMinute } from '../rules/time.js';
 import { hashToken, isLive, KEY_PREFIX, LINK_PREFIX, type Scope } from '../rules/tokens.js';
+import type { Actor } from '../store/audit.js';
+import type { Key } from '../store/keys.js';
 
-export interface Caller {
-  kind: 'admin' | 'key' | 'link';
+export interface Caller extends Actor {
   token: string;
   scopes: Scope[];
-  /** The key itself, or the one that issued the link. */
-  keyId?: string;
+  /** The key's count of resets when its token was checked. */
+  keyResets?: number;
   /** The org that the caller is confined to. */
   orgId?: string;
   expiresAt?: Date;
@@ -18,36 +21,54 @@ export type Authenticate = (authorization: string | undefined) => Promise<Caller
 
 type Identity = Omit<Caller, 'token'>;
 
-const ADMIN: Identity = { kind: 'admin', scopes: ['webhook:read', 'event:emit'] };
+const ADMIN: Identity = { kind: 'admin', scopes: ['webhook:read', 'event:emit', 'event:manage'] };
+
+export const actorOf = ({ kind, keyId, label }: Caller): Actor => ({ kind, keyId, label });
 
 const refuse = (message: string) => new Refusal('unauthenticated', message);
 
 /** Reads the key for every call, so a revocation needs no cache to expire. Concurrent calls share the read. */
 export function createAuthenticator(
-  { store, clock }: Uses<'store' | 'clock'>,
+  context: Uses<'store' | 'clock' | 'log'>,
   adminKey: string,
 ): Authenticate {
+  const { store, clock } = context;
   const adminHash = Buffer.from(hashToken(adminKey));
+  const uses = new Batcher<string>(
+    (ids) =>
+      store.keys
+        .noteUse([...new Set(ids)], startOfMinute(clock.now()))
+        .catch(warnOf(context, 'Could not note the use of keys')),
+    { maxWeight: 5000 },
+  );
+
+  async function keyWithEarlierToken(hash: string): Promise<Key | undefined> {
+    const key = await store.keys.withEarlierTokenHash(hash);
+    const endsAt = key?.earlierTokens?.find((token) => token.hash === hash)?.endsAt;
+    return endsAt && endsAt > clock.now() ? key : undefined;
+  }
 
   async function asKey(hash: string): Promise<Identity> {
-    const key = await store.keys.withTokenHash(hash);
+    const key = (await store.keys.withTokenHash(hash)) ?? (await keyWithEarlierToken(hash));
     if (!key) throw refuse('The key is not known');
     if (!isLive(key, clock.now()))
       throw refuse(key.revokedAt ? 'The key has been revoked' : 'The key has expired');
-    return { kind: 'key', scopes: key.scopes, keyId: key._id, orgId: key.orgId, expiresAt: key.expiresAt };
+    const { _id: keyId, resets: keyResets, scopes, orgId, expiresAt, lastUsedAt } = key;
+    if (!lastUsedAt || lastUsedAt < startOfMinute(clock.now())) void uses.add(keyId);
+    return { kind: 'key', scopes, keyId, keyResets, orgId, expiresAt };
   }
 
   async function asLink(hash: string): Promise<Identity> {
     const link = await store.portalLinks.withTokenHash(hash);
     const key = link && isLive(link, clock.now()) ? await store.keys.withId(link.keyId) : undefined;
-    if (!link || !key || !isLive(key, clock.now()) || !key.scopes.includes('webhook:manage')) {
-      throw refuse('The link has expired');
-    }
-    const { keyId, orgId, expiresAt, readOnly } = link;
+    const isBacked = key && isLive(key, clock.now()) && key.scopes.includes('webhook:manage');
+    if (!link || !isBacked || key.resets !== link.keyResets) throw refuse('The link has expired');
+    const { keyId, label, orgId, expiresAt, readOnly } = link;
     return {
       kind: 'link',
       scopes: readOnly ? ['webhook:read'] : ['webhook:manage'],
       keyId,
+      label,
       orgId,
       expiresAt,
     };

@@ -21,7 +21,17 @@ const objections: Record<Permission, (caller: Caller) => string | undefined> = {
   emit: (caller) => lacks(caller, 'event:emit'),
   invite: (caller) =>
     caller.kind === 'link' ? 'A portal link cannot make links' : lacks(caller, 'webhook:manage'),
+  steer: (caller) => (caller.kind === 'admin' ? undefined : lacks(caller, 'webhook:manage')),
+  cancel: (caller) => lacks(caller, 'event:manage'),
+  operate: (caller) => lacks(caller, 'webhook:manage', 'event:manage'),
+  read_operations: (caller) => lacks(caller, 'webhook:read', 'webhook:manage', 'event:manage'),
+  read_all_orgs: (caller) =>
+    caller.orgId === undefined ? objections.read(caller) : 'This needs the admin key or a service key',
 };
+
+export function mayUse(caller: Caller, permission: Permission): boolean {
+  return objections[permission](caller) === undefined;
+}
 
 export function authorize(caller: Caller, permission: Permission): void {
   const objection = objections[permission](caller);

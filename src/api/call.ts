@@ -59,6 +59,15 @@ export async function orgOf(
   return caller.orgId;
 }
 
+/** Like `orgOf`, for a call that may cover every org. It does if the caller has no org and the request names none. */
+export async function orgOrAll(
+  context: Uses<'store'>,
+  call: Call,
+  request: { orgId: string },
+): Promise<string | undefined> {
+  return call.caller.orgId === undefined && !request.orgId ? undefined : orgOf(context, call, request);
+}
+
 /** The endpoint that a request names. It may not exist. */
 export async function laneOf(
   context: Uses<'store'>,

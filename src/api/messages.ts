@@ -5,32 +5,54 @@ import { Webhook } from '../contract/gen/hookline/v1/webhook.js';
 import { webhookOptions } from '../contract/gen/webhook-options.js';
 import { optionsToMessage } from '../contract/option-values.js';
 import { publicOrgId } from '../rules/org-ids.js';
+import { pauseTimes } from '../rules/pause.js';
 import { notBefore } from '../rules/time.js';
 import type { Attempt, DeliverySummary } from '../store/delivery-row.js';
-import { disablingOf, readableOptionsOf, type Endpoint } from '../store/endpoints.js';
+import { disablingOf, pauseOf, readableOptionsOf, type Endpoint } from '../store/endpoint-row.js';
 import type { EventType } from '../store/event-types.js';
 import type { EventSummary } from '../store/events.js';
 import type { Key } from '../store/keys.js';
 import type { Org } from '../store/orgs.js';
 import type { Recovery } from '../store/recoveries.js';
+import { toEnum } from './enums.js';
 
 // Stored rows as the contract's messages. Fields are named one by one, so that nothing stored leaks by default.
 
-function toEnum<Prefix extends string, Word extends string>(prefix: Prefix, word: Word) {
-  return `${prefix}_${word.toUpperCase()}` as `${Prefix}_${Uppercase<Word>}`;
+export function orgMessage({ publicId, name, createdAt, pause }: Org, now: Date): access.Org {
+  return { id: publicId, name, createdAt, ...pauseTimes(pause, now) };
 }
 
-export function orgMessage({ publicId, name, createdAt }: Org): access.Org {
-  return { id: publicId, name, createdAt };
-}
-
-export function keyMessage({ _id, orgId, name, scopes, expiresAt, revokedAt, createdAt }: Key): access.Key {
-  return { id: _id, orgId: orgId && publicOrgId(orgId), name, scopes, expiresAt, revokedAt, createdAt };
+export function keyMessage(key: Key, webhookCount: number, now: Date): access.Key {
+  const { _id, orgId, name, scopes, expiresAt, revokedAt, createdAt, lastUsedAt, earlierTokens = [] } = key;
+  const overlapEnd = new Date(Math.max(0, ...earlierTokens.map(({ endsAt }) => endsAt.getTime())));
+  return {
+    id: _id,
+    orgId: orgId && publicOrgId(orgId),
+    name,
+    scopes,
+    expiresAt,
+    revokedAt,
+    createdAt,
+    lastUsedAt,
+    webhookCount,
+    previousTokenExpiresAt: overlapEnd > now ? overlapEnd : undefined,
+  };
 }
 
 export function eventMessage(row: EventSummary, dataJson?: string): event.Event {
-  const { _id, orgId, type, timestamp, idempotencyKey, createdAt } = row;
-  return { id: _id, orgId: publicOrgId(orgId), type, timestamp, dataJson, idempotencyKey, createdAt };
+  const { _id, orgId, type, timestamp, tags = [], idempotencyKey, createdAt, cancelledAt, erasedAt } = row;
+  return {
+    id: _id,
+    orgId: publicOrgId(orgId),
+    type,
+    timestamp,
+    dataJson,
+    tags,
+    idempotencyKey,
+    createdAt,
+    cancelledAt,
+    erasedAt,
+  };
 }
 
 export function eventTypeMessage({
@@ -46,6 +68,7 @@ export function eventTypeMessage({
 export function webhookMessage(endpoint: Endpoint, now: Date): Webhook {
   const { _id, orgId, keyId, createdAt, signatures, previousSecretExpiresAt: overlapEnd } = endpoint;
   const { reason, at: disabledAt } = disablingOf(endpoint, now) ?? {};
+  const pause = pauseOf(endpoint, now);
   return Webhook.create({
     ...optionsToMessage(webhookOptions, readableOptionsOf(endpoint)),
     id: _id,
@@ -57,6 +80,9 @@ export function webhookMessage(endpoint: Endpoint, now: Date): Webhook {
     publicKey: signatures.includes('ed25519') ? endpoint.publicKey : undefined,
     disabledAt,
     updatedAt: notBefore(disabledAt ?? createdAt, endpoint.updatedAt ?? createdAt),
+    ...pauseTimes(pause, now),
+    pausedBy: pause && toEnum('PAUSE_SCOPE', pause.scope),
+    pausedByAdmin: pause && pause.byAdmin === true,
     failingSince: endpoint.health?.failingSince,
     previousSecretExpiresAt: overlapEnd && overlapEnd > now ? overlapEnd : undefined,
   });
@@ -79,7 +105,7 @@ export function deliveryMessage(row: DeliverySummary, attempts: Attempt[] = []):
     webhookId: endpointId,
     eventId,
     eventType,
-    status: toEnum('DELIVERY_STATUS', row.status),
+    status: toEnum('DELIVERY_STATUS', row.status === 'cancelled' ? 'failed' : row.status),
     attemptCount,
     nextAttemptAt,
     lastStatusCode,

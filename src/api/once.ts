@@ -1,5 +1,6 @@
 import { toJson } from '@bufbuild/protobuf';
 import type { Uses } from '../context.js';
+import { outlastReadings } from '../delivery/readings.js';
 import { applyChange, type Change } from '../manage/change.js';
 import { Refusal } from '../rules/errors.js';
 import { ANSWER_KEPT_MS, answerKeys, checkIdempotencyKey, IDEMPOTENCY_HEADER } from '../rules/idempotency.js';
@@ -9,6 +10,7 @@ import { after } from '../rules/time.js';
 import type { Lane } from '../store/delivery-row.js';
 import type { Subject } from '../store/kept-answers.js';
 import { Keyring } from '../store/keyring.js';
+import { actorOf } from './authenticate.js';
 import { laneOf, type Call } from './call.js';
 import { definitionOf } from './definitions.js';
 
@@ -47,13 +49,13 @@ export function once<Answer>(
   work: (change: Change) => Promise<Done<Answer>>,
 ): Promise<Answer> {
   const keys = keysOf(call);
-  if (!keys) return applyChange(context, async (change) => (await work(change)).answer);
+  if (!keys) return applyChange(context, actorOf(call.caller), async (change) => (await work(change)).answer);
 
   const { store, clock } = context;
   const { responseSerialize, responseDeserialize } = definitionOf<Answer>(call.method);
   const keyring = new Keyring(keys.encryptionKey);
   const fingerprint = keys.fingerprintOf(contentOf(call));
-  return applyChange(context, async (change) => {
+  return applyChange(context, actorOf(call.caller), async (change) => {
     const expiresAt = after(clock.now(), ANSWER_KEPT_MS);
     const kept = await store.keptAnswers.claim(keys.id, expiresAt, change.session);
     if (kept && kept.expiresAt > clock.now()) {
@@ -86,6 +88,13 @@ export function onceAtEndpoint<Answer extends object>(
     const hasSecret = 'secret' in answer || undefined;
     return { answer, about: { orgId: lane.orgId, resourceId: lane.endpointId, hasSecret } };
   });
+}
+
+/** Holds back the answer to a call that promises that no further request leaves, a repeated call's too. */
+export async function whenSendingHasStopped<Answer>(committed: Promise<Answer>): Promise<Answer> {
+  const answer = await committed;
+  await outlastReadings();
+  return answer;
 }
 
 /** For a call that fails after its change, since only successes are kept. */

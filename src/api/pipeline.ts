@@ -1,4 +1,4 @@
-import type { DescMethod } from '@bufbuild/protobuf';
+import type { DescMethod, Message } from '@bufbuild/protobuf';
 import type { Metadata } from '@grpc/grpc-js';
 import { FairBudget } from '../concurrency/fair-budget.js';
 import { permissionOf } from '../contract/annotations.js';
@@ -8,7 +8,7 @@ import { requestIdFrom } from '../rules/request-id.js';
 import { SECOND } from '../rules/time.js';
 import type { Authenticate, Caller } from './authenticate.js';
 import { authorize } from './authorize.js';
-import type { Call } from './call.js';
+import { given, type Call } from './call.js';
 import { receiveRequest, tooManyCalls, type Incoming } from './receive-request.js';
 import { databaseUnavailable, toRefusal } from './status.js';
 import { decode, refusalOf } from './validate.js';
@@ -32,6 +32,11 @@ const header = (metadata: Metadata, name: string) => metadata.get(name)[0]?.toSt
 
 /** Whose share of a budget a call takes. All the keys and links of an org have one share between them. */
 export const ownerOf = ({ orgId, keyId }: Caller) => orgId ?? keyId ?? '';
+
+function orgNamedIn(method: DescMethod, message: Message): string | undefined {
+  const { orgId, id, filter } = message as { orgId?: string; id?: string; filter?: { orgId?: string } };
+  return given(orgId) ?? filter?.orgId ?? (method.name.endsWith('Org') ? id : undefined);
+}
 
 /** What every call goes through. The result is its refusal, if there is one. */
 export function createPipeline(
@@ -83,7 +88,7 @@ export function createPipeline(
       const { metadata } = incoming;
       const start = performance.now();
       const requestId = requestIdFrom(header(metadata, 'x-request-id'));
-      const callLog = log.child({ requestId, method: method.name });
+      let callLog = log.child({ requestId, method: method.name });
       const span = tracing.start(method.name, 'server', header(metadata, 'traceparent'));
       const gone = new AbortController();
       incoming.once('cancelled', () => gone.abort('cancelled'));
@@ -91,15 +96,16 @@ export function createPipeline(
       callsInFlight++;
 
       let refusal: Refusal | undefined;
-      let keyId: string | undefined;
       try {
         let caller = await interruptible(admit(metadata));
-        keyId = caller.keyId;
+        callLog = callLog.child({ keyId: caller.keyId, orgId: caller.orgId });
         const { bytes, wasAwaited } = await receive(incoming, caller, held, gone.signal);
         // Otherwise a request could be held back until after its key's revocation.
         if (wasAwaited) caller = await interruptible(admit(metadata));
         const message = decode(method.input, bytes, permission === 'emit' ? MAX_EMIT_VALUES : MAX_VALUES);
         refusal = refusalOf(method.input, message);
+        const orgId = caller.orgId === undefined && !refusal ? orgNamedIn(method, message) : undefined;
+        if (orgId) callLog = callLog.child({ orgId });
         const call = {
           method,
           caller,
@@ -124,7 +130,7 @@ export function createPipeline(
       metrics.calls.observe({ method: method.name, code }, durationMs / SECOND);
       // Emits that succeed are most of the traffic, and the metrics count them.
       const level = permission === 'emit' && !refusal ? 'debug' : 'info';
-      callLog[level]({ keyId, code, durationMs: Math.round(durationMs) }, 'Call');
+      callLog[level]({ code, durationMs: Math.round(durationMs) }, 'Call');
       return refusal;
     };
   }

@@ -3,6 +3,7 @@ import type { Emit } from '../intake/emit.js';
 import { invalid, Refusal } from '../rules/errors.js';
 import { checkIdempotencyKey, IDEMPOTENCY_HEADER } from '../rules/idempotency.js';
 import { structToJson } from '../rules/struct-json.js';
+import { readTags } from '../rules/tags.js';
 import { OPERATOR_ORG } from '../store/orgs.js';
 import { given, type Call } from './call.js';
 
@@ -38,6 +39,7 @@ export function toEmit(request: EmitEventRequest, orgId: string, call: Call, byt
     type,
     ...dataOf(request, bytes),
     timestamp,
+    tags: readTags(request.tags),
     idempotencyKey: given(idempotencyKey),
     traceparent: call.traceparent,
   };

@@ -17,17 +17,23 @@ import { createAuthenticator } from './authenticate.js';
 import type { ApiContext, Call, Handlers } from './call.js';
 import { definitionOf, type definitions } from './definitions.js';
 import { accessHandlers } from './handlers/access.js';
+import { auditHandlers } from './handlers/audit.js';
 import { catalogHandlers } from './handlers/catalog.js';
 import { deliveryHandlers } from './handlers/deliveries.js';
 import { emitHandlers, MAX_BATCH_BYTES } from './handlers/emit.js';
 import { eventHandlers } from './handlers/events.js';
+import { keyHandlers } from './handlers/keys.js';
+import { operationHandlers } from './handlers/operations.js';
+import { overviewHandlers } from './handlers/overview.js';
+import { pauseHandlers } from './handlers/pauses.js';
 import { resendHandlers } from './handlers/resend.js';
 import { streamHandlers, type StreamHandlers } from './handlers/streams.js';
+import { troubledHandlers } from './handlers/troubled.js';
 import { webhookHandlers } from './handlers/webhooks.js';
 import { createPipeline } from './pipeline.js';
 import type { Incoming } from './receive-request.js';
 import { toStatus } from './status.js';
-import { Streams } from './streams.js';
+import { Streams, type Stream } from './streams.js';
 import { wireLimits } from './wire-limits.js';
 
 export interface ApiServer {
@@ -54,6 +60,12 @@ function allHandlers(context: ApiContext): Handlers<typeof definitions, UnaryNam
     ...resendHandlers(context),
     ...deliveryHandlers(context),
     ...streamHandlers(context),
+    ...keyHandlers(context),
+    ...pauseHandlers(context),
+    ...operationHandlers(context),
+    ...troubledHandlers(context),
+    ...overviewHandlers(context),
+    ...auditHandlers(context),
   };
 }
 
@@ -96,7 +108,7 @@ function addMethods(
     };
     const streaming = async (reader: ServerDuplexStream<Buffer, unknown>) => {
       const refusal = await run(reader, (call, recheck) =>
-        streams.pump({ call, batches: handle(call) as AsyncIterable<unknown[]>, reader, recheck }),
+        streams.pump({ call, batches: handle(call) as Stream['batches'], reader, recheck }),
       );
       if (refusal) reader.emit('error', toStatus(refusal));
       else reader.end();

@@ -12,6 +12,8 @@ const statusOf: Record<ErrorCode, status> = {
   forbidden: status.PERMISSION_DENIED,
   not_found: status.NOT_FOUND,
   endpoint_disabled: status.FAILED_PRECONDITION,
+  event_cancelled: status.FAILED_PRECONDITION,
+  wrong_state: status.FAILED_PRECONDITION,
   limit_reached: status.FAILED_PRECONDITION,
   idempotency_conflict: status.ALREADY_EXISTS,
   already_exists: status.ALREADY_EXISTS,

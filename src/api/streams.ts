@@ -7,9 +7,11 @@ import { ownerOf } from './pipeline.js';
 // An owner gets at most half, so a thousand streams fit however they are spread over orgs and keys.
 const MAX_STREAMS = 2000;
 
+export type Batch<Message> = Message[] | AsyncIterable<Message>;
+
 export interface Stream {
   call: Call;
-  batches: AsyncIterable<unknown[]>;
+  batches: AsyncIterable<Batch<unknown>>;
   reader: Writable;
   recheck: () => Promise<unknown>;
 }
@@ -37,7 +39,7 @@ export class Streams {
     for await (const batch of batches) {
       if (this.isClosing) throw new Refusal('unavailable', 'The server is stopping');
       await recheck();
-      for (const message of batch) {
+      for await (const message of batch) {
         if (call.signal.aborted) return;
         await this.write(stream, message);
       }

@@ -103,6 +103,7 @@ export function readSettings(env: Environment) {
       allowedOrigins: new Set(optional('HOOKLINE_ALLOW_DESTINATIONS', listOf(types.origin))),
       retrySchedule: withDefault('HOOKLINE_RETRY_SCHEDULE', types.retrySchedule, '1m,5m,30m,2h,12h'),
       retentionMs: withDefault('HOOKLINE_RETENTION', types.duration, '90d'),
+      auditRetentionMs: withDefault('HOOKLINE_AUDIT_RETENTION', types.duration, '365d'),
       signatureHeader: withDefault('HOOKLINE_SIGNATURE_HEADER', types.headerName, 'Hookline-Signature'),
     },
     proxyUrl: optional('HOOKLINE_PROXY_URL', url('http://proxy.example.com:4750', 'http', 'https')),

@@ -17,6 +17,7 @@ import { keepRecurring } from '../jobs/recurring.js';
 import { startScheduler, type JobDefinitions } from '../jobs/scheduler.js';
 import { wakeUp, type Chore } from '../jobs/waker.js';
 import { mailNextNotice } from '../notices/mail.js';
+import { operateSome } from '../operations/operate.js';
 import { after } from '../rules/time.js';
 import { defineChores } from '../upkeep/chores.js';
 import { recoverSome } from '../upkeep/recover.js';
@@ -60,6 +61,7 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
   const jobs: JobDefinitions = {
     deliver: { receive: (calls) => calls.forEach((call) => lanes.wake(call)) },
     recover: { concurrency: 4, run: ({ orgId, id }) => inSlices(() => recoverSome(context, orgId, id)) },
+    operate: { concurrency: 2, run: ({ id }) => inSlices(() => operateSome(context, id, stopping)) },
     test: { concurrency: 256, run: ({ id }) => carryOutTestSend(context, destination, id) },
     upkeep: { concurrency: 8, run: ({ chore }) => inSlices(chores[chore].step, chores[chore].everyMs) },
     ...(sendMail && { mail: { concurrency: 1, run: () => mailNextNotice(context, sendMail) } }),

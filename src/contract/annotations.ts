@@ -8,7 +8,18 @@ export function optionOf(element: DescMethod | DescField, name: string): unknown
   return getOption(element, extension);
 }
 
-export type Permission = 'any' | 'admin' | 'read' | 'manage' | 'emit' | 'invite';
+export type Permission =
+  | 'any'
+  | 'admin'
+  | 'read'
+  | 'manage'
+  | 'emit'
+  | 'invite'
+  | 'steer'
+  | 'cancel'
+  | 'operate'
+  | 'read_operations'
+  | 'read_all_orgs';
 
 export function permissionOf(method: DescMethod): Permission {
   const number = optionOf(method, 'hookline.v1.permission') as number;

@@ -1,23 +1,38 @@
-import { ENDPOINT_DELETED, ENDPOINT_DISABLED, EVENT_EXPIRED } from '../rules/delivery-state.js';
+import {
+  ENDPOINT_DELETED,
+  ENDPOINT_DISABLED,
+  EVENT_CANCELLED,
+  EVENT_EXPIRED,
+} from '../rules/delivery-state.js';
 import { timeOf } from '../rules/ids.js';
 import { before } from '../rules/time.js';
 import type { DeliverySummary } from '../store/delivery-row.js';
-import { disabledReasonOf, type Endpoint } from '../store/endpoints.js';
+import { disabledReasonOf, pauseOf, type Endpoint } from '../store/endpoint-row.js';
 
 export type Admission =
   | { verdict: 'send'; endpoint: Endpoint }
   | { verdict: 'wait'; until: Date }
   | { verdict: 'end'; because: string };
 
+/** What has been read about a delivery's two ends. */
+export interface Circumstances {
+  /** Absent if it has been deleted. */
+  endpoint: Endpoint | undefined;
+  isEventCancelled?: boolean;
+}
+
 /** The one place that says whether a delivery may be sent now. Whether there is room to send it is another matter. */
 export function admit(
   { eventId, attemptCount, nextAttemptAt }: DeliverySummary,
-  endpoint: Endpoint | undefined,
+  { endpoint, isEventCancelled }: Circumstances,
   now: Date,
   retentionMs: number,
 ): Admission {
+  if (isEventCancelled) return { verdict: 'end', because: EVENT_CANCELLED };
   if (!endpoint) return { verdict: 'end', because: ENDPOINT_DELETED };
   if (timeOf(eventId) < before(now, retentionMs)) return { verdict: 'end', because: EVENT_EXPIRED };
+  const pause = pauseOf(endpoint, now);
+  if (pause) return { verdict: 'wait', until: pause.until };
   // A first attempt is due from the start, even if the clock has gone back since.
   if (attemptCount > 0 && nextAttemptAt && nextAttemptAt > now)
     return { verdict: 'wait', until: nextAttemptAt };

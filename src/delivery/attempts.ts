@@ -4,9 +4,11 @@ import { warnOf, type Uses } from '../context.js';
 import type { Destination, Sent } from '../destinations/destination.js';
 import { MINUTE, SECOND } from '../rules/time.js';
 import { withAttemptBegun, type DeliverySummary, type OpenAttempt } from '../store/delivery-row.js';
-import type { Endpoint } from '../store/endpoints.js';
+import type { Endpoint } from '../store/endpoint-row.js';
 import { headOf, type StoredEvent } from '../store/events.js';
 import { admit } from './admit.js';
+import { createGiveBack } from './give-back.js';
+import type { OwedRows } from './owed-rows.js';
 import { createRefresher, type Reading } from './readings.js';
 import type { Results } from './results.js';
 import type { Slot, Slots, SlotTerms } from './slots.js';
@@ -35,6 +37,7 @@ interface Parts {
   slots: Slots;
   destination: Destination;
   results: Results;
+  owed: OwedRows;
   stats: StatsBuffer;
   stopping: AbortSignal;
   throughOutages: ThroughOutages;
@@ -42,13 +45,12 @@ interface Parts {
 
 const DEPARTURES_PER_TICK = 8;
 
-const LEASE_LOST = 'The attempt was held up for too long to be sent';
-
 /** Begins attempts and carries them out, whether they come straight from an emit or from an endpoint's lane. */
 export class Attempts {
   readonly slots: Slots;
   private lastClaim = 0;
   private readonly refresh: ReturnType<typeof createRefresher>;
+  private readonly giveBack: ReturnType<typeof createGiveBack>;
   // Orgs take turns at the main thread, a few requests at a time. That also frees connections for the next few.
   private readonly departures = new Batcher<string>(() => Promise.resolve(), {
     maxWeight: DEPARTURES_PER_TICK,
@@ -58,12 +60,13 @@ export class Attempts {
 
   constructor(
     private readonly context: Uses<
-      'store' | 'clock' | 'policy' | 'processId' | 'log' | 'metrics' | 'tracing'
+      'store' | 'waker' | 'clock' | 'policy' | 'processId' | 'log' | 'metrics' | 'tracing'
     >,
     private readonly parts: Parts,
   ) {
     this.slots = parts.slots;
     this.refresh = createRefresher(context, parts.throughOutages);
+    this.giveBack = createGiveBack(context, parts);
   }
 
   /** Whether a fault of Hookline's own would make an attempt at the endpoint fail. Begin none while it does. */
@@ -74,7 +77,7 @@ export class Attempts {
     if (!this.loggedFaults.has(fault)) {
       this.loggedFaults.set(fault, true);
       this.context.log.error(
-        { fault, webhookId: endpoint._id },
+        { fault, orgId: endpoint.orgId, webhookId: endpoint._id },
         'Deliveries wait for a fault of our own to end',
       );
     }
@@ -115,21 +118,19 @@ export class Attempts {
     const { clock, policy } = this.context;
     const { results } = this.parts;
     const { delivery, gate } = attempt;
-    const refresh = () => this.refresh(delivery.endpointId, attempt);
+    const refresh = () => this.refresh(delivery, attempt);
     const reading = await (gate ? gate.pass(refresh) : this.departures.add(delivery.orgId).then(refresh));
-    const admission = reading && admit(delivery, reading.endpoint, clock.now(), policy.retentionMs);
-    if (admission?.verdict === 'send') {
-      const { endpoint } = admission;
-      const { outcome, ...timing } = await this.send(delivery, endpoint, event);
-      const stored = results.record({ delivery, endpoint, ending: outcome, ...timing });
-      if (gate && endpoint.ordered && outcome.kind === 'delivered') {
-        gate.follow(delivery, stored);
-        slot.makeRoom();
-      }
-      return stored;
+    const admission = reading && admit(delivery, reading, clock.now(), policy.retentionMs);
+    if (admission?.verdict !== 'send') return this.giveBack(delivery);
+
+    const { endpoint } = admission;
+    const { outcome, ...timing } = await this.send(delivery, endpoint, event);
+    const stored = results.record({ delivery, endpoint, ending: outcome, ...timing });
+    if (gate && endpoint.ordered && outcome.kind === 'delivered') {
+      gate.follow(delivery, stored);
+      slot.makeRoom();
     }
-    const error = admission?.verdict === 'end' ? admission.because : LEASE_LOST;
-    return results.record({ delivery, ending: { kind: 'withheld', error }, startedAt: clock.now() });
+    return stored;
   }
 
   private async send(delivery: DeliverySummary, endpoint: Endpoint, event: StoredEvent): Promise<Sent> {

@@ -1,22 +1,23 @@
-import type { DisabledReason, Disabling, Endpoint } from '../store/endpoints.js';
+import { withoutQuery } from '../rules/url-policy.js';
+import type { Disabling, Endpoint } from '../store/endpoint-row.js';
 import type { Notice } from '../store/notices.js';
 import { OPERATOR_ORG } from '../store/orgs.js';
 import type { Transaction } from '../store/queries.js';
 import type { Uses } from '../context.js';
 
-/** The notices that an endpoint was disabled or, with no reason, that it has recovered. */
+/** The notices that an endpoint was disabled, is failing or, with neither, has recovered. */
 export function noticesFor(
   { newId }: Uses<'newId'>,
   endpoint: Endpoint,
   at: Date,
-  disabledReason?: DisabledReason,
+  { disabledReason, isFailing }: Pick<Notice, 'disabledReason' | 'isFailing'> = {},
 ): Notice[] {
   const { _id: endpointId, orgId, contactEmail } = endpoint;
   const channels: Notice['channel'][] = [];
   if (orgId !== OPERATOR_ORG) channels.push('event');
   if (contactEmail && disabledReason) channels.push('mail');
-  const url = endpoint.url.replace(/[?#].*/, '');
-  const news = { orgId, endpointId, url, contactEmail, disabledReason, createdAt: at, dueAt: at };
+  const url = withoutQuery(endpoint.url);
+  const news = { orgId, endpointId, url, contactEmail, disabledReason, isFailing, createdAt: at, dueAt: at };
   return channels.map((channel) => ({ _id: newId('ntc', at), channel, ...news }));
 }
 
@@ -34,7 +35,7 @@ export async function disableEndpoints(
     session,
   );
   await store.notices.insert(
-    endpoints.flatMap((endpoint) => noticesFor(context, endpoint, at, reason)),
+    endpoints.flatMap((endpoint) => noticesFor(context, endpoint, at, { disabledReason: reason })),
     session,
   );
 }

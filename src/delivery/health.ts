@@ -4,7 +4,8 @@ import type { Uses } from '../context.js';
 import { judgeHealth, type HealthVerdict, type Observation } from '../rules/endpoint-health.js';
 import { groupBy } from '../rules/group-by.js';
 import { MINUTE } from '../rules/time.js';
-import type { Endpoint } from '../store/endpoints.js';
+import type { Endpoint } from '../store/endpoint-row.js';
+import type { Notice } from '../store/notices.js';
 import { disableEndpoints, noticesFor, sendNotices } from './disable.js';
 
 export interface EndpointObservation extends Observation {
@@ -48,9 +49,8 @@ export class HealthKeeper {
       const ids = likely.map(({ endpoint }) => endpoint._id);
       const certain = changesFor(await store.endpoints.withIds(ids, session), observations);
       await store.health.apply(certain, session);
-      const recovered = certain.filter((change) => change.recovered);
       await store.notices.insert(
-        recovered.flatMap(({ endpoint }) => noticesFor(context, endpoint, clock.now())),
+        certain.flatMap((change) => this.noticesOf(change)),
         session,
       );
       for (const reason of ['gone', 'failing'] as const) {
@@ -59,6 +59,14 @@ export class HealthKeeper {
       }
       return certain;
     });
-    if (changes.some(({ disable, recovered }) => disable ?? recovered)) sendNotices(context);
+    if (changes.some(({ disable, recovered, breakerOpened }) => disable ?? (recovered || breakerOpened)))
+      sendNotices(context);
+  }
+
+  /** If a breaker both opened and closed, the last notice says how things stand. */
+  private noticesOf({ endpoint, health, recovered, breakerOpened }: Change): Notice[] {
+    const news = [...(breakerOpened ? [{ isFailing: true } as const] : []), ...(recovered ? [{}] : [])];
+    if (health?.alarmed) news.reverse();
+    return news.flatMap((each) => noticesFor(this.context, endpoint, this.context.clock.now(), each));
   }
 }

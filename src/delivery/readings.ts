@@ -1,19 +1,29 @@
 import { Batcher } from '../concurrency/batcher.js';
+import { pause } from '../concurrency/waiting.js';
 import type { Uses } from '../context.js';
 import { SECOND } from '../rules/time.js';
-import type { Endpoint } from '../store/endpoints.js';
+import type { DeliverySummary } from '../store/delivery-row.js';
+import { SENDING_PAUSE_REUSED_MS } from '../store/sending.js';
+import type { Circumstances } from './admit.js';
 import type { ThroughOutages } from './through-outages.js';
 
-/** An endpoint as a read found it. */
-export interface Reading {
-  /** Absent if it has been deleted. */
-  endpoint: Endpoint | undefined;
-  /** When the read began, by the monotonic clock. */
+export interface Reading extends Circumstances {
+  /** When the read began, by the monotonic clock. An attempt's event is read or stored after that. */
   readAt: number;
 }
 
 /** A request leaves only on a reading that is younger than this, however slow its count or its turn was. */
 const MAX_AGE_MS = SECOND;
+
+// For timers that fire early, and for machines whose clocks run at slightly different speeds.
+const MARGIN_MS = 50;
+
+export const isStale = (readAt: number) => performance.now() - readAt > MAX_AGE_MS;
+
+/** Call after committing a pause or a cancellation. By the time it resolves, no process sends without knowing of it. */
+export function outlastReadings(): Promise<void> {
+  return pause(MAX_AGE_MS + SENDING_PAUSE_REUSED_MS + MARGIN_MS);
+}
 
 export async function readEndpoints({ store }: Uses<'store'>, ids: string[]): Promise<Reading[]> {
   const readAt = performance.now();
@@ -22,12 +32,29 @@ export async function readEndpoints({ store }: Uses<'store'>, ids: string[]): Pr
   return ids.map((id) => ({ endpoint: byId.get(id), readAt }));
 }
 
-/** Returns the function that reads an endpoint again if its reading is too old. Concurrent calls share the read. */
+async function readBothEnds(context: Uses<'store'>, deliveries: DeliverySummary[]): Promise<Reading[]> {
+  const [readings, sendable] = await Promise.all([
+    readEndpoints(
+      context,
+      deliveries.map(({ endpointId }) => endpointId),
+    ),
+    context.store.events.sendable(deliveries.map(({ eventId, orgId }) => ({ _id: eventId, orgId }))),
+  ]);
+  return deliveries.map(({ eventId }, index) => ({
+    ...(readings[index] as Reading),
+    isEventCancelled: !sendable.has(eventId),
+  }));
+}
+
+/** Returns the function that reads again if a delivery's reading is too old. Concurrent calls share the read. */
 export function createRefresher(context: Uses<'store'>, throughOutages: ThroughOutages) {
-  const readAll = (ids: string[]) => throughOutages('read endpoints', () => readEndpoints(context, ids));
-  const reads = new Batcher(readAll, { maxWeight: Infinity });
-  return async (id: string, reading: Reading): Promise<Reading> => {
-    while (performance.now() - reading.readAt > MAX_AGE_MS) reading = await reads.add(id);
+  const reads = new Batcher(
+    (deliveries: DeliverySummary[]) =>
+      throughOutages('read endpoints', () => readBothEnds(context, deliveries)),
+    { maxWeight: Infinity },
+  );
+  return async (delivery: DeliverySummary, reading: Reading): Promise<Reading> => {
+    while (isStale(reading.readAt)) reading = await reads.add(delivery);
     return reading;
   };
 }

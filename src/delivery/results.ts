@@ -2,8 +2,9 @@ import { Batcher } from '../concurrency/batcher.js';
 import type { Uses } from '../context.js';
 import { afterAttempt, type Ending } from '../rules/delivery-state.js';
 import { isTelling } from '../rules/endpoint-health.js';
+import { withoutQuery } from '../rules/url-policy.js';
 import type { DeliverySummary } from '../store/delivery-row.js';
-import type { Endpoint } from '../store/endpoints.js';
+import { pausedMsOf, type Endpoint } from '../store/endpoint-row.js';
 import { isOutage } from '../store/errors.js';
 import { withResult, type AttemptResult } from '../store/result-writes.js';
 import { HealthKeeper } from './health.js';
@@ -48,7 +49,7 @@ export class Results {
 
   record(report: Report): Promise<void> {
     const { policy, clock, random, metrics, log } = this.context;
-    const { delivery, ending, startedAt, durationMs } = report;
+    const { delivery, endpoint, ending, startedAt, durationMs } = report;
     const { series, attemptCount: number } = delivery;
     const next = afterAttempt(number, ending, {
       schedule: policy.retrySchedule,
@@ -60,6 +61,7 @@ export class Results {
 
     metrics.attempts.inc({ outcome: metricLabels[ending.kind] ?? ending.kind });
     const fields = {
+      orgId: delivery.orgId,
       deliveryId: delivery._id,
       webhookId: delivery.endpointId,
       attempt: number,
@@ -69,7 +71,8 @@ export class Results {
     if (next.status === 'delivered') log.debug(fields, 'Delivered');
     else log.info(fields, next.status === 'failed' ? 'Delivery failed' : 'Attempt failed');
 
-    const attempt = { series, number, startedAt, durationMs, statusCode, error };
+    const url = endpoint && withoutQuery(endpoint.url);
+    const attempt = { series, number, startedAt, durationMs, statusCode, error, url };
     return (this.latest = this.batcher.add({ ...report, next, attempt }));
   }
 
@@ -92,7 +95,15 @@ export class Results {
     const at = clock.now();
     const observations = group.flatMap(({ endpoint, ending, next }) =>
       endpoint && isTelling(ending)
-        ? [{ endpoint, outcome: ending, at, wasLast: next.status === 'failed' }]
+        ? [
+            {
+              endpoint,
+              outcome: ending,
+              at,
+              pausedMs: pausedMsOf(endpoint, at),
+              wasLast: next.status === 'failed',
+            },
+          ]
         : [],
     );
     // Health first, so that whatever a result sets off finds the endpoint slowed down or disabled already.
@@ -121,7 +132,7 @@ export class Results {
       }
       this.context.metrics.resultsRefused.inc();
       this.context.log.error(
-        { err, deliveryId: group[0]?.delivery._id },
+        { err, orgId: group[0]?.delivery.orgId, deliveryId: group[0]?.delivery._id },
         'The database refuses the result of an attempt',
       );
     }

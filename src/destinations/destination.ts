@@ -1,6 +1,6 @@
 import type { EnvelopeHead } from '../rules/envelope-head.js';
 import type { Outcome } from '../rules/outcome.js';
-import type { Endpoint } from '../store/endpoints.js';
+import type { Endpoint } from '../store/endpoint-row.js';
 
 /** One attempt's worth of an event. */
 export interface Message {

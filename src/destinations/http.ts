@@ -1,7 +1,7 @@
 import type { Uses } from '../context.js';
 import type { Sender } from '../egress/sender.js';
 import type { Outcome } from '../rules/outcome.js';
-import type { Credentials, Endpoint } from '../store/endpoints.js';
+import type { Credentials, Endpoint } from '../store/endpoint-row.js';
 import type { Destination, Message } from './destination.js';
 import { buildRequest } from './request-steps.js';
 
@@ -34,7 +34,7 @@ export function httpDestination(
         newConnection: followsSilence,
       });
     } catch (err) {
-      log.error({ err, webhookId: endpoint._id }, 'Could not sign a request');
+      log.error({ err, orgId: endpoint.orgId, webhookId: endpoint._id }, 'Could not sign a request');
       return { kind: 'localFault', error: 'Hookline could not sign the request' };
     }
   }

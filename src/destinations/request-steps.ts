@@ -1,7 +1,7 @@
 import { thinEnvelope } from '../rules/envelope.js';
 import { stillSigning } from '../rules/rotation.js';
 import { signatureHeaders } from '../rules/signing.js';
-import type { Credentials } from '../store/endpoints.js';
+import type { Credentials } from '../store/endpoint-row.js';
 import type { Message } from './destination.js';
 
 export interface Request {

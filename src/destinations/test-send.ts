@@ -2,7 +2,7 @@ import { pause } from '../concurrency/waiting.js';
 import { ENDPOINT_DELETED, ENDPOINT_DISABLED } from '../rules/delivery-state.js';
 import { buildEnvelope } from '../rules/envelope.js';
 import { after, HOUR, SECOND } from '../rules/time.js';
-import { disabledReasonOf } from '../store/endpoints.js';
+import { disabledReasonOf } from '../store/endpoint-row.js';
 import type { TestResult, TestSend } from '../store/test-sends.js';
 import type { Uses } from '../context.js';
 import type { Destination } from './destination.js';

@@ -11,6 +11,8 @@ export const statusOfCode: Record<ErrorCode, number> = {
   forbidden: 403,
   not_found: 404,
   endpoint_disabled: 409,
+  event_cancelled: 409,
+  wrong_state: 409,
   limit_reached: 409,
   idempotency_conflict: 409,
   already_exists: 409,

@@ -4,7 +4,7 @@ import { invalid, tooLarge, type Refusal } from '../rules/errors.js';
 import { timeOf } from '../rules/ids.js';
 import { checkJson } from '../rules/json-text.js';
 import type { SizedEvent } from '../store/delivery-row.js';
-import type { Endpoint } from '../store/endpoints.js';
+import type { Endpoint } from '../store/endpoint-row.js';
 import type { EventSummary, StoredEvent } from '../store/events.js';
 
 export interface Emit {
@@ -14,6 +14,7 @@ export interface Emit {
   /** What the caller named the data, for errors about it. */
   dataField?: string;
   timestamp?: Date;
+  tags?: string[];
   idempotencyKey?: string;
   traceparent?: string;
 }
@@ -30,6 +31,7 @@ export type EmitResult = Accepted | Error;
 export interface Routed {
   emit: Emit;
   endpoints: Endpoint[];
+  skipped: StoredEvent['skipped'];
 }
 
 export function problemWithData({ dataJson, dataField = 'data_json' }: Emit): Refusal | undefined {
@@ -38,8 +40,10 @@ export function problemWithData({ dataJson, dataField = 'data_json' }: Emit): Re
   return problem ? invalid(dataField, problem) : undefined;
 }
 
-export function fingerprintOf({ type, timestamp, dataJson }: Emit): string {
+/** An emit with no tags has the fingerprint that schema version 1 gave it. */
+export function fingerprintOf({ type, timestamp, tags, dataJson }: Emit): string {
   return createHash('sha256')
+    .update(tags ? JSON.stringify({ tags: tags.toSorted() }) : '')
     .update(`${type} ${timestamp?.getTime() ?? ''} `)
     .update(dataJson)
     .digest('base64');
@@ -50,8 +54,8 @@ export function keyOf({ orgId, idempotencyKey }: Emit | EventSummary): string {
   return `${orgId} ${idempotencyKey ?? ''}`;
 }
 
-export function newEvent({ emit, endpoints }: Routed, _id: string, now: Date): StoredEvent {
-  const { orgId, type, idempotencyKey, timestamp = now } = emit;
+export function newEvent({ emit, endpoints, skipped }: Routed, _id: string, now: Date): StoredEvent {
+  const { orgId, type, tags, idempotencyKey, timestamp = now } = emit;
   return {
     _id,
     orgId,
@@ -59,6 +63,8 @@ export function newEvent({ emit, endpoints }: Routed, _id: string, now: Date): S
     timestamp,
     body: buildEnvelope({ id: _id, type, timestamp }, emit.dataJson),
     deliveryCount: endpoints.length,
+    skipped,
+    tags,
     idempotencyKey,
     fingerprint: idempotencyKey && fingerprintOf(emit),
     createdAt: timeOf(_id),

@@ -14,7 +14,8 @@ export async function answerRepeats(
   return emits.map((emit) => {
     const event = byKey.get(keyOf(emit));
     if (!event) return undefined;
-    return event.fingerprint === fingerprintOf(emit)
+    // An erased event has no fingerprint left to tell other content by.
+    return event.erasedAt || event.fingerprint === fingerprintOf(emit)
       ? { event, duplicate: true }
       : new Refusal(
           'idempotency_conflict',

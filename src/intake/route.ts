@@ -2,9 +2,21 @@ import type { Uses } from '../context.js';
 import { notFound } from '../rules/errors.js';
 import { readData } from '../rules/filter.js';
 import { groupBy } from '../rules/group-by.js';
-import type { Endpoint } from '../store/endpoints.js';
+import type { Endpoint } from '../store/endpoint-row.js';
 import type { Emit, Routed } from './emit.js';
-import { wantsEvent } from './subscriptions.js';
+import { skipCodeFor } from './subscriptions.js';
+
+function routeAmong(active: Endpoint[], emit: Emit): Routed {
+  const data = readData(emit.dataJson);
+  const endpoints: Endpoint[] = [];
+  const skipped: Routed['skipped'] = {};
+  for (const endpoint of active) {
+    const code = skipCodeFor(endpoint, emit.type, data);
+    if (code === undefined) endpoints.push(endpoint);
+    else skipped[endpoint._id] = code;
+  }
+  return { emit, endpoints, skipped };
+}
 
 /** Reads the endpoints of the emits' orgs afresh, so that there is no cache to go stale. Returns the router for them. */
 export async function readRouter({ store, clock }: Uses<'store' | 'clock'>, emits: Emit[]) {
@@ -17,9 +29,8 @@ export async function readRouter({ store, clock }: Uses<'store' | 'clock'>, emit
   return (emit: Emit): Routed | Error => {
     const endpoints = byOrg.get(emit.orgId);
     if (!endpoints) return notFound('org');
-    const data = readData(emit.dataJson);
     try {
-      return { emit, endpoints: endpoints.filter((endpoint) => wantsEvent(endpoint, emit.type, data)) };
+      return routeAmong(endpoints, emit);
     } catch (error) {
       return error as Error;
     }

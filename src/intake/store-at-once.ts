@@ -70,7 +70,7 @@ function candidatesOf({ policy }: Context, attempts: Attempts, { drafts, at, rea
     endpoints.flatMap((endpoint) => {
       if (hasLimit(endpoint) || attempts.isAtFault(endpoint)) return [];
       const delivery = newDelivery(sized(event), endpoint._id, at, emit.traceparent);
-      if (admit(delivery, endpoint, at, policy.retentionMs).verdict !== 'send') return [];
+      if (admit(delivery, { endpoint }, at, policy.retentionMs).verdict !== 'send') return [];
       const limit = attempts.slots.windowForNew(endpoint._id);
       return { delivery, endpoint, readAt, limit, isUrgent: !isFailing(endpoint) };
     }),

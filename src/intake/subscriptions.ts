@@ -1,7 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import { matchesEventType } from '../rules/event-types.js';
-import { matchesFilter, parseStoredFilter, type EventData, type Filter } from '../rules/filter.js';
-import type { Endpoint } from '../store/endpoints.js';
+import { failingPath, parseStoredFilter, type EventData, type Filter } from '../rules/filter.js';
+import type { Endpoint } from '../store/endpoint-row.js';
+import type { SkipCode } from '../store/events.js';
+
+// The path is stored with every event that fails it.
+const MAX_STORED_PATH = 200;
 
 const filters = new LRUCache<string, Filter>({
   max: 10_000,
@@ -12,8 +16,16 @@ const filters = new LRUCache<string, Filter>({
   },
 });
 
-export function wantsEvent({ eventTypes, filter }: Endpoint, type: string, data: EventData): boolean {
-  return (
-    matchesEventType(eventTypes, type) && (filter === undefined || matchesFilter(filters.memo(filter), data))
-  );
+/** Why the endpoint does not want the event. Nothing if it does. */
+export function skipCodeFor(
+  { eventTypes, filter }: Endpoint,
+  type: string,
+  data: EventData,
+): SkipCode | undefined {
+  if (!matchesEventType(eventTypes, type)) return false;
+  return filter && failingPath(filters.memo(filter), data)?.slice(0, MAX_STORED_PATH);
+}
+
+export function wantsEvent(endpoint: Endpoint, type: string, data: EventData): boolean {
+  return skipCodeFor(endpoint, type, data) === undefined;
 }

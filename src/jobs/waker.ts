@@ -7,7 +7,8 @@ import type { WakeUp } from '../store/jobs.js';
 import type { Store } from '../store/store.js';
 import type { Log } from '../telemetry/log.js';
 
-export type Chore = 'dueLanes' | 'lostAttempts' | 'lapsedKeys' | 'announce' | 'retention' | 'purge';
+export type Chore =
+  'dueLanes' | 'lostAttempts' | 'lapsedKeys' | 'announce' | 'expiringKeys' | 'retention' | 'purge';
 
 /** Asks a worker to look at an endpoint's waiting deliveries at a time. */
 export interface LaneCall extends Lane {
@@ -20,6 +21,7 @@ export interface LaneCall extends Lane {
 export interface JobData {
   deliver: LaneCall[];
   recover: { orgId: string; id: string };
+  operate: { id: string };
   test: { id: string };
   upkeep: { chore: Chore };
   mail: Record<string, never>;

@@ -5,7 +5,9 @@ import { MAX_DATA_DEPTH } from '../rules/envelope.js';
 import { checkSchema, Schema } from '../schemas/tasks.js';
 import { isDuplicateKey } from '../store/errors.js';
 import type { EventType } from '../store/event-types.js';
-import type { Transaction } from '../store/queries.js';
+import { record } from './audit.js';
+import type { Authored } from './change.js';
+import { snapshotOfEventType } from './snapshots.js';
 
 export type TypeSettings = Pick<EventType, 'description' | 'schema' | 'example'>;
 
@@ -38,14 +40,19 @@ export async function createEventType(
   context: Uses<'store' | 'pool' | 'clock' | 'newId'>,
   name: string,
   settings: TypeSettings,
-  session: Transaction,
+  authored: Authored,
 ) {
   await requireValidExample(context, settings);
   const { store, clock, newId } = context;
   const createdAt = clock.now();
   const type: EventType = { _id: name, ...settings, position: newId('typ', createdAt), createdAt };
-  await store.eventTypes.insert(type, session).catch((error: unknown) => {
+  await store.eventTypes.insert(type, authored.session).catch((error: unknown) => {
     throw isDuplicateKey(error) ? new Refusal('already_exists', 'The catalog already has this type') : error;
+  });
+  await record(context, authored, {
+    action: 'event_type.create',
+    resourceId: name,
+    after: snapshotOfEventType(type),
   });
   return type;
 }
@@ -54,23 +61,31 @@ export async function updateEventType(
   context: Uses<'store' | 'pool' | 'clock' | 'newId'>,
   name: string,
   change: Partial<TypeSettings>,
-  session: Transaction,
+  authored: Authored,
 ) {
   const { store, clock, newId } = context;
-  const current = await store.eventTypes.get(name, session);
+  const current = await store.eventTypes.get(name, authored.session);
   if (!current) throw notFound('event type');
   const type = { ...current, ...change };
   if ('schema' in change || 'example' in change) await requireValidExample(context, type);
   if ('schema' in change) type.schemaRevision = newId('typ', clock.now());
-  await store.eventTypes.replace(type, session);
+  await store.eventTypes.replace(type, authored.session);
+  const [before, after] = [current, type].map(snapshotOfEventType);
+  await record(context, authored, { action: 'event_type.update', resourceId: name, before, after });
   return type;
 }
 
 export async function deleteEventType(
-  { store }: Uses<'store'>,
+  context: Uses<'store' | 'clock' | 'newId'>,
   name: string,
-  session: Transaction,
+  authored: Authored,
 ): Promise<void> {
-  if (!(await store.eventTypes.remove(name, session))) throw notFound('event type');
-  await store.keptAnswers.drop({ resourceId: name }, session);
+  const type = await context.store.eventTypes.remove(name, authored.session);
+  if (!type) throw notFound('event type');
+  await context.store.keptAnswers.dropAbout([name], authored.session);
+  await record(context, authored, {
+    action: 'event_type.delete',
+    resourceId: name,
+    before: snapshotOfEventType(type),
+  });
 }

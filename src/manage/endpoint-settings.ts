@@ -10,7 +10,7 @@ import { invalid, type Violation } from '../rules/errors.js';
 import { parseFilter } from '../rules/filter.js';
 import { newSigningKeyPair } from '../rules/secrets.js';
 import { judgeUrl } from '../rules/url-policy.js';
-import { redactedFieldsOf, type Credentials, type Endpoint, type Stored } from '../store/endpoints.js';
+import { redactedFieldsOf, type Credentials, type Endpoint, type Stored } from '../store/endpoint-row.js';
 
 /** What a customer chooses about an endpoint. */
 export type EndpointSettings = Stored<WebhookOptions>;

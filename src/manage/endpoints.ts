@@ -1,12 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Uses } from '../context.js';
+import type { Values } from '../contract/option-values.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { retire } from '../rules/rotation.js';
 import { isValidSecret, newSecret } from '../rules/secrets.js';
 import type { Lane } from '../store/delivery-row.js';
-import { disabledReasonOf, MAX_ACTIVE_ENDPOINTS, type Endpoint } from '../store/endpoints.js';
+import { disabledReasonOf, laneAt, type Endpoint } from '../store/endpoint-row.js';
+import { MAX_ACTIVE_ENDPOINTS } from '../store/endpoints.js';
 import { OPERATOR_ORG } from '../store/orgs.js';
 import type { Transaction } from '../store/queries.js';
-import type { Change } from './change.js';
+import { record } from './audit.js';
+import type { Authored, Change } from './change.js';
 import {
   checkSettings,
   plainSettings,
@@ -15,8 +19,9 @@ import {
   type EndpointSettings,
   type SettingsUpdate,
 } from './endpoint-settings.js';
-import { findManagingKey } from './keys.js';
+import { bindingTo, findManagingKey, mayHoldIn } from './keys.js';
 import { lockOrg } from './orgs.js';
+import { snapshotOfEndpoint } from './snapshots.js';
 
 export async function findEndpoint(
   { store }: Uses<'store'>,
@@ -47,9 +52,9 @@ async function activate(
   session: Transaction,
 ) {
   const { store, clock } = context;
-  await lockOrg(context, orgId, session);
+  const org = await lockOrg(context, orgId, session);
   const key = await findManagingKey(context, keyId, session);
-  if (orgId === OPERATOR_ORG && key.orgId !== OPERATOR_ORG) {
+  if (!mayHoldIn(key, orgId)) {
     const reason = 'so that revoking another key cannot silence them';
     throw new Refusal(
       'forbidden',
@@ -63,16 +68,17 @@ async function activate(
     const limit = `An org holds at most ${MAX_ACTIVE_ENDPOINTS} active endpoints`;
     throw new Refusal('limit_reached', `${limit}; disable or delete one first`);
   }
-  const binding = { keyId, keyExpiresAt: key.expiresAt, keyLapses: key.lapses, keyLapse: undefined };
-  return { status: 'active', disabledReason: undefined, disabledAt: undefined, ...binding } as const;
+  const enabled = { status: 'active', disabledReason: undefined, disabledAt: undefined } as const;
+  return { ...enabled, ...bindingTo(key), orgPause: org.pause };
 }
 
 export async function registerEndpoint(
   context: Uses<'store' | 'policy' | 'clock' | 'newId'>,
   { orgId, keyId, secret = newSecret() }: { orgId: string; keyId: string; secret?: string },
   settings: EndpointSettings,
-  session: Transaction,
+  authored: Authored,
 ): Promise<{ endpoint: Endpoint; secret: string }> {
+  const { session } = authored;
   const { store, clock, newId } = context;
   checkSettings(context, settings);
   if (!isValidSecret(secret))
@@ -82,20 +88,32 @@ export async function registerEndpoint(
   const fields = { _id: newId('wh', createdAt), orgId, ...plainSettings(settings), createdAt };
   const sealed = sealSettings(context, fields, { secret, retiring: [], headers: {} }, settings);
   const binding = await activate(context, { orgId, endpointId: fields._id }, keyId, session);
-  const endpoint = { ...fields, ...sealed, ...binding };
-  await store.endpoints.insert(endpoint, session);
+  const endpoint = await store.endpoints.insert({ ...fields, ...sealed, ...binding }, session);
+  const after = snapshotOfEndpoint(endpoint, createdAt);
+  await record(context, authored, { action: 'webhook.create', orgId, resourceId: endpoint._id, after });
   return { endpoint, secret };
 }
 
-async function save(
-  { store, clock }: Uses<'store' | 'clock'>,
+interface Edit {
+  verb: string;
+  fields: Partial<Endpoint>;
+  changedInSecret?: string[];
+}
+
+/** Every change that a caller makes to an existing endpoint ends here, and so none can miss the audit trail. */
+export async function saveEndpoint(
+  context: Uses<'store' | 'clock' | 'newId'>,
   endpoint: Endpoint,
-  fields: Partial<Endpoint>,
-  session: Transaction,
-) {
-  const change = { ...fields, updatedAt: clock.now() };
-  await store.endpoints.updateAll([endpoint], change, session);
-  return { ...endpoint, ...change };
+  { verb, fields, changedInSecret }: Edit,
+  authored: Authored,
+): Promise<Endpoint> {
+  const updatedAt = context.clock.now();
+  await context.store.endpoints.updateAll([endpoint], { ...fields, updatedAt }, authored.session);
+  const saved = { ...endpoint, ...fields, updatedAt };
+  const [before, after] = [endpoint, saved].map((each) => snapshotOfEndpoint(each, updatedAt));
+  const subject = { orgId: endpoint.orgId, resourceId: endpoint._id };
+  await record(context, authored, { action: `webhook.${verb}`, ...subject, before, after, changedInSecret });
+  return saved;
 }
 
 /** Forgets past failures. An alarm stays, so that the operator hears of the first success. */
@@ -105,14 +123,15 @@ function freshHealth({ health, disabledReason }: Endpoint): Endpoint['health'] {
 }
 
 export async function updateEndpoint(
-  context: Uses<'store' | 'waker' | 'policy' | 'clock'>,
+  context: Uses<'store' | 'waker' | 'policy' | 'clock' | 'newId'>,
   lane: Lane,
   update: SettingsUpdate,
-  { session, afterCommit }: Change,
+  change: Change,
 ): Promise<Endpoint> {
+  const { endpoints } = context.store;
   checkSettings(context, update.settings);
-  const endpoint = await findEndpoint(context, lane, session);
-  const stored = context.store.endpoints.credentialsOf(endpoint);
+  const endpoint = await findEndpoint(context, lane, change.session);
+  const stored = endpoints.credentialsOf(endpoint);
   refuseCarryingCredentials(endpoint, stored, update);
   const plain = plainSettings(update.settings);
   const fields = {
@@ -121,50 +140,65 @@ export async function updateEndpoint(
     ...(plain.url !== undefined && plain.url !== endpoint.url && { health: freshHealth(endpoint) }),
   };
   // Deliveries that the old settings held back may go now.
-  afterCommit(() => context.waker.wakeLane(lane));
-  return save(context, endpoint, fields, session);
+  change.afterCommit(() => context.waker.wakeLane(lane));
+  const [before, after] = [endpoint, { ...endpoint, ...fields }].map((each): Values => ({
+    url: each.url,
+    ...endpoints.credentialsOf(each),
+  }));
+  const changedInSecret = Object.keys(update.settings).filter(
+    (name) => !isDeepStrictEqual(before?.[name], after?.[name]),
+  );
+  return saveEndpoint(context, endpoint, { verb: 'update', fields, changedInSecret }, change);
 }
 
 export async function deleteEndpoint(
-  { store, waker }: Uses<'store' | 'waker'>,
+  context: Uses<'store' | 'waker' | 'clock' | 'newId'>,
   lane: Lane,
-  { session, afterCommit }: Change,
+  change: Change,
 ) {
-  if (!(await store.endpoints.remove(lane.orgId, lane.endpointId, session))) throw notFound('webhook');
-  await store.keptAnswers.drop({ resourceId: lane.endpointId }, session);
-  // Its job ends the deliveries that are waiting.
-  afterCommit(() => waker.wakeLane(lane));
+  const { store, waker, clock } = context;
+  const { orgId, endpointId } = lane;
+  const before = snapshotOfEndpoint(await findEndpoint(context, lane, change.session), clock.now());
+  await store.endpoints.remove(endpointId, change.session);
+  await store.keptAnswers.dropAbout([endpointId], change.session);
+  await record(context, change, { action: 'webhook.delete', orgId, resourceId: endpointId, before });
+  // Its next turn ends the deliveries that are waiting.
+  change.afterCommit(() => waker.wakeLane(lane));
 }
 
 export async function enableEndpoint(
-  context: Uses<'store' | 'clock'>,
-  lane: Lane,
+  context: Uses<'store' | 'clock' | 'newId'>,
+  endpoint: Endpoint,
   keyId: string,
-  session: Transaction,
+  authored: Authored,
 ) {
-  const endpoint = await findEndpoint(context, lane, session);
   const fields = {
-    ...(await activate(context, lane, keyId, session)),
+    ...(await activate(context, laneAt(endpoint), keyId, authored.session)),
     ...(endpoint.status === 'disabled' && { health: freshHealth(endpoint) }),
   };
-  return save(context, endpoint, fields, session);
+  return saveEndpoint(context, endpoint, { verb: 'enable', fields }, authored);
 }
 
-export async function disableEndpoint(context: Uses<'store' | 'clock'>, lane: Lane, session: Transaction) {
-  const endpoint = await findEndpoint(context, lane, session);
+export async function disableEndpoint(
+  context: Uses<'store' | 'clock' | 'newId'>,
+  lane: Lane,
+  authored: Authored,
+) {
+  const endpoint = await findEndpoint(context, lane, authored.session);
   const now = context.clock.now();
   if (disabledReasonOf(endpoint, now)) return endpoint;
-  return save(context, endpoint, { status: 'disabled', disabledReason: 'manual', disabledAt: now }, session);
+  const fields = { status: 'disabled', disabledReason: 'manual', disabledAt: now } as const;
+  return saveEndpoint(context, endpoint, { verb: 'disable', fields }, authored);
 }
 
 export async function rotateSecret(
-  context: Uses<'store' | 'policy' | 'clock'>,
+  context: Uses<'store' | 'policy' | 'clock' | 'newId'>,
   lane: Lane,
   overlapMs: number,
-  session: Transaction,
+  authored: Authored,
 ) {
   const { store, clock } = context;
-  const current = await findEndpoint(context, lane, session);
+  const current = await findEndpoint(context, lane, authored.session);
   const stored = store.endpoints.credentialsOf(current);
   const secret = newSecret();
   const retiring = retire(stored.secret, stored.retiring, overlapMs, clock.now());
@@ -172,6 +206,7 @@ export async function rotateSecret(
     ...sealSettings(context, current, { ...stored, secret, retiring }),
     previousSecretExpiresAt: retiring[0] && new Date(Math.max(...retiring.map(({ endsAt }) => endsAt))),
   };
-  await store.keptAnswers.drop({ resourceId: current._id, hasSecret: true }, session);
-  return { endpoint: await save(context, current, fields, session), secret };
+  await store.keptAnswers.dropWithSecretOf(current._id, authored.session);
+  const edit = { verb: 'rotate_secret', fields, changedInSecret: ['secret'] };
+  return { endpoint: await saveEndpoint(context, current, edit, authored), secret };
 }

@@ -1,33 +1,45 @@
 import type { Uses } from '../context.js';
-import { disableSomeOfKey } from '../upkeep/lapsed-keys.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
-import { hashToken, isLive, KEY_PREFIX, newToken, type Scope } from '../rules/tokens.js';
-import type { Key, Lapse } from '../store/keys.js';
+import { after } from '../rules/time.js';
+import { hashToken, isLive, KEY_PREFIX, newToken } from '../rules/tokens.js';
+import type { Key } from '../store/keys.js';
+import { OPERATOR_ORG } from '../store/orgs.js';
 import type { Transaction } from '../store/queries.js';
-import type { Change } from './change.js';
+import { record } from './audit.js';
+import type { Authored } from './change.js';
 import { lockOrg } from './orgs.js';
+import { snapshotOfKey } from './snapshots.js';
 
 export type KeyRequest = Pick<Key, 'orgId' | 'name' | 'scopes' | 'expiresAt'>;
 
-export interface KeyChange {
-  key: Key;
-  disabledEndpointIds: string[];
-}
+const MAX_LIVE_TOKENS = 5;
 
 export async function createKey(
   context: Uses<'store' | 'clock' | 'newId'>,
   request: KeyRequest,
-  session: Transaction,
+  authored: Authored,
 ) {
   const { store, clock, newId } = context;
+  const { orgId, expiresAt } = request;
   const createdAt = clock.now();
-  if (request.expiresAt && request.expiresAt <= createdAt)
-    throw invalid('expires_at', 'must be in the future');
-  if (request.orgId !== undefined) await lockOrg(context, request.orgId, session);
+  if (expiresAt && expiresAt <= createdAt) throw invalid('expires_at', 'must be in the future');
+  if (orgId !== undefined) await lockOrg(context, orgId, authored.session);
   const token = newToken(KEY_PREFIX);
   const key: Key = { _id: newId('key', createdAt), ...request, tokenHash: hashToken(token), createdAt };
-  await store.keys.insert(key, session);
+  await store.keys.insert(key, authored.session);
+  await record(context, authored, {
+    action: 'key.create',
+    orgId,
+    resourceId: key._id,
+    after: snapshotOfKey(key),
+  });
   return { key, token };
+}
+
+export async function findKey({ store }: Uses<'store'>, id: string, session: Transaction): Promise<Key> {
+  const key = await store.keys.get(id, session);
+  if (!key) throw notFound('key');
+  return key;
 }
 
 /** Reads a key that may manage endpoints. It takes no lock, so one service key can serve many orgs at once. */
@@ -44,51 +56,64 @@ export async function findManagingKey(
   return key;
 }
 
-const holdsEndpoints = (key: Key) => !key.revokedAt && key.scopes.includes('webhook:manage');
+/** Reads the key that a request's field names to hold the endpoints of some orgs. An undefined org stands for all. */
+export async function findNamedHolder(
+  { store, clock }: Uses<'store' | 'clock'>,
+  { id, field, orgIds }: { id: string; field: string; orgIds: (string | undefined)[] },
+  session: Transaction,
+): Promise<Key> {
+  const key = await store.keys.get(id, session);
+  if (!key) throw invalid(field, 'is not the id of a key');
+  if (!isLive(key, clock.now())) throw invalid(field, 'names a key that has been revoked or has expired');
+  if (!key.scopes.includes('webhook:manage'))
+    throw invalid(field, 'names a key without the scope webhook:manage');
+  if (!orgIds.every((orgId) => mayHoldIn(key, orgId)))
+    throw invalid(field, 'names a key that does not cover the org of every endpoint');
+  return key;
+}
 
-/**
- * A lapse is one small write, however many endpoints the key has. Every read of an endpoint takes it into account
- * from then on, until the upkeep has stored each of them as disabled.
- */
-async function changeKey(
-  context: Uses<'store' | 'waker' | 'clock' | 'newId'>,
+/** Only its own keys hold the operator's endpoints, so that revoking another key cannot silence them. */
+export function mayHoldIn(key: Key, orgId: string | undefined): boolean {
+  return key.orgId === undefined ? orgId !== OPERATOR_ORG : key.orgId === orgId;
+}
+
+/** What an endpoint stores of the key that it is bound to. */
+export function bindingTo({ _id, expiresAt, lapses }: Key) {
+  return { keyId: _id, keyExpiresAt: expiresAt, keyLapses: lapses, keyLapse: undefined };
+}
+
+/** Gives a key a new token. With no overlap, as after a leak, its earlier tokens and its portal links end at once. */
+export async function rollKey(
+  context: Uses<'store' | 'clock' | 'newId'>,
   id: string,
-  fieldsOf: (key: Key) => Partial<Pick<Key, 'scopes' | 'revokedAt'>>,
-  { session, afterCommit }: Change,
-): Promise<KeyChange> {
-  const { store, clock, waker } = context;
-  const current = await store.keys.get(id, session);
-  if (!current) throw notFound('key');
-  const fields = fieldsOf(current);
-  const key = { ...current, ...fields };
-  await store.keys.update(id, fields, session);
-  if (key.revokedAt && !current.revokedAt) await store.keptAnswers.drop({ resourceId: id }, session);
-  if (holdsEndpoints(key) || !holdsEndpoints(current)) return { key, disabledEndpointIds: [] };
+  overlapMs: number,
+  authored: Authored,
+) {
+  const { store, clock } = context;
+  const now = clock.now();
+  const current = await findKey(context, id, authored.session);
+  if (!isLive(current, now)) throw new Refusal('wrong_state', 'The key has been revoked or has expired');
+  const replaced = { hash: current.tokenHash, endsAt: after(now, overlapMs) };
+  const earlierTokens = [replaced, ...(current.earlierTokens ?? [])].filter(
+    ({ endsAt }) => overlapMs > 0 && endsAt > now,
+  );
+  if (earlierTokens.length >= MAX_LIVE_TOKENS) {
+    const limit = `A key has at most ${MAX_LIVE_TOKENS} tokens that work`;
+    throw new Refusal('limit_reached', `${limit}; wait for an overlap to end, or roll with none`);
+  }
 
-  if (key.orgId !== undefined) await lockOrg(context, key.orgId, session);
-  const lapse: Lapse = { reason: key.revokedAt ? 'key_revoked' : 'key_scope_removed', at: clock.now() };
-  const lapsing = { lapse, lapses: (current.lapses ?? 0) + 1 };
-  await store.keys.update(id, lapsing, session);
-  afterCommit(async () => {
-    if (await disableSomeOfKey(context, { ...key, ...lapsing }))
-      await waker.wake('upkeep', { chore: 'lapsedKeys' });
+  const token = newToken(KEY_PREFIX);
+  const resets = overlapMs === 0 ? (current.resets ?? 0) + 1 : current.resets;
+  const fields = { tokenHash: hashToken(token), earlierTokens, resets };
+  await store.keys.update(id, fields, authored.session);
+  await store.keptAnswers.dropWithSecretOf(id, authored.session);
+  await record(context, authored, {
+    action: 'key.roll',
+    orgId: current.orgId,
+    resourceId: id,
+    before: snapshotOfKey(current),
+    after: { ...snapshotOfKey(current), previousTokenExpiresAt: replaced.endsAt },
+    changedInSecret: ['token'],
   });
-  return { key, disabledEndpointIds: await store.endpoints.idsBoundTo(current, session) };
-}
-
-export function setScopes(
-  context: Uses<'store' | 'waker' | 'clock' | 'newId'>,
-  id: string,
-  scopes: Scope[],
-  change: Change,
-): Promise<KeyChange> {
-  return changeKey(context, id, () => ({ scopes }), change);
-}
-
-export function revokeKey(
-  context: Uses<'store' | 'waker' | 'clock' | 'newId'>,
-  id: string,
-  change: Change,
-): Promise<KeyChange> {
-  return changeKey(context, id, (key) => ({ revokedAt: key.revokedAt ?? context.clock.now() }), change);
+  return { key: { ...current, ...fields }, token };
 }

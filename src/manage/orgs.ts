@@ -5,7 +5,8 @@ import { storedOrgId } from '../rules/org-ids.js';
 import { isDuplicateKey } from '../store/errors.js';
 import { OPERATOR_ORG, type Org } from '../store/orgs.js';
 import type { Transaction } from '../store/queries.js';
-import type { Change } from './change.js';
+import { record } from './audit.js';
+import type { Authored, Change } from './change.js';
 
 export async function findOrg({ store }: Uses<'store'>, publicId: string): Promise<Org> {
   const org = await store.orgs.withPublicId(publicId);
@@ -14,38 +15,50 @@ export async function findOrg({ store }: Uses<'store'>, publicId: string): Promi
 }
 
 /** Holds off the org's deletion, and every other change to its keys and endpoints, until the transaction ends. */
-export async function lockOrg({ store }: Uses<'store'>, orgId: string, session: Transaction): Promise<void> {
-  if (!(await store.orgs.lock(orgId, session))) throw notFound('org');
+export async function lockOrg({ store }: Uses<'store'>, orgId: string, session: Transaction): Promise<Org> {
+  const org = await store.orgs.lock(orgId, session);
+  if (!org) throw notFound('org');
+  return org;
 }
 
 export async function createOrg(
-  { store, clock, newId }: Uses<'store' | 'clock' | 'newId'>,
+  context: Uses<'store' | 'clock' | 'newId'>,
   chosen: { id?: string; name?: string },
-  session: Transaction,
+  authored: Authored,
 ): Promise<Org> {
+  const { store, clock, newId } = context;
   const createdAt = clock.now();
   const position = newId('org', createdAt);
   const publicId = chosen.id ?? position;
   const _id = chosen.id === undefined ? position : storedOrgId(publicId, position);
   const org = { _id, publicId, name: chosen.name ?? publicId, position, createdAt };
-  await store.orgs.insert(org, session).catch((error: unknown) => {
+  await store.orgs.insert(org, authored.session).catch((error: unknown) => {
     throw isDuplicateKey(error) ? new Refusal('already_exists', 'An org with this id exists') : error;
+  });
+  await record(context, authored, {
+    action: 'org.create',
+    orgId: _id,
+    resourceId: publicId,
+    after: { name: org.name },
   });
   return org;
 }
 
 /** The org is out of reach at once. The history of a large one takes the upkeep a while longer to remove. */
 export async function deleteOrg(
-  context: Uses<'store' | 'clock' | 'waker'>,
+  context: Uses<'store' | 'clock' | 'waker' | 'newId'>,
   publicId: string,
-  { session, afterCommit }: Change,
+  change: Change,
 ) {
+  const { session, afterCommit } = change;
   const { store, clock, waker } = context;
   if (publicId === OPERATOR_ORG)
     throw new Refusal('forbidden', `The org "${OPERATOR_ORG}" is reserved for the operator`);
   const { _id } = await findOrg(context, publicId);
   if (!(await store.orgs.remove(_id, session))) throw notFound('org');
   await store.purges.begin({ _id, deletedAt: clock.now() }, session);
+  // This entry belongs to no org, and so outlives the others.
+  await record(context, change, { action: 'org.delete', resourceId: publicId });
   afterCommit(async () => {
     if (await purgeSome(context, [_id])) await waker.wake('upkeep', { chore: 'purge' });
   });

@@ -1,27 +1,27 @@
 import type { Uses } from '../context.js';
 import { after } from '../rules/time.js';
 import { hashToken, LINK_PREFIX, newToken } from '../rules/tokens.js';
-import type { Transaction } from '../store/queries.js';
+import type { PortalLink } from '../store/portal-links.js';
+import { record } from './audit.js';
+import type { Authored } from './change.js';
 import { findManagingKey } from './keys.js';
 import { lockOrg } from './orgs.js';
 
-export interface LinkRequest {
-  orgId: string;
-  keyId: string;
-  readOnly: boolean;
-  ttlMs: number;
-}
+export type LinkRequest = Omit<PortalLink, '_id' | 'expiresAt'> & { ttlMs: number };
 
 export async function createPortalLink(
-  context: Uses<'store' | 'clock'>,
+  context: Uses<'store' | 'clock' | 'newId'>,
   { ttlMs, ...link }: LinkRequest,
-  session: Transaction,
+  authored: Authored,
 ): Promise<{ token: string; expiresAt: Date }> {
+  const { session } = authored;
   await lockOrg(context, link.orgId, session);
   const key = await findManagingKey(context, link.keyId, session);
   const wanted = after(context.clock.now(), ttlMs);
   const expiresAt = key.expiresAt && key.expiresAt < wanted ? key.expiresAt : wanted;
   const token = newToken(LINK_PREFIX);
   await context.store.portalLinks.insert({ _id: hashToken(token), ...link, expiresAt }, session);
+  const terms = { actor: link.label, readOnly: link.readOnly, expiresAt };
+  await record(context, authored, { action: 'portal_link.create', orgId: link.orgId, after: terms });
   return { token, expiresAt };
 }

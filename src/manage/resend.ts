@@ -1,17 +1,22 @@
 import { retentionCutoff, type Uses } from '../context.js';
-import { invalid, notFound, Refusal } from '../rules/errors.js';
+import { notFound, Refusal } from '../rules/errors.js';
 import { ANSWER_KEPT_MS } from '../rules/idempotency.js';
 import { timeOf } from '../rules/ids.js';
+import { endOfPastRange } from '../rules/past-range.js';
 import { after } from '../rules/time.js';
-import type { Lane } from '../store/delivery-row.js';
+import type { Delivery, Lane } from '../store/delivery-row.js';
 import type { Transaction } from '../store/queries.js';
 import type { Recovery } from '../store/recoveries.js';
+import { record } from './audit.js';
 import type { Change } from './change.js';
 import { findActiveEndpoint } from './endpoints.js';
 import { lockOrg } from './orgs.js';
 
 const REPLAY_LIMIT = 100;
 const MAX_RUNNING_RECOVERIES = 20;
+
+const eventCancelled = () =>
+  new Refusal('event_cancelled', 'The event was cancelled, and is never sent again');
 
 async function restartFailed(context: Uses<'store' | 'clock' | 'policy'>, lane: Lane, session: Transaction) {
   const { store, clock } = context;
@@ -41,6 +46,7 @@ async function restartOne(
   if (!delivery) throw notFound('delivery of this event to this endpoint');
   if (timeOf(eventId) < retentionCutoff(context))
     throw new Refusal('not_found', 'The event is past retention');
+  if ((await store.events.sendable([{ _id: eventId, orgId: lane.orgId }])).size === 0) throw eventCancelled();
   return {
     replayed: await store.deliveries.restart([delivery], ['failed', 'delivered'], clock.now(), session),
     hasMore: false,
@@ -48,29 +54,63 @@ async function restartOne(
 }
 
 export async function replay(
-  context: Uses<'store' | 'clock' | 'policy' | 'waker'>,
+  context: Uses<'store' | 'clock' | 'policy' | 'waker' | 'newId'>,
   lane: Lane,
   eventId: string | undefined,
-  { session, afterCommit }: Change,
+  change: Change,
 ) {
+  const { session, afterCommit } = change;
   await findActiveEndpoint(context, lane, session);
   const result = await (eventId === undefined
     ? restartFailed(context, lane, session)
     : restartOne(context, lane, eventId, session));
   if (result.replayed > 0) afterCommit(() => context.waker.wakeLane(lane));
+  const after = { eventId, replayed: result.replayed };
+  await record(context, change, {
+    action: 'webhook.replay',
+    orgId: lane.orgId,
+    resourceId: lane.endpointId,
+    after,
+  });
   return result;
+}
+
+/** A delivery whose attempt is due or under way already is left as it is. */
+export async function retryDelivery(
+  context: Uses<'store' | 'clock' | 'waker' | 'newId'>,
+  { orgId, id }: { orgId: string; id: string },
+  change: Change,
+): Promise<Delivery> {
+  const { store, clock, waker } = context;
+  const delivery = await store.deliveries.get(orgId, id, change.session);
+  if (!delivery) throw notFound('delivery');
+  if (delivery.status === 'cancelled' || delivery.open?.cancelled) throw eventCancelled();
+  if (delivery.status !== 'pending')
+    throw new Refusal(
+      'wrong_state',
+      `The delivery has ended (${delivery.status}); replay it to send it again`,
+    );
+  await findActiveEndpoint(context, delivery, change.session);
+
+  const now = clock.now();
+  const isHurried = (await store.deliveries.hurry([delivery], now, change.session)) > 0;
+  const before = { nextAttemptAt: delivery.nextAttemptAt };
+  const after = isHurried ? { nextAttemptAt: now } : before;
+  await record(context, change, { action: 'delivery.retry', orgId, resourceId: id, before, after });
+  change.afterCommit(() => waker.wakeLane(delivery));
+  return { ...delivery, ...after };
 }
 
 export async function startRecovery(
   context: Uses<'store' | 'clock' | 'newId' | 'waker'>,
   lane: Lane,
   { since, until, includeMissed }: { since: Date; until?: Date; includeMissed: boolean },
-  { session, afterCommit }: Change,
+  change: Change,
 ): Promise<Recovery> {
+  const { session, afterCommit } = change;
   const { store, clock, newId, waker } = context;
   const createdAt = clock.now();
-  if (until && until <= since) throw invalid('until', 'must be after since');
-  if (since > createdAt) throw invalid('since', 'must be in the past');
+  const range = { since, until: endOfPastRange({ since, until }, createdAt) };
   await lockOrg(context, lane.orgId, session);
   await findActiveEndpoint(context, lane, session);
   if ((await store.recoveries.running(lane.orgId, session)).length >= MAX_RUNNING_RECOVERIES) {
@@ -81,8 +121,7 @@ export async function startRecovery(
     _id: newId('rcv', createdAt),
     ...lane,
     status: 'running',
-    since,
-    until: until && until <= createdAt ? until : after(createdAt, 1),
+    ...range,
     includeMissed,
     scanned: 0,
     replayed: 0,
@@ -90,6 +129,12 @@ export async function startRecovery(
     createdAt,
   };
   await store.recoveries.insert(recovery, session);
+  const subject = { orgId: lane.orgId, resourceId: lane.endpointId };
+  await record(context, change, {
+    action: 'webhook.recover',
+    ...subject,
+    after: { ...range, includeMissed },
+  });
   afterCommit(() => waker.wake('recover', { orgId: lane.orgId, id: recovery._id }));
   return recovery;
 }

@@ -1,18 +1,20 @@
 import type { Uses } from '../context.js';
 import { SCOPES } from '../rules/tokens.js';
+import { applyChange } from './change.js';
 import { createKey } from './keys.js';
 import { createOrg } from './orgs.js';
 
 /** On a database's first start, makes the org `default` and returns the token of a key with every scope. */
-export function createFirstKey(context: Uses<'store' | 'clock' | 'newId'>): Promise<string | undefined> {
-  const { store } = context;
-  return store.transaction(async (session) => {
-    if (!(await store.meta.claimWelcome(session))) return undefined;
-    const org = await createOrg(context, { id: 'default', name: 'Default' }, session);
+export function createFirstKey(
+  context: Uses<'store' | 'clock' | 'newId' | 'log'>,
+): Promise<string | undefined> {
+  return applyChange(context, { kind: 'admin' }, async (change) => {
+    if (!(await context.store.meta.claimWelcome(change.session))) return undefined;
+    const org = await createOrg(context, { id: 'default', name: 'Default' }, change);
     const { token } = await createKey(
       context,
       { orgId: org._id, name: 'First key', scopes: [...SCOPES] },
-      session,
+      change,
     );
     return token;
   });

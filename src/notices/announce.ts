@@ -12,18 +12,11 @@ import { wantsEvent } from '../intake/subscriptions.js';
 
 const BATCH = 200;
 
-function aboutEndpoint({
-  _id,
-  orgId,
-  endpointId,
-  url,
-  contactEmail,
-  disabledReason,
-  createdAt,
-}: Notice): Emit {
+function aboutEndpoint(notice: Notice): Emit {
+  const { _id, orgId, endpointId, url, contactEmail, disabledReason, isFailing, createdAt } = notice;
   return {
     orgId: OPERATOR_ORG,
-    type: disabledReason ? 'hookline.endpoint.disabled' : 'hookline.endpoint.recovered',
+    type: `hookline.endpoint.${disabledReason ? 'disabled' : isFailing ? 'failing' : 'recovered'}`,
     dataJson: JSON.stringify({
       orgId: publicOrgId(orgId),
       webhookId: endpointId,
@@ -74,7 +67,15 @@ async function eventsFor(
   ];
 }
 
-/** Raises the operator's events. Their idempotency keys make a crash before the clean-up harmless. */
+/** Stores events for the operator. Their idempotency keys make a crash before the caller's clean-up harmless. */
+export async function raise(intake: Intake, emits: Emit[]): Promise<void> {
+  for (const result of await intake.accept(emits)) {
+    const raisedBefore = result instanceof Refusal && result.code === 'idempotency_conflict';
+    if (result instanceof Error && !raisedBefore) throw result;
+  }
+}
+
+/** Tells the operator of endpoints and of failed deliveries. True if there may be more. */
 export async function announce(context: Uses<'store' | 'clock'>, intake: Intake): Promise<boolean> {
   const { store } = context;
   const [notices, failed] = await Promise.all([
@@ -82,10 +83,7 @@ export async function announce(context: Uses<'store' | 'clock'>, intake: Intake)
     store.deliveries.unannounced(BATCH),
   ]);
   if (notices.length + failed.length === 0) return false;
-  for (const result of await intake.accept(await eventsFor(context, notices, failed))) {
-    const raisedBefore = result instanceof Refusal && result.code === 'idempotency_conflict';
-    if (result instanceof Error && !raisedBefore) throw result;
-  }
+  await raise(intake, await eventsFor(context, notices, failed));
   await store.notices.remove(notices.map((notice) => notice._id));
   await store.deliveries.markAnnounced(failed);
   return notices.length === BATCH || failed.length === BATCH;

@@ -1,7 +1,7 @@
 import type { MailFailure, MailProblem } from '../egress/mail-problem.js';
 import type { Mail, SendMail } from '../egress/mailer.js';
 import { after, HOUR, MINUTE, SECOND } from '../rules/time.js';
-import type { DisabledReason, Endpoint } from '../store/endpoints.js';
+import type { DisabledReason, Endpoint } from '../store/endpoint-row.js';
 import type { Notice } from '../store/notices.js';
 import type { Uses } from '../context.js';
 
@@ -74,9 +74,13 @@ async function postpone(
   return after(now, failure.affectsAllMail ? Math.min(waitMs, maxRestMs) : 0);
 }
 
-function logFailure({ log }: Uses<'log'>, webhookId: string, { problem, error }: MailFailure): void {
+function logFailure(
+  { log }: Uses<'log'>,
+  { orgId, endpointId }: Notice,
+  { problem, error }: MailFailure,
+): void {
   const level = problem === 'recipient' || problem === 'unavailable' ? 'warn' : 'error';
-  log[level]({ err: error, problem, webhookId }, problemMessages[problem]);
+  log[level]({ err: error, problem, orgId, webhookId: endpointId }, problemMessages[problem]);
 }
 
 /** The mail job: sends one notice that is due. Returns when to run next. */
@@ -91,7 +95,7 @@ export async function mailNextNotice(
   const mail = currentMail(notice, await store.endpoints.get(notice.orgId, notice.endpointId));
   const failure = mail && (await sendMail(mail));
   metrics.mails.inc({ result: mail ? (failure?.problem ?? 'sent') : 'stale' });
-  if (failure) logFailure(context, notice.endpointId, failure);
+  if (failure) logFailure(context, notice, failure);
   if (failure && failure.problem !== 'recipient') return postpone(context, notice, failure);
   await store.notices.remove([notice._id]);
   return clock.now();

@@ -6,6 +6,7 @@ export type DeliveryStatus = 'pending' | 'delivered' | 'failed';
 
 export const ENDPOINT_DISABLED = 'The endpoint was disabled';
 export const ENDPOINT_DELETED = 'The endpoint was deleted';
+export const EVENT_CANCELLED = 'The event was cancelled';
 export const EVENT_EXPIRED = 'The event is past retention';
 export const ATTEMPT_INTERRUPTED = 'The attempt was interrupted before it reported back';
 export const ATTEMPT_UNREPORTED = 'The attempt did not report back within 5 minutes';
@@ -15,8 +16,6 @@ const MAX_ERROR_LENGTH = 200;
 /** How an attempt ended. */
 export type Ending =
   | Outcome
-  /** It was counted, and then something forbade its request to leave. */
-  | { kind: 'withheld'; error: string }
   /** Its process is gone. */
   | { kind: 'interrupted' }
   /** Nothing was heard of it for too long. */
@@ -27,9 +26,9 @@ export type NextState =
   | { status: 'failed'; statusCode?: number; lastError: string }
   | { status: 'pending'; statusCode?: number; lastError: string; nextAttemptAt: Date };
 
-/** Whether the operator hears of a delivery that ends so. One that ends with its endpoint would only add noise. */
+/** Whether the operator hears of a delivery that ends so. One that ends with its endpoint or event would be noise. */
 export function isNewsworthy(lastError: string): boolean {
-  return lastError !== ENDPOINT_DISABLED && lastError !== ENDPOINT_DELETED;
+  return ![ENDPOINT_DISABLED, ENDPOINT_DELETED, EVENT_CANCELLED].includes(lastError);
 }
 
 function describe(statusCode: number): string {
@@ -64,8 +63,6 @@ export function afterAttempt(
       return retryOrFail(ending.error, ending.wasStale && number === 1 ? 0 : usualWait);
     case 'localFault':
       return retryOrFail(ending.error, usualWait);
-    case 'withheld':
-      return retryOrFail(ending.error, 0);
     case 'interrupted':
       return retryOrFail(ATTEMPT_INTERRUPTED, 0);
     case 'unreported':

@@ -22,6 +22,8 @@ const SLOW_DOWN_CODES = new Set([429, 502, 504]);
 export interface Health {
   /** The first failure since the last success or long gap. */
   failingSince?: Date;
+  /** The time that the endpoint had spent paused by `failingSince`. What it spends paused later is not failing. */
+  pausedMs?: number;
   /** The latest failure, to within a quarter of an hour. */
   failedAt?: Date;
   /** Failures in a row, counted up to the breaker's threshold. */
@@ -37,12 +39,15 @@ export interface Observation {
   at: Date;
   /** It was the last attempt of its series. */
   wasLast: boolean;
+  /** All the time that the endpoint has spent paused so far. */
+  pausedMs?: number;
 }
 
 export interface HealthVerdict {
   health: Health | undefined;
   disable?: 'gone' | 'failing';
   recovered: boolean;
+  breakerOpened: boolean;
 }
 
 /** Whether an ending is the receiver's doing, and so says something about its health. */
@@ -54,14 +59,19 @@ function afterSuccess({ throttle }: Health = {}): Health | undefined {
   return throttle && throttle + 1 < DEFAULT_CONCURRENCY ? { throttle: throttle + 1 } : undefined;
 }
 
-function failingTimes({ failingSince, failedAt = failingSince }: Health = {}, at: Date): Health {
-  if (!failedAt || after(failedAt, LONGEST_GAP) < at) return { failingSince: at, failedAt: at };
+function failingTimes(
+  { failingSince, failedAt = failingSince }: Health = {},
+  { at, pausedMs }: Observation,
+): Health {
+  if (!failedAt || after(failedAt, LONGEST_GAP) < at)
+    return { failingSince: at, failedAt: at, ...(pausedMs && { pausedMs }) };
   return { failingSince, failedAt: after(failedAt, NOTE_FAILURE_EVERY) <= at ? at : failedAt };
 }
 
-function afterFailure(health: Health | undefined, { outcome, at, wasLast }: Observation): Health {
+function afterFailure(health: Health | undefined, observation: Observation): Health {
+  const { outcome, wasLast } = observation;
   const failures = Math.min((health?.failures ?? 0) + 1, BREAKER_THRESHOLD);
-  const next: Health = { ...health, ...failingTimes(health, at), failures };
+  const next: Health = { ...health, ...failingTimes(health, observation), failures };
   if (wasLast || failures === BREAKER_THRESHOLD) next.alarmed = true;
   if (outcome.kind === 'rejected' && SLOW_DOWN_CODES.has(outcome.statusCode)) {
     next.throttle = Math.ceil((health?.throttle ?? DEFAULT_CONCURRENCY / 4) / 2);
@@ -69,24 +79,31 @@ function afterFailure(health: Health | undefined, { outcome, at, wasLast }: Obse
   return next;
 }
 
+function reasonToDisable(
+  health: Health,
+  { outcome, at, pausedMs = 0 }: Observation,
+): HealthVerdict['disable'] {
+  if (outcome.kind === 'rejected' && outcome.statusCode === 410) return 'gone';
+  const pausedMeanwhile = pausedMs - (health.pausedMs ?? 0);
+  return after(health.failingSince ?? at, FAILING_LIMIT + pausedMeanwhile) <= at ? 'failing' : undefined;
+}
+
 /** Folds attempts, oldest first, into an endpoint's health. */
 export function judgeHealth(start: Health | undefined, observations: Observation[]): HealthVerdict {
-  let health = start;
-  let recovered = false;
+  const verdict: HealthVerdict = { health: start, recovered: false, breakerOpened: false };
   for (const observation of observations) {
-    const { outcome, at } = observation;
-    if (outcome.kind === 'delivered') {
-      recovered ||= health?.alarmed === true;
-      health = afterSuccess(health);
+    const { health } = verdict;
+    if (observation.outcome.kind === 'delivered') {
+      verdict.recovered ||= health?.alarmed === true;
+      verdict.health = afterSuccess(health);
       continue;
     }
-    health = afterFailure(health, observation);
-    if (outcome.kind === 'rejected' && outcome.statusCode === 410)
-      return { health, recovered, disable: 'gone' };
-    if (after(health.failingSince ?? at, FAILING_LIMIT) <= at)
-      return { health, recovered, disable: 'failing' };
+    verdict.breakerOpened ||= health?.failures === BREAKER_THRESHOLD - 1;
+    verdict.health = afterFailure(health, observation);
+    const disable = reasonToDisable(verdict.health, observation);
+    if (disable) return { ...verdict, disable };
   }
-  return { health, recovered };
+  return verdict;
 }
 
 interface Limits {

@@ -76,9 +76,10 @@ export function parseFilter(text: string): { filter: Filter } | { violation: Vio
   return parsed;
 }
 
-export function matchesFilter(filter: Filter, data: EventData): boolean {
-  return filter.every(({ segments, conditions }) => {
+/** The first path whose conditions do not hold. Nothing if the data passes the filter. */
+export function failingPath(filter: Filter, data: EventData): string | undefined {
+  return filter.find(({ segments, conditions }) => {
     const value = segments.reduce<EventData | undefined>((parent, segment) => parent?.child(segment), data);
-    return conditions.every((holds) => holds(value));
-  });
+    return !conditions.every((holds) => holds(value));
+  })?.path;
 }

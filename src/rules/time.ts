@@ -19,6 +19,10 @@ export function notBefore(earliest: Date, time: Date): Date {
   return time < earliest ? earliest : time;
 }
 
+export function startOfMinute(time: Date): Date {
+  return before(time, time.getTime() % MINUTE);
+}
+
 export function startOfHour(time: Date): Date {
   return before(time, time.getTime() % HOUR);
 }

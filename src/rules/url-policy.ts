@@ -79,3 +79,8 @@ export function judgeUrl(raw: string, allowedOrigins: ReadonlySet<string>): Verd
   const refusal = textRefusal(raw) ?? characterRefusal('an invisible character', raw, indexOfInvisible(raw));
   return refusal ? { refusal } : judgeStoredUrl(raw, allowedOrigins);
 }
+
+/** A URL as it may be recorded or passed on. Its query may hold a secret. */
+export function withoutQuery(url: string): string {
+  return url.replace(/[?#].*/, '');
+}

@@ -72,10 +72,20 @@ export async function connect(uri: string, overrides: MongoClientOptions = {}): 
   return { client, db: client.db(db.databaseName) };
 }
 
-/** For work that may take hours, such as building an index. */
-export async function withoutTimeLimit<T>(uri: string, work: (db: Db) => Promise<T>): Promise<T> {
+/** For work that may take hours, such as building an index. The signal ends the wait for it. */
+export async function withoutTimeLimit<T>(
+  uri: string,
+  work: (db: Db) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
   const { client, db } = await open(uri, { socketTimeoutMS: 0, writeConcern: DURABLE });
-  return work(db).finally(() => client.close());
+  signal?.addEventListener('abort', () => void client.close());
+  try {
+    signal?.throwIfAborted();
+    return await work(db);
+  } finally {
+    await client.close();
+  }
 }
 
 /** Commits with a majority. `work` runs again after a conflict, so it must have no other effects. */

@@ -4,14 +4,23 @@ import type { DeliveryStatus } from '../rules/delivery-state.js';
 import { matchesEventType } from '../rules/event-types.js';
 import { deliveryId } from '../rules/ids.js';
 import { before, MINUTE } from '../rules/time.js';
-import { SUMMARY, type Delivery, type DeliverySummary, type Lane, type SizedEvent } from './delivery-row.js';
+import {
+  SUMMARY,
+  type Delivery,
+  type DeliverySummary,
+  type Lane,
+  type SizedEvent,
+  type StoredStatus,
+} from './delivery-row.js';
 import { impliedBy, type ImpliedDeliveries } from './implied-deliveries.js';
 import { insertUnlessDuplicate } from './insert-unless-duplicate.js';
 import type { Orgs } from './orgs.js';
 import type { Process } from './processes.js';
 import {
+  byEvents,
   byIds,
   byLanes,
+  existingIds,
   idBounds,
   PRIMARY_KEY,
   typeMatching,
@@ -31,8 +40,15 @@ export interface DeliveryQuery extends PageQuery, TimeRange {
 
 type Ref = Pick<Delivery, '_id' | 'orgId'>;
 
-// Naming every status lets the index merge three sorted runs instead of sorting.
-const anyStatus = { $in: ['pending', 'delivered', 'failed'] } as const;
+// Naming every status lets the index merge sorted runs instead of sorting.
+const STORED_AS: Record<DeliveryStatus | 'any', StoredStatus[]> = {
+  pending: ['pending'],
+  delivered: ['delivered'],
+  failed: ['failed', 'cancelled'],
+  any: ['pending', 'delivered', 'failed', 'cancelled'],
+};
+
+const ATTEMPTS_IN_LIST = 20;
 
 // The purge of a deleted org goes on for twice as long, and so removes any row that is written sooner.
 const LATE_ROW_MS = MINUTE;
@@ -94,8 +110,20 @@ export class Deliveries {
     for await (const deliveries of this.implied.owedBy(process)) await this.insertImplied(deliveries, now);
   }
 
-  async get(orgId: string, id: string): Promise<Delivery | undefined> {
-    return (await this.rows.findOne({ _id: id, orgId })) ?? this.implied.withId(orgId, id);
+  async get(orgId: string, id: string, session?: Transaction): Promise<Delivery | undefined> {
+    return (await this.rows.findOne({ _id: id, orgId }, { session })) ?? this.implied.withId(orgId, id);
+  }
+
+  /** Each with only its latest attempts. */
+  async ofEvent(event: SizedEvent): Promise<Delivery[]> {
+    const options = { projection: { attempts: { $slice: -ATTEMPTS_IN_LIST } }, hint: PRIMARY_KEY };
+    const rows = await this.rows.find(byEvents([event]), options).toArray();
+    return [...new Map([...impliedBy(event), ...rows].map((delivery) => [delivery._id, delivery])).values()];
+  }
+
+  /** The ids of those that have rows. */
+  existing(refs: Ref[], session?: Transaction): Promise<Set<string>> {
+    return existingIds(this.rows, refs, {}, session);
   }
 
   /** The rows alone. */
@@ -116,7 +144,7 @@ export class Deliveries {
     return [...latestOfEach.values()].sort((a, b) => (a._id < b._id ? 1 : -1)).slice(0, limit);
   }
 
-  /** Oldest first. */
+  /** Oldest first, and none of a cancelled event. */
   failed(
     lane: Lane,
     range: TimeRange,
@@ -173,6 +201,14 @@ export class Deliveries {
     return result.modifiedCount;
   }
 
+  /** Makes those whose next attempt is still to come due now. Returns how many. */
+  async hurry(refs: Ref[], now: Date, session: Transaction): Promise<number> {
+    if (refs.length === 0) return 0;
+    const notDue = { ...byIds(refs), nextAttemptAt: { $gt: now } };
+    const update = { $set: { nextAttemptAt: now } };
+    return (await this.rows.updateMany(notDue, update, { hint: PRIMARY_KEY, session })).modifiedCount;
+  }
+
   unannounced(limit: number): Promise<DeliverySummary[]> {
     return this.summaries({ unannounced: true }).hint('unannounced').limit(limit).batchSize(limit).toArray();
   }
@@ -210,7 +246,7 @@ export class Deliveries {
     const _id = { ...idBounds('dlv', query), $eq: eventId && deliveryId(eventId, lane.endpointId) };
     return this.summaries({
       ...lane,
-      status: status ?? anyStatus,
+      status: { $in: STORED_AS[status ?? 'any'] },
       _id,
       eventId,
       eventType: typeMatching(eventType),

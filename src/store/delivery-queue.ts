@@ -1,12 +1,19 @@
 import type { AnyBulkWriteOperation, Collection, Db, Filter, Sort } from 'mongodb';
-import { isNewsworthy } from '../rules/delivery-state.js';
+import { EVENT_CANCELLED, isNewsworthy } from '../rules/delivery-state.js';
 import { groupBy } from '../rules/group-by.js';
 import { deliveryIdFloor } from '../rules/ids.js';
 import { unblocking } from './abandoned-transactions.js';
 import { transact } from './connection.js';
-import { SUMMARY, type Delivery, type DeliverySummary, type Lane, type OpenAttempt } from './delivery-row.js';
+import {
+  endedByCancel,
+  SUMMARY,
+  type Delivery,
+  type DeliverySummary,
+  type Lane,
+  type OpenAttempt,
+} from './delivery-row.js';
 import { OPERATOR_ORG } from './orgs.js';
-import { byIds, byLanes, PRIMARY_KEY } from './queries.js';
+import { byIds, byLanes, PRIMARY_KEY, setOrUnset } from './queries.js';
 import { awaitsResult, resultUpdate, withResult, type AttemptResult } from './result-writes.js';
 
 export type OpenDelivery = DeliverySummary & { open: OpenAttempt };
@@ -79,11 +86,9 @@ export class DeliveryQueue {
   async record(results: AttemptResult[], now: Date): Promise<void> {
     if (results.length === 0) return;
     if (results.length < MIN_ROWS_FOR_TRANSACTION) {
-      await unblocking(
-        this.db.client,
-        this.rows.bulkWrite(results.map((result) => resultUpdate(result, now))),
-      );
-      return;
+      const writes = results.map((result) => resultUpdate(result, now));
+      const { matchedCount } = await unblocking(this.db.client, this.rows.bulkWrite(writes));
+      if (matchedCount === results.length) return;
     }
     // Rows that each change differently cost MongoDB half as much to delete and insert together as to update.
     const byId = groupBy(results, ({ delivery }) => delivery._id);
@@ -101,6 +106,26 @@ export class DeliveryQueue {
       await this.rows.deleteMany(byIds(changed), options);
       await this.rows.insertMany(changed, { session });
     });
+  }
+
+  /** Uncounts attempts whose requests never left. Only the write that began one can, and only once. */
+  async giveBack(deliveries: DeliverySummary[], now: Date): Promise<void> {
+    const writes = deliveries.flatMap(({ _id, orgId, series, attemptCount, open }) => {
+      // A first attempt's row has no claim if it was written from its event.
+      const opening = { 'open.workerId': open?.workerId, 'open.claim': { $in: [open?.claim, null] } };
+      const write = (condition: Filter<Delivery>, fields: Partial<Delivery>) => ({
+        updateOne: {
+          filter: { _id, orgId, series, attemptCount, ...opening, ...condition },
+          update: setOrUnset({ ...fields, attemptCount: attemptCount - 1 }),
+          hint: PRIMARY_KEY,
+        },
+      });
+      return [
+        write({ 'open.cancelled': { $exists: false } }, { open: undefined, nextAttemptAt: now }),
+        write({ 'open.cancelled': true }, endedByCancel(now)),
+      ];
+    });
+    await unblocking(this.db.client, this.rows.bulkWrite(writes));
   }
 
   /** Ends deliveries with no further attempt, unless one has been begun meanwhile. */
@@ -160,7 +185,8 @@ export class DeliveryQueue {
   private async fail(filter: Filter<Delivery>, lastError: string, now: Date): Promise<void> {
     const unlessOperators = { $cond: [{ $eq: ['$orgId', OPERATOR_ORG] }, '$$REMOVE', true] };
     const unannounced = isNewsworthy(lastError) ? unlessOperators : undefined;
-    const change = { status: 'failed', endedAt: now, lastError: { $literal: lastError }, unannounced };
+    const status = lastError === EVENT_CANCELLED ? 'cancelled' : 'failed';
+    const change = { status, endedAt: now, lastError: { $literal: lastError }, unannounced };
     const update = [{ $set: change }, { $unset: 'nextAttemptAt' }];
     await unblocking(this.db.client, this.rows.updateMany(filter, update, { hint: PRIMARY_KEY }));
   }

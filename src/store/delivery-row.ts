@@ -1,4 +1,4 @@
-import type { DeliveryStatus } from '../rules/delivery-state.js';
+import { EVENT_CANCELLED, type DeliveryStatus } from '../rules/delivery-state.js';
 import { deliveryId } from '../rules/ids.js';
 import type { EventSummary } from './events.js';
 
@@ -9,6 +9,8 @@ export interface Attempt {
   durationMs?: number;
   statusCode?: number;
   error?: string;
+  /** Without its query. */
+  url?: string;
 }
 
 /** Who has begun an attempt. */
@@ -17,7 +19,12 @@ export interface OpenAttempt {
   /** Numbers the worker's writes, so that it can find out which attempts one of them began. */
   claim?: number;
   startedAt: Date;
+  /** The event has been cancelled since, so any result but a success ends the delivery. */
+  cancelled?: true;
 }
+
+/** A failed delivery of a cancelled event is stored apart, so that nothing which resends has to read past it. */
+export type StoredStatus = DeliveryStatus | 'cancelled';
 
 /** A pending delivery has either `nextAttemptAt` or `open`; one that has ended has `endedAt`. */
 export interface Delivery {
@@ -28,7 +35,7 @@ export interface Delivery {
   eventType: string;
   /** The size of the event's body, known before the body is loaded. */
   bytes: number;
-  status: DeliveryStatus;
+  status: StoredStatus;
   series: number;
   attemptCount: number;
   nextAttemptAt?: Date;
@@ -85,4 +92,10 @@ export function newDelivery(
 /** The delivery once its next attempt has been counted. */
 export function withAttemptBegun<Row extends DeliverySummary>(delivery: Row, open: OpenAttempt): Row {
   return { ...delivery, attemptCount: delivery.attemptCount + 1, nextAttemptAt: undefined, open };
+}
+
+/** The fields of a pending delivery that ends because its event was cancelled. */
+export function endedByCancel(endedAt: Date) {
+  const cleared = { nextAttemptAt: undefined, open: undefined, unannounced: undefined };
+  return { status: 'cancelled', lastError: EVENT_CANCELLED, endedAt, ...cleared } as const;
 }

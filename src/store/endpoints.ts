@@ -1,113 +1,22 @@
 import type { Collection, Db, Filter, FindOptions } from 'mongodb';
-import { REDACTED, redactedOptions } from '../contract/credentials.js';
-import {
-  webhookOptions,
-  type PlainOptions,
-  type SecretOptions,
-  type WebhookOptions,
-} from '../contract/gen/webhook-options.js';
-import type { Health } from '../rules/endpoint-health.js';
-import type { RetiringSecret } from '../rules/rotation.js';
+import type { Pause } from '../rules/pause.js';
+import { disabledReasonOf, type Credentials, type Endpoint, type SealedCredentials } from './endpoint-row.js';
 import type { Keyring, Sealed } from './keyring.js';
-import type { Key, Keys, Lapse, LapsingKey } from './keys.js';
+import type { Key, Keys, LapsingKey } from './keys.js';
+import { OPERATOR_ORG } from './orgs.js';
 import { idBounds, setOrUnset, type PageQuery, type Transaction } from './queries.js';
+import type { Sending } from './sending.js';
 
-export type DisabledReason =
-  'key_revoked' | 'key_expired' | 'key_scope_removed' | 'manual' | 'gone' | 'failing';
+/** A trouble that an endpoint's own row shows. Each is also the name of the index that holds only such rows. */
+export type StoredTrouble = 'failing' | 'disabled' | 'paused' | 'pausedWithOrg';
 
-/**
- * An option that is empty is not stored, so a new one needs no migration. These are the exceptions: schema version 1
- * stored them even when empty, and so every row has them.
- */
-export function alwaysStoredOptions() {
-  const empty = {
-    url: '',
-    eventTypes: [],
-    description: '',
-    headers: {},
-    thin: false,
-    signatures: [],
-    ordered: false,
-  };
-  return empty satisfies WebhookOptions;
-}
+const SCAN_BATCH = 100;
 
-export type Stored<Options> = Options &
-  Required<Pick<Options, keyof Options & keyof ReturnType<typeof alwaysStoredOptions>>>;
+const boundTo = ({ _id: keyId, lapses }: Key) => ({ keyId, status: 'active', keyLapses: lapses }) as const;
 
-/** Everything about an endpoint that is encrypted at rest, in one box. */
-export interface Credentials extends Stored<SecretOptions> {
-  secret: string;
-  /** The secrets that rotations have replaced, newest first. */
-  retiring: RetiringSecret[];
-  ed25519PrivateKey?: string;
-}
-
-/** Schema version 1 sealed a single `previousSecret`, and a migration has no key with which to change that. */
-type SealedCredentials = Omit<Credentials, 'retiring'> & {
-  retiring?: RetiringSecret[];
-  previousSecret?: string;
-};
-
-export interface Endpoint extends Stored<PlainOptions> {
-  _id: string;
-  orgId: string;
-  publicKey?: string;
-  headerNames: string[];
-  /** The other options that hold a credential, as callers read them, so that a read decrypts nothing. */
-  redacted?: SecretOptions;
-  credentials: Sealed;
-  /** When the last of the retiring secrets stops signing. */
-  previousSecretExpiresAt?: Date;
-  status: 'active' | 'disabled';
-  disabledReason?: DisabledReason;
-  /** Absent where schema version 1, which kept no such time, disabled it. */
-  disabledAt?: Date;
-  keyId: string;
-  /** Copied from the key, whose expiry never changes. */
-  keyExpiresAt?: Date;
-  /** The key's count of lapses when the endpoint was bound to it. */
-  keyLapses?: number;
-  /** Never stored: reading adds it while the key has lapsed and the endpoint is not yet stored as disabled. */
-  keyLapse?: Lapse;
-  health?: Health;
-  createdAt: Date;
-  /** The latest change that a caller made, if any has. */
-  updatedAt?: Date;
-}
-
-/** What a row shows of its credentials. */
-export function redactedFieldsOf({
-  headers,
-  ...others
-}: Credentials): Pick<Endpoint, 'headerNames' | 'redacted'> {
-  const redacted = redactedOptions(webhookOptions, others);
-  const hasAny = Object.values(redacted).some((option) => option !== undefined);
-  return { headerNames: Object.keys(headers), redacted: hasAny ? redacted : undefined };
-}
-
-export function readableOptionsOf(endpoint: Endpoint): WebhookOptions {
-  const headers = Object.fromEntries(endpoint.headerNames.map((name) => [name, REDACTED]));
-  return { ...endpoint, ...endpoint.redacted, headers };
-}
-
-export interface Disabling {
-  reason: DisabledReason;
-  at?: Date;
-}
-
-/** Why and since when nothing may be sent to the endpoint, whether or not the upkeep has stored that. */
-export function disablingOf(endpoint: Endpoint, now: Date): Disabling | undefined {
-  const { disabledReason, disabledAt, keyExpiresAt, keyLapse } = endpoint;
-  if (disabledReason) return { reason: disabledReason, at: disabledAt };
-  return (
-    keyLapse ??
-    (keyExpiresAt && keyExpiresAt <= now ? { reason: 'key_expired', at: keyExpiresAt } : undefined)
-  );
-}
-
-export function disabledReasonOf(endpoint: Endpoint, now: Date): DisabledReason | undefined {
-  return disablingOf(endpoint, now)?.reason;
+/** The operator must go on hearing of trouble while everything else is paused. */
+function underPause(endpoint: Endpoint, sendingPause: Pause | undefined): Endpoint {
+  return sendingPause && endpoint.orgId !== OPERATOR_ORG ? { ...endpoint, sendingPause } : endpoint;
 }
 
 /** The most that an org may have active. */
@@ -120,6 +29,7 @@ export class Endpoints {
     db: Db,
     private readonly keyring: Keyring,
     private readonly keys: Keys,
+    private readonly sending: Sending,
   ) {
     this.rows = db.collection('endpoints');
   }
@@ -135,8 +45,10 @@ export class Endpoints {
     return { ...rest, retiring: retiring ?? (previousSecret ? [{ secret: previousSecret, endsAt }] : []) };
   }
 
-  async insert(endpoint: Endpoint, session: Transaction): Promise<void> {
+  /** Returns it as a read would. */
+  async insert(endpoint: Endpoint, session: Transaction): Promise<Endpoint> {
     await this.rows.insertOne(endpoint, { session });
+    return underPause(endpoint, await this.sending.recentPause());
   }
 
   async get(orgId: string, id: string, session?: Transaction): Promise<Endpoint | undefined> {
@@ -146,6 +58,10 @@ export class Endpoints {
 
   withIds(ids: string[], session?: Transaction): Promise<Endpoint[]> {
     return this.read({ _id: { $in: ids } }, { batchSize: ids.length + 1, session });
+  }
+
+  newestOf(ids: string[], limit: number): Promise<Endpoint[]> {
+    return this.read({ _id: { $in: ids } }, { sort: { _id: -1 }, limit });
   }
 
   async existing(ids: string[]): Promise<Set<string>> {
@@ -162,12 +78,48 @@ export class Endpoints {
     return endpoints.filter((endpoint) => !disabledReasonOf(endpoint, now));
   }
 
+  /** Oldest first, of one org or of all. */
+  async *scan(scope: { orgId?: string; endpointId?: string }, afterId = ''): AsyncGenerator<Endpoint> {
+    for (;;) {
+      const filter = { orgId: scope.orgId, _id: { $gt: afterId, $eq: scope.endpointId } };
+      const batch = await this.read(filter, { sort: { _id: 1 }, limit: SCAN_BATCH });
+      yield* batch;
+      const last = batch[SCAN_BATCH - 1];
+      if (!last) return;
+      afterId = last._id;
+    }
+  }
+
+  /** Of all orgs, newest first. */
+  troubled(trouble: StoredTrouble, page: PageQuery, now: Date): Promise<Endpoint[]> {
+    const filters: Record<StoredTrouble, Filter<Endpoint>> = {
+      failing: { status: 'active', 'health.failingSince': { $exists: true } },
+      disabled: { status: 'disabled' },
+      paused: { 'pause.until': { $gt: now } },
+      pausedWithOrg: { 'orgPause.until': { $gt: now } },
+    };
+    const options = { sort: { _id: -1 }, limit: page.limit, hint: trouble } as const;
+    return this.read({ ...filters[trouble], _id: idBounds('wh', page) }, options);
+  }
+
   /** The active endpoints that the key's next lapse disables. */
-  idsBoundTo({ _id: keyId, lapses }: Key, session: Transaction): Promise<string[]> {
-    return this.rows
-      .find({ keyId, status: 'active', keyLapses: lapses }, { projection: { _id: 1 }, session })
-      .map(({ _id }) => _id)
+  boundTo(key: Key, session: Transaction): Promise<Pick<Endpoint, '_id' | 'orgId'>[]> {
+    return this.rows.find(boundTo(key), { projection: { orgId: 1 }, session }).toArray();
+  }
+
+  /** How many of those each key has, by the keys' ids. */
+  async countBoundTo(keys: Key[], session?: Transaction): Promise<Map<string, number>> {
+    if (keys.length === 0) return new Map();
+    const pipeline = [
+      { $match: { keyId: { $in: keys.map(({ _id }) => _id) }, status: 'active' } },
+      { $group: { _id: { keyId: '$keyId', lapses: '$keyLapses' }, count: { $sum: 1 } } },
+    ];
+    const groups = await this.rows
+      .aggregate<{ _id: { keyId: string; lapses?: number | null }; count: number }>(pipeline, { session })
       .toArray();
+    const lapsesOf = new Map(keys.map(({ _id, lapses = 0 }) => [_id, lapses]));
+    const current = groups.filter(({ _id }) => (_id.lapses ?? 0) === lapsesOf.get(_id.keyId));
+    return new Map(current.map(({ _id, count }) => [_id.keyId, count]));
   }
 
   boundBeforeLapse(
@@ -186,24 +138,24 @@ export class Endpoints {
       .toArray();
   }
 
-  async updateAll(endpoints: Endpoint[], change: Partial<Endpoint>, session: Transaction): Promise<void> {
+  /** A field that is undefined is removed. */
+  async updateAll(
+    endpoints: Pick<Endpoint, '_id'>[],
+    change: Partial<Endpoint>,
+    session: Transaction,
+  ): Promise<void> {
     if (endpoints.length === 0) return;
     await this.rows.updateMany({ _id: { $in: endpoints.map(({ _id }) => _id) } }, setOrUnset(change), {
       session,
     });
   }
 
-  /** A field that is undefined is removed. */
-  async update(changes: { id: string; change: Partial<Endpoint> }[], session: Transaction): Promise<void> {
-    if (changes.length === 0) return;
-    const writes = changes.map(({ id, change }) => ({
-      updateOne: { filter: { _id: id }, update: setOrUnset(change) },
-    }));
-    await this.rows.bulkWrite(writes, { session });
+  async setOrgPause(orgId: string, orgPause: Pause, session: Transaction): Promise<void> {
+    await this.rows.updateMany({ orgId }, { $set: { orgPause } }, { session });
   }
 
-  async remove(orgId: string, id: string, session: Transaction): Promise<boolean> {
-    return (await this.rows.deleteOne({ _id: id, orgId }, { session })).deletedCount === 1;
+  async remove(id: string, session: Transaction): Promise<void> {
+    await this.rows.deleteOne({ _id: id }, { session });
   }
 
   encryptionKeyIds(): Promise<string[]> {
@@ -227,13 +179,15 @@ export class Endpoints {
   }
 
   private async read(filter: Filter<Endpoint>, options: FindOptions): Promise<Endpoint[]> {
-    const [endpoints, lapsing] = await Promise.all([
+    const [endpoints, lapsing, sendingPause] = await Promise.all([
       this.rows.find(filter, options).toArray(),
       this.keys.lapsing(),
+      this.sending.recentPause(),
     ]);
     return endpoints.map((endpoint) => {
       const key = lapsing.find(({ _id }) => _id === endpoint.keyId);
-      return key && key.lapses > (endpoint.keyLapses ?? 0) ? { ...endpoint, keyLapse: key.lapse } : endpoint;
+      const hasLapsed = key && key.lapses > (endpoint.keyLapses ?? 0);
+      return underPause(hasLapsed ? { ...endpoint, keyLapse: key.lapse } : endpoint, sendingPause);
     });
   }
 }

@@ -49,7 +49,7 @@ export class EventTypes {
     await this.rows.replaceOne({ _id: type._id }, type, { session });
   }
 
-  async remove(name: string, session: Transaction): Promise<boolean> {
-    return (await this.rows.deleteOne({ _id: name }, { session })).deletedCount === 1;
+  remove(name: string, session: Transaction): Promise<EventType | null> {
+    return this.rows.findOneAndDelete({ _id: name }, { session });
   }
 }

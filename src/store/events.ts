@@ -4,17 +4,7 @@ import { groupBy } from '../rules/group-by.js';
 import { idFloor } from '../rules/ids.js';
 import type { SizedEvent } from './delivery-row.js';
 import { insertUnlessDuplicate } from './insert-unless-duplicate.js';
-import {
-  byIds,
-  existingIds,
-  idBounds,
-  PRIMARY_KEY,
-  typeMatching,
-  type PageQuery,
-  type TimeRange,
-  type Transaction,
-} from './queries.js';
-import { refuseSlowSearch, SEARCH_LIMIT_MS } from './searches.js';
+import { byIds, existingIds, idBounds, PRIMARY_KEY, type TimeRange, type Transaction } from './queries.js';
 
 /** Where an event goes. It stands for each of those deliveries until that has a row. */
 export interface Route {
@@ -28,20 +18,28 @@ export interface Route {
   traceparent?: string;
 }
 
+/** Why an active endpoint did not get an event: the path of its filter that failed, or `false` for the type. */
+export type SkipCode = string | false;
+
 export interface StoredEvent {
   _id: string;
   orgId: string;
   type: string;
   timestamp: Date;
-  /** The envelope, exactly as it is sent. */
+  /** The envelope, exactly as it is sent. Empty once the event has been erased. */
   body: Buffer;
   deliveryCount: number;
   /** Absent if the event was stored together with the rows of its deliveries. */
   route?: Route;
+  /** By the endpoints' ids. Absent only from the events of schema version 1. */
+  skipped?: Record<string, SkipCode>;
+  tags?: string[];
   idempotencyKey?: string;
   /** With an idempotency key: a hash of what the caller sent, to tell a repeat from a conflict. */
   fingerprint?: string;
   createdAt: Date;
+  cancelledAt?: Date;
+  erasedAt?: Date;
 }
 
 export type EventSummary = Omit<StoredEvent, 'body'>;
@@ -57,9 +55,6 @@ export function headOf({ _id, type, timestamp }: EventSummary): EnvelopeHead {
 
 const REF = { orgId: 1 };
 export const SIZE = { bytes: { $binarySize: '$body' } };
-
-// With more, MongoDB would read every match and sort them.
-const MAX_MERGED_RUNS = 200;
 
 export class Events {
   private readonly rows: Collection<StoredEvent>;
@@ -77,13 +72,18 @@ export class Events {
     return insertUnlessDuplicate(this.rows, events);
   }
 
-  get(orgId: string, id: string): Promise<StoredEvent | null> {
-    return this.rows.findOne({ _id: id, orgId });
+  get(orgId: string, id: string, session?: Transaction): Promise<StoredEvent | null> {
+    return this.rows.findOne({ _id: id, orgId }, { session });
   }
 
   async withIds(refs: EventRef[]): Promise<StoredEvent[]> {
     if (refs.length === 0) return [];
     return this.rows.find(byIds(refs), { batchSize: refs.length + 1, hint: PRIMARY_KEY }).toArray();
+  }
+
+  /** Holds one server batch at a time, however large the events are. */
+  each(refs: EventRef[]): AsyncIterable<StoredEvent> {
+    return this.rows.find(byIds(refs), { hint: PRIMARY_KEY });
   }
 
   async withIdempotencyKeys(
@@ -106,18 +106,17 @@ export class Events {
     return existingIds(this.rows, refs);
   }
 
-  /** `type` may be a pattern such as `invoice.*`. */
-  async *list(orgId: string, query: PageQuery & TimeRange & { type?: string }): AsyncGenerator<StoredEvent> {
-    try {
-      const { type, hint } = await this.planByType(orgId, query.type);
-      const options = { sort: { _id: -1 }, limit: query.limit, hint, maxTimeMS: SEARCH_LIMIT_MS } as const;
-      yield* this.rows.find({ orgId, type, _id: idBounds('evt', query) }, options);
-    } catch (error) {
-      refuseSlowSearch(error);
-    }
+  /** The ids of those that are stored and not cancelled. */
+  sendable(refs: EventRef[]): Promise<Set<string>> {
+    return existingIds(this.rows, refs, { cancelledAt: { $exists: false } });
   }
 
-  /** Oldest first. The cursor holds one server batch at a time, however large the events are. */
+  /** The ids of those that have the tag. */
+  tagged(refs: EventRef[], tag: string): Promise<Set<string>> {
+    return existingIds(this.rows, refs, { tags: tag });
+  }
+
+  /** An org's events, oldest first, likewise one server batch at a time. */
   scan(
     orgId: string,
     range: TimeRange,
@@ -143,15 +142,5 @@ export class Events {
 
   async remove(refs: EventRef[]): Promise<void> {
     if (refs.length > 0) await this.rows.deleteMany(byIds(refs), { hint: PRIMARY_KEY });
-  }
-
-  /** A wildcard becomes the list of the types that it matches, whose sorted runs the index merges. */
-  private async planByType(orgId: string, pattern: string | undefined) {
-    const type = typeMatching(pattern);
-    if (typeof type !== 'object') return { type, hint: type === undefined ? 'byOrg' : 'byType' };
-    const types = await this.rows.distinct('type', { orgId, type }, { maxTimeMS: SEARCH_LIMIT_MS });
-    return types.length <= MAX_MERGED_RUNS
-      ? { type: { $in: types }, hint: 'byType' }
-      : { type, hint: 'byOrg' };
   }
 }

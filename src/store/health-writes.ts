@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Collection, Db } from 'mongodb';
 import type { Health } from '../rules/endpoint-health.js';
 import { groupBy } from '../rules/group-by.js';
-import type { Endpoint } from './endpoints.js';
+import type { Endpoint } from './endpoint-row.js';
 import { setOrUnset, type Transaction } from './queries.js';
 
 export interface HealthChange {

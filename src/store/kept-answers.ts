@@ -5,9 +5,9 @@ import type { Transaction } from './queries.js';
 /** What an answer tells of. It is dropped with any of them. */
 export interface Subject {
   orgId?: string;
-  /** An endpoint's or key's id, or an event type's name. */
+  /** An endpoint's, key's or event's id, or an event type's name. */
   resourceId?: string;
-  /** It holds the endpoint's signing secret. */
+  /** It holds the endpoint's signing secret or the key's token. */
   hasSecret?: true;
 }
 
@@ -43,8 +43,12 @@ export class KeptAnswers {
     await this.rows.deleteOne({ _id });
   }
 
-  async drop(subject: Subject & { resourceId: string }, session: Transaction): Promise<void> {
-    await this.rows.updateMany(subject, DROP, { session });
+  async dropWithSecretOf(resourceId: string, session: Transaction): Promise<void> {
+    await this.rows.updateMany({ resourceId, hasSecret: true }, DROP, { session });
+  }
+
+  async dropAbout(resourceIds: string[], session: Transaction): Promise<void> {
+    await this.rows.updateMany({ resourceId: { $in: resourceIds } }, DROP, { session });
   }
 
   /** Returns how many it found. */

@@ -31,6 +31,11 @@ export class Keyring {
     return this.keys.has(keyId);
   }
 
+  /** Is the same for the same text under the same key, and tells nothing of the text to anybody without the key. */
+  hash(text: string): string {
+    return createHmac('sha256', this.current).update(`hookline hash ${text}`).digest('hex').slice(0, 32);
+  }
+
   /** The owner's id is authenticated too, so a box cannot be moved to another row. */
   seal(text: string, ownerId: string): Sealed {
     const nonce = randomBytes(NONCE_END);

@@ -17,6 +17,13 @@ export interface Key {
   name: string;
   scopes: Scope[];
   tokenHash: string;
+  /** The tokens that rolls have replaced, each of which works until its overlap ends. */
+  earlierTokens?: { hash: string; endsAt: Date }[];
+  /** How often it has been rolled with no overlap. */
+  resets?: number;
+  lastUsedAt?: Date;
+  /** The operator has been told that it will soon expire. */
+  expiryAnnounced?: true;
   expiresAt?: Date;
   revokedAt?: Date;
   createdAt: Date;
@@ -32,6 +39,7 @@ export class Keys {
   private readonly rows: Collection<Key>;
   readonly withId: LookUp<Key>;
   readonly withTokenHash: LookUp<Key>;
+  readonly withEarlierTokenHash: LookUp<Key>;
   private readonly lapsingReads = new Batcher<undefined, LapsingKey[]>(
     async (callers) => {
       const keys = await this.rows
@@ -47,6 +55,9 @@ export class Keys {
     this.rows = db.collection('keys');
     this.withId = sharedLookUp(this.rows, '_id');
     this.withTokenHash = sharedLookUp(this.rows, 'tokenHash');
+    this.withEarlierTokenHash = sharedLookUp(this.rows, 'earlierTokens.hash', ({ earlierTokens = [] }) =>
+      earlierTokens.map(({ hash }) => hash),
+    );
   }
 
   async insert(key: Key, session: Transaction): Promise<void> {
@@ -55,6 +66,19 @@ export class Keys {
 
   get(id: string, session: Transaction): Promise<Key | null> {
     return this.rows.findOne({ _id: id }, { session });
+  }
+
+  async noteUse(ids: string[], lastUsedAt: Date): Promise<void> {
+    // Losing this write loses next to nothing, so it does not wait for a majority.
+    await this.rows.updateMany({ _id: { $in: ids } }, { $max: { lastUsedAt } }, { writeConcern: { w: 1 } });
+  }
+
+  /** The live keys that expire by a time, unless the operator has been told. */
+  expiringUnannounced(now: Date, by: Date): Promise<Key[]> {
+    const absent = { $exists: false };
+    return this.rows
+      .find({ expiresAt: { $gt: now, $lte: by }, revokedAt: absent, expiryAnnounced: absent })
+      .toArray();
   }
 
   list(orgId: string | undefined, page: PageQuery): Promise<Key[]> {
@@ -68,7 +92,7 @@ export class Keys {
     return this.lapsingReads.add(undefined);
   }
 
-  async update(id: string, change: Partial<Key>, session: Transaction): Promise<void> {
+  async update(id: string, change: Partial<Key>, session?: Transaction): Promise<void> {
     await this.rows.updateOne({ _id: id }, { $set: change }, { session });
   }
 

@@ -1,5 +1,5 @@
 import type { Collection, Db } from 'mongodb';
-import type { DisabledReason } from './endpoints.js';
+import type { DisabledReason } from './endpoint-row.js';
 import type { Transaction } from './queries.js';
 
 /** News about an endpoint, stored with the change that it tells of and removed once it has gone out. */
@@ -12,8 +12,10 @@ export interface Notice {
   /** Without its query, which may hold a secret. */
   url: string;
   contactEmail?: string;
-  /** Absent when the news is that the endpoint has recovered. */
+  /** With neither this nor `isFailing`, the news is that the endpoint has recovered. */
   disabledReason?: DisabledReason;
+  /** Its circuit breaker has opened. */
+  isFailing?: true;
   createdAt: Date;
   dueAt: Date;
 }

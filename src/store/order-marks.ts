@@ -1,7 +1,7 @@
 import type { Collection, Db } from 'mongodb';
 import { timeOf } from '../rules/ids.js';
 import { after, DAY } from '../rules/time.js';
-import type { Endpoint } from './endpoints.js';
+import type { Endpoint } from './endpoint-row.js';
 import type { Transaction } from './queries.js';
 
 type EndpointRef = Pick<Endpoint, '_id' | 'orgId'>;

@@ -1,3 +1,4 @@
+import type { Pause } from '../rules/pause.js';
 import type { Collection, Db } from 'mongodb';
 import type { PageQuery, Transaction } from './queries.js';
 import { sharedLookUp, type LookUp } from './shared-look-up.js';
@@ -16,6 +17,7 @@ export interface Org {
   createdAt: Date;
   /** Schema version 1 let an org reuse a deleted one's `_id`. What the oplog holds from before this is not its own. */
   historyFrom?: Date;
+  pause?: Pause;
   /** Written only to make racing transactions conflict. */
   revision?: number;
 }
@@ -46,10 +48,13 @@ export class Orgs {
       .toArray();
   }
 
-  /** Makes the transaction the only one that changes this org's keys and endpoints. False if there is no such org. */
-  async lock(id: string, session: Transaction): Promise<boolean> {
-    const result = await this.rows.updateOne({ _id: id }, { $inc: { revision: 1 } }, { session });
-    return result.matchedCount === 1;
+  /** Makes the transaction the only one that changes this org's keys and endpoints. Returns the org, if it exists. */
+  lock(id: string, session: Transaction): Promise<Org | null> {
+    return this.rows.findOneAndUpdate({ _id: id }, { $inc: { revision: 1 } }, { session });
+  }
+
+  async setPause(id: string, pause: Pause, session: Transaction): Promise<void> {
+    await this.rows.updateOne({ _id: id }, { $set: { pause } }, { session });
   }
 
   async remove(id: string, session: Transaction): Promise<boolean> {

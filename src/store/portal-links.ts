@@ -8,6 +8,10 @@ export interface PortalLink {
   orgId: string;
   /** The key that issued it. */
   keyId: string;
+  /** That key's count of resets at the time. The link ends with the next. */
+  keyResets?: number;
+  /** Whom it was made for. */
+  label?: string;
   readOnly: boolean;
   expiresAt: Date;
 }

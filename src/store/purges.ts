@@ -1,30 +1,14 @@
+import { COLLECTIONS, collectionsThat } from './collections.js';
 import { createHash } from 'node:crypto';
 import type { Collection, Db, Document } from 'mongodb';
-import { deliveryIdFloor } from '../rules/ids.js';
 import { OPERATOR_ORG } from './orgs.js';
-import { PRIMARY_KEY, startingWith, type Transaction } from './queries.js';
+import { byEvents, PRIMARY_KEY, startingWith, type Transaction } from './queries.js';
 
 /** A deleted org whose rows may remain. */
 export interface Purge {
   _id: string;
   deletedAt: Date;
 }
-
-/** What lets anybody act for an org or be sent its events. It goes in the transaction that deletes the org. */
-const ACCESS = ['keys', 'portalLinks', 'endpoints'];
-
-/** Every collection whose rows belong to an org, with the indexed field that names it. */
-const ORG_FIELDS: Record<string, string> = {
-  ...Object.fromEntries(ACCESS.map((name) => [name, 'orgId'])),
-  notices: 'orgId',
-  recoveries: 'orgId',
-  testSends: 'orgId',
-  orderMarks: 'orgId',
-  jobs: 'data.orgId',
-  stats: 'orgId',
-  events: 'orgId',
-  deliveries: 'orgId',
-};
 
 /** The idempotency key of an operator's event starts with this, and so its index finds the events about an org. */
 export function keyPrefixAbout(orgId: string): string {
@@ -39,7 +23,8 @@ export class Purges {
   }
 
   async begin(purge: Purge, session: Transaction): Promise<void> {
-    for (const name of ACCESS) await this.db.collection(name).deleteMany({ orgId: purge._id }, { session });
+    for (const name of collectionsThat('givesAccess'))
+      await this.db.collection(name).deleteMany({ orgId: purge._id }, { session });
     await this.rows.insertOne(purge, { session });
   }
 
@@ -50,8 +35,9 @@ export class Purges {
   /** Removes up to `limit` of the orgs' rows from each collection. True if there may be more. */
   async removeRows(orgIds: string[], limit: number): Promise<boolean> {
     const counts = [await this.removeOperatorEvents(orgIds, limit)];
-    for (const [name, field] of Object.entries(ORG_FIELDS)) {
-      const ofOrgs = { [field]: { $in: orgIds } };
+    for (const [name, { orgField }] of Object.entries(COLLECTIONS)) {
+      if (!orgField) continue;
+      const ofOrgs = { [orgField]: { $in: orgIds } };
       const ids = await this.someIds(name, ofOrgs, limit);
       await this.removeByIds(name, ids, ofOrgs);
       counts.push(ids.length);
@@ -71,7 +57,7 @@ export class Purges {
     }));
     const ids = await this.someIds('events', { $or }, limit, 'idempotency');
     if (ids.length === 0) return 0;
-    const ofEvents: Document = { orgId, $or: ids.map((id) => ({ _id: startingWith(deliveryIdFloor(id)) })) };
+    const ofEvents: Document = byEvents(ids.map((_id) => ({ _id, orgId })));
     await this.db.collection('deliveries').deleteMany(ofEvents, { hint: PRIMARY_KEY });
     await this.removeByIds('events', ids, { orgId });
     return ids.length;

@@ -1,5 +1,5 @@
-import type { ClientSession, Collection } from 'mongodb';
-import { idFloor, type IdPrefix } from '../rules/ids.js';
+import type { ClientSession, Collection, Document } from 'mongodb';
+import { deliveryIdFloor, idFloor, type IdPrefix } from '../rules/ids.js';
 
 export type Transaction = ClientSession;
 
@@ -49,6 +49,14 @@ export function byIds(rows: readonly { _id: string; orgId: string }[]) {
   };
 }
 
+/** Selects all the deliveries of some events, whose ids begin as their events' do. */
+export function byEvents(events: readonly { _id: string; orgId: string }[]) {
+  return {
+    $or: events.map(({ _id }) => ({ _id: startingWith(deliveryIdFloor(_id)) })),
+    orgId: byIds(events).orgId,
+  };
+}
+
 export const PRIMARY_KEY = '_id_';
 
 /** Selects the rows of some endpoints, likewise naming their orgs. */
@@ -59,12 +67,15 @@ export function byLanes(lanes: readonly { orgId: string; endpointId: string }[])
   };
 }
 
+/** The ids of those that are stored and meet the condition. */
 export async function existingIds(
   rows: Pick<Collection<{ _id: string; orgId: string }>, 'find'>,
   refs: readonly { _id: string; orgId: string }[],
+  condition: Document = {},
+  session?: Transaction,
 ): Promise<Set<string>> {
   if (refs.length === 0) return new Set();
-  const options = { projection: { _id: 1 }, batchSize: refs.length + 1, hint: PRIMARY_KEY };
-  const found = await rows.find(byIds(refs), options).toArray();
+  const options = { projection: { _id: 1 }, batchSize: refs.length + 1, hint: PRIMARY_KEY, session };
+  const found = await rows.find({ ...byIds(refs), ...condition }, options).toArray();
   return new Set(found.map(({ _id }) => _id));
 }

@@ -1,6 +1,6 @@
 import type { AnyBulkWriteOperation } from 'mongodb';
 import { isNewsworthy, type NextState } from '../rules/delivery-state.js';
-import type { Attempt, Delivery, DeliverySummary } from './delivery-row.js';
+import { endedByCancel, type Attempt, type Delivery, type DeliverySummary } from './delivery-row.js';
 import { OPERATOR_ORG } from './orgs.js';
 import { PRIMARY_KEY, setOrUnset } from './queries.js';
 
@@ -32,20 +32,29 @@ export function awaitsResult(row: Delivery, { attempt }: AttemptResult): boolean
 }
 
 export function withResult(row: Delivery, result: AttemptResult, now: Date): Delivery {
+  const isCancelled = row.open?.cancelled && result.next.status !== 'delivered';
   return {
     ...row,
     ...fieldsOf(result, now),
+    ...(isCancelled && endedByCancel(now)),
     attempts: [...row.attempts, result.attempt].slice(-KEPT_ATTEMPTS),
   };
 }
 
-/** The two functions above as one statement. */
+/** The two functions above as one statement, which leaves out an attempt whose event has been cancelled. */
 export function resultUpdate(result: AttemptResult, now: Date): AnyBulkWriteOperation<Delivery> {
   const { delivery, attempt } = result;
   const { _id, orgId } = delivery;
   return {
     updateOne: {
-      filter: { _id, orgId, series: attempt.series, attemptCount: attempt.number, open: { $exists: true } },
+      filter: {
+        _id,
+        orgId,
+        series: attempt.series,
+        attemptCount: attempt.number,
+        open: { $exists: true },
+        'open.cancelled': { $exists: false },
+      },
       update: {
         ...setOrUnset(fieldsOf(result, now)),
         $push: { attempts: { $each: [attempt], $slice: -KEPT_ATTEMPTS } },

@@ -1,8 +1,12 @@
+import { Audit } from './audit.js';
+import { Cancellations } from './cancellations.js';
 import { connect, transact, withoutTimeLimit, type Connection } from './connection.js';
 import { DatabaseClock } from './database-clock.js';
 import { Deliveries } from './deliveries.js';
+import { DeliveryWalk } from './delivery-walk.js';
 import { DeliveryQueue } from './delivery-queue.js';
 import { Endpoints } from './endpoints.js';
+import { EventSearch } from './event-search.js';
 import { EventTypes } from './event-types.js';
 import { Events } from './events.js';
 import { Feeds } from './feed.js';
@@ -16,6 +20,7 @@ import { Leases } from './leases.js';
 import { Meta } from './meta.js';
 import { migrate } from './migrations/migrate.js';
 import { Notices } from './notices.js';
+import { Operations } from './operations.js';
 import { OrderMarks } from './order-marks.js';
 import { Orgs } from './orgs.js';
 import { PortalLinks } from './portal-links.js';
@@ -23,9 +28,11 @@ import { Processes } from './processes.js';
 import { Purges } from './purges.js';
 import type { Transaction } from './queries.js';
 import { Recoveries } from './recoveries.js';
+import { Sending } from './sending.js';
 import { applyShardKeys } from './sharding.js';
 import { Signals } from './signals.js';
 import { Stats } from './stats.js';
+import { buildTagIndexes, hasTagIndexes } from './tag-indexes.js';
 import { TestSends } from './test-sends.js';
 
 export type Store = ReturnType<typeof assemble>;
@@ -34,6 +41,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
   const keys = new Keys(db);
   const orgs = new Orgs(db);
   const processes = new Processes(db);
+  const sending = new Sending(db);
   return {
     keyring,
     clock: new DatabaseClock(db),
@@ -43,15 +51,21 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     keys,
     keptAnswers: new KeptAnswers(db),
     portalLinks: new PortalLinks(db),
-    endpoints: new Endpoints(db, keyring, keys),
+    endpoints: new Endpoints(db, keyring, keys, sending),
+    sending,
     health: new HealthWrites(db),
     eventTypes: new EventTypes(db),
     events: new Events(db),
+    eventSearch: new EventSearch(db),
+    cancellations: new Cancellations(db),
     feeds: new Feeds(db),
     orderMarks: new OrderMarks(db),
     deliveries: new Deliveries(db, new ImpliedDeliveries(db, processes), orgs),
     queue: new DeliveryQueue(db),
     recoveries: new Recoveries(db),
+    deliveryWalk: new DeliveryWalk(db),
+    operations: new Operations(db),
+    audit: new Audit(db),
     testSends: new TestSends(db),
     stats: new Stats(db),
     notices: new Notices(db),
@@ -61,6 +75,8 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     signals: new Signals(db),
 
     transaction: <T>(work: (session: Transaction) => Promise<T>) => transact(client, work),
+    hasTagIndexes: () => hasTagIndexes(db),
+    buildTagIndexes: (signal: AbortSignal) => withoutTimeLimit(uri, buildTagIndexes, signal),
     applyShardKeys: () => withoutTimeLimit(uri, applyShardKeys),
     /** Every command checks a connection out, and this event is far cheaper than command monitoring. */
     onRoundTrip(listener: () => void): void {

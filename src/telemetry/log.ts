@@ -1,5 +1,6 @@
 import { pino, type DestinationStream, type LevelWithSilent, type Logger } from 'pino';
 import { prettyFactory } from 'pino-pretty';
+import { publicOrgId } from '../rules/org-ids.js';
 import { StandardOutput } from './standard-output.js';
 
 export type Log = Logger;
@@ -25,7 +26,7 @@ export function createLog(
   const log = pino(
     {
       level,
-      serializers: { err: describeError },
+      serializers: { err: describeError, orgId: (id?: string) => id && publicOrgId(id) },
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },

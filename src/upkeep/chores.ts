@@ -2,7 +2,8 @@ import type { Context } from '../context.js';
 import type { Intake } from '../intake/intake.js';
 import { SCHEDULE_EVERY_MS, type Chore } from '../jobs/waker.js';
 import { announce } from '../notices/announce.js';
-import { SECOND } from '../rules/time.js';
+import { announceExpiringKeys } from '../notices/expiring-keys.js';
+import { MINUTE, SECOND } from '../rules/time.js';
 import { scheduleDueWork } from './due-work.js';
 import { disableForLapsedKeys } from './lapsed-keys.js';
 import { finishPurges } from './purge.js';
@@ -25,6 +26,7 @@ export function defineChores(
     lostAttempts: { everyMs: 15 * SECOND, step: () => takeover.reportLostAttempts() },
     lapsedKeys: { everyMs: 15 * SECOND, step: () => disableForLapsedKeys(context) },
     announce: { everyMs: 15 * SECOND, step: () => announce(context, intake) },
+    expiringKeys: { everyMs: 5 * MINUTE, step: () => announceExpiringKeys(context, intake) },
     retention: { everyMs: 30 * SECOND, step: () => applyRetention(context) },
     purge: { everyMs: 10 * SECOND, step: () => finishPurges(context) },
   };

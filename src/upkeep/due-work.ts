@@ -2,7 +2,7 @@ import type { Uses } from '../context.js';
 import { LOOK_AHEAD_MS } from '../jobs/waker.js';
 import { after } from '../rules/time.js';
 
-/** Schedules every lane that will soon have a delivery due, and every running recovery. So no lost job matters. */
+/** Schedules every lane that will soon have a delivery due, and all running background work. So no lost job matters. */
 export async function scheduleDueWork({
   store,
   clock,
@@ -21,5 +21,6 @@ export async function scheduleDueWork({
   }
   for (const { _id, orgId } of await store.recoveries.running())
     void waker.wake('recover', { orgId, id: _id });
+  for (const id of await store.operations.runningIds()) void waker.wake('operate', { id });
   return false;
 }

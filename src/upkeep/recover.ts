@@ -1,15 +1,11 @@
-import { dataOf } from '../rules/envelope.js';
-import { readData } from '../rules/filter.js';
 import { notBefore } from '../rules/time.js';
 import { newDelivery } from '../store/delivery-row.js';
-import { disabledReasonOf, type Endpoint } from '../store/endpoints.js';
-import { headOf } from '../store/events.js';
+import { disabledReasonOf, type Endpoint } from '../store/endpoint-row.js';
 import type { Transaction } from '../store/queries.js';
 import type { Recovery } from '../store/recoveries.js';
 import { retentionCutoff, type Uses } from '../context.js';
-import { impliedBy } from '../store/implied-deliveries.js';
 import { sized } from '../intake/emit.js';
-import { wantsEvent } from '../intake/subscriptions.js';
+import { isMissedUnlessStored } from './missed.js';
 import { advance, type Batch as ScanBatch } from './scan.js';
 
 type Context = Uses<'store' | 'waker' | 'clock' | 'policy'>;
@@ -51,14 +47,16 @@ async function scanRange(context: Context, recovery: Recovery, endpoint: Endpoin
     return { rows: failed, next: failed[BATCH - 1]?._id };
   }
   const rows: Scanned[] = [];
+  const ids: string[] = [];
   for await (const event of store.events.scan(recovery.orgId, range, recovery.position, BATCH)) {
-    const { _id, type, body } = event;
-    // A delivery that the event implies is no missed one, although it may have no row yet.
-    const isImplied = impliedBy(sized(event)).some(({ endpointId }) => endpointId === endpoint._id);
-    const isWanted = !isImplied && wantsEvent(endpoint, type, readData(dataOf(headOf(event), body)));
-    rows.push({ eventId: _id, wanted: isWanted ? sized(event) : undefined });
+    ids.push(event._id);
+    if (event.cancelledAt) continue;
+    rows.push({
+      eventId: event._id,
+      wanted: isMissedUnlessStored(event, endpoint) ? sized(event) : undefined,
+    });
   }
-  return { rows, next: rows[BATCH - 1]?.eventId };
+  return { rows, next: ids[BATCH - 1] };
 }
 
 /** One position serves both scans, since the ids that the second reads all sort after those of the first. */

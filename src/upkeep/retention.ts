@@ -6,10 +6,12 @@ import { advance } from './scan.js';
 const BATCH = 1000;
 const ENDED_DELIVERY_KEPT_MS = 7 * DAY;
 
-/** Removes a batch of expired events or, once none is left, of their deliveries. True if there may be more. */
+/** Removes a batch of old audit entries, of expired events or, once none is left, of their deliveries. True if there may be more. */
 export async function applyRetention(context: Uses<'store' | 'clock' | 'policy'>): Promise<boolean> {
-  const { store, clock } = context;
+  const { store, clock, policy } = context;
   const now = clock.now();
+  if ((await store.audit.removeBefore(before(now, policy.auditRetentionMs), BATCH)) === BATCH) return true;
+
   const cutoff = retentionCutoff(context);
   const expired = await store.events.storedBefore(cutoff, BATCH);
   const [first, last] = [expired.at(0), expired.at(-1)];

@@ -22,7 +22,8 @@ import {
   sealSettings,
 } from '../../src/manage/endpoint-settings.js';
 import { packageRoot } from '../../src/package-root.js';
-import { Endpoints, readableOptionsOf } from '../../src/store/endpoints.js';
+import { readableOptionsOf } from '../../src/store/endpoint-row.js';
+import { Endpoints } from '../../src/store/endpoints.js';
 import { Keyring } from '../../src/store/keyring.js';
 
 function compileMadeUpContract() {

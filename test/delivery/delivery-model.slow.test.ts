@@ -17,7 +17,7 @@ const newId = createIdMaker();
 
 const endings = [
   ...[200, 500, 302].map((statusCode) => outcomeOfStatus(statusCode)),
-  ...['unreachable', 'localFault', 'withheld'].map((kind) => ({ kind, error: 'x'.repeat(300) })),
+  ...['unreachable', 'localFault'].map((kind) => ({ kind, error: 'x'.repeat(300) })),
   { kind: 'interrupted' },
   { kind: 'unreported' },
 ];

@@ -8,6 +8,8 @@ export type ErrorCode =
   | 'forbidden'
   | 'not_found'
   | 'endpoint_disabled'
+  | 'event_cancelled'
+  | 'wrong_state'
   | 'limit_reached'
   | 'idempotency_conflict'
   | 'already_exists'

@@ -1,33 +1,25 @@
 import type { AccessServiceService } from '../../contract/gen/hookline/v1/access.js';
-import { createKey, revokeKey, setScopes, type KeyChange } from '../../manage/keys.js';
 import { createOrg, deleteOrg, findOrg } from '../../manage/orgs.js';
 import { createPortalLink } from '../../manage/portal-links.js';
 import { HOUR, SECOND } from '../../rules/time.js';
-import { SCOPES } from '../../rules/tokens.js';
-import type { Key } from '../../store/keys.js';
+import type { Org } from '../../store/orgs.js';
 import { given, keyIdOf, orgOf, type ApiContext, type Handlers } from '../call.js';
-import { keyMessage, orgMessage } from '../messages.js';
+import { orgMessage } from '../messages.js';
 import { once } from '../once.js';
 import { readPage } from '../paging.js';
 
-const toScopes = (requested: string[]) =>
-  [...new Set(requested)].flatMap((name) => SCOPES.filter((s) => s === name));
-
-const aboutKey = ({ _id, orgId }: Key) => ({ orgId, resourceId: _id });
-
-function changed({ key, disabledEndpointIds }: KeyChange) {
-  return { answer: { key: keyMessage(key), disabledWebhookIds: disabledEndpointIds }, about: aboutKey(key) };
-}
+type AccessMethod = `${'create' | 'get' | 'delete'}Org` | 'listOrgs' | 'createPortalLink' | 'getCaller';
 
 export function accessHandlers(
   context: Pick<ApiContext, 'store' | 'waker' | 'clock' | 'newId' | 'policy' | 'log' | 'publicUrl'>,
-): Handlers<AccessServiceService> {
-  const { store } = context;
+): Handlers<AccessServiceService, AccessMethod> {
+  const { store, clock } = context;
+  const message = (org: Org) => orgMessage(org, clock.now());
   return {
     createOrg: ({ id, name }, call) =>
-      once(context, call, async ({ session }) => {
-        const org = await createOrg(context, { id: given(id), name: given(name) }, session);
-        return { answer: { org: orgMessage(org) }, about: { orgId: org._id } };
+      once(context, call, async (change) => {
+        const org = await createOrg(context, { id: given(id), name: given(name) }, change);
+        return { answer: { org: message(org) }, about: { orgId: org._id } };
       }),
 
     async listOrgs(request) {
@@ -36,11 +28,11 @@ export function accessHandlers(
         read: (page) => store.orgs.list(page),
         positionOf: (org) => org.position,
       });
-      return { orgs: rows.map(orgMessage), nextPageToken };
+      return { orgs: rows.map(message), nextPageToken };
     },
 
     async getOrg({ id }) {
-      return { org: orgMessage(await findOrg(context, id)) };
+      return { org: message(await findOrg(context, id)) };
     },
 
     deleteOrg: ({ id }, call) =>
@@ -49,43 +41,27 @@ export function accessHandlers(
         return { answer: {} };
       }),
 
-    createKey: ({ orgId: publicId, name, scopes, expiresAt }, call) =>
-      once(context, call, async ({ session }) => {
-        const orgId = publicId && (await findOrg(context, publicId))._id;
-        const request = { orgId, name, scopes: toScopes(scopes), expiresAt };
-        const { key, token } = await createKey(context, request, session);
-        return { answer: { key: keyMessage(key), token }, about: aboutKey(key) };
-      }),
-
-    async listKeys(request) {
-      const org = request.orgId ? await store.orgs.withPublicId(request.orgId) : undefined;
-      const { rows, nextPageToken } = await readPage(request, {
-        name: 'keys',
-        read: async (page) => (request.orgId && !org ? [] : store.keys.list(org?._id, page)),
-      });
-      return { keys: rows.map(keyMessage), nextPageToken };
-    },
-
-    updateKey: ({ id, scopes }, call) =>
-      once(context, call, async (change) => changed(await setScopes(context, id, toScopes(scopes), change))),
-
-    revokeKey: ({ id }, call) =>
-      once(context, call, async (change) => changed(await revokeKey(context, id, change))),
-
     createPortalLink: (request, call) =>
-      once(context, call, async ({ session }) => {
+      once(context, call, async (change) => {
         const { ttlSeconds, readOnly } = request;
         const orgId = await orgOf(context, call, request);
         const ttlMs = ttlSeconds === undefined ? HOUR : ttlSeconds * SECOND;
-        const link = { orgId, keyId: keyIdOf(call), readOnly, ttlMs };
-        const { token, expiresAt } = await createPortalLink(context, link, session);
+        const link = {
+          orgId,
+          keyId: keyIdOf(call),
+          keyResets: call.caller.keyResets,
+          label: given(request.actor),
+          readOnly,
+          ttlMs,
+        };
+        const { token, expiresAt } = await createPortalLink(context, link, change);
         return { answer: { url: `${context.publicUrl()}/portal/#${token}`, expiresAt }, about: { orgId } };
       }),
 
     async getCaller(_request, { caller: { orgId, scopes, expiresAt } }) {
       const org = orgId === undefined ? undefined : await store.orgs.get(orgId);
       const { signatureHeader } = context.policy;
-      return { caller: { org: org && orgMessage(org), scopes, expiresAt, signatureHeader } };
+      return { caller: { org: org && message(org), scopes, expiresAt, signatureHeader } };
     },
   };
 }

@@ -27,8 +27,8 @@ export function catalogHandlers(
   return {
     async createEventType({ name, description, schemaJson: schema, exampleJson: example }, call) {
       await requireValidSchema(context, schema);
-      return once(context, call, async ({ session }) =>
-        saved(await createEventType(context, name, { description, schema, example }, session)),
+      return once(context, call, async (authored) =>
+        saved(await createEventType(context, name, { description, schema, example }, authored)),
       );
     },
 
@@ -52,14 +52,14 @@ export function catalogHandlers(
     async updateEventType({ name, description = '', schemaJson: schema, exampleJson: example }, call) {
       const change = pickMasked(call, { description, schema, example });
       await requireValidSchema(context, change.schema);
-      return once(context, call, async ({ session }) =>
-        saved(await updateEventType(context, name, change, session)),
+      return once(context, call, async (authored) =>
+        saved(await updateEventType(context, name, change, authored)),
       );
     },
 
     deleteEventType: ({ name }, call) =>
-      once(context, call, async ({ session }) => {
-        await deleteEventType(context, name, session);
+      once(context, call, async (authored) => {
+        await deleteEventType(context, name, authored);
         return { answer: {} };
       }),
   };

@@ -1,21 +1,15 @@
 import type { Uses } from '../../context.js';
-import type { DeliveryStatus as StatusName, StatsBucket } from '../../contract/gen/hookline/v1/delivery.js';
+import type { StatsBucket } from '../../contract/gen/hookline/v1/delivery.js';
 import type { WebhookServiceService } from '../../contract/gen/hookline/v1/webhook.js';
 import { FairBudget } from '../../concurrency/fair-budget.js';
 import { findEndpoint } from '../../manage/endpoints.js';
-import type { DeliveryStatus } from '../../rules/delivery-state.js';
 import { notFound, Refusal } from '../../rules/errors.js';
 import { after, before, HOUR, startOfHour } from '../../rules/time.js';
 import type { StatsBucket as StoredBucket } from '../../store/stats.js';
 import { given, laneOf, orgOf, type Handlers } from '../call.js';
+import { fromEnum } from '../enums.js';
 import { deliveryMessage } from '../messages.js';
 import { readPage } from '../paging.js';
-
-const statuses: Partial<Record<StatusName, DeliveryStatus>> = {
-  DELIVERY_STATUS_PENDING: 'pending',
-  DELIVERY_STATUS_DELIVERED: 'delivered',
-  DELIVERY_STATUS_FAILED: 'failed',
-};
 
 const DEFAULT_HOURS = 24;
 const BACKLOG_CAP = 1000;
@@ -41,7 +35,7 @@ export function deliveryHandlers(
       await findEndpoint(context, lane);
       const { statusCode, since, until } = request;
       const [status, eventId, eventType] = [
-        statuses[request.status],
+        fromEnum('DELIVERY_STATUS', request.status),
         given(request.eventId),
         given(request.eventType),
       ];

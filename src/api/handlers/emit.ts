@@ -36,7 +36,11 @@ function orgFinder(context: Uses<'store'>, call: Call): (named: string) => Promi
 }
 
 function acceptedMessage({ event, duplicate }: Accepted, dataJson?: string) {
-  return { event: eventMessage(event, dataJson), deliveryCount: event.deliveryCount, duplicate };
+  return {
+    event: eventMessage(event, event.erasedAt ? undefined : dataJson),
+    deliveryCount: event.deliveryCount,
+    duplicate,
+  };
 }
 
 export function emitHandlers(

@@ -1,27 +1,72 @@
 import type { Uses } from '../../context.js';
-import type { EventServiceService } from '../../contract/gen/hookline/v1/event.js';
+import type { Skip } from '../../contract/gen/hookline/v1/delivery.js';
+import type { EventServiceService, ListEventsRequest } from '../../contract/gen/hookline/v1/event.js';
 import { findTestEvent } from '../../destinations/test-send.js';
+import { sized } from '../../intake/emit.js';
+import { skipsOf } from '../../intake/skips.js';
+import { withdrawEvent, type Withdrawal } from '../../manage/events.js';
+import type { Change } from '../../manage/change.js';
 import { dataOf } from '../../rules/envelope.js';
-import { notFound } from '../../rules/errors.js';
+import { invalid, notFound } from '../../rules/errors.js';
+import { readTag } from '../../rules/tags.js';
 import { headOf, type StoredEvent } from '../../store/events.js';
-import { given, orgOf, type Handlers } from '../call.js';
-import { eventMessage } from '../messages.js';
+import { given, orgOf, type Call, type Handlers } from '../call.js';
+import { toEnum } from '../enums.js';
+import { deliveryMessage, eventMessage } from '../messages.js';
+import { once, whenSendingHasStopped } from '../once.js';
 import { readPage } from '../paging.js';
 
-const withData = (event: StoredEvent) => eventMessage(event, dataOf(headOf(event), event.body));
+type EventMethod = 'listEvents' | 'getEvent' | 'listEventDeliveries' | 'cancelEvent' | 'eraseEvent';
+
+// An org has 20 active endpoints at most, but any number of disabled ones.
+const MAX_EXPLAINED_ENDPOINTS = 1000;
+
+const withData = (event: StoredEvent) =>
+  eventMessage(event, event.erasedAt ? undefined : dataOf(headOf(event), event.body));
 
 export function eventHandlers(
-  context: Uses<'store' | 'clock'>,
-): Handlers<EventServiceService, 'listEvents' | 'getEvent'> {
+  context: Uses<'store' | 'waker' | 'clock' | 'newId' | 'log'>,
+): Handlers<EventServiceService, EventMethod> {
   const { store } = context;
+
+  /** Nothing for a search of all orgs, which only an index of ids or tags can answer. */
+  async function orgToSearch(request: ListEventsRequest, call: Call): Promise<string | undefined> {
+    if (call.caller.kind !== 'admin' || request.orgId) return orgOf(context, call, request);
+    if (request.idempotencyKey) throw invalid('org_id', 'is required to search by idempotency key');
+    if (!request.id && !request.tag) throw invalid('org_id', 'is required, unless an id or a tag is given');
+    return undefined;
+  }
+
+  async function withdraw(
+    how: Withdrawal,
+    request: { orgId: string; id: string },
+    call: Call,
+    change: Change,
+  ) {
+    return withdrawEvent(
+      context,
+      how,
+      { orgId: await orgOf(context, call, request), _id: request.id },
+      change,
+    );
+  }
+
   return {
     async listEvents(request, call) {
-      const { type, since, until } = request;
-      const orgId = await orgOf(context, call, request);
+      const { id, type, tag, idempotencyKey, since, until } = request;
+      const query = {
+        orgId: await orgToSearch(request, call),
+        id: given(id),
+        eventType: given(type),
+        tag: given(tag) && readTag(tag, 'tag'),
+        idempotencyKey: given(idempotencyKey),
+        since,
+        until,
+      };
       const { rows, nextPageToken } = await readPage(request, {
         name: 'events',
-        read: (page) => store.events.list(orgId, { ...page, type: given(type), since, until }),
-        bytesOf: (event) => event.body.length,
+        read: (page) => store.eventSearch.list({ ...page, ...query }),
+        bytesOf: ({ body, tags = [] }) => body.length + Buffer.byteLength(tags.join()),
       });
       return { events: rows.map(withData), nextPageToken };
     },
@@ -34,5 +79,45 @@ export function eventHandlers(
       if (!test) throw notFound('event');
       return { event: eventMessage(test.event, test.dataJson) };
     },
+
+    async listEventDeliveries(request, call) {
+      const orgId = await orgOf(context, call, request);
+      const event = await store.events.get(orgId, request.id);
+      if (!event) throw notFound('event');
+      const [deliveries, endpoints] = await Promise.all([
+        store.deliveries.ofEvent(sized(event)),
+        store.endpoints.list(orgId, { limit: MAX_EXPLAINED_ENDPOINTS }),
+      ]);
+      const reached = new Set(deliveries.map(({ endpointId }) => endpointId));
+      return {
+        deliveries: deliveries.map((delivery) => deliveryMessage(delivery, delivery.attempts)),
+        skipped: skipsOf(event, endpoints)
+          .filter(({ endpointId }) => !reached.has(endpointId))
+          .map(({ endpointId, reason, path }): Skip => ({
+            webhookId: endpointId,
+            reason: toEnum('SKIP_REASON', reason),
+            path,
+          })),
+      };
+    },
+
+    cancelEvent: (request, call) =>
+      whenSendingHasStopped(
+        once(context, call, async (change) => {
+          const event = await withdraw('cancel', request, call, change);
+          return {
+            answer: { event: eventMessage(event) },
+            about: { orgId: event.orgId, resourceId: event._id },
+          };
+        }),
+      ),
+
+    eraseEvent: (request, call) =>
+      whenSendingHasStopped(
+        once(context, call, async (change) => {
+          const { orgId } = await withdraw('erase', request, call, change);
+          return { answer: {}, about: { orgId } };
+        }),
+      ),
   };
 }

@@ -2,18 +2,21 @@ import type { Uses } from '../../context.js';
 import type { WebhookServiceService } from '../../contract/gen/hookline/v1/webhook.js';
 import { Tally } from '../../concurrency/tally.js';
 import { awaitTestResult } from '../../destinations/test-send.js';
-import { orderTestSend, replay, startRecovery } from '../../manage/resend.js';
+import { orderTestSend, replay, retryDelivery, startRecovery } from '../../manage/resend.js';
 import { invalid, notFound, Refusal } from '../../rules/errors.js';
 import { publicOrgId } from '../../rules/org-ids.js';
 import { orgOf, type Handlers } from '../call.js';
-import { recoveryMessage } from '../messages.js';
-import { forgetAnswer, onceAtEndpoint } from '../once.js';
+import { deliveryMessage, recoveryMessage } from '../messages.js';
+import { forgetAnswer, once, onceAtEndpoint } from '../once.js';
 
 const MAX_OPEN_TESTS_PER_ORG = 5;
 
 export function resendHandlers(
   context: Uses<'store' | 'waker' | 'clock' | 'policy' | 'newId' | 'log'>,
-): Handlers<WebhookServiceService, 'testWebhook' | 'replayWebhook' | 'recoverWebhook' | 'getRecovery'> {
+): Handlers<
+  WebhookServiceService,
+  'testWebhook' | 'replayWebhook' | 'recoverWebhook' | 'getRecovery' | 'retryDelivery'
+> {
   const openTests = new Tally();
   return {
     async testWebhook(request, call) {
@@ -45,6 +48,14 @@ export function resendHandlers(
       onceAtEndpoint(context, call, request, (lane, change) =>
         replay(context, lane, request.eventId, change),
       ),
+
+    retryDelivery: (request, call) =>
+      once(context, call, async (change) => {
+        const orgId = await orgOf(context, call, request);
+        const delivery = await retryDelivery(context, { orgId, id: request.id }, change);
+        const answer = { delivery: deliveryMessage(delivery, delivery.attempts) };
+        return { answer, about: { orgId, resourceId: delivery.endpointId } };
+      }),
 
     recoverWebhook: (request, call) =>
       onceAtEndpoint(context, call, request, async (lane, change) => {

@@ -11,16 +11,16 @@ import { matchesEventType } from '../../rules/event-types.js';
 import type { ReportedAttempt } from '../../store/feed.js';
 import type { StoredEvent } from '../../store/events.js';
 import { given, orgOf, type Call } from '../call.js';
-import { deliveryMessage, eventMessage } from '../messages.js';
+import { deliveryMessage } from '../messages.js';
 import { ownerOf } from '../pipeline.js';
+import type { Batch } from '../streams.js';
+import { createEventMessages } from '../streamed-events.js';
 
 /** Each yields its messages in batches, so that one check of the caller's key serves a whole batch. */
 export interface StreamHandlers {
-  streamEvents(request: StreamEventsRequest, call: Call): AsyncIterable<StreamEventsResponse[]>;
-  streamAttempts(request: StreamAttemptsRequest, call: Call): AsyncIterable<StreamAttemptsResponse[]>;
+  streamEvents(request: StreamEventsRequest, call: Call): AsyncIterable<Batch<StreamEventsResponse>>;
+  streamAttempts(request: StreamAttemptsRequest, call: Call): AsyncIterable<Batch<StreamAttemptsResponse>>;
 }
-
-const NO_ENVELOPE = Buffer.alloc(0);
 
 // A thousand streams that reconnect together must leave the database pool to other calls.
 const MAX_OPENING_AT_ONCE = 8;
@@ -33,6 +33,7 @@ interface StreamTarget {
 
 export function streamHandlers(context: Uses<'store'>): StreamHandlers {
   const { feeds, orgs } = context.store;
+  const toEventMessages = createEventMessages(context);
 
   /** Checks that what the request names exists, and says which of the org's rows are its own. */
   async function lookUp({ call, endpointId, ...request }: StreamTarget) {
@@ -71,11 +72,7 @@ export function streamHandlers(context: Uses<'store'>): StreamHandlers {
         signal: call.signal,
       })) {
         await requireOrg(call, orgId);
-        yield batch.map(({ cursor, item }) => ({
-          cursor,
-          event: item && eventMessage(item),
-          envelope: item?.body ?? NO_ENVELOPE,
-        }));
+        yield toEventMessages(batch);
       }
     },
 

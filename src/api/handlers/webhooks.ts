@@ -9,7 +9,7 @@ import { optionsFromMessage } from '../../contract/option-values.js';
 import type { EndpointSettings } from '../../manage/endpoint-settings.js';
 import * as endpoints from '../../manage/endpoints.js';
 import { DAY, SECOND } from '../../rules/time.js';
-import { alwaysStoredOptions, type Endpoint } from '../../store/endpoints.js';
+import { alwaysStoredOptions, type Endpoint } from '../../store/endpoint-row.js';
 import { keyIdOf, laneOf, orgOf, type Handlers } from '../call.js';
 import { webhookMessage } from '../messages.js';
 import { once, onceAtEndpoint } from '../once.js';
@@ -32,14 +32,14 @@ export function webhookHandlers(
   const message = (endpoint: Endpoint) => webhookMessage(endpoint, clock.now());
   return {
     createWebhook: (request, call) =>
-      once(context, call, async ({ session }) => {
+      once(context, call, async (change) => {
         const orgId = await orgOf(context, call, request);
         const owner = { orgId, keyId: keyIdOf(call), secret: request.secret };
         const { endpoint, secret } = await endpoints.registerEndpoint(
           context,
           owner,
           toSettings(request),
-          session,
+          change,
         );
         return {
           answer: { webhook: message(endpoint), secret },
@@ -79,19 +79,20 @@ export function webhookHandlers(
       }),
 
     enableWebhook: (request, call) =>
-      onceAtEndpoint(context, call, request, async (lane, { session }) => ({
-        webhook: message(await endpoints.enableEndpoint(context, lane, keyIdOf(call), session)),
-      })),
+      onceAtEndpoint(context, call, request, async (lane, change) => {
+        const endpoint = await endpoints.findEndpoint(context, lane, change.session);
+        return { webhook: message(await endpoints.enableEndpoint(context, endpoint, keyIdOf(call), change)) };
+      }),
 
     disableWebhook: (request, call) =>
-      onceAtEndpoint(context, call, request, async (lane, { session }) => ({
-        webhook: message(await endpoints.disableEndpoint(context, lane, session)),
+      onceAtEndpoint(context, call, request, async (lane, change) => ({
+        webhook: message(await endpoints.disableEndpoint(context, lane, change)),
       })),
 
     rotateWebhookSecret: (request, call) =>
-      onceAtEndpoint(context, call, request, async (lane, { session }) => {
+      onceAtEndpoint(context, call, request, async (lane, change) => {
         const overlapMs = request.overlapSeconds === undefined ? DAY : request.overlapSeconds * SECOND;
-        const { endpoint, secret } = await endpoints.rotateSecret(context, lane, overlapMs, session);
+        const { endpoint, secret } = await endpoints.rotateSecret(context, lane, overlapMs, change);
         return { webhook: message(endpoint), secret };
       }),
   };

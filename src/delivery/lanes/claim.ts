@@ -1,7 +1,8 @@
 import type { Uses } from '../../context.js';
-import { EVENT_EXPIRED } from '../../rules/delivery-state.js';
+import { EVENT_CANCELLED, EVENT_EXPIRED } from '../../rules/delivery-state.js';
 import { groupBy } from '../../rules/group-by.js';
 import type { OpenAttempt } from '../../store/delivery-row.js';
+import { pauseOf } from '../../store/endpoint-row.js';
 import type { StoredEvent } from '../../store/events.js';
 import type { Attempts, Candidate } from '../attempts.js';
 import { readEndpoints, type Reading } from '../readings.js';
@@ -62,6 +63,8 @@ export class Claimer {
   /** What makes it pointless to read the lane's deliveries. */
   private obstacleTo(turn: Turn): Need | undefined {
     const { lane, endpoint, limit, wanted } = turn;
+    const pause = endpoint && pauseOf(endpoint, this.context.clock.now());
+    if (pause) return { next: 'rest', until: pause.until };
     if (!endpoint || limit === 0) return undefined;
     if (this.attempts.isAtFault(endpoint)) return { next: 'otherWorker' };
     const isUrgent = staysUrgent(turn);
@@ -83,10 +86,16 @@ export class Claimer {
     const deliveries = candidates.map(({ delivery }) => delivery);
     const refs = deliveries.map(({ eventId, orgId }) => ({ _id: eventId, orgId }));
     const events = new Map((await store.events.withIds(refs)).map((event) => [event._id, event]));
-    const orphans = deliveries.filter(({ eventId }) => !events.has(eventId));
-    await this.end(orphans.map((delivery) => ({ delivery, because: EVENT_EXPIRED })));
+    // A cancellation ends its deliveries itself. These are the few that a replay or a recovery made as it did.
+    const ended = deliveries.flatMap((delivery) => {
+      const event = events.get(delivery.eventId);
+      return event && !event.cancelledAt
+        ? []
+        : { delivery, because: event ? EVENT_CANCELLED : EVENT_EXPIRED };
+    });
+    await this.end(ended);
 
-    const sendable = deliveries.filter(({ eventId }) => events.has(eventId));
+    const sendable = deliveries.filter((delivery) => !ended.some((each) => each.delivery === delivery));
     // A write that failed may have landed. Repeating it finds out, so no attempt is left open with nobody to send it.
     const counted = await this.throughOutages('begin attempts', () => store.queue.begin(sendable, open));
     return new Map(counted.map(({ _id, eventId }) => [_id, events.get(eventId) as StoredEvent]));

@@ -3,7 +3,7 @@ import { LOOK_AHEAD_MS } from '../../jobs/waker.js';
 import { groupBy } from '../../rules/group-by.js';
 import { after, before, MINUTE, SECOND } from '../../rules/time.js';
 import type { DeliverySummary } from '../../store/delivery-row.js';
-import type { Endpoint } from '../../store/endpoints.js';
+import type { Endpoint } from '../../store/endpoint-row.js';
 import type { LaneState } from './lane-state.js';
 
 export interface FrontQuery {

@@ -3,7 +3,7 @@ import { warnOf, type Uses } from '../../context.js';
 import { concurrencyLimit, hasLimit } from '../../rules/endpoint-health.js';
 import { groupBy } from '../../rules/group-by.js';
 import { before, MINUTE, SECOND } from '../../rules/time.js';
-import type { Endpoint } from '../../store/endpoints.js';
+import type { Endpoint } from '../../store/endpoint-row.js';
 import type { Lease } from '../../store/leases.js';
 import type { LaneState } from './lane-state.js';
 

@@ -1,7 +1,7 @@
 // The decisions of one lane's turn. `Claimer` does the reading and writing for them.
 import { concurrencyLimit, hasLimit, isFailing } from '../../rules/endpoint-health.js';
 import type { DeliverySummary } from '../../store/delivery-row.js';
-import { disabledReasonOf } from '../../store/endpoints.js';
+import { disabledReasonOf } from '../../store/endpoint-row.js';
 import { admit } from '../admit.js';
 import type { Candidate } from '../attempts.js';
 import type { Reading } from '../readings.js';
@@ -57,7 +57,7 @@ export function judgeFront(turn: Turn & Front, now: Date, retentionMs: number): 
   const judged: JudgedTurn = { ...turn, due: [], ended: [] };
   for (const delivery of turn.deliveries) {
     if (delivery.open) return { ...judged, isHeldBack: true };
-    const admission = admit(delivery, turn.endpoint, now, retentionMs);
+    const admission = admit(delivery, turn, now, retentionMs);
     if (admission.verdict === 'wait') return { ...judged, restUntil: admission.until };
     if (admission.verdict === 'end') judged.ended.push({ delivery, because: admission.because });
     else judged.due.push(delivery);

@@ -1,10 +1,12 @@
 import type { Db, IndexDescription } from 'mongodb';
 import { pause } from '../../concurrency/waiting.js';
 import { idFloor } from '../../rules/ids.js';
+import { DAY, SECOND } from '../../rules/time.js';
 import type { StoredEvent } from '../events.js';
 import { OPERATOR_ORG } from '../orgs.js';
 import { keyPrefixAbout, type Purge } from '../purges.js';
 import { startingWith } from '../queries.js';
+import { buildTagIndexes } from '../tag-indexes.js';
 import { fenceOffVersion1 } from './fence-off-version-1.js';
 
 const BATCH = 500;
@@ -12,18 +14,39 @@ const BATCH = 500;
 /** An API of version 1 notices the fence within a second, and a worker's turn at a job lasts two. */
 const STRAGGLERS_STOP_MS = 3000;
 
+const having = (field: string) => ({ partialFilterExpression: { [field]: { $exists: true } } });
+
 const indexes: Record<string, IndexDescription[]> = {
   orgs: [{ key: { publicId: 1 }, unique: true }],
   purges: [{ key: { deletedAt: 1 } }],
-  keys: [{ key: { 'lapse.at': 1 }, name: 'lapsing', sparse: true }],
-  // Its key differs from that of `active`, which another process's first migration may be making at the same time.
+  keys: [
+    { key: { 'lapse.at': 1 }, name: 'lapsing', sparse: true },
+    { key: { 'earlierTokens.hash': 1 }, sparse: true },
+    { key: { expiresAt: 1 }, sparse: true },
+  ],
   endpoints: [
+    { key: { status: 1, _id: 1 }, name: 'failing', ...having('health.failingSince') },
+    { key: { status: 1, _id: -1 }, name: 'disabled', partialFilterExpression: { status: 'disabled' } },
+    { key: { 'pause.until': 1 }, name: 'paused', sparse: true },
+    { key: { 'orgPause.until': 1 }, name: 'pausedWithOrg', sparse: true },
+    // Its key differs from that of `active`, which another process's first migration may be making at the same time.
     { key: { orgId: 1, status: 1 }, name: 'activeByOrg', partialFilterExpression: { status: 'active' } },
   ],
   keptAnswers: [
     { key: { expiresAt: 1 }, expireAfterSeconds: 0 },
     { key: { orgId: 1 }, sparse: true },
     { key: { resourceId: 1 }, sparse: true },
+  ],
+  operations: [
+    { key: { orgId: 1, _id: 1 }, name: 'byOrg' },
+    { key: { status: 1, orgId: 1 } },
+    { key: { endedAt: 1 }, expireAfterSeconds: (30 * DAY) / SECOND },
+  ],
+  audit: [
+    { key: { orgId: 1, _id: 1 }, name: 'byOrg' },
+    { key: { resourceId: 1, _id: 1 }, name: 'byResource' },
+    { key: { 'actor.keyId': 1, _id: 1 }, name: 'byKey' },
+    { key: { orgId: 1, 'actor.keyId': 1, _id: 1 }, name: 'byOrgAndKey' },
   ],
   testSends: [{ key: { orgId: 1 } }],
   orderMarks: [{ key: { orgId: 1 } }],
@@ -93,4 +116,5 @@ export async function orgIdsAndKeptAnswers(db: Db, stragglersStopMs = STRAGGLERS
   await db.collection('testSends').deleteMany({ createdAt: { $exists: false } });
   await Promise.all(['workers', 'paces'].map((name) => db.dropCollection(name)));
   await Promise.all(Object.entries(indexes).map(([name, specs]) => db.collection(name).createIndexes(specs)));
+  if (!(await db.collection('events').findOne())) await buildTagIndexes(db);
 }

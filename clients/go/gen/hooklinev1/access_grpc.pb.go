@@ -25,13 +25,19 @@ type AccessServiceClient interface {
 	GetOrg(ctx context.Context, in *GetOrgRequest, opts ...grpc.CallOption) (*GetOrgResponse, error)
 	// Deletes an org with its keys, endpoints, events and deliveries.
 	DeleteOrg(ctx context.Context, in *DeleteOrgRequest, opts ...grpc.CallOption) (*DeleteOrgResponse, error)
+	// Makes all the org's deliveries wait. Once this returns, no further request leaves.
+	PauseOrg(ctx context.Context, in *PauseOrgRequest, opts ...grpc.CallOption) (*PauseOrgResponse, error)
+	// Lifts the org's pause. Any other pause stays.
+	ResumeOrg(ctx context.Context, in *ResumeOrgRequest, opts ...grpc.CallOption) (*ResumeOrgResponse, error)
 	// Creates a key. Its token is in this answer and nowhere else.
 	CreateKey(ctx context.Context, in *CreateKeyRequest, opts ...grpc.CallOption) (*CreateKeyResponse, error)
 	// Lists keys, newest first.
 	ListKeys(ctx context.Context, in *ListKeysRequest, opts ...grpc.CallOption) (*ListKeysResponse, error)
 	// Replaces a key's scopes. Taking `webhook:manage` away disables the endpoints bound to it.
 	UpdateKey(ctx context.Context, in *UpdateKeyRequest, opts ...grpc.CallOption) (*UpdateKeyResponse, error)
-	// Revokes a key and disables the endpoints bound to it.
+	// Gives a key a new token, which is in this answer and nowhere else. Its endpoints stay active.
+	RollKey(ctx context.Context, in *RollKeyRequest, opts ...grpc.CallOption) (*RollKeyResponse, error)
+	// Revokes a key, and disables the endpoints bound to it or hands them to another.
 	RevokeKey(ctx context.Context, in *RevokeKeyRequest, opts ...grpc.CallOption) (*RevokeKeyResponse, error)
 	// Creates a short-lived link to the customer portal for one org.
 	CreatePortalLink(ctx context.Context, in *CreatePortalLinkRequest, opts ...grpc.CallOption) (*CreatePortalLinkResponse, error)
@@ -83,6 +89,24 @@ func (c *accessServiceClient) DeleteOrg(ctx context.Context, in *DeleteOrgReques
 	return out, nil
 }
 
+func (c *accessServiceClient) PauseOrg(ctx context.Context, in *PauseOrgRequest, opts ...grpc.CallOption) (*PauseOrgResponse, error) {
+	out := new(PauseOrgResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/PauseOrg", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *accessServiceClient) ResumeOrg(ctx context.Context, in *ResumeOrgRequest, opts ...grpc.CallOption) (*ResumeOrgResponse, error) {
+	out := new(ResumeOrgResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/ResumeOrg", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *accessServiceClient) CreateKey(ctx context.Context, in *CreateKeyRequest, opts ...grpc.CallOption) (*CreateKeyResponse, error) {
 	out := new(CreateKeyResponse)
 	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/CreateKey", in, out, opts...)
@@ -104,6 +128,15 @@ func (c *accessServiceClient) ListKeys(ctx context.Context, in *ListKeysRequest,
 func (c *accessServiceClient) UpdateKey(ctx context.Context, in *UpdateKeyRequest, opts ...grpc.CallOption) (*UpdateKeyResponse, error) {
 	out := new(UpdateKeyResponse)
 	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/UpdateKey", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *accessServiceClient) RollKey(ctx context.Context, in *RollKeyRequest, opts ...grpc.CallOption) (*RollKeyResponse, error) {
+	out := new(RollKeyResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/RollKey", in, out, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -149,13 +182,19 @@ type AccessServiceServer interface {
 	GetOrg(context.Context, *GetOrgRequest) (*GetOrgResponse, error)
 	// Deletes an org with its keys, endpoints, events and deliveries.
 	DeleteOrg(context.Context, *DeleteOrgRequest) (*DeleteOrgResponse, error)
+	// Makes all the org's deliveries wait. Once this returns, no further request leaves.
+	PauseOrg(context.Context, *PauseOrgRequest) (*PauseOrgResponse, error)
+	// Lifts the org's pause. Any other pause stays.
+	ResumeOrg(context.Context, *ResumeOrgRequest) (*ResumeOrgResponse, error)
 	// Creates a key. Its token is in this answer and nowhere else.
 	CreateKey(context.Context, *CreateKeyRequest) (*CreateKeyResponse, error)
 	// Lists keys, newest first.
 	ListKeys(context.Context, *ListKeysRequest) (*ListKeysResponse, error)
 	// Replaces a key's scopes. Taking `webhook:manage` away disables the endpoints bound to it.
 	UpdateKey(context.Context, *UpdateKeyRequest) (*UpdateKeyResponse, error)
-	// Revokes a key and disables the endpoints bound to it.
+	// Gives a key a new token, which is in this answer and nowhere else. Its endpoints stay active.
+	RollKey(context.Context, *RollKeyRequest) (*RollKeyResponse, error)
+	// Revokes a key, and disables the endpoints bound to it or hands them to another.
 	RevokeKey(context.Context, *RevokeKeyRequest) (*RevokeKeyResponse, error)
 	// Creates a short-lived link to the customer portal for one org.
 	CreatePortalLink(context.Context, *CreatePortalLinkRequest) (*CreatePortalLinkResponse, error)
@@ -180,6 +219,12 @@ func (UnimplementedAccessServiceServer) GetOrg(context.Context, *GetOrgRequest) 
 func (UnimplementedAccessServiceServer) DeleteOrg(context.Context, *DeleteOrgRequest) (*DeleteOrgResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method DeleteOrg not implemented")
 }
+func (UnimplementedAccessServiceServer) PauseOrg(context.Context, *PauseOrgRequest) (*PauseOrgResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method PauseOrg not implemented")
+}
+func (UnimplementedAccessServiceServer) ResumeOrg(context.Context, *ResumeOrgRequest) (*ResumeOrgResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ResumeOrg not implemented")
+}
 func (UnimplementedAccessServiceServer) CreateKey(context.Context, *CreateKeyRequest) (*CreateKeyResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method CreateKey not implemented")
 }
@@ -188,6 +233,9 @@ func (UnimplementedAccessServiceServer) ListKeys(context.Context, *ListKeysReque
 }
 func (UnimplementedAccessServiceServer) UpdateKey(context.Context, *UpdateKeyRequest) (*UpdateKeyResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method UpdateKey not implemented")
+}
+func (UnimplementedAccessServiceServer) RollKey(context.Context, *RollKeyRequest) (*RollKeyResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method RollKey not implemented")
 }
 func (UnimplementedAccessServiceServer) RevokeKey(context.Context, *RevokeKeyRequest) (*RevokeKeyResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method RevokeKey not implemented")
@@ -283,6 +331,42 @@ func _AccessService_DeleteOrg_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AccessService_PauseOrg_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PauseOrgRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccessServiceServer).PauseOrg(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.AccessService/PauseOrg",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccessServiceServer).PauseOrg(ctx, req.(*PauseOrgRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AccessService_ResumeOrg_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResumeOrgRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccessServiceServer).ResumeOrg(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.AccessService/ResumeOrg",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccessServiceServer).ResumeOrg(ctx, req.(*ResumeOrgRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AccessService_CreateKey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(CreateKeyRequest)
 	if err := dec(in); err != nil {
@@ -333,6 +417,24 @@ func _AccessService_UpdateKey_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AccessServiceServer).UpdateKey(ctx, req.(*UpdateKeyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AccessService_RollKey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RollKeyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccessServiceServer).RollKey(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.AccessService/RollKey",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccessServiceServer).RollKey(ctx, req.(*RollKeyRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -412,6 +514,14 @@ var _AccessService_serviceDesc = grpc.ServiceDesc{
 			Handler:    _AccessService_DeleteOrg_Handler,
 		},
 		{
+			MethodName: "PauseOrg",
+			Handler:    _AccessService_PauseOrg_Handler,
+		},
+		{
+			MethodName: "ResumeOrg",
+			Handler:    _AccessService_ResumeOrg_Handler,
+		},
+		{
 			MethodName: "CreateKey",
 			Handler:    _AccessService_CreateKey_Handler,
 		},
@@ -422,6 +532,10 @@ var _AccessService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "UpdateKey",
 			Handler:    _AccessService_UpdateKey_Handler,
+		},
+		{
+			MethodName: "RollKey",
+			Handler:    _AccessService_RollKey_Handler,
 		},
 		{
 			MethodName: "RevokeKey",

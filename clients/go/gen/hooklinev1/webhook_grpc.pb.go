@@ -31,6 +31,10 @@ type WebhookServiceClient interface {
 	EnableWebhook(ctx context.Context, in *EnableWebhookRequest, opts ...grpc.CallOption) (*EnableWebhookResponse, error)
 	// Disables an endpoint: it gets no new deliveries, and waiting ones fail when they come due.
 	DisableWebhook(ctx context.Context, in *DisableWebhookRequest, opts ...grpc.CallOption) (*DisableWebhookResponse, error)
+	// Makes an endpoint's deliveries wait. Once this returns, no further request leaves.
+	PauseWebhook(ctx context.Context, in *PauseWebhookRequest, opts ...grpc.CallOption) (*PauseWebhookResponse, error)
+	// Lifts an endpoint's own pause. Only the admin key lifts one that the admin key set.
+	ResumeWebhook(ctx context.Context, in *ResumeWebhookRequest, opts ...grpc.CallOption) (*ResumeWebhookResponse, error)
 	// Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most.
 	RotateWebhookSecret(ctx context.Context, in *RotateWebhookSecretRequest, opts ...grpc.CallOption) (*RotateWebhookSecretResponse, error)
 	// Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery.
@@ -47,6 +51,8 @@ type WebhookServiceClient interface {
 	ListDeliveries(ctx context.Context, in *ListDeliveriesRequest, opts ...grpc.CallOption) (*ListDeliveriesResponse, error)
 	// Reads a delivery with its attempts.
 	GetDelivery(ctx context.Context, in *GetDeliveryRequest, opts ...grpc.CallOption) (*GetDeliveryResponse, error)
+	// Makes a waiting delivery's next attempt due now.
+	RetryDelivery(ctx context.Context, in *RetryDeliveryRequest, opts ...grpc.CallOption) (*RetryDeliveryResponse, error)
 	// Follows an org's attempts as they finish. Ends when the key lapses or the reader stops reading.
 	StreamAttempts(ctx context.Context, in *StreamAttemptsRequest, opts ...grpc.CallOption) (WebhookService_StreamAttemptsClient, error)
 }
@@ -116,6 +122,24 @@ func (c *webhookServiceClient) EnableWebhook(ctx context.Context, in *EnableWebh
 func (c *webhookServiceClient) DisableWebhook(ctx context.Context, in *DisableWebhookRequest, opts ...grpc.CallOption) (*DisableWebhookResponse, error) {
 	out := new(DisableWebhookResponse)
 	err := c.cc.Invoke(ctx, "/hookline.v1.WebhookService/DisableWebhook", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *webhookServiceClient) PauseWebhook(ctx context.Context, in *PauseWebhookRequest, opts ...grpc.CallOption) (*PauseWebhookResponse, error) {
+	out := new(PauseWebhookResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.WebhookService/PauseWebhook", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *webhookServiceClient) ResumeWebhook(ctx context.Context, in *ResumeWebhookRequest, opts ...grpc.CallOption) (*ResumeWebhookResponse, error) {
+	out := new(ResumeWebhookResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.WebhookService/ResumeWebhook", in, out, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -194,6 +218,15 @@ func (c *webhookServiceClient) GetDelivery(ctx context.Context, in *GetDeliveryR
 	return out, nil
 }
 
+func (c *webhookServiceClient) RetryDelivery(ctx context.Context, in *RetryDeliveryRequest, opts ...grpc.CallOption) (*RetryDeliveryResponse, error) {
+	out := new(RetryDeliveryResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.WebhookService/RetryDelivery", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *webhookServiceClient) StreamAttempts(ctx context.Context, in *StreamAttemptsRequest, opts ...grpc.CallOption) (WebhookService_StreamAttemptsClient, error) {
 	stream, err := c.cc.NewStream(ctx, &_WebhookService_serviceDesc.Streams[0], "/hookline.v1.WebhookService/StreamAttempts", opts...)
 	if err != nil {
@@ -244,6 +277,10 @@ type WebhookServiceServer interface {
 	EnableWebhook(context.Context, *EnableWebhookRequest) (*EnableWebhookResponse, error)
 	// Disables an endpoint: it gets no new deliveries, and waiting ones fail when they come due.
 	DisableWebhook(context.Context, *DisableWebhookRequest) (*DisableWebhookResponse, error)
+	// Makes an endpoint's deliveries wait. Once this returns, no further request leaves.
+	PauseWebhook(context.Context, *PauseWebhookRequest) (*PauseWebhookResponse, error)
+	// Lifts an endpoint's own pause. Only the admin key lifts one that the admin key set.
+	ResumeWebhook(context.Context, *ResumeWebhookRequest) (*ResumeWebhookResponse, error)
 	// Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most.
 	RotateWebhookSecret(context.Context, *RotateWebhookSecretRequest) (*RotateWebhookSecretResponse, error)
 	// Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery.
@@ -260,6 +297,8 @@ type WebhookServiceServer interface {
 	ListDeliveries(context.Context, *ListDeliveriesRequest) (*ListDeliveriesResponse, error)
 	// Reads a delivery with its attempts.
 	GetDelivery(context.Context, *GetDeliveryRequest) (*GetDeliveryResponse, error)
+	// Makes a waiting delivery's next attempt due now.
+	RetryDelivery(context.Context, *RetryDeliveryRequest) (*RetryDeliveryResponse, error)
 	// Follows an org's attempts as they finish. Ends when the key lapses or the reader stops reading.
 	StreamAttempts(*StreamAttemptsRequest, WebhookService_StreamAttemptsServer) error
 	mustEmbedUnimplementedWebhookServiceServer()
@@ -290,6 +329,12 @@ func (UnimplementedWebhookServiceServer) EnableWebhook(context.Context, *EnableW
 func (UnimplementedWebhookServiceServer) DisableWebhook(context.Context, *DisableWebhookRequest) (*DisableWebhookResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method DisableWebhook not implemented")
 }
+func (UnimplementedWebhookServiceServer) PauseWebhook(context.Context, *PauseWebhookRequest) (*PauseWebhookResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method PauseWebhook not implemented")
+}
+func (UnimplementedWebhookServiceServer) ResumeWebhook(context.Context, *ResumeWebhookRequest) (*ResumeWebhookResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ResumeWebhook not implemented")
+}
 func (UnimplementedWebhookServiceServer) RotateWebhookSecret(context.Context, *RotateWebhookSecretRequest) (*RotateWebhookSecretResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method RotateWebhookSecret not implemented")
 }
@@ -313,6 +358,9 @@ func (UnimplementedWebhookServiceServer) ListDeliveries(context.Context, *ListDe
 }
 func (UnimplementedWebhookServiceServer) GetDelivery(context.Context, *GetDeliveryRequest) (*GetDeliveryResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method GetDelivery not implemented")
+}
+func (UnimplementedWebhookServiceServer) RetryDelivery(context.Context, *RetryDeliveryRequest) (*RetryDeliveryResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method RetryDelivery not implemented")
 }
 func (UnimplementedWebhookServiceServer) StreamAttempts(*StreamAttemptsRequest, WebhookService_StreamAttemptsServer) error {
 	return status.Errorf(codes.Unimplemented, "method StreamAttempts not implemented")
@@ -452,6 +500,42 @@ func _WebhookService_DisableWebhook_Handler(srv interface{}, ctx context.Context
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(WebhookServiceServer).DisableWebhook(ctx, req.(*DisableWebhookRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WebhookService_PauseWebhook_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PauseWebhookRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WebhookServiceServer).PauseWebhook(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.WebhookService/PauseWebhook",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WebhookServiceServer).PauseWebhook(ctx, req.(*PauseWebhookRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WebhookService_ResumeWebhook_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResumeWebhookRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WebhookServiceServer).ResumeWebhook(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.WebhookService/ResumeWebhook",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WebhookServiceServer).ResumeWebhook(ctx, req.(*ResumeWebhookRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -600,6 +684,24 @@ func _WebhookService_GetDelivery_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _WebhookService_RetryDelivery_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RetryDeliveryRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WebhookServiceServer).RetryDelivery(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.WebhookService/RetryDelivery",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WebhookServiceServer).RetryDelivery(ctx, req.(*RetryDeliveryRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _WebhookService_StreamAttempts_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(StreamAttemptsRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -654,6 +756,14 @@ var _WebhookService_serviceDesc = grpc.ServiceDesc{
 			Handler:    _WebhookService_DisableWebhook_Handler,
 		},
 		{
+			MethodName: "PauseWebhook",
+			Handler:    _WebhookService_PauseWebhook_Handler,
+		},
+		{
+			MethodName: "ResumeWebhook",
+			Handler:    _WebhookService_ResumeWebhook_Handler,
+		},
+		{
 			MethodName: "RotateWebhookSecret",
 			Handler:    _WebhookService_RotateWebhookSecret_Handler,
 		},
@@ -684,6 +794,10 @@ var _WebhookService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetDelivery",
 			Handler:    _WebhookService_GetDelivery_Handler,
+		},
+		{
+			MethodName: "RetryDelivery",
+			Handler:    _WebhookService_RetryDelivery_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -21,6 +21,8 @@ export interface PlainOptions {
   rateLimit?: number;
   /** Send one at a time in acknowledged order; a retrying delivery holds back those behind it. */
   ordered?: boolean;
+  /** Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days. */
+  keepResponses?: boolean;
 }
 
 export interface SecretOptions {
@@ -138,6 +140,13 @@ export const webhookOptions: OptionField[] = [
     "property": "ordered",
     "path": "ordered",
     "comment": "Send one at a time in acknowledged order; a retrying delivery holds back those behind it.",
+    "type": "boolean"
+  },
+  {
+    "name": "keepResponses",
+    "property": "keepResponses",
+    "path": "keep_responses",
+    "comment": "Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days.",
     "type": "boolean"
   }
 ];

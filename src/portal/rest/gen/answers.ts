@@ -20,6 +20,16 @@ export interface GetOrgResponse {
 export interface DeleteOrgResponse {
 }
 
+export interface PauseOrgResponse {
+  /** The org. */
+  org?: Org;
+}
+
+export interface ResumeOrgResponse {
+  /** The org. */
+  org?: Org;
+}
+
 export interface CreateKeyResponse {
   /** The key. */
   key?: Key;
@@ -41,11 +51,20 @@ export interface UpdateKeyResponse {
   disabledWebhookIds: string[];
 }
 
+export interface RollKeyResponse {
+  /** The key. */
+  key?: Key;
+  /** The bearer token. Only its hash is stored, so keep it now. */
+  token: string;
+}
+
 export interface RevokeKeyResponse {
   /** The key. */
   key?: Key;
-  /** The endpoints that the revocation disabled. */
+  /** The endpoints that the revocation disabled, or in a dry run would. */
   disabledWebhookIds: string[];
+  /** The endpoints that went to `transfer_to`, or in a dry run would. */
+  transferredWebhookIds: string[];
 }
 
 export interface CreatePortalLinkResponse {
@@ -58,57 +77,6 @@ export interface CreatePortalLinkResponse {
 export interface GetCallerResponse {
   /** The caller. */
   caller?: Caller;
-}
-
-export interface EmitEventResponse {
-  /** The event. */
-  event?: Event;
-  /** How many endpoints it matched. */
-  deliveryCount: number;
-  /** An earlier call with the same idempotency key had stored it. */
-  duplicate: boolean;
-}
-
-export interface BatchEmitEventsResponse {
-  /** One result for each event, in order. */
-  results: EmitResult[];
-}
-
-export interface ListEventsResponse {
-  /** The events, newest first. */
-  events: Event[];
-  /** Fetches the next page. Empty on the last one. */
-  nextPageToken: string;
-}
-
-export interface GetEventResponse {
-  /** The event. */
-  event?: Event;
-}
-
-export interface CreateEventTypeResponse {
-  /** The type. */
-  eventType?: EventType;
-}
-
-export interface ListEventTypesResponse {
-  /** The types, newest first. */
-  eventTypes: EventType[];
-  /** Fetches the next page. Empty on the last one. */
-  nextPageToken: string;
-}
-
-export interface GetEventTypeResponse {
-  /** The type. */
-  eventType?: EventType;
-}
-
-export interface UpdateEventTypeResponse {
-  /** The type. */
-  eventType?: EventType;
-}
-
-export interface DeleteEventTypeResponse {
 }
 
 export interface CreateWebhookResponse {
@@ -148,6 +116,16 @@ export interface DisableWebhookResponse {
   webhook?: Webhook;
 }
 
+export interface PauseWebhookResponse {
+  /** The endpoint. */
+  webhook?: Webhook;
+}
+
+export interface ResumeWebhookResponse {
+  /** The endpoint. */
+  webhook?: Webhook;
+}
+
 export interface RotateWebhookSecretResponse {
   /** The endpoint. */
   webhook?: Webhook;
@@ -166,6 +144,8 @@ export interface TestWebhookResponse {
   durationMs: number;
   /** The id in the envelope that was sent. Starts with `evt_test_`. */
   eventId: string;
+  /** With `keep_responses`: the first 4 KiB of the answer. */
+  responseBody?: string;
 }
 
 export interface ReplayWebhookResponse {
@@ -202,6 +182,128 @@ export interface GetDeliveryResponse {
   delivery?: Delivery;
 }
 
+export interface RetryDeliveryResponse {
+  /** The delivery. */
+  delivery?: Delivery;
+}
+
+export interface PauseSendingResponse {
+  /** The state of all sending. */
+  sending?: Sending;
+}
+
+export interface ResumeSendingResponse {
+  /** The state of all sending. */
+  sending?: Sending;
+}
+
+export interface CreateOperationResponse {
+  /** The operation. */
+  operation?: Operation;
+}
+
+export interface ListOperationsResponse {
+  /** The operations, newest first. */
+  operations: Operation[];
+  /** Fetches the next page. Empty on the last one. */
+  nextPageToken: string;
+}
+
+export interface GetOperationResponse {
+  /** The operation. */
+  operation?: Operation;
+}
+
+export interface StopOperationResponse {
+  /** The operation. */
+  operation?: Operation;
+}
+
+export interface ListTroubledWebhooksResponse {
+  /** The endpoints, newest first. */
+  webhooks: Webhook[];
+  /** Fetches the next page. Empty on the last one. */
+  nextPageToken: string;
+}
+
+export interface GetOverviewResponse {
+  /** The overview. */
+  overview?: Overview;
+}
+
+export interface ListAuditEntriesResponse {
+  /** The entries, newest first. */
+  entries: AuditEntry[];
+  /** Fetches the next page. Empty on the last one. */
+  nextPageToken: string;
+}
+
+export interface EmitEventResponse {
+  /** The event. */
+  event?: Event;
+  /** How many endpoints it matched. */
+  deliveryCount: number;
+  /** An earlier call with the same idempotency key had stored it. */
+  duplicate: boolean;
+}
+
+export interface BatchEmitEventsResponse {
+  /** One result for each event, in order. */
+  results: EmitResult[];
+}
+
+export interface ListEventsResponse {
+  /** The events, newest first. */
+  events: Event[];
+  /** Fetches the next page. Empty on the last one. */
+  nextPageToken: string;
+}
+
+export interface GetEventResponse {
+  /** The event. */
+  event?: Event;
+}
+
+export interface ListEventDeliveriesResponse {
+  /** Its deliveries, each with its latest 20 attempts. */
+  deliveries: Delivery[];
+  /** The endpoints that it has no delivery to. */
+  skipped: Skip[];
+}
+
+export interface CancelEventResponse {
+  /** The event, without its data. */
+  event?: Event;
+}
+
+export interface EraseEventResponse {
+}
+
+export interface CreateEventTypeResponse {
+  /** The type. */
+  eventType?: EventType;
+}
+
+export interface ListEventTypesResponse {
+  /** The types, newest first. */
+  eventTypes: EventType[];
+  /** Fetches the next page. Empty on the last one. */
+  nextPageToken: string;
+}
+
+export interface GetEventTypeResponse {
+  /** The type. */
+  eventType?: EventType;
+}
+
+export interface UpdateEventTypeResponse {
+  /** The type. */
+  eventType?: EventType;
+}
+
+export interface DeleteEventTypeResponse {
+}
+
 export interface Org {
   /** The id that was given at creation, or a generated one. */
   id: string;
@@ -209,6 +311,10 @@ export interface Org {
   name: string;
   /** When it was created. */
   createdAt?: string;
+  /** Since when it has been paused. Absent while it is not. */
+  pausedAt?: string;
+  /** When its pause ends by itself, if it does. */
+  pausedUntil?: string;
 }
 
 export interface Key {
@@ -218,7 +324,7 @@ export interface Key {
   orgId?: string;
   /** A name for people. */
   name: string;
-  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`. */
+  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`. */
   scopes: string[];
   /** When it stops working, if ever. */
   expiresAt?: string;
@@ -226,6 +332,12 @@ export interface Key {
   revokedAt?: string;
   /** When it was created. */
   createdAt?: string;
+  /** The minute in which it last made a call, if it has. */
+  lastUsedAt?: string;
+  /** How many active endpoints are bound to it. */
+  webhookCount: number;
+  /** Until when any token from before a roll still works. */
+  previousTokenExpiresAt?: string;
 }
 
 export interface Caller {
@@ -237,47 +349,6 @@ export interface Caller {
   expiresAt?: string;
   /** The name of the header that carries the `t=…,v1=…` signature on this installation. */
   signatureHeader: string;
-}
-
-export interface Event {
-  /** Starts with `evt_`. Receivers dedupe by it. */
-  id: string;
-  /** The org that it belongs to. */
-  orgId: string;
-  /** Its type, such as `invoice.paid`. */
-  type: string;
-  /** When it happened. */
-  timestamp?: string;
-  /** The data, byte for byte as it was emitted. Left out of a batch's results. */
-  data?: unknown;
-  /** The idempotency key that it was emitted with, if any. */
-  idempotencyKey?: string;
-  /** When Hookline stored it. */
-  createdAt?: string;
-}
-
-export interface EmitResult {
-  /** The event, without its data. */
-  event?: Event;
-  /** How many endpoints it matched. */
-  deliveryCount?: number;
-  /** An earlier event with the same idempotency key had been stored. */
-  duplicate?: boolean;
-  /** Why it was refused. */
-  error?: ErrorBody;
-}
-
-export interface EventType {
-  /** The type, such as `invoice.paid`. */
-  name: string;
-  /** What it means, for customers. */
-  description: string;
-  /** The JSON Schema that the data of every emit must satisfy. */
-  schema?: unknown;
-  /** Data for test sends. */
-  example?: unknown;
-  /** When it was added. */
-  createdAt?: string;
 }
 
 export interface Webhook {
@@ -325,6 +396,16 @@ export interface Webhook {
   disabledAt?: string;
   /** When its settings, secret or status last changed. */
   updatedAt?: string;
+  /** Since when its deliveries have been made to wait. Absent while no pause holds it. */
+  pausedAt?: string;
+  /** When that pause ends by itself, if it does. */
+  pausedUntil?: string;
+  /** Which pause that is. Of several, the one that lasts longest. */
+  pausedBy?: PauseScope;
+  /** While it is paused: whether only the admin key can lift that pause. */
+  pausedByAdmin?: boolean;
+  /** What it answers to tests and to attempts that fail is kept. */
+  keepResponses: boolean;
 }
 
 export interface Recovery {
@@ -384,17 +465,134 @@ export interface Delivery {
   lastError?: string;
   /** When it was created. */
   createdAt?: string;
-  /** The finished attempts of every series, oldest first, up to the latest 1,000. Empty in lists. */
+  /** The finished attempts of every series, oldest first, up to the latest 1,000. Empty in an endpoint's list. */
   attempts: Attempt[];
 }
 
-export interface ErrorBody {
-  /** A stable word such as `validation_failed`. */
-  code: string;
-  /** The cause, for people. */
-  message: string;
-  /** The fields at fault. */
-  details: ErrorDetail[];
+export interface Sending {
+  /** Since when it has been paused. Absent while it is not. */
+  pausedAt?: string;
+  /** When the pause ends by itself, if it does. */
+  pausedUntil?: string;
+}
+
+export interface Operation {
+  /** Starts with `op_`. */
+  id: string;
+  /** What it does. */
+  action: OperationAction;
+  /** What it acts on. */
+  filter?: OperationFilter;
+  /** A keyed hash of the filter's tag, which is the same for the same tag. */
+  tagHash?: string;
+  /** It only counts. */
+  dryRun: boolean;
+  /** It also sends events that have no delivery. */
+  includeMissed: boolean;
+  /** The key that it binds endpoints to. */
+  keyId?: string;
+  /** Where it stands. */
+  status: OperationStatus;
+  /** How many events, deliveries or endpoints it has to act on. Absent until they have been counted. */
+  matched?: number;
+  /** How many of them it has changed. */
+  done: number;
+  /** How many of them it could not change, such as the deliveries of a disabled endpoint. */
+  skipped: number;
+  /** Who started it. */
+  actor?: Actor;
+  /** When it was asked for. */
+  createdAt?: string;
+  /** When it ended. */
+  endedAt?: string;
+}
+
+export interface Overview {
+  /** One for each minute of the last day, oldest first, ending with the current one. */
+  minutes: OverviewMinute[];
+  /** Deliveries that wait for an attempt, due or not, counted up to a million. */
+  backlog: number;
+  /** How long the most overdue delivery has been due, for whatever reason. */
+  oldestDueSeconds: number;
+  /** The same among the deliveries that wait only for Hookline, and not for a pause, a limit or a slow receiver. */
+  behindSeconds: number;
+  /** The workers that have a heartbeat. */
+  workers: Worker[];
+  /** Whether all sending is paused. */
+  sending?: Sending;
+}
+
+export interface AuditEntry {
+  /** Starts with `aud_`. */
+  id: string;
+  /** When it was made. */
+  at?: string;
+  /** Who made it. */
+  actor?: Actor;
+  /** What was done, such as `webhook.update`. */
+  action: string;
+  /** The org that it concerns, if it concerns one. */
+  orgId?: string;
+  /** The id or name of what was changed. */
+  resourceId?: string;
+  /** The fields that changed. A secret reads `[redacted]`. */
+  changes: FieldChange[];
+}
+
+export interface Event {
+  /** Starts with `evt_`. Receivers dedupe by it. */
+  id: string;
+  /** The org that it belongs to. */
+  orgId: string;
+  /** Its type, such as `invoice.paid`. */
+  type: string;
+  /** When it happened. */
+  timestamp?: string;
+  /** The data, byte for byte as it was emitted. Left out of a batch's results and of a cancellation's, and once erased. */
+  data?: unknown;
+  /** The idempotency key that it was emitted with, if any. */
+  idempotencyKey?: string;
+  /** When Hookline stored it. */
+  createdAt?: string;
+  /** What it can be found by. They are not sent. */
+  tags: string[];
+  /** When it was cancelled, if it was. */
+  cancelledAt?: string;
+  /** When its data was erased, if it was. */
+  erasedAt?: string;
+}
+
+export interface EmitResult {
+  /** The event, without its data. */
+  event?: Event;
+  /** How many endpoints it matched. */
+  deliveryCount?: number;
+  /** An earlier event with the same idempotency key had been stored. */
+  duplicate?: boolean;
+  /** Why it was refused. */
+  error?: ErrorBody;
+}
+
+export interface Skip {
+  /** The endpoint. */
+  webhookId: string;
+  /** The reason, as it was when the event was stored. */
+  reason: SkipReason;
+  /** For `filtered`: the first path of the filter whose condition did not hold. */
+  path?: string;
+}
+
+export interface EventType {
+  /** The type, such as `invoice.paid`. */
+  name: string;
+  /** What it means, for customers. */
+  description: string;
+  /** The JSON Schema that the data of every emit must satisfy. */
+  schema?: unknown;
+  /** Data for test sends. */
+  example?: unknown;
+  /** When it was added. */
+  createdAt?: string;
 }
 
 export type WebhookStatus = 'active' | 'disabled';
@@ -402,6 +600,8 @@ export type WebhookStatus = 'active' | 'disabled';
 export type DisabledReason = 'key_revoked' | 'key_expired' | 'key_scope_removed' | 'manual' | 'gone' | 'failing';
 
 export type SignatureScheme = 'ed25519' | 'github';
+
+export type PauseScope = 'webhook' | 'org' | 'sending';
 
 export type RecoveryStatus = 'running' | 'completed' | 'cancelled';
 
@@ -433,7 +633,87 @@ export interface Attempt {
   statusCode?: number;
   /** What went wrong, if the endpoint did not answer. */
   error?: string;
+  /** Where it went, without the query. Absent when it never reported back. */
+  url?: string;
+  /** With `keep_responses`: the first 4 KiB of an answer that was not 2xx. Reading it takes `webhook:manage`. */
+  responseBody?: string;
 }
+
+export type OperationAction = 'cancel' | 'erase' | 'resend' | 'enable';
+
+export interface OperationFilter {
+  /** Only this org. Absent: the caller's own, or else every org but `_hookline`. */
+  orgId?: string;
+  /** Only this endpoint. For `resend` and `enable`. */
+  webhookId?: string;
+  /** Only events of this type; `invoice.*` matches any depth. Not for `enable`. */
+  eventType?: string;
+  /** Only events with this tag. Not for `enable`. It reads back only as `tag_hash`. */
+  tag?: string;
+  /** The start of the range in which an event was stored, a delivery last failed, or an endpoint was disabled. */
+  since?: string;
+  /** The end of that range, exclusive. It is never later than the operation's creation. */
+  until?: string;
+  /** Only endpoints that are disabled for this reason. For `enable`. */
+  disabledReason?: DisabledReason;
+}
+
+export type OperationStatus = 'running' | 'completed' | 'stopped';
+
+export interface Actor {
+  /** What kind of token it had. */
+  kind: ActorKind;
+  /** The key, or the one that issued the link. */
+  keyId?: string;
+  /** The `actor` that the link was made for. */
+  label?: string;
+}
+
+export interface OverviewMinute {
+  /** The start of the minute. */
+  start?: string;
+  /** Attempts answered with 2xx. */
+  succeeded: number;
+  /** All other attempts. */
+  failed: number;
+  /** The mean time from storing a delivery to beginning its first attempt. */
+  meanDelayMs: number;
+  /** The longest such time. */
+  maxDelayMs: number;
+}
+
+export interface Worker {
+  /** Starts with `prc_`. */
+  id: string;
+  /** When it started. */
+  startedAt?: string;
+  /** Its latest heartbeat. */
+  lastSeenAt?: string;
+  /** That heartbeat is recent. */
+  alive: boolean;
+}
+
+export interface FieldChange {
+  /** Its name over REST. */
+  field: string;
+  /** Its value before. Absent if it had none. */
+  before?: unknown;
+  /** Its value after. Absent if it has none. */
+  after?: unknown;
+}
+
+export interface ErrorBody {
+  /** A stable word such as `validation_failed`. */
+  code: string;
+  /** The cause, for people. */
+  message: string;
+  /** The fields at fault. */
+  details: ErrorDetail[];
+}
+
+export type SkipReason = 'not_subscribed' | 'filtered' | 'disabled' | 'not_yet_added' | 'unknown';
+
+export type ActorKind = 'admin' | 'key' | 'link';
 
 export interface ErrorDetail {
   /** Where the field is in the request. */

@@ -18,6 +18,8 @@ class Org(google.protobuf.message.Message):
     ID_FIELD_NUMBER: builtins.int
     NAME_FIELD_NUMBER: builtins.int
     CREATED_AT_FIELD_NUMBER: builtins.int
+    PAUSED_AT_FIELD_NUMBER: builtins.int
+    PAUSED_UNTIL_FIELD_NUMBER: builtins.int
     id: typing.Text
     """The id that was given at creation, or a generated one."""
 
@@ -28,14 +30,24 @@ class Org(google.protobuf.message.Message):
     def created_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it was created."""
         pass
+    @property
+    def paused_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Since when it has been paused. Absent while it is not."""
+        pass
+    @property
+    def paused_until(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When its pause ends by itself, if it does."""
+        pass
     def __init__(self,
         *,
         id: typing.Text = ...,
         name: typing.Text = ...,
         created_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        paused_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        paused_until: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["created_at",b"created_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["created_at",b"created_at","id",b"id","name",b"name"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["created_at",b"created_at","paused_at",b"paused_at","paused_until",b"paused_until"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["created_at",b"created_at","id",b"id","name",b"name","paused_at",b"paused_at","paused_until",b"paused_until"]) -> None: ...
 global___Org = Org
 
 class Key(google.protobuf.message.Message):
@@ -48,6 +60,9 @@ class Key(google.protobuf.message.Message):
     EXPIRES_AT_FIELD_NUMBER: builtins.int
     REVOKED_AT_FIELD_NUMBER: builtins.int
     CREATED_AT_FIELD_NUMBER: builtins.int
+    LAST_USED_AT_FIELD_NUMBER: builtins.int
+    WEBHOOK_COUNT_FIELD_NUMBER: builtins.int
+    PREVIOUS_TOKEN_EXPIRES_AT_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `key_`."""
 
@@ -59,7 +74,7 @@ class Key(google.protobuf.message.Message):
 
     @property
     def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
-        """What it may do: `webhook:manage`, `webhook:read`, `event:emit`."""
+        """What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`."""
         pass
     @property
     def expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
@@ -73,6 +88,17 @@ class Key(google.protobuf.message.Message):
     def created_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it was created."""
         pass
+    @property
+    def last_used_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """The minute in which it last made a call, if it has."""
+        pass
+    webhook_count: builtins.int
+    """How many active endpoints are bound to it."""
+
+    @property
+    def previous_token_expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Until when any token from before a roll still works."""
+        pass
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -82,9 +108,12 @@ class Key(google.protobuf.message.Message):
         expires_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         revoked_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         created_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        last_used_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        webhook_count: builtins.int = ...,
+        previous_token_expires_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_org_id",b"_org_id","created_at",b"created_at","expires_at",b"expires_at","org_id",b"org_id","revoked_at",b"revoked_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_org_id",b"_org_id","created_at",b"created_at","expires_at",b"expires_at","id",b"id","name",b"name","org_id",b"org_id","revoked_at",b"revoked_at","scopes",b"scopes"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_org_id",b"_org_id","created_at",b"created_at","expires_at",b"expires_at","last_used_at",b"last_used_at","org_id",b"org_id","previous_token_expires_at",b"previous_token_expires_at","revoked_at",b"revoked_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_org_id",b"_org_id","created_at",b"created_at","expires_at",b"expires_at","id",b"id","last_used_at",b"last_used_at","name",b"name","org_id",b"org_id","previous_token_expires_at",b"previous_token_expires_at","revoked_at",b"revoked_at","scopes",b"scopes","webhook_count",b"webhook_count"]) -> None: ...
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_org_id",b"_org_id"]) -> typing.Optional[typing_extensions.Literal["org_id"]]: ...
 global___Key = Key
 
@@ -246,6 +275,73 @@ class DeleteOrgResponse(google.protobuf.message.Message):
         ) -> None: ...
 global___DeleteOrgResponse = DeleteOrgResponse
 
+class PauseOrgRequest(google.protobuf.message.Message):
+    """Which org to pause."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ID_FIELD_NUMBER: builtins.int
+    UNTIL_FIELD_NUMBER: builtins.int
+    id: typing.Text
+    """The org's id."""
+
+    @property
+    def until(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When the pause ends by itself. Absent: only when it is lifted."""
+        pass
+    def __init__(self,
+        *,
+        id: typing.Text = ...,
+        until: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["until",b"until"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","until",b"until"]) -> None: ...
+global___PauseOrgRequest = PauseOrgRequest
+
+class PauseOrgResponse(google.protobuf.message.Message):
+    """The paused org."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_FIELD_NUMBER: builtins.int
+    @property
+    def org(self) -> global___Org:
+        """The org."""
+        pass
+    def __init__(self,
+        *,
+        org: typing.Optional[global___Org] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["org",b"org"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["org",b"org"]) -> None: ...
+global___PauseOrgResponse = PauseOrgResponse
+
+class ResumeOrgRequest(google.protobuf.message.Message):
+    """Which org to resume."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ID_FIELD_NUMBER: builtins.int
+    id: typing.Text
+    """The org's id."""
+
+    def __init__(self,
+        *,
+        id: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id"]) -> None: ...
+global___ResumeOrgRequest = ResumeOrgRequest
+
+class ResumeOrgResponse(google.protobuf.message.Message):
+    """The resumed org."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_FIELD_NUMBER: builtins.int
+    @property
+    def org(self) -> global___Org:
+        """The org."""
+        pass
+    def __init__(self,
+        *,
+        org: typing.Optional[global___Org] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["org",b"org"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["org",b"org"]) -> None: ...
+global___ResumeOrgResponse = ResumeOrgResponse
+
 class CreateKeyRequest(google.protobuf.message.Message):
     """What to create."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -386,18 +482,74 @@ class UpdateKeyResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing_extensions.Literal["disabled_webhook_ids",b"disabled_webhook_ids","key",b"key"]) -> None: ...
 global___UpdateKeyResponse = UpdateKeyResponse
 
-class RevokeKeyRequest(google.protobuf.message.Message):
-    """Which key to revoke."""
+class RollKeyRequest(google.protobuf.message.Message):
+    """Which key to roll."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     ID_FIELD_NUMBER: builtins.int
+    OVERLAP_SECONDS_FIELD_NUMBER: builtins.int
     id: typing.Text
     """The key's id."""
+
+    overlap_seconds: builtins.int
+    """How long the old token goes on working: a day by default, from 0 to a week. 0 ends every earlier token and the
+    key's portal links.
+    """
 
     def __init__(self,
         *,
         id: typing.Text = ...,
+        overlap_seconds: typing.Optional[builtins.int] = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["id",b"id"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_overlap_seconds",b"_overlap_seconds","overlap_seconds",b"overlap_seconds"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_overlap_seconds",b"_overlap_seconds","id",b"id","overlap_seconds",b"overlap_seconds"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_overlap_seconds",b"_overlap_seconds"]) -> typing.Optional[typing_extensions.Literal["overlap_seconds"]]: ...
+global___RollKeyRequest = RollKeyRequest
+
+class RollKeyResponse(google.protobuf.message.Message):
+    """The key with its new token."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    KEY_FIELD_NUMBER: builtins.int
+    TOKEN_FIELD_NUMBER: builtins.int
+    @property
+    def key(self) -> global___Key:
+        """The key."""
+        pass
+    token: typing.Text
+    """The bearer token. Only its hash is stored, so keep it now."""
+
+    def __init__(self,
+        *,
+        key: typing.Optional[global___Key] = ...,
+        token: typing.Text = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["key",b"key"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["key",b"key","token",b"token"]) -> None: ...
+global___RollKeyResponse = RollKeyResponse
+
+class RevokeKeyRequest(google.protobuf.message.Message):
+    """Which key to revoke."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ID_FIELD_NUMBER: builtins.int
+    TRANSFER_TO_FIELD_NUMBER: builtins.int
+    DRY_RUN_FIELD_NUMBER: builtins.int
+    id: typing.Text
+    """The key's id."""
+
+    transfer_to: typing.Text
+    """The key that takes its active endpoints over. It must be live, hold `webhook:manage` and cover their orgs."""
+
+    dry_run: builtins.bool
+    """Only say what would happen."""
+
+    def __init__(self,
+        *,
+        id: typing.Text = ...,
+        transfer_to: typing.Optional[typing.Text] = ...,
+        dry_run: builtins.bool = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_transfer_to",b"_transfer_to","transfer_to",b"transfer_to"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_transfer_to",b"_transfer_to","dry_run",b"dry_run","id",b"id","transfer_to",b"transfer_to"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_transfer_to",b"_transfer_to"]) -> typing.Optional[typing_extensions.Literal["transfer_to"]]: ...
 global___RevokeKeyRequest = RevokeKeyRequest
 
 class RevokeKeyResponse(google.protobuf.message.Message):
@@ -405,21 +557,27 @@ class RevokeKeyResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     KEY_FIELD_NUMBER: builtins.int
     DISABLED_WEBHOOK_IDS_FIELD_NUMBER: builtins.int
+    TRANSFERRED_WEBHOOK_IDS_FIELD_NUMBER: builtins.int
     @property
     def key(self) -> global___Key:
         """The key."""
         pass
     @property
     def disabled_webhook_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
-        """The endpoints that the revocation disabled."""
+        """The endpoints that the revocation disabled, or in a dry run would."""
+        pass
+    @property
+    def transferred_webhook_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """The endpoints that went to `transfer_to`, or in a dry run would."""
         pass
     def __init__(self,
         *,
         key: typing.Optional[global___Key] = ...,
         disabled_webhook_ids: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        transferred_webhook_ids: typing.Optional[typing.Iterable[typing.Text]] = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["key",b"key"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["disabled_webhook_ids",b"disabled_webhook_ids","key",b"key"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["disabled_webhook_ids",b"disabled_webhook_ids","key",b"key","transferred_webhook_ids",b"transferred_webhook_ids"]) -> None: ...
 global___RevokeKeyResponse = RevokeKeyResponse
 
 class CreatePortalLinkRequest(google.protobuf.message.Message):
@@ -428,6 +586,7 @@ class CreatePortalLinkRequest(google.protobuf.message.Message):
     ORG_ID_FIELD_NUMBER: builtins.int
     TTL_SECONDS_FIELD_NUMBER: builtins.int
     READ_ONLY_FIELD_NUMBER: builtins.int
+    ACTOR_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
@@ -437,14 +596,18 @@ class CreatePortalLinkRequest(google.protobuf.message.Message):
     read_only: builtins.bool
     """The link may look but change nothing."""
 
+    actor: typing.Text
+    """Who the link is for, such as a user's id. The audit trail names it beside each change made with the link."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
         ttl_seconds: typing.Optional[builtins.int] = ...,
         read_only: builtins.bool = ...,
+        actor: typing.Text = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","ttl_seconds",b"ttl_seconds"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","org_id",b"org_id","read_only",b"read_only","ttl_seconds",b"ttl_seconds"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","actor",b"actor","org_id",b"org_id","read_only",b"read_only","ttl_seconds",b"ttl_seconds"]) -> None: ...
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds"]) -> typing.Optional[typing_extensions.Literal["ttl_seconds"]]: ...
 global___CreatePortalLinkRequest = CreatePortalLinkRequest
 

@@ -35,6 +35,16 @@ class AccessServiceStub(object):
                 request_serializer=hookline_dot_gen_dot_access__pb2.DeleteOrgRequest.SerializeToString,
                 response_deserializer=hookline_dot_gen_dot_access__pb2.DeleteOrgResponse.FromString,
                 )
+        self.PauseOrg = channel.unary_unary(
+                '/hookline.v1.AccessService/PauseOrg',
+                request_serializer=hookline_dot_gen_dot_access__pb2.PauseOrgRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_access__pb2.PauseOrgResponse.FromString,
+                )
+        self.ResumeOrg = channel.unary_unary(
+                '/hookline.v1.AccessService/ResumeOrg',
+                request_serializer=hookline_dot_gen_dot_access__pb2.ResumeOrgRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_access__pb2.ResumeOrgResponse.FromString,
+                )
         self.CreateKey = channel.unary_unary(
                 '/hookline.v1.AccessService/CreateKey',
                 request_serializer=hookline_dot_gen_dot_access__pb2.CreateKeyRequest.SerializeToString,
@@ -49,6 +59,11 @@ class AccessServiceStub(object):
                 '/hookline.v1.AccessService/UpdateKey',
                 request_serializer=hookline_dot_gen_dot_access__pb2.UpdateKeyRequest.SerializeToString,
                 response_deserializer=hookline_dot_gen_dot_access__pb2.UpdateKeyResponse.FromString,
+                )
+        self.RollKey = channel.unary_unary(
+                '/hookline.v1.AccessService/RollKey',
+                request_serializer=hookline_dot_gen_dot_access__pb2.RollKeyRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_access__pb2.RollKeyResponse.FromString,
                 )
         self.RevokeKey = channel.unary_unary(
                 '/hookline.v1.AccessService/RevokeKey',
@@ -99,6 +114,20 @@ class AccessServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PauseOrg(self, request, context):
+        """Makes all the org's deliveries wait. Once this returns, no further request leaves.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ResumeOrg(self, request, context):
+        """Lifts the org's pause. Any other pause stays.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CreateKey(self, request, context):
         """Creates a key. Its token is in this answer and nowhere else.
         """
@@ -120,8 +149,15 @@ class AccessServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RollKey(self, request, context):
+        """Gives a key a new token, which is in this answer and nowhere else. Its endpoints stay active.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RevokeKey(self, request, context):
-        """Revokes a key and disables the endpoints bound to it.
+        """Revokes a key, and disables the endpoints bound to it or hands them to another.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -164,6 +200,16 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     request_deserializer=hookline_dot_gen_dot_access__pb2.DeleteOrgRequest.FromString,
                     response_serializer=hookline_dot_gen_dot_access__pb2.DeleteOrgResponse.SerializeToString,
             ),
+            'PauseOrg': grpc.unary_unary_rpc_method_handler(
+                    servicer.PauseOrg,
+                    request_deserializer=hookline_dot_gen_dot_access__pb2.PauseOrgRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_access__pb2.PauseOrgResponse.SerializeToString,
+            ),
+            'ResumeOrg': grpc.unary_unary_rpc_method_handler(
+                    servicer.ResumeOrg,
+                    request_deserializer=hookline_dot_gen_dot_access__pb2.ResumeOrgRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_access__pb2.ResumeOrgResponse.SerializeToString,
+            ),
             'CreateKey': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateKey,
                     request_deserializer=hookline_dot_gen_dot_access__pb2.CreateKeyRequest.FromString,
@@ -178,6 +224,11 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     servicer.UpdateKey,
                     request_deserializer=hookline_dot_gen_dot_access__pb2.UpdateKeyRequest.FromString,
                     response_serializer=hookline_dot_gen_dot_access__pb2.UpdateKeyResponse.SerializeToString,
+            ),
+            'RollKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.RollKey,
+                    request_deserializer=hookline_dot_gen_dot_access__pb2.RollKeyRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_access__pb2.RollKeyResponse.SerializeToString,
             ),
             'RevokeKey': grpc.unary_unary_rpc_method_handler(
                     servicer.RevokeKey,
@@ -274,6 +325,40 @@ class AccessService(object):
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 
     @staticmethod
+    def PauseOrg(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/PauseOrg',
+            hookline_dot_gen_dot_access__pb2.PauseOrgRequest.SerializeToString,
+            hookline_dot_gen_dot_access__pb2.PauseOrgResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ResumeOrg(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/ResumeOrg',
+            hookline_dot_gen_dot_access__pb2.ResumeOrgRequest.SerializeToString,
+            hookline_dot_gen_dot_access__pb2.ResumeOrgResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
     def CreateKey(request,
             target,
             options=(),
@@ -321,6 +406,23 @@ class AccessService(object):
         return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/UpdateKey',
             hookline_dot_gen_dot_access__pb2.UpdateKeyRequest.SerializeToString,
             hookline_dot_gen_dot_access__pb2.UpdateKeyResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def RollKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/RollKey',
+            hookline_dot_gen_dot_access__pb2.RollKeyRequest.SerializeToString,
+            hookline_dot_gen_dot_access__pb2.RollKeyResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

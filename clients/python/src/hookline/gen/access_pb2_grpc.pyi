@@ -29,6 +29,16 @@ class AccessServiceStub:
         hookline.gen.access_pb2.DeleteOrgResponse]
     """Deletes an org with its keys, endpoints, events and deliveries."""
 
+    PauseOrg: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.access_pb2.PauseOrgRequest,
+        hookline.gen.access_pb2.PauseOrgResponse]
+    """Makes all the org's deliveries wait. Once this returns, no further request leaves."""
+
+    ResumeOrg: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.access_pb2.ResumeOrgRequest,
+        hookline.gen.access_pb2.ResumeOrgResponse]
+    """Lifts the org's pause. Any other pause stays."""
+
     CreateKey: grpc.UnaryUnaryMultiCallable[
         hookline.gen.access_pb2.CreateKeyRequest,
         hookline.gen.access_pb2.CreateKeyResponse]
@@ -44,10 +54,15 @@ class AccessServiceStub:
         hookline.gen.access_pb2.UpdateKeyResponse]
     """Replaces a key's scopes. Taking `webhook:manage` away disables the endpoints bound to it."""
 
+    RollKey: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.access_pb2.RollKeyRequest,
+        hookline.gen.access_pb2.RollKeyResponse]
+    """Gives a key a new token, which is in this answer and nowhere else. Its endpoints stay active."""
+
     RevokeKey: grpc.UnaryUnaryMultiCallable[
         hookline.gen.access_pb2.RevokeKeyRequest,
         hookline.gen.access_pb2.RevokeKeyResponse]
-    """Revokes a key and disables the endpoints bound to it."""
+    """Revokes a key, and disables the endpoints bound to it or hands them to another."""
 
     CreatePortalLink: grpc.UnaryUnaryMultiCallable[
         hookline.gen.access_pb2.CreatePortalLinkRequest,
@@ -95,6 +110,22 @@ class AccessServiceServicer(metaclass=abc.ABCMeta):
         pass
 
     @abc.abstractmethod
+    def PauseOrg(self,
+        request: hookline.gen.access_pb2.PauseOrgRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.access_pb2.PauseOrgResponse:
+        """Makes all the org's deliveries wait. Once this returns, no further request leaves."""
+        pass
+
+    @abc.abstractmethod
+    def ResumeOrg(self,
+        request: hookline.gen.access_pb2.ResumeOrgRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.access_pb2.ResumeOrgResponse:
+        """Lifts the org's pause. Any other pause stays."""
+        pass
+
+    @abc.abstractmethod
     def CreateKey(self,
         request: hookline.gen.access_pb2.CreateKeyRequest,
         context: grpc.ServicerContext,
@@ -119,11 +150,19 @@ class AccessServiceServicer(metaclass=abc.ABCMeta):
         pass
 
     @abc.abstractmethod
+    def RollKey(self,
+        request: hookline.gen.access_pb2.RollKeyRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.access_pb2.RollKeyResponse:
+        """Gives a key a new token, which is in this answer and nowhere else. Its endpoints stay active."""
+        pass
+
+    @abc.abstractmethod
     def RevokeKey(self,
         request: hookline.gen.access_pb2.RevokeKeyRequest,
         context: grpc.ServicerContext,
     ) -> hookline.gen.access_pb2.RevokeKeyResponse:
-        """Revokes a key and disables the endpoints bound to it."""
+        """Revokes a key, and disables the endpoints bound to it or hands them to another."""
         pass
 
     @abc.abstractmethod

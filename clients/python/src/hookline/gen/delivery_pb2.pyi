@@ -49,6 +49,54 @@ DELIVERY_STATUS_FAILED: DeliveryStatus.ValueType  # 3
 global___DeliveryStatus = DeliveryStatus
 
 
+class _SkipReason:
+    ValueType = typing.NewType('ValueType', builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+class _SkipReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_SkipReason.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    SKIP_REASON_UNSPECIFIED: _SkipReason.ValueType  # 0
+    """Not given."""
+
+    SKIP_REASON_NOT_SUBSCRIBED: _SkipReason.ValueType  # 1
+    """The endpoint did not subscribe to the event's type."""
+
+    SKIP_REASON_FILTERED: _SkipReason.ValueType  # 2
+    """The event's data did not pass its filter."""
+
+    SKIP_REASON_DISABLED: _SkipReason.ValueType  # 3
+    """It was disabled."""
+
+    SKIP_REASON_NOT_YET_ADDED: _SkipReason.ValueType  # 4
+    """It did not exist yet."""
+
+    SKIP_REASON_UNKNOWN: _SkipReason.ValueType  # 5
+    """The event was stored by Hookline 0.1.0, which kept no reason."""
+
+class SkipReason(_SkipReason, metaclass=_SkipReasonEnumTypeWrapper):
+    """Why an event has no delivery to an endpoint."""
+    pass
+
+SKIP_REASON_UNSPECIFIED: SkipReason.ValueType  # 0
+"""Not given."""
+
+SKIP_REASON_NOT_SUBSCRIBED: SkipReason.ValueType  # 1
+"""The endpoint did not subscribe to the event's type."""
+
+SKIP_REASON_FILTERED: SkipReason.ValueType  # 2
+"""The event's data did not pass its filter."""
+
+SKIP_REASON_DISABLED: SkipReason.ValueType  # 3
+"""It was disabled."""
+
+SKIP_REASON_NOT_YET_ADDED: SkipReason.ValueType  # 4
+"""It did not exist yet."""
+
+SKIP_REASON_UNKNOWN: SkipReason.ValueType  # 5
+"""The event was stored by Hookline 0.1.0, which kept no reason."""
+
+global___SkipReason = SkipReason
+
+
 class _RecoveryStatus:
     ValueType = typing.NewType('ValueType', builtins.int)
     V: typing_extensions.TypeAlias = ValueType
@@ -133,7 +181,7 @@ class Delivery(google.protobuf.message.Message):
         pass
     @property
     def attempts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Attempt]:
-        """The finished attempts of every series, oldest first, up to the latest 1,000. Empty in lists."""
+        """The finished attempts of every series, oldest first, up to the latest 1,000. Empty in an endpoint's list."""
         pass
     def __init__(self,
         *,
@@ -166,6 +214,8 @@ class Attempt(google.protobuf.message.Message):
     DURATION_MS_FIELD_NUMBER: builtins.int
     STATUS_CODE_FIELD_NUMBER: builtins.int
     ERROR_FIELD_NUMBER: builtins.int
+    URL_FIELD_NUMBER: builtins.int
+    RESPONSE_BODY_FIELD_NUMBER: builtins.int
     number: builtins.int
     """Its place in its series, from 1."""
 
@@ -185,6 +235,12 @@ class Attempt(google.protobuf.message.Message):
     error: typing.Text
     """What went wrong, if the endpoint did not answer."""
 
+    url: typing.Text
+    """Where it went, without the query. Absent when it never reported back."""
+
+    response_body: typing.Text
+    """With `keep_responses`: the first 4 KiB of an answer that was not 2xx. Reading it takes `webhook:manage`."""
+
     def __init__(self,
         *,
         number: builtins.int = ...,
@@ -193,16 +249,48 @@ class Attempt(google.protobuf.message.Message):
         duration_ms: typing.Optional[builtins.int] = ...,
         status_code: typing.Optional[builtins.int] = ...,
         error: typing.Optional[typing.Text] = ...,
+        url: typing.Optional[typing.Text] = ...,
+        response_body: typing.Optional[typing.Text] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_duration_ms",b"_duration_ms","_error",b"_error","_status_code",b"_status_code","duration_ms",b"duration_ms","error",b"error","started_at",b"started_at","status_code",b"status_code"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_duration_ms",b"_duration_ms","_error",b"_error","_status_code",b"_status_code","duration_ms",b"duration_ms","error",b"error","number",b"number","series",b"series","started_at",b"started_at","status_code",b"status_code"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_duration_ms",b"_duration_ms","_error",b"_error","_response_body",b"_response_body","_status_code",b"_status_code","_url",b"_url","duration_ms",b"duration_ms","error",b"error","response_body",b"response_body","started_at",b"started_at","status_code",b"status_code","url",b"url"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_duration_ms",b"_duration_ms","_error",b"_error","_response_body",b"_response_body","_status_code",b"_status_code","_url",b"_url","duration_ms",b"duration_ms","error",b"error","number",b"number","response_body",b"response_body","series",b"series","started_at",b"started_at","status_code",b"status_code","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_duration_ms",b"_duration_ms"]) -> typing.Optional[typing_extensions.Literal["duration_ms"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_error",b"_error"]) -> typing.Optional[typing_extensions.Literal["error"]]: ...
     @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_response_body",b"_response_body"]) -> typing.Optional[typing_extensions.Literal["response_body"]]: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_status_code",b"_status_code"]) -> typing.Optional[typing_extensions.Literal["status_code"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_url",b"_url"]) -> typing.Optional[typing_extensions.Literal["url"]]: ...
 global___Attempt = Attempt
+
+class Skip(google.protobuf.message.Message):
+    """An endpoint that an event has no delivery to."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    WEBHOOK_ID_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    PATH_FIELD_NUMBER: builtins.int
+    webhook_id: typing.Text
+    """The endpoint."""
+
+    reason: global___SkipReason.ValueType
+    """The reason, as it was when the event was stored."""
+
+    path: typing.Text
+    """For `filtered`: the first path of the filter whose condition did not hold."""
+
+    def __init__(self,
+        *,
+        webhook_id: typing.Text = ...,
+        reason: global___SkipReason.ValueType = ...,
+        path: typing.Optional[typing.Text] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_path",b"_path","path",b"path"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_path",b"_path","path",b"path","reason",b"reason","webhook_id",b"webhook_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_path",b"_path"]) -> typing.Optional[typing_extensions.Literal["path"]]: ...
+global___Skip = Skip
 
 class Recovery(google.protobuf.message.Message):
     """A background job that queues again what an endpoint did not get in a time range."""

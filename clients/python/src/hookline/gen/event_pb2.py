@@ -14,65 +14,78 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import field_mask_pb2 as google_dot_protobuf_dot_field__mask__pb2
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from hookline.gen import delivery_pb2 as hookline_dot_gen_dot_delivery__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hookline/gen/event.proto\x12\x0bhookline.v1\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xab\x02\n\x05\x45vent\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n\x06org_id\x18\x02 \x01(\tR\x05orgId\x12\x12\n\x04type\x18\x03 \x01(\tR\x04type\x12\x38\n\ttimestamp\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ttimestamp\x12\"\n\tdata_json\x18\x05 \x01(\tB\x00H\x00R\x08\x64\x61taJson\x88\x01\x01\x12,\n\x0fidempotency_key\x18\x06 \x01(\tH\x01R\x0eidempotencyKey\x88\x01\x01\x12\x39\n\ncreated_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAtB\x0c\n\n_data_jsonB\x12\n\x10_idempotency_key\"\xef\x01\n\tEventType\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0b\x64\x65scription\x18\x02 \x01(\tR\x0b\x64\x65scription\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x00R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x01R\x0b\x65xampleJson\x88\x01\x01\x12\x39\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAtB\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"m\n\tErrorBody\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x18\n\x07message\x18\x02 \x01(\tR\x07message\x12\x32\n\x07\x64\x65tails\x18\x03 \x03(\x0b\x32\x18.hookline.v1.ErrorDetailR\x07\x64\x65tails\";\n\x0b\x45rrorDetail\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n\x07message\x18\x02 \x01(\tR\x07message\"\x81\x02\n\x10\x45mitEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x14\n\x04type\x18\x02 \x01(\tB\x00R\x04type\x12\x1f\n\tdata_json\x18\x03 \x01(\tB\x00H\x00R\x08\x64\x61taJson\x12-\n\x04\x64\x61ta\x18\x04 \x01(\x0b\x32\x17.google.protobuf.StructH\x00R\x04\x64\x61ta\x12\x38\n\ttimestamp\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ttimestamp\x12)\n\x0fidempotency_key\x18\x06 \x01(\tB\x00R\x0eidempotencyKeyB\t\n\x07payload\"\x82\x01\n\x11\x45mitEventResponse\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12%\n\x0e\x64\x65livery_count\x18\x02 \x01(\rR\rdeliveryCount\x12\x1c\n\tduplicate\x18\x03 \x01(\x08R\tduplicate\"j\n\x16\x42\x61tchEmitEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x37\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x1d.hookline.v1.EmitEventRequestB\x00R\x06\x65vents\"L\n\x17\x42\x61tchEmitEventsResponse\x12\x31\n\x07results\x18\x01 \x03(\x0b\x32\x17.hookline.v1.EmitResultR\x07results\"\xd4\x01\n\nEmitResult\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12*\n\x0e\x64\x65livery_count\x18\x02 \x01(\rH\x00R\rdeliveryCount\x88\x01\x01\x12!\n\tduplicate\x18\x03 \x01(\x08H\x01R\tduplicate\x88\x01\x01\x12,\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x16.hookline.v1.ErrorBodyR\x05\x65rrorB\x11\n\x0f_delivery_countB\x0c\n\n_duplicate\"\xe6\x01\n\x11ListEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x14\n\x04type\x18\x02 \x01(\tB\x00R\x04type\x12\x30\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05since\x12\x30\n\x05until\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\x12\x1d\n\tpage_size\x18\x05 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x06 \x01(\tB\x00R\tpageToken\"h\n\x12ListEventsResponse\x12*\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.hookline.v1.EventR\x06\x65vents\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"<\n\x0fGetEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"<\n\x10GetEventResponse\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\"k\n\x13StreamEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12!\n\x0b\x65vent_types\x18\x02 \x03(\tB\x00R\neventTypes\x12\x18\n\x06\x63ursor\x18\x03 \x01(\tB\x00R\x06\x63ursor\"t\n\x14StreamEventsResponse\x12\x16\n\x06\x63ursor\x18\x01 \x01(\tR\x06\x63ursor\x12(\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12\x1a\n\x08\x65nvelope\x18\x03 \x01(\x0cR\x08\x65nvelope\"\xc5\x01\n\x16\x43reateEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12\"\n\x0b\x64\x65scription\x18\x02 \x01(\tB\x00R\x0b\x64\x65scription\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x00R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x01R\x0b\x65xampleJson\x88\x01\x01\x42\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"P\n\x17\x43reateEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\"W\n\x15ListEventTypesRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x02 \x01(\tB\x00R\tpageToken\"y\n\x16ListEventTypesResponse\x12\x37\n\x0b\x65vent_types\x18\x01 \x03(\x0b\x32\x16.hookline.v1.EventTypeR\neventTypes\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"+\n\x13GetEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"M\n\x14GetEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\"\x97\x02\n\x16UpdateEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12\'\n\x0b\x64\x65scription\x18\x02 \x01(\tB\x00H\x00R\x0b\x64\x65scription\x88\x01\x01\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x01R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x02R\x0b\x65xampleJson\x88\x01\x01\x12;\n\x0bupdate_mask\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.FieldMaskR\nupdateMaskB\x0e\n\x0c_descriptionB\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"P\n\x17UpdateEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\".\n\x16\x44\x65leteEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"\x19\n\x17\x44\x65leteEventTypeResponse2\x85\x07\n\x0c\x45ventService\x12L\n\tEmitEvent\x12\x1d.hookline.v1.EmitEventRequest\x1a\x1e.hookline.v1.EmitEventResponse\"\x00\x12^\n\x0f\x42\x61tchEmitEvents\x12#.hookline.v1.BatchEmitEventsRequest\x1a$.hookline.v1.BatchEmitEventsResponse\"\x00\x12O\n\nListEvents\x12\x1e.hookline.v1.ListEventsRequest\x1a\x1f.hookline.v1.ListEventsResponse\"\x00\x12I\n\x08GetEvent\x12\x1c.hookline.v1.GetEventRequest\x1a\x1d.hookline.v1.GetEventResponse\"\x00\x12W\n\x0cStreamEvents\x12 .hookline.v1.StreamEventsRequest\x1a!.hookline.v1.StreamEventsResponse\"\x00\x30\x01\x12^\n\x0f\x43reateEventType\x12#.hookline.v1.CreateEventTypeRequest\x1a$.hookline.v1.CreateEventTypeResponse\"\x00\x12[\n\x0eListEventTypes\x12\".hookline.v1.ListEventTypesRequest\x1a#.hookline.v1.ListEventTypesResponse\"\x00\x12U\n\x0cGetEventType\x12 .hookline.v1.GetEventTypeRequest\x1a!.hookline.v1.GetEventTypeResponse\"\x00\x12^\n\x0fUpdateEventType\x12#.hookline.v1.UpdateEventTypeRequest\x1a$.hookline.v1.UpdateEventTypeResponse\"\x00\x12^\n\x0f\x44\x65leteEventType\x12#.hookline.v1.DeleteEventTypeRequest\x1a$.hookline.v1.DeleteEventTypeResponse\"\x00\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hookline/gen/event.proto\x12\x0bhookline.v1\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bhookline/gen/delivery.proto\"\xb7\x03\n\x05\x45vent\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n\x06org_id\x18\x02 \x01(\tR\x05orgId\x12\x12\n\x04type\x18\x03 \x01(\tR\x04type\x12\x38\n\ttimestamp\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ttimestamp\x12\"\n\tdata_json\x18\x05 \x01(\tB\x00H\x00R\x08\x64\x61taJson\x88\x01\x01\x12,\n\x0fidempotency_key\x18\x06 \x01(\tH\x01R\x0eidempotencyKey\x88\x01\x01\x12\x39\n\ncreated_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x12\n\x04tags\x18\x08 \x03(\tR\x04tags\x12=\n\x0c\x63\x61ncelled_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x0b\x63\x61ncelledAt\x12\x37\n\terased_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x08\x65rasedAtB\x0c\n\n_data_jsonB\x12\n\x10_idempotency_key\"\xef\x01\n\tEventType\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0b\x64\x65scription\x18\x02 \x01(\tR\x0b\x64\x65scription\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x00R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x01R\x0b\x65xampleJson\x88\x01\x01\x12\x39\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAtB\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"m\n\tErrorBody\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x18\n\x07message\x18\x02 \x01(\tR\x07message\x12\x32\n\x07\x64\x65tails\x18\x03 \x03(\x0b\x32\x18.hookline.v1.ErrorDetailR\x07\x64\x65tails\";\n\x0b\x45rrorDetail\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n\x07message\x18\x02 \x01(\tR\x07message\"\x97\x02\n\x10\x45mitEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x14\n\x04type\x18\x02 \x01(\tB\x00R\x04type\x12\x1f\n\tdata_json\x18\x03 \x01(\tB\x00H\x00R\x08\x64\x61taJson\x12-\n\x04\x64\x61ta\x18\x04 \x01(\x0b\x32\x17.google.protobuf.StructH\x00R\x04\x64\x61ta\x12\x38\n\ttimestamp\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ttimestamp\x12)\n\x0fidempotency_key\x18\x06 \x01(\tB\x00R\x0eidempotencyKey\x12\x14\n\x04tags\x18\x07 \x03(\tB\x00R\x04tagsB\t\n\x07payload\"\x82\x01\n\x11\x45mitEventResponse\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12%\n\x0e\x64\x65livery_count\x18\x02 \x01(\rR\rdeliveryCount\x12\x1c\n\tduplicate\x18\x03 \x01(\x08R\tduplicate\"j\n\x16\x42\x61tchEmitEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x37\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x1d.hookline.v1.EmitEventRequestB\x00R\x06\x65vents\"L\n\x17\x42\x61tchEmitEventsResponse\x12\x31\n\x07results\x18\x01 \x03(\x0b\x32\x17.hookline.v1.EmitResultR\x07results\"\xd4\x01\n\nEmitResult\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12*\n\x0e\x64\x65livery_count\x18\x02 \x01(\rH\x00R\rdeliveryCount\x88\x01\x01\x12!\n\tduplicate\x18\x03 \x01(\x08H\x01R\tduplicate\x88\x01\x01\x12,\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x16.hookline.v1.ErrorBodyR\x05\x65rrorB\x11\n\x0f_delivery_countB\x0c\n\n_duplicate\"\xb7\x02\n\x11ListEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x14\n\x04type\x18\x02 \x01(\tB\x00R\x04type\x12\x30\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05since\x12\x30\n\x05until\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\x12\x1d\n\tpage_size\x18\x05 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x06 \x01(\tB\x00R\tpageToken\x12\x12\n\x03tag\x18\x07 \x01(\tB\x00R\x03tag\x12)\n\x0fidempotency_key\x18\x08 \x01(\tB\x00R\x0eidempotencyKey\x12\x10\n\x02id\x18\t \x01(\tB\x00R\x02id\"h\n\x12ListEventsResponse\x12*\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.hookline.v1.EventR\x06\x65vents\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"<\n\x0fGetEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"<\n\x10GetEventResponse\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\"G\n\x1aListEventDeliveriesRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"\x81\x01\n\x1bListEventDeliveriesResponse\x12\x35\n\ndeliveries\x18\x01 \x03(\x0b\x32\x15.hookline.v1.DeliveryR\ndeliveries\x12+\n\x07skipped\x18\x02 \x03(\x0b\x32\x11.hookline.v1.SkipR\x07skipped\"?\n\x12\x43\x61ncelEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"?\n\x13\x43\x61ncelEventResponse\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\">\n\x11\x45raseEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"\x14\n\x12\x45raseEventResponse\"k\n\x13StreamEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12!\n\x0b\x65vent_types\x18\x02 \x03(\tB\x00R\neventTypes\x12\x18\n\x06\x63ursor\x18\x03 \x01(\tB\x00R\x06\x63ursor\"t\n\x14StreamEventsResponse\x12\x16\n\x06\x63ursor\x18\x01 \x01(\tR\x06\x63ursor\x12(\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12\x1a\n\x08\x65nvelope\x18\x03 \x01(\x0cR\x08\x65nvelope\"\xc5\x01\n\x16\x43reateEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12\"\n\x0b\x64\x65scription\x18\x02 \x01(\tB\x00R\x0b\x64\x65scription\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x00R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x01R\x0b\x65xampleJson\x88\x01\x01\x42\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"P\n\x17\x43reateEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\"W\n\x15ListEventTypesRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x02 \x01(\tB\x00R\tpageToken\"y\n\x16ListEventTypesResponse\x12\x37\n\x0b\x65vent_types\x18\x01 \x03(\x0b\x32\x16.hookline.v1.EventTypeR\neventTypes\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"+\n\x13GetEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"M\n\x14GetEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\"\x97\x02\n\x16UpdateEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12\'\n\x0b\x64\x65scription\x18\x02 \x01(\tB\x00H\x00R\x0b\x64\x65scription\x88\x01\x01\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x01R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x02R\x0b\x65xampleJson\x88\x01\x01\x12;\n\x0bupdate_mask\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.FieldMaskR\nupdateMaskB\x0e\n\x0c_descriptionB\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"P\n\x17UpdateEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\".\n\x16\x44\x65leteEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"\x19\n\x17\x44\x65leteEventTypeResponse2\x96\t\n\x0c\x45ventService\x12L\n\tEmitEvent\x12\x1d.hookline.v1.EmitEventRequest\x1a\x1e.hookline.v1.EmitEventResponse\"\x00\x12^\n\x0f\x42\x61tchEmitEvents\x12#.hookline.v1.BatchEmitEventsRequest\x1a$.hookline.v1.BatchEmitEventsResponse\"\x00\x12O\n\nListEvents\x12\x1e.hookline.v1.ListEventsRequest\x1a\x1f.hookline.v1.ListEventsResponse\"\x00\x12I\n\x08GetEvent\x12\x1c.hookline.v1.GetEventRequest\x1a\x1d.hookline.v1.GetEventResponse\"\x00\x12j\n\x13ListEventDeliveries\x12\'.hookline.v1.ListEventDeliveriesRequest\x1a(.hookline.v1.ListEventDeliveriesResponse\"\x00\x12R\n\x0b\x43\x61ncelEvent\x12\x1f.hookline.v1.CancelEventRequest\x1a .hookline.v1.CancelEventResponse\"\x00\x12O\n\nEraseEvent\x12\x1e.hookline.v1.EraseEventRequest\x1a\x1f.hookline.v1.EraseEventResponse\"\x00\x12W\n\x0cStreamEvents\x12 .hookline.v1.StreamEventsRequest\x1a!.hookline.v1.StreamEventsResponse\"\x00\x30\x01\x12^\n\x0f\x43reateEventType\x12#.hookline.v1.CreateEventTypeRequest\x1a$.hookline.v1.CreateEventTypeResponse\"\x00\x12[\n\x0eListEventTypes\x12\".hookline.v1.ListEventTypesRequest\x1a#.hookline.v1.ListEventTypesResponse\"\x00\x12U\n\x0cGetEventType\x12 .hookline.v1.GetEventTypeRequest\x1a!.hookline.v1.GetEventTypeResponse\"\x00\x12^\n\x0fUpdateEventType\x12#.hookline.v1.UpdateEventTypeRequest\x1a$.hookline.v1.UpdateEventTypeResponse\"\x00\x12^\n\x0f\x44\x65leteEventType\x12#.hookline.v1.DeleteEventTypeRequest\x1a$.hookline.v1.DeleteEventTypeResponse\"\x00\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hookline.gen.event_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
-  _EVENT._serialized_start=139
-  _EVENT._serialized_end=438
-  _EVENTTYPE._serialized_start=441
-  _EVENTTYPE._serialized_end=680
-  _ERRORBODY._serialized_start=682
-  _ERRORBODY._serialized_end=791
-  _ERRORDETAIL._serialized_start=793
-  _ERRORDETAIL._serialized_end=852
-  _EMITEVENTREQUEST._serialized_start=855
-  _EMITEVENTREQUEST._serialized_end=1112
-  _EMITEVENTRESPONSE._serialized_start=1115
-  _EMITEVENTRESPONSE._serialized_end=1245
-  _BATCHEMITEVENTSREQUEST._serialized_start=1247
-  _BATCHEMITEVENTSREQUEST._serialized_end=1353
-  _BATCHEMITEVENTSRESPONSE._serialized_start=1355
-  _BATCHEMITEVENTSRESPONSE._serialized_end=1431
-  _EMITRESULT._serialized_start=1434
-  _EMITRESULT._serialized_end=1646
-  _LISTEVENTSREQUEST._serialized_start=1649
-  _LISTEVENTSREQUEST._serialized_end=1879
-  _LISTEVENTSRESPONSE._serialized_start=1881
-  _LISTEVENTSRESPONSE._serialized_end=1985
-  _GETEVENTREQUEST._serialized_start=1987
-  _GETEVENTREQUEST._serialized_end=2047
-  _GETEVENTRESPONSE._serialized_start=2049
-  _GETEVENTRESPONSE._serialized_end=2109
-  _STREAMEVENTSREQUEST._serialized_start=2111
-  _STREAMEVENTSREQUEST._serialized_end=2218
-  _STREAMEVENTSRESPONSE._serialized_start=2220
-  _STREAMEVENTSRESPONSE._serialized_end=2336
-  _CREATEEVENTTYPEREQUEST._serialized_start=2339
-  _CREATEEVENTTYPEREQUEST._serialized_end=2536
-  _CREATEEVENTTYPERESPONSE._serialized_start=2538
-  _CREATEEVENTTYPERESPONSE._serialized_end=2618
-  _LISTEVENTTYPESREQUEST._serialized_start=2620
-  _LISTEVENTTYPESREQUEST._serialized_end=2707
-  _LISTEVENTTYPESRESPONSE._serialized_start=2709
-  _LISTEVENTTYPESRESPONSE._serialized_end=2830
-  _GETEVENTTYPEREQUEST._serialized_start=2832
-  _GETEVENTTYPEREQUEST._serialized_end=2875
-  _GETEVENTTYPERESPONSE._serialized_start=2877
-  _GETEVENTTYPERESPONSE._serialized_end=2954
-  _UPDATEEVENTTYPEREQUEST._serialized_start=2957
-  _UPDATEEVENTTYPEREQUEST._serialized_end=3236
-  _UPDATEEVENTTYPERESPONSE._serialized_start=3238
-  _UPDATEEVENTTYPERESPONSE._serialized_end=3318
-  _DELETEEVENTTYPEREQUEST._serialized_start=3320
-  _DELETEEVENTTYPEREQUEST._serialized_end=3366
-  _DELETEEVENTTYPERESPONSE._serialized_start=3368
-  _DELETEEVENTTYPERESPONSE._serialized_end=3393
-  _EVENTSERVICE._serialized_start=3396
-  _EVENTSERVICE._serialized_end=4297
+  _EVENT._serialized_start=168
+  _EVENT._serialized_end=607
+  _EVENTTYPE._serialized_start=610
+  _EVENTTYPE._serialized_end=849
+  _ERRORBODY._serialized_start=851
+  _ERRORBODY._serialized_end=960
+  _ERRORDETAIL._serialized_start=962
+  _ERRORDETAIL._serialized_end=1021
+  _EMITEVENTREQUEST._serialized_start=1024
+  _EMITEVENTREQUEST._serialized_end=1303
+  _EMITEVENTRESPONSE._serialized_start=1306
+  _EMITEVENTRESPONSE._serialized_end=1436
+  _BATCHEMITEVENTSREQUEST._serialized_start=1438
+  _BATCHEMITEVENTSREQUEST._serialized_end=1544
+  _BATCHEMITEVENTSRESPONSE._serialized_start=1546
+  _BATCHEMITEVENTSRESPONSE._serialized_end=1622
+  _EMITRESULT._serialized_start=1625
+  _EMITRESULT._serialized_end=1837
+  _LISTEVENTSREQUEST._serialized_start=1840
+  _LISTEVENTSREQUEST._serialized_end=2151
+  _LISTEVENTSRESPONSE._serialized_start=2153
+  _LISTEVENTSRESPONSE._serialized_end=2257
+  _GETEVENTREQUEST._serialized_start=2259
+  _GETEVENTREQUEST._serialized_end=2319
+  _GETEVENTRESPONSE._serialized_start=2321
+  _GETEVENTRESPONSE._serialized_end=2381
+  _LISTEVENTDELIVERIESREQUEST._serialized_start=2383
+  _LISTEVENTDELIVERIESREQUEST._serialized_end=2454
+  _LISTEVENTDELIVERIESRESPONSE._serialized_start=2457
+  _LISTEVENTDELIVERIESRESPONSE._serialized_end=2586
+  _CANCELEVENTREQUEST._serialized_start=2588
+  _CANCELEVENTREQUEST._serialized_end=2651
+  _CANCELEVENTRESPONSE._serialized_start=2653
+  _CANCELEVENTRESPONSE._serialized_end=2716
+  _ERASEEVENTREQUEST._serialized_start=2718
+  _ERASEEVENTREQUEST._serialized_end=2780
+  _ERASEEVENTRESPONSE._serialized_start=2782
+  _ERASEEVENTRESPONSE._serialized_end=2802
+  _STREAMEVENTSREQUEST._serialized_start=2804
+  _STREAMEVENTSREQUEST._serialized_end=2911
+  _STREAMEVENTSRESPONSE._serialized_start=2913
+  _STREAMEVENTSRESPONSE._serialized_end=3029
+  _CREATEEVENTTYPEREQUEST._serialized_start=3032
+  _CREATEEVENTTYPEREQUEST._serialized_end=3229
+  _CREATEEVENTTYPERESPONSE._serialized_start=3231
+  _CREATEEVENTTYPERESPONSE._serialized_end=3311
+  _LISTEVENTTYPESREQUEST._serialized_start=3313
+  _LISTEVENTTYPESREQUEST._serialized_end=3400
+  _LISTEVENTTYPESRESPONSE._serialized_start=3402
+  _LISTEVENTTYPESRESPONSE._serialized_end=3523
+  _GETEVENTTYPEREQUEST._serialized_start=3525
+  _GETEVENTTYPEREQUEST._serialized_end=3568
+  _GETEVENTTYPERESPONSE._serialized_start=3570
+  _GETEVENTTYPERESPONSE._serialized_end=3647
+  _UPDATEEVENTTYPEREQUEST._serialized_start=3650
+  _UPDATEEVENTTYPEREQUEST._serialized_end=3929
+  _UPDATEEVENTTYPERESPONSE._serialized_start=3931
+  _UPDATEEVENTTYPERESPONSE._serialized_end=4011
+  _DELETEEVENTTYPEREQUEST._serialized_start=4013
+  _DELETEEVENTTYPEREQUEST._serialized_end=4059
+  _DELETEEVENTTYPERESPONSE._serialized_start=4061
+  _DELETEEVENTTYPERESPONSE._serialized_end=4086
+  _EVENTSERVICE._serialized_start=4089
+  _EVENTSERVICE._serialized_end=5263
 # @@protoc_insertion_point(module_scope)

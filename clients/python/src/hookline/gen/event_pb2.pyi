@@ -9,6 +9,7 @@ import google.protobuf.internal.containers
 import google.protobuf.message
 import google.protobuf.struct_pb2
 import google.protobuf.timestamp_pb2
+import hookline.gen.delivery_pb2
 import typing
 import typing_extensions
 
@@ -24,6 +25,9 @@ class Event(google.protobuf.message.Message):
     DATA_JSON_FIELD_NUMBER: builtins.int
     IDEMPOTENCY_KEY_FIELD_NUMBER: builtins.int
     CREATED_AT_FIELD_NUMBER: builtins.int
+    TAGS_FIELD_NUMBER: builtins.int
+    CANCELLED_AT_FIELD_NUMBER: builtins.int
+    ERASED_AT_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `evt_`. Receivers dedupe by it."""
 
@@ -38,7 +42,7 @@ class Event(google.protobuf.message.Message):
         """When it happened."""
         pass
     data_json: typing.Text
-    """The data, byte for byte as it was emitted. Left out of a batch's results."""
+    """The data, byte for byte as it was emitted. Left out of a batch's results and of a cancellation's, and once erased."""
 
     idempotency_key: typing.Text
     """The idempotency key that it was emitted with, if any."""
@@ -46,6 +50,18 @@ class Event(google.protobuf.message.Message):
     @property
     def created_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When Hookline stored it."""
+        pass
+    @property
+    def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """What it can be found by. They are not sent."""
+        pass
+    @property
+    def cancelled_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When it was cancelled, if it was."""
+        pass
+    @property
+    def erased_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When its data was erased, if it was."""
         pass
     def __init__(self,
         *,
@@ -56,9 +72,12 @@ class Event(google.protobuf.message.Message):
         data_json: typing.Optional[typing.Text] = ...,
         idempotency_key: typing.Optional[typing.Text] = ...,
         created_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        tags: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        cancelled_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        erased_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","created_at",b"created_at","data_json",b"data_json","idempotency_key",b"idempotency_key","timestamp",b"timestamp"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","created_at",b"created_at","data_json",b"data_json","id",b"id","idempotency_key",b"idempotency_key","org_id",b"org_id","timestamp",b"timestamp","type",b"type"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","cancelled_at",b"cancelled_at","created_at",b"created_at","data_json",b"data_json","erased_at",b"erased_at","idempotency_key",b"idempotency_key","timestamp",b"timestamp"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","cancelled_at",b"cancelled_at","created_at",b"created_at","data_json",b"data_json","erased_at",b"erased_at","id",b"id","idempotency_key",b"idempotency_key","org_id",b"org_id","tags",b"tags","timestamp",b"timestamp","type",b"type"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_data_json",b"_data_json"]) -> typing.Optional[typing_extensions.Literal["data_json"]]: ...
     @typing.overload
@@ -158,6 +177,7 @@ class EmitEventRequest(google.protobuf.message.Message):
     DATA_FIELD_NUMBER: builtins.int
     TIMESTAMP_FIELD_NUMBER: builtins.int
     IDEMPOTENCY_KEY_FIELD_NUMBER: builtins.int
+    TAGS_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
@@ -178,6 +198,10 @@ class EmitEventRequest(google.protobuf.message.Message):
     idempotency_key: typing.Text
     """Makes a repeat of this call return the first call's event, for as long as that is kept."""
 
+    @property
+    def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """Up to 10 texts to find, cancel or erase it by, such as `order:1234`. They are not sent."""
+        pass
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -186,9 +210,10 @@ class EmitEventRequest(google.protobuf.message.Message):
         data: typing.Optional[google.protobuf.struct_pb2.Struct] = ...,
         timestamp: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         idempotency_key: typing.Text = ...,
+        tags: typing.Optional[typing.Iterable[typing.Text]] = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["data",b"data","data_json",b"data_json","payload",b"payload","timestamp",b"timestamp"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["data",b"data","data_json",b"data_json","idempotency_key",b"idempotency_key","org_id",b"org_id","payload",b"payload","timestamp",b"timestamp","type",b"type"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["data",b"data","data_json",b"data_json","idempotency_key",b"idempotency_key","org_id",b"org_id","payload",b"payload","tags",b"tags","timestamp",b"timestamp","type",b"type"]) -> None: ...
     def WhichOneof(self, oneof_group: typing_extensions.Literal["payload",b"payload"]) -> typing.Optional[typing_extensions.Literal["data_json","data"]]: ...
 global___EmitEventRequest = EmitEventRequest
 
@@ -298,8 +323,11 @@ class ListEventsRequest(google.protobuf.message.Message):
     UNTIL_FIELD_NUMBER: builtins.int
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    TAG_FIELD_NUMBER: builtins.int
+    IDEMPOTENCY_KEY_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
     org_id: typing.Text
-    """The org to act on. A service key and the admin key must name it; an org key need not."""
+    """The org to act on. An org key need not name it, nor need the admin key when it gives an `id` or a `tag`."""
 
     type: typing.Text
     """Only events of this type; `invoice.*` matches any depth."""
@@ -318,6 +346,15 @@ class ListEventsRequest(google.protobuf.message.Message):
     page_token: typing.Text
     """The `next_page_token` of the page before."""
 
+    tag: typing.Text
+    """Only events with this tag."""
+
+    idempotency_key: typing.Text
+    """Only the event that was emitted with this idempotency key."""
+
+    id: typing.Text
+    """Only the event with this id."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -326,9 +363,12 @@ class ListEventsRequest(google.protobuf.message.Message):
         until: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         page_size: builtins.int = ...,
         page_token: typing.Text = ...,
+        tag: typing.Text = ...,
+        idempotency_key: typing.Text = ...,
+        id: typing.Text = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["since",b"since","until",b"until"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["org_id",b"org_id","page_size",b"page_size","page_token",b"page_token","since",b"since","type",b"type","until",b"until"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","idempotency_key",b"idempotency_key","org_id",b"org_id","page_size",b"page_size","page_token",b"page_token","since",b"since","tag",b"tag","type",b"type","until",b"until"]) -> None: ...
 global___ListEventsRequest = ListEventsRequest
 
 class ListEventsResponse(google.protobuf.message.Message):
@@ -385,6 +425,107 @@ class GetEventResponse(google.protobuf.message.Message):
     def HasField(self, field_name: typing_extensions.Literal["event",b"event"]) -> builtins.bool: ...
     def ClearField(self, field_name: typing_extensions.Literal["event",b"event"]) -> None: ...
 global___GetEventResponse = GetEventResponse
+
+class ListEventDeliveriesRequest(google.protobuf.message.Message):
+    """Whose deliveries to list."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_ID_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    org_id: typing.Text
+    """The org to act on. A service key and the admin key must name it; an org key need not."""
+
+    id: typing.Text
+    """The event's id."""
+
+    def __init__(self,
+        *,
+        org_id: typing.Text = ...,
+        id: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","org_id",b"org_id"]) -> None: ...
+global___ListEventDeliveriesRequest = ListEventDeliveriesRequest
+
+class ListEventDeliveriesResponse(google.protobuf.message.Message):
+    """What became of the event."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DELIVERIES_FIELD_NUMBER: builtins.int
+    SKIPPED_FIELD_NUMBER: builtins.int
+    @property
+    def deliveries(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[hookline.gen.delivery_pb2.Delivery]:
+        """Its deliveries, each with its latest 20 attempts."""
+        pass
+    @property
+    def skipped(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[hookline.gen.delivery_pb2.Skip]:
+        """The endpoints that it has no delivery to."""
+        pass
+    def __init__(self,
+        *,
+        deliveries: typing.Optional[typing.Iterable[hookline.gen.delivery_pb2.Delivery]] = ...,
+        skipped: typing.Optional[typing.Iterable[hookline.gen.delivery_pb2.Skip]] = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["deliveries",b"deliveries","skipped",b"skipped"]) -> None: ...
+global___ListEventDeliveriesResponse = ListEventDeliveriesResponse
+
+class CancelEventRequest(google.protobuf.message.Message):
+    """Which event to cancel."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_ID_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    org_id: typing.Text
+    """The org to act on. A service key and the admin key must name it; an org key need not."""
+
+    id: typing.Text
+    """The event's id."""
+
+    def __init__(self,
+        *,
+        org_id: typing.Text = ...,
+        id: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","org_id",b"org_id"]) -> None: ...
+global___CancelEventRequest = CancelEventRequest
+
+class CancelEventResponse(google.protobuf.message.Message):
+    """The cancelled event."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    EVENT_FIELD_NUMBER: builtins.int
+    @property
+    def event(self) -> global___Event:
+        """The event, without its data."""
+        pass
+    def __init__(self,
+        *,
+        event: typing.Optional[global___Event] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["event",b"event"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["event",b"event"]) -> None: ...
+global___CancelEventResponse = CancelEventResponse
+
+class EraseEventRequest(google.protobuf.message.Message):
+    """Which event to erase."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_ID_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    org_id: typing.Text
+    """The org to act on. A service key and the admin key must name it; an org key need not."""
+
+    id: typing.Text
+    """The event's id."""
+
+    def __init__(self,
+        *,
+        org_id: typing.Text = ...,
+        id: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","org_id",b"org_id"]) -> None: ...
+global___EraseEventRequest = EraseEventRequest
+
+class EraseEventResponse(google.protobuf.message.Message):
+    """The data is gone."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    def __init__(self,
+        ) -> None: ...
+global___EraseEventResponse = EraseEventResponse
 
 class StreamEventsRequest(google.protobuf.message.Message):
     """Which events to follow."""

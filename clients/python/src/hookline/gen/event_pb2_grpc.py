@@ -35,6 +35,21 @@ class EventServiceStub(object):
                 request_serializer=hookline_dot_gen_dot_event__pb2.GetEventRequest.SerializeToString,
                 response_deserializer=hookline_dot_gen_dot_event__pb2.GetEventResponse.FromString,
                 )
+        self.ListEventDeliveries = channel.unary_unary(
+                '/hookline.v1.EventService/ListEventDeliveries',
+                request_serializer=hookline_dot_gen_dot_event__pb2.ListEventDeliveriesRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_event__pb2.ListEventDeliveriesResponse.FromString,
+                )
+        self.CancelEvent = channel.unary_unary(
+                '/hookline.v1.EventService/CancelEvent',
+                request_serializer=hookline_dot_gen_dot_event__pb2.CancelEventRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_event__pb2.CancelEventResponse.FromString,
+                )
+        self.EraseEvent = channel.unary_unary(
+                '/hookline.v1.EventService/EraseEvent',
+                request_serializer=hookline_dot_gen_dot_event__pb2.EraseEventRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_event__pb2.EraseEventResponse.FromString,
+                )
         self.StreamEvents = channel.unary_stream(
                 '/hookline.v1.EventService/StreamEvents',
                 request_serializer=hookline_dot_gen_dot_event__pb2.StreamEventsRequest.SerializeToString,
@@ -94,6 +109,27 @@ class EventServiceServicer(object):
 
     def GetEvent(self, request, context):
         """Reads an event with its data. That of a test send can be read for an hour.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListEventDeliveries(self, request, context):
+        """Says what became of an event at each endpoint, and why any did not get it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CancelEvent(self, request, context):
+        """Ends an event's pending deliveries for good. Once this returns, no further request leaves.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseEvent(self, request, context):
+        """Cancels an event, and removes its data, its tags and what receivers answered to it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -163,6 +199,21 @@ def add_EventServiceServicer_to_server(servicer, server):
                     servicer.GetEvent,
                     request_deserializer=hookline_dot_gen_dot_event__pb2.GetEventRequest.FromString,
                     response_serializer=hookline_dot_gen_dot_event__pb2.GetEventResponse.SerializeToString,
+            ),
+            'ListEventDeliveries': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListEventDeliveries,
+                    request_deserializer=hookline_dot_gen_dot_event__pb2.ListEventDeliveriesRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_event__pb2.ListEventDeliveriesResponse.SerializeToString,
+            ),
+            'CancelEvent': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelEvent,
+                    request_deserializer=hookline_dot_gen_dot_event__pb2.CancelEventRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_event__pb2.CancelEventResponse.SerializeToString,
+            ),
+            'EraseEvent': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseEvent,
+                    request_deserializer=hookline_dot_gen_dot_event__pb2.EraseEventRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_event__pb2.EraseEventResponse.SerializeToString,
             ),
             'StreamEvents': grpc.unary_stream_rpc_method_handler(
                     servicer.StreamEvents,
@@ -270,6 +321,57 @@ class EventService(object):
         return grpc.experimental.unary_unary(request, target, '/hookline.v1.EventService/GetEvent',
             hookline_dot_gen_dot_event__pb2.GetEventRequest.SerializeToString,
             hookline_dot_gen_dot_event__pb2.GetEventResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ListEventDeliveries(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.EventService/ListEventDeliveries',
+            hookline_dot_gen_dot_event__pb2.ListEventDeliveriesRequest.SerializeToString,
+            hookline_dot_gen_dot_event__pb2.ListEventDeliveriesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def CancelEvent(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.EventService/CancelEvent',
+            hookline_dot_gen_dot_event__pb2.CancelEventRequest.SerializeToString,
+            hookline_dot_gen_dot_event__pb2.CancelEventResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def EraseEvent(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.EventService/EraseEvent',
+            hookline_dot_gen_dot_event__pb2.EraseEventRequest.SerializeToString,
+            hookline_dot_gen_dot_event__pb2.EraseEventResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

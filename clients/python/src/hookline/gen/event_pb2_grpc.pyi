@@ -30,6 +30,21 @@ class EventServiceStub:
         hookline.gen.event_pb2.GetEventResponse]
     """Reads an event with its data. That of a test send can be read for an hour."""
 
+    ListEventDeliveries: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.event_pb2.ListEventDeliveriesRequest,
+        hookline.gen.event_pb2.ListEventDeliveriesResponse]
+    """Says what became of an event at each endpoint, and why any did not get it."""
+
+    CancelEvent: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.event_pb2.CancelEventRequest,
+        hookline.gen.event_pb2.CancelEventResponse]
+    """Ends an event's pending deliveries for good. Once this returns, no further request leaves."""
+
+    EraseEvent: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.event_pb2.EraseEventRequest,
+        hookline.gen.event_pb2.EraseEventResponse]
+    """Cancels an event, and removes its data, its tags and what receivers answered to it."""
+
     StreamEvents: grpc.UnaryStreamMultiCallable[
         hookline.gen.event_pb2.StreamEventsRequest,
         hookline.gen.event_pb2.StreamEventsResponse]
@@ -93,6 +108,30 @@ class EventServiceServicer(metaclass=abc.ABCMeta):
         context: grpc.ServicerContext,
     ) -> hookline.gen.event_pb2.GetEventResponse:
         """Reads an event with its data. That of a test send can be read for an hour."""
+        pass
+
+    @abc.abstractmethod
+    def ListEventDeliveries(self,
+        request: hookline.gen.event_pb2.ListEventDeliveriesRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.event_pb2.ListEventDeliveriesResponse:
+        """Says what became of an event at each endpoint, and why any did not get it."""
+        pass
+
+    @abc.abstractmethod
+    def CancelEvent(self,
+        request: hookline.gen.event_pb2.CancelEventRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.event_pb2.CancelEventResponse:
+        """Ends an event's pending deliveries for good. Once this returns, no further request leaves."""
+        pass
+
+    @abc.abstractmethod
+    def EraseEvent(self,
+        request: hookline.gen.event_pb2.EraseEventRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.event_pb2.EraseEventResponse:
+        """Cancels an event, and removes its data, its tags and what receivers answered to it."""
         pass
 
     @abc.abstractmethod

@@ -99,6 +99,42 @@ DISABLED_REASON_FAILING: DisabledReason.ValueType  # 6
 global___DisabledReason = DisabledReason
 
 
+class _PauseScope:
+    ValueType = typing.NewType('ValueType', builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+class _PauseScopeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_PauseScope.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    PAUSE_SCOPE_UNSPECIFIED: _PauseScope.ValueType  # 0
+    """Not given."""
+
+    PAUSE_SCOPE_WEBHOOK: _PauseScope.ValueType  # 1
+    """Its own."""
+
+    PAUSE_SCOPE_ORG: _PauseScope.ValueType  # 2
+    """That of its org."""
+
+    PAUSE_SCOPE_SENDING: _PauseScope.ValueType  # 3
+    """That of all sending."""
+
+class PauseScope(_PauseScope, metaclass=_PauseScopeEnumTypeWrapper):
+    """Which pause holds an endpoint."""
+    pass
+
+PAUSE_SCOPE_UNSPECIFIED: PauseScope.ValueType  # 0
+"""Not given."""
+
+PAUSE_SCOPE_WEBHOOK: PauseScope.ValueType  # 1
+"""Its own."""
+
+PAUSE_SCOPE_ORG: PauseScope.ValueType  # 2
+"""That of its org."""
+
+PAUSE_SCOPE_SENDING: PauseScope.ValueType  # 3
+"""That of all sending."""
+
+global___PauseScope = PauseScope
+
+
 class _SignatureScheme:
     ValueType = typing.NewType('ValueType', builtins.int)
     V: typing_extensions.TypeAlias = ValueType
@@ -167,6 +203,11 @@ class Webhook(google.protobuf.message.Message):
     PREVIOUS_SECRET_EXPIRES_AT_FIELD_NUMBER: builtins.int
     DISABLED_AT_FIELD_NUMBER: builtins.int
     UPDATED_AT_FIELD_NUMBER: builtins.int
+    PAUSED_AT_FIELD_NUMBER: builtins.int
+    PAUSED_UNTIL_FIELD_NUMBER: builtins.int
+    PAUSED_BY_FIELD_NUMBER: builtins.int
+    PAUSED_BY_ADMIN_FIELD_NUMBER: builtins.int
+    KEEP_RESPONSES_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `wh_`."""
 
@@ -241,6 +282,23 @@ class Webhook(google.protobuf.message.Message):
     def updated_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When its settings, secret or status last changed."""
         pass
+    @property
+    def paused_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Since when its deliveries have been made to wait. Absent while no pause holds it."""
+        pass
+    @property
+    def paused_until(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When that pause ends by itself, if it does."""
+        pass
+    paused_by: global___PauseScope.ValueType
+    """Which pause that is. Of several, the one that lasts longest."""
+
+    paused_by_admin: builtins.bool
+    """While it is paused: whether only the admin key can lift that pause."""
+
+    keep_responses: builtins.bool
+    """What it answers to tests and to attempts that fail is kept."""
+
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -265,9 +323,14 @@ class Webhook(google.protobuf.message.Message):
         previous_secret_expires_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         disabled_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         updated_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        paused_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        paused_until: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        paused_by: typing.Optional[global___PauseScope.ValueType] = ...,
+        paused_by_admin: typing.Optional[builtins.bool] = ...,
+        keep_responses: builtins.bool = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_public_key",b"_public_key","_rate_limit",b"_rate_limit","contact_email",b"contact_email","created_at",b"created_at","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","max_concurrency",b"max_concurrency","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","updated_at",b"updated_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_public_key",b"_public_key","_rate_limit",b"_rate_limit","contact_email",b"contact_email","created_at",b"created_at","description",b"description","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","headers",b"headers","id",b"id","key_id",b"key_id","max_concurrency",b"max_concurrency","ordered",b"ordered","org_id",b"org_id","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","thin",b"thin","updated_at",b"updated_at","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","contact_email",b"contact_email","created_at",b"created_at","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","max_concurrency",b"max_concurrency","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","updated_at",b"updated_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","contact_email",b"contact_email","created_at",b"created_at","description",b"description","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","headers",b"headers","id",b"id","keep_responses",b"keep_responses","key_id",b"key_id","max_concurrency",b"max_concurrency","ordered",b"ordered","org_id",b"org_id","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","thin",b"thin","updated_at",b"updated_at","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_contact_email",b"_contact_email"]) -> typing.Optional[typing_extensions.Literal["contact_email"]]: ...
     @typing.overload
@@ -276,6 +339,10 @@ class Webhook(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_filter_json",b"_filter_json"]) -> typing.Optional[typing_extensions.Literal["filter_json"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_max_concurrency",b"_max_concurrency"]) -> typing.Optional[typing_extensions.Literal["max_concurrency"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_paused_by",b"_paused_by"]) -> typing.Optional[typing_extensions.Literal["paused_by"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_paused_by_admin",b"_paused_by_admin"]) -> typing.Optional[typing_extensions.Literal["paused_by_admin"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_public_key",b"_public_key"]) -> typing.Optional[typing_extensions.Literal["public_key"]]: ...
     @typing.overload
@@ -311,6 +378,7 @@ class CreateWebhookRequest(google.protobuf.message.Message):
     RATE_LIMIT_FIELD_NUMBER: builtins.int
     ORDERED_FIELD_NUMBER: builtins.int
     SECRET_FIELD_NUMBER: builtins.int
+    KEEP_RESPONSES_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
@@ -353,6 +421,9 @@ class CreateWebhookRequest(google.protobuf.message.Message):
     secret: typing.Text
     """An existing secret to keep using: `whsec_` and the base64 of 24 to 64 bytes. Generated when absent."""
 
+    keep_responses: builtins.bool
+    """Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -368,9 +439,10 @@ class CreateWebhookRequest(google.protobuf.message.Message):
         rate_limit: builtins.int = ...,
         ordered: builtins.bool = ...,
         secret: typing.Optional[typing.Text] = ...,
+        keep_responses: builtins.bool = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","filter_json",b"filter_json","secret",b"secret"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","contact_email",b"contact_email","description",b"description","event_types",b"event_types","filter_json",b"filter_json","headers",b"headers","max_concurrency",b"max_concurrency","ordered",b"ordered","org_id",b"org_id","rate_limit",b"rate_limit","secret",b"secret","signatures",b"signatures","thin",b"thin","url",b"url"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","contact_email",b"contact_email","description",b"description","event_types",b"event_types","filter_json",b"filter_json","headers",b"headers","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","ordered",b"ordered","org_id",b"org_id","rate_limit",b"rate_limit","secret",b"secret","signatures",b"signatures","thin",b"thin","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_filter_json",b"_filter_json"]) -> typing.Optional[typing_extensions.Literal["filter_json"]]: ...
     @typing.overload
@@ -507,6 +579,7 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
     RATE_LIMIT_FIELD_NUMBER: builtins.int
     ORDERED_FIELD_NUMBER: builtins.int
     UPDATE_MASK_FIELD_NUMBER: builtins.int
+    KEEP_RESPONSES_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
@@ -557,6 +630,9 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
         Over REST it is the members of the body, and `null` clears one.
         """
         pass
+    keep_responses: builtins.bool
+    """Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -573,13 +649,16 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
         rate_limit: typing.Optional[builtins.int] = ...,
         ordered: typing.Optional[builtins.bool] = ...,
         update_mask: typing.Optional[google.protobuf.field_mask_pb2.FieldMask] = ...,
+        keep_responses: typing.Optional[builtins.bool] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_url",b"_url","description",b"description","filter_json",b"filter_json","max_concurrency",b"max_concurrency","ordered",b"ordered","rate_limit",b"rate_limit","thin",b"thin","update_mask",b"update_mask","url",b"url"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_url",b"_url","contact_email",b"contact_email","description",b"description","event_types",b"event_types","filter_json",b"filter_json","headers",b"headers","id",b"id","max_concurrency",b"max_concurrency","ordered",b"ordered","org_id",b"org_id","rate_limit",b"rate_limit","signatures",b"signatures","thin",b"thin","update_mask",b"update_mask","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_url",b"_url","description",b"description","filter_json",b"filter_json","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","ordered",b"ordered","rate_limit",b"rate_limit","thin",b"thin","update_mask",b"update_mask","url",b"url"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_url",b"_url","contact_email",b"contact_email","description",b"description","event_types",b"event_types","filter_json",b"filter_json","headers",b"headers","id",b"id","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","ordered",b"ordered","org_id",b"org_id","rate_limit",b"rate_limit","signatures",b"signatures","thin",b"thin","update_mask",b"update_mask","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_description",b"_description"]) -> typing.Optional[typing_extensions.Literal["description"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_filter_json",b"_filter_json"]) -> typing.Optional[typing_extensions.Literal["filter_json"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_keep_responses",b"_keep_responses"]) -> typing.Optional[typing_extensions.Literal["keep_responses"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_max_concurrency",b"_max_concurrency"]) -> typing.Optional[typing_extensions.Literal["max_concurrency"]]: ...
     @typing.overload
@@ -704,6 +783,83 @@ class DisableWebhookResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing_extensions.Literal["webhook",b"webhook"]) -> None: ...
 global___DisableWebhookResponse = DisableWebhookResponse
 
+class PauseWebhookRequest(google.protobuf.message.Message):
+    """Which endpoint to pause."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_ID_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    UNTIL_FIELD_NUMBER: builtins.int
+    org_id: typing.Text
+    """The org to act on. A service key and the admin key must name it; an org key need not."""
+
+    id: typing.Text
+    """The endpoint's id."""
+
+    @property
+    def until(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When the pause ends by itself. Absent: only when it is lifted."""
+        pass
+    def __init__(self,
+        *,
+        org_id: typing.Text = ...,
+        id: typing.Text = ...,
+        until: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["until",b"until"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","org_id",b"org_id","until",b"until"]) -> None: ...
+global___PauseWebhookRequest = PauseWebhookRequest
+
+class PauseWebhookResponse(google.protobuf.message.Message):
+    """The paused endpoint."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    WEBHOOK_FIELD_NUMBER: builtins.int
+    @property
+    def webhook(self) -> global___Webhook:
+        """The endpoint."""
+        pass
+    def __init__(self,
+        *,
+        webhook: typing.Optional[global___Webhook] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["webhook",b"webhook"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["webhook",b"webhook"]) -> None: ...
+global___PauseWebhookResponse = PauseWebhookResponse
+
+class ResumeWebhookRequest(google.protobuf.message.Message):
+    """Which endpoint to resume."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_ID_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    org_id: typing.Text
+    """The org to act on. A service key and the admin key must name it; an org key need not."""
+
+    id: typing.Text
+    """The endpoint's id."""
+
+    def __init__(self,
+        *,
+        org_id: typing.Text = ...,
+        id: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","org_id",b"org_id"]) -> None: ...
+global___ResumeWebhookRequest = ResumeWebhookRequest
+
+class ResumeWebhookResponse(google.protobuf.message.Message):
+    """The endpoint, which its org's pause or that of all sending may still hold."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    WEBHOOK_FIELD_NUMBER: builtins.int
+    @property
+    def webhook(self) -> global___Webhook:
+        """The endpoint."""
+        pass
+    def __init__(self,
+        *,
+        webhook: typing.Optional[global___Webhook] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["webhook",b"webhook"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["webhook",b"webhook"]) -> None: ...
+global___ResumeWebhookResponse = ResumeWebhookResponse
+
 class RotateWebhookSecretRequest(google.protobuf.message.Message):
     """Whose secret to replace."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -783,6 +939,7 @@ class TestWebhookResponse(google.protobuf.message.Message):
     ERROR_FIELD_NUMBER: builtins.int
     DURATION_MS_FIELD_NUMBER: builtins.int
     EVENT_ID_FIELD_NUMBER: builtins.int
+    RESPONSE_BODY_FIELD_NUMBER: builtins.int
     success: builtins.bool
     """The endpoint answered 2xx."""
 
@@ -798,6 +955,9 @@ class TestWebhookResponse(google.protobuf.message.Message):
     event_id: typing.Text
     """The id in the envelope that was sent. Starts with `evt_test_`."""
 
+    response_body: typing.Text
+    """With `keep_responses`: the first 4 KiB of the answer."""
+
     def __init__(self,
         *,
         success: builtins.bool = ...,
@@ -805,11 +965,14 @@ class TestWebhookResponse(google.protobuf.message.Message):
         error: typing.Optional[typing.Text] = ...,
         duration_ms: builtins.int = ...,
         event_id: typing.Text = ...,
+        response_body: typing.Optional[typing.Text] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_error",b"_error","_status_code",b"_status_code","error",b"error","status_code",b"status_code"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_error",b"_error","_status_code",b"_status_code","duration_ms",b"duration_ms","error",b"error","event_id",b"event_id","status_code",b"status_code","success",b"success"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_error",b"_error","_response_body",b"_response_body","_status_code",b"_status_code","error",b"error","response_body",b"response_body","status_code",b"status_code"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_error",b"_error","_response_body",b"_response_body","_status_code",b"_status_code","duration_ms",b"duration_ms","error",b"error","event_id",b"event_id","response_body",b"response_body","status_code",b"status_code","success",b"success"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_error",b"_error"]) -> typing.Optional[typing_extensions.Literal["error"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_response_body",b"_response_body"]) -> typing.Optional[typing_extensions.Literal["response_body"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_status_code",b"_status_code"]) -> typing.Optional[typing_extensions.Literal["status_code"]]: ...
 global___TestWebhookResponse = TestWebhookResponse
@@ -1104,6 +1267,41 @@ class GetDeliveryResponse(google.protobuf.message.Message):
     def HasField(self, field_name: typing_extensions.Literal["delivery",b"delivery"]) -> builtins.bool: ...
     def ClearField(self, field_name: typing_extensions.Literal["delivery",b"delivery"]) -> None: ...
 global___GetDeliveryResponse = GetDeliveryResponse
+
+class RetryDeliveryRequest(google.protobuf.message.Message):
+    """Which delivery to hurry."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_ID_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    org_id: typing.Text
+    """The org to act on. A service key and the admin key must name it; an org key need not."""
+
+    id: typing.Text
+    """The delivery's id."""
+
+    def __init__(self,
+        *,
+        org_id: typing.Text = ...,
+        id: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","org_id",b"org_id"]) -> None: ...
+global___RetryDeliveryRequest = RetryDeliveryRequest
+
+class RetryDeliveryResponse(google.protobuf.message.Message):
+    """The delivery, whose attempt is due or under way."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DELIVERY_FIELD_NUMBER: builtins.int
+    @property
+    def delivery(self) -> hookline.gen.delivery_pb2.Delivery:
+        """The delivery."""
+        pass
+    def __init__(self,
+        *,
+        delivery: typing.Optional[hookline.gen.delivery_pb2.Delivery] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["delivery",b"delivery"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["delivery",b"delivery"]) -> None: ...
+global___RetryDeliveryResponse = RetryDeliveryResponse
 
 class StreamAttemptsRequest(google.protobuf.message.Message):
     """Which attempts to follow."""

@@ -50,6 +50,16 @@ class WebhookServiceStub(object):
                 request_serializer=hookline_dot_gen_dot_webhook__pb2.DisableWebhookRequest.SerializeToString,
                 response_deserializer=hookline_dot_gen_dot_webhook__pb2.DisableWebhookResponse.FromString,
                 )
+        self.PauseWebhook = channel.unary_unary(
+                '/hookline.v1.WebhookService/PauseWebhook',
+                request_serializer=hookline_dot_gen_dot_webhook__pb2.PauseWebhookRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_webhook__pb2.PauseWebhookResponse.FromString,
+                )
+        self.ResumeWebhook = channel.unary_unary(
+                '/hookline.v1.WebhookService/ResumeWebhook',
+                request_serializer=hookline_dot_gen_dot_webhook__pb2.ResumeWebhookRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_webhook__pb2.ResumeWebhookResponse.FromString,
+                )
         self.RotateWebhookSecret = channel.unary_unary(
                 '/hookline.v1.WebhookService/RotateWebhookSecret',
                 request_serializer=hookline_dot_gen_dot_webhook__pb2.RotateWebhookSecretRequest.SerializeToString,
@@ -89,6 +99,11 @@ class WebhookServiceStub(object):
                 '/hookline.v1.WebhookService/GetDelivery',
                 request_serializer=hookline_dot_gen_dot_webhook__pb2.GetDeliveryRequest.SerializeToString,
                 response_deserializer=hookline_dot_gen_dot_webhook__pb2.GetDeliveryResponse.FromString,
+                )
+        self.RetryDelivery = channel.unary_unary(
+                '/hookline.v1.WebhookService/RetryDelivery',
+                request_serializer=hookline_dot_gen_dot_webhook__pb2.RetryDeliveryRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_webhook__pb2.RetryDeliveryResponse.FromString,
                 )
         self.StreamAttempts = channel.unary_stream(
                 '/hookline.v1.WebhookService/StreamAttempts',
@@ -150,6 +165,20 @@ class WebhookServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PauseWebhook(self, request, context):
+        """Makes an endpoint's deliveries wait. Once this returns, no further request leaves.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ResumeWebhook(self, request, context):
+        """Lifts an endpoint's own pause. Only the admin key lifts one that the admin key set.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RotateWebhookSecret(self, request, context):
         """Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most.
         """
@@ -206,6 +235,13 @@ class WebhookServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RetryDelivery(self, request, context):
+        """Makes a waiting delivery's next attempt due now.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def StreamAttempts(self, request, context):
         """Follows an org's attempts as they finish. Ends when the key lapses or the reader stops reading.
         """
@@ -251,6 +287,16 @@ def add_WebhookServiceServicer_to_server(servicer, server):
                     request_deserializer=hookline_dot_gen_dot_webhook__pb2.DisableWebhookRequest.FromString,
                     response_serializer=hookline_dot_gen_dot_webhook__pb2.DisableWebhookResponse.SerializeToString,
             ),
+            'PauseWebhook': grpc.unary_unary_rpc_method_handler(
+                    servicer.PauseWebhook,
+                    request_deserializer=hookline_dot_gen_dot_webhook__pb2.PauseWebhookRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_webhook__pb2.PauseWebhookResponse.SerializeToString,
+            ),
+            'ResumeWebhook': grpc.unary_unary_rpc_method_handler(
+                    servicer.ResumeWebhook,
+                    request_deserializer=hookline_dot_gen_dot_webhook__pb2.ResumeWebhookRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_webhook__pb2.ResumeWebhookResponse.SerializeToString,
+            ),
             'RotateWebhookSecret': grpc.unary_unary_rpc_method_handler(
                     servicer.RotateWebhookSecret,
                     request_deserializer=hookline_dot_gen_dot_webhook__pb2.RotateWebhookSecretRequest.FromString,
@@ -290,6 +336,11 @@ def add_WebhookServiceServicer_to_server(servicer, server):
                     servicer.GetDelivery,
                     request_deserializer=hookline_dot_gen_dot_webhook__pb2.GetDeliveryRequest.FromString,
                     response_serializer=hookline_dot_gen_dot_webhook__pb2.GetDeliveryResponse.SerializeToString,
+            ),
+            'RetryDelivery': grpc.unary_unary_rpc_method_handler(
+                    servicer.RetryDelivery,
+                    request_deserializer=hookline_dot_gen_dot_webhook__pb2.RetryDeliveryRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_webhook__pb2.RetryDeliveryResponse.SerializeToString,
             ),
             'StreamAttempts': grpc.unary_stream_rpc_method_handler(
                     servicer.StreamAttempts,
@@ -427,6 +478,40 @@ class WebhookService(object):
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 
     @staticmethod
+    def PauseWebhook(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.WebhookService/PauseWebhook',
+            hookline_dot_gen_dot_webhook__pb2.PauseWebhookRequest.SerializeToString,
+            hookline_dot_gen_dot_webhook__pb2.PauseWebhookResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ResumeWebhook(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.WebhookService/ResumeWebhook',
+            hookline_dot_gen_dot_webhook__pb2.ResumeWebhookRequest.SerializeToString,
+            hookline_dot_gen_dot_webhook__pb2.ResumeWebhookResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
     def RotateWebhookSecret(request,
             target,
             options=(),
@@ -559,6 +644,23 @@ class WebhookService(object):
         return grpc.experimental.unary_unary(request, target, '/hookline.v1.WebhookService/GetDelivery',
             hookline_dot_gen_dot_webhook__pb2.GetDeliveryRequest.SerializeToString,
             hookline_dot_gen_dot_webhook__pb2.GetDeliveryResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def RetryDelivery(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.WebhookService/RetryDelivery',
+            hookline_dot_gen_dot_webhook__pb2.RetryDeliveryRequest.SerializeToString,
+            hookline_dot_gen_dot_webhook__pb2.RetryDeliveryResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -45,6 +45,16 @@ class WebhookServiceStub:
         hookline.gen.webhook_pb2.DisableWebhookResponse]
     """Disables an endpoint: it gets no new deliveries, and waiting ones fail when they come due."""
 
+    PauseWebhook: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.webhook_pb2.PauseWebhookRequest,
+        hookline.gen.webhook_pb2.PauseWebhookResponse]
+    """Makes an endpoint's deliveries wait. Once this returns, no further request leaves."""
+
+    ResumeWebhook: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.webhook_pb2.ResumeWebhookRequest,
+        hookline.gen.webhook_pb2.ResumeWebhookResponse]
+    """Lifts an endpoint's own pause. Only the admin key lifts one that the admin key set."""
+
     RotateWebhookSecret: grpc.UnaryUnaryMultiCallable[
         hookline.gen.webhook_pb2.RotateWebhookSecretRequest,
         hookline.gen.webhook_pb2.RotateWebhookSecretResponse]
@@ -84,6 +94,11 @@ class WebhookServiceStub:
         hookline.gen.webhook_pb2.GetDeliveryRequest,
         hookline.gen.webhook_pb2.GetDeliveryResponse]
     """Reads a delivery with its attempts."""
+
+    RetryDelivery: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.webhook_pb2.RetryDeliveryRequest,
+        hookline.gen.webhook_pb2.RetryDeliveryResponse]
+    """Makes a waiting delivery's next attempt due now."""
 
     StreamAttempts: grpc.UnaryStreamMultiCallable[
         hookline.gen.webhook_pb2.StreamAttemptsRequest,
@@ -150,6 +165,22 @@ class WebhookServiceServicer(metaclass=abc.ABCMeta):
         pass
 
     @abc.abstractmethod
+    def PauseWebhook(self,
+        request: hookline.gen.webhook_pb2.PauseWebhookRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.webhook_pb2.PauseWebhookResponse:
+        """Makes an endpoint's deliveries wait. Once this returns, no further request leaves."""
+        pass
+
+    @abc.abstractmethod
+    def ResumeWebhook(self,
+        request: hookline.gen.webhook_pb2.ResumeWebhookRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.webhook_pb2.ResumeWebhookResponse:
+        """Lifts an endpoint's own pause. Only the admin key lifts one that the admin key set."""
+        pass
+
+    @abc.abstractmethod
     def RotateWebhookSecret(self,
         request: hookline.gen.webhook_pb2.RotateWebhookSecretRequest,
         context: grpc.ServicerContext,
@@ -211,6 +242,14 @@ class WebhookServiceServicer(metaclass=abc.ABCMeta):
         context: grpc.ServicerContext,
     ) -> hookline.gen.webhook_pb2.GetDeliveryResponse:
         """Reads a delivery with its attempts."""
+        pass
+
+    @abc.abstractmethod
+    def RetryDelivery(self,
+        request: hookline.gen.webhook_pb2.RetryDeliveryRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.webhook_pb2.RetryDeliveryResponse:
+        """Makes a waiting delivery's next attempt due now."""
         pass
 
     @abc.abstractmethod

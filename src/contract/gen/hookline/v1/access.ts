@@ -24,7 +24,15 @@ export interface Org {
   /** A name for people. */
   name: string;
   /** When it was created. */
-  createdAt: Date | undefined;
+  createdAt:
+    | Date
+    | undefined;
+  /** Since when it has been paused. Absent while it is not. */
+  pausedAt:
+    | Date
+    | undefined;
+  /** When its pause ends by itself, if it does. */
+  pausedUntil: Date | undefined;
 }
 
 /** An API key, without its token. */
@@ -37,7 +45,7 @@ export interface Key {
     | undefined;
   /** A name for people. */
   name: string;
-  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`. */
+  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`. */
   scopes: string[];
   /** When it stops working, if ever. */
   expiresAt:
@@ -48,7 +56,17 @@ export interface Key {
     | Date
     | undefined;
   /** When it was created. */
-  createdAt: Date | undefined;
+  createdAt:
+    | Date
+    | undefined;
+  /** The minute in which it last made a call, if it has. */
+  lastUsedAt:
+    | Date
+    | undefined;
+  /** How many active endpoints are bound to it. */
+  webhookCount: number;
+  /** Until when any token from before a roll still works. */
+  previousTokenExpiresAt: Date | undefined;
 }
 
 /** What a token stands for. */
@@ -119,6 +137,32 @@ export interface DeleteOrgRequest {
 export interface DeleteOrgResponse {
 }
 
+/** Which org to pause. */
+export interface PauseOrgRequest {
+  /** The org's id. */
+  id: string;
+  /** When the pause ends by itself. Absent: only when it is lifted. */
+  until: Date | undefined;
+}
+
+/** The paused org. */
+export interface PauseOrgResponse {
+  /** The org. */
+  org: Org | undefined;
+}
+
+/** Which org to resume. */
+export interface ResumeOrgRequest {
+  /** The org's id. */
+  id: string;
+}
+
+/** The resumed org. */
+export interface ResumeOrgResponse {
+  /** The org. */
+  org: Org | undefined;
+}
+
 /** What to create. */
 export interface CreateKeyRequest {
   /** The org that the key acts on. Absent: a service key. */
@@ -179,10 +223,37 @@ export interface UpdateKeyResponse {
   disabledWebhookIds: string[];
 }
 
+/** Which key to roll. */
+export interface RollKeyRequest {
+  /** The key's id. */
+  id: string;
+  /**
+   * How long the old token goes on working: a day by default, from 0 to a week. 0 ends every earlier token and the
+   * key's portal links.
+   */
+  overlapSeconds?: number | undefined;
+}
+
+/** The key with its new token. */
+export interface RollKeyResponse {
+  /** The key. */
+  key:
+    | Key
+    | undefined;
+  /** The bearer token. Only its hash is stored, so keep it now. */
+  token: string;
+}
+
 /** Which key to revoke. */
 export interface RevokeKeyRequest {
   /** The key's id. */
   id: string;
+  /** The key that takes its active endpoints over. It must be live, hold `webhook:manage` and cover their orgs. */
+  transferTo?:
+    | string
+    | undefined;
+  /** Only say what would happen. */
+  dryRun: boolean;
 }
 
 /** The revoked key. */
@@ -191,8 +262,10 @@ export interface RevokeKeyResponse {
   key:
     | Key
     | undefined;
-  /** The endpoints that the revocation disabled. */
+  /** The endpoints that the revocation disabled, or in a dry run would. */
   disabledWebhookIds: string[];
+  /** The endpoints that went to `transfer_to`, or in a dry run would. */
+  transferredWebhookIds: string[];
 }
 
 /** What kind of link to create. */
@@ -205,6 +278,8 @@ export interface CreatePortalLinkRequest {
     | undefined;
   /** The link may look but change nothing. */
   readOnly: boolean;
+  /** Who the link is for, such as a user's id. The audit trail names it beside each change made with the link. */
+  actor: string;
 }
 
 /** The new link. */
@@ -226,7 +301,7 @@ export interface GetCallerResponse {
 }
 
 function createBaseOrg(): Org {
-  return { id: "", name: "", createdAt: undefined };
+  return { id: "", name: "", createdAt: undefined, pausedAt: undefined, pausedUntil: undefined };
 }
 
 export const Org: MessageFns<Org> = {
@@ -239,6 +314,12 @@ export const Org: MessageFns<Org> = {
     }
     if (message.createdAt !== undefined) {
       Timestamp.encode(toTimestamp(message.createdAt), writer.uint32(26).fork()).join();
+    }
+    if (message.pausedAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.pausedAt), writer.uint32(34).fork()).join();
+    }
+    if (message.pausedUntil !== undefined) {
+      Timestamp.encode(toTimestamp(message.pausedUntil), writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -280,6 +361,22 @@ export const Org: MessageFns<Org> = {
             message.createdAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.pausedAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.pausedUntil = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -300,6 +397,8 @@ export const Org: MessageFns<Org> = {
     message.id = object.id ?? "";
     message.name = object.name ?? "";
     message.createdAt = object.createdAt ?? undefined;
+    message.pausedAt = object.pausedAt ?? undefined;
+    message.pausedUntil = object.pausedUntil ?? undefined;
     return message;
   },
 };
@@ -313,6 +412,9 @@ function createBaseKey(): Key {
     expiresAt: undefined,
     revokedAt: undefined,
     createdAt: undefined,
+    lastUsedAt: undefined,
+    webhookCount: 0,
+    previousTokenExpiresAt: undefined,
   };
 }
 
@@ -338,6 +440,15 @@ export const Key: MessageFns<Key> = {
     }
     if (message.createdAt !== undefined) {
       Timestamp.encode(toTimestamp(message.createdAt), writer.uint32(58).fork()).join();
+    }
+    if (message.lastUsedAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.lastUsedAt), writer.uint32(66).fork()).join();
+    }
+    if (message.webhookCount !== 0) {
+      writer.uint32(72).uint32(message.webhookCount);
+    }
+    if (message.previousTokenExpiresAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.previousTokenExpiresAt), writer.uint32(82).fork()).join();
     }
     return writer;
   },
@@ -411,6 +522,30 @@ export const Key: MessageFns<Key> = {
             message.createdAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.lastUsedAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.webhookCount = reader.uint32();
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.previousTokenExpiresAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -435,6 +570,9 @@ export const Key: MessageFns<Key> = {
     message.expiresAt = object.expiresAt ?? undefined;
     message.revokedAt = object.revokedAt ?? undefined;
     message.createdAt = object.createdAt ?? undefined;
+    message.lastUsedAt = object.lastUsedAt ?? undefined;
+    message.webhookCount = object.webhookCount ?? 0;
+    message.previousTokenExpiresAt = object.previousTokenExpiresAt ?? undefined;
     return message;
   },
 };
@@ -994,6 +1132,238 @@ export const DeleteOrgResponse: MessageFns<DeleteOrgResponse> = {
   },
 };
 
+function createBasePauseOrgRequest(): PauseOrgRequest {
+  return { id: "", until: undefined };
+}
+
+export const PauseOrgRequest: MessageFns<PauseOrgRequest> = {
+  encode(message: PauseOrgRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.until !== undefined) {
+      Timestamp.encode(toTimestamp(message.until), writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PauseOrgRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePauseOrgRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.until = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PauseOrgRequest>): PauseOrgRequest {
+    return PauseOrgRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PauseOrgRequest>): PauseOrgRequest {
+    const message = createBasePauseOrgRequest();
+    message.id = object.id ?? "";
+    message.until = object.until ?? undefined;
+    return message;
+  },
+};
+
+function createBasePauseOrgResponse(): PauseOrgResponse {
+  return { org: undefined };
+}
+
+export const PauseOrgResponse: MessageFns<PauseOrgResponse> = {
+  encode(message: PauseOrgResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.org !== undefined) {
+      Org.encode(message.org, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PauseOrgResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePauseOrgResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.org = Org.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PauseOrgResponse>): PauseOrgResponse {
+    return PauseOrgResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PauseOrgResponse>): PauseOrgResponse {
+    const message = createBasePauseOrgResponse();
+    message.org = (object.org !== undefined && object.org !== null) ? Org.fromPartial(object.org) : undefined;
+    return message;
+  },
+};
+
+function createBaseResumeOrgRequest(): ResumeOrgRequest {
+  return { id: "" };
+}
+
+export const ResumeOrgRequest: MessageFns<ResumeOrgRequest> = {
+  encode(message: ResumeOrgRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ResumeOrgRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseResumeOrgRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ResumeOrgRequest>): ResumeOrgRequest {
+    return ResumeOrgRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ResumeOrgRequest>): ResumeOrgRequest {
+    const message = createBaseResumeOrgRequest();
+    message.id = object.id ?? "";
+    return message;
+  },
+};
+
+function createBaseResumeOrgResponse(): ResumeOrgResponse {
+  return { org: undefined };
+}
+
+export const ResumeOrgResponse: MessageFns<ResumeOrgResponse> = {
+  encode(message: ResumeOrgResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.org !== undefined) {
+      Org.encode(message.org, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ResumeOrgResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseResumeOrgResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.org = Org.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ResumeOrgResponse>): ResumeOrgResponse {
+    return ResumeOrgResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ResumeOrgResponse>): ResumeOrgResponse {
+    const message = createBaseResumeOrgResponse();
+    message.org = (object.org !== undefined && object.org !== null) ? Org.fromPartial(object.org) : undefined;
+    return message;
+  },
+};
+
 function createBaseCreateKeyRequest(): CreateKeyRequest {
   return { orgId: undefined, name: "", scopes: [], expiresAt: undefined };
 }
@@ -1432,14 +1802,154 @@ export const UpdateKeyResponse: MessageFns<UpdateKeyResponse> = {
   },
 };
 
+function createBaseRollKeyRequest(): RollKeyRequest {
+  return { id: "", overlapSeconds: undefined };
+}
+
+export const RollKeyRequest: MessageFns<RollKeyRequest> = {
+  encode(message: RollKeyRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.overlapSeconds !== undefined) {
+      writer.uint32(16).uint32(message.overlapSeconds);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RollKeyRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRollKeyRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.overlapSeconds = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RollKeyRequest>): RollKeyRequest {
+    return RollKeyRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RollKeyRequest>): RollKeyRequest {
+    const message = createBaseRollKeyRequest();
+    message.id = object.id ?? "";
+    message.overlapSeconds = object.overlapSeconds ?? undefined;
+    return message;
+  },
+};
+
+function createBaseRollKeyResponse(): RollKeyResponse {
+  return { key: undefined, token: "" };
+}
+
+export const RollKeyResponse: MessageFns<RollKeyResponse> = {
+  encode(message: RollKeyResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== undefined) {
+      Key.encode(message.key, writer.uint32(10).fork()).join();
+    }
+    if (message.token !== "") {
+      writer.uint32(18).string(message.token);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RollKeyResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRollKeyResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = Key.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.token = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RollKeyResponse>): RollKeyResponse {
+    return RollKeyResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RollKeyResponse>): RollKeyResponse {
+    const message = createBaseRollKeyResponse();
+    message.key = (object.key !== undefined && object.key !== null) ? Key.fromPartial(object.key) : undefined;
+    message.token = object.token ?? "";
+    return message;
+  },
+};
+
 function createBaseRevokeKeyRequest(): RevokeKeyRequest {
-  return { id: "" };
+  return { id: "", transferTo: undefined, dryRun: false };
 }
 
 export const RevokeKeyRequest: MessageFns<RevokeKeyRequest> = {
   encode(message: RevokeKeyRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.id !== "") {
       writer.uint32(10).string(message.id);
+    }
+    if (message.transferTo !== undefined) {
+      writer.uint32(18).string(message.transferTo);
+    }
+    if (message.dryRun !== false) {
+      writer.uint32(24).bool(message.dryRun);
     }
     return writer;
   },
@@ -1465,6 +1975,22 @@ export const RevokeKeyRequest: MessageFns<RevokeKeyRequest> = {
             message.id = reader.string();
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.transferTo = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.dryRun = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1483,12 +2009,14 @@ export const RevokeKeyRequest: MessageFns<RevokeKeyRequest> = {
   fromPartial(object: DeepPartial<RevokeKeyRequest>): RevokeKeyRequest {
     const message = createBaseRevokeKeyRequest();
     message.id = object.id ?? "";
+    message.transferTo = object.transferTo ?? undefined;
+    message.dryRun = object.dryRun ?? false;
     return message;
   },
 };
 
 function createBaseRevokeKeyResponse(): RevokeKeyResponse {
-  return { key: undefined, disabledWebhookIds: [] };
+  return { key: undefined, disabledWebhookIds: [], transferredWebhookIds: [] };
 }
 
 export const RevokeKeyResponse: MessageFns<RevokeKeyResponse> = {
@@ -1498,6 +2026,9 @@ export const RevokeKeyResponse: MessageFns<RevokeKeyResponse> = {
     }
     for (const v of message.disabledWebhookIds) {
       writer.uint32(18).string(v!);
+    }
+    for (const v of message.transferredWebhookIds) {
+      writer.uint32(26).string(v!);
     }
     return writer;
   },
@@ -1531,6 +2062,14 @@ export const RevokeKeyResponse: MessageFns<RevokeKeyResponse> = {
             message.disabledWebhookIds.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.transferredWebhookIds.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1550,12 +2089,13 @@ export const RevokeKeyResponse: MessageFns<RevokeKeyResponse> = {
     const message = createBaseRevokeKeyResponse();
     message.key = (object.key !== undefined && object.key !== null) ? Key.fromPartial(object.key) : undefined;
     message.disabledWebhookIds = object.disabledWebhookIds?.map((e) => e) || [];
+    message.transferredWebhookIds = object.transferredWebhookIds?.map((e) => e) || [];
     return message;
   },
 };
 
 function createBaseCreatePortalLinkRequest(): CreatePortalLinkRequest {
-  return { orgId: "", ttlSeconds: undefined, readOnly: false };
+  return { orgId: "", ttlSeconds: undefined, readOnly: false, actor: "" };
 }
 
 export const CreatePortalLinkRequest: MessageFns<CreatePortalLinkRequest> = {
@@ -1568,6 +2108,9 @@ export const CreatePortalLinkRequest: MessageFns<CreatePortalLinkRequest> = {
     }
     if (message.readOnly !== false) {
       writer.uint32(24).bool(message.readOnly);
+    }
+    if (message.actor !== "") {
+      writer.uint32(34).string(message.actor);
     }
     return writer;
   },
@@ -1609,6 +2152,14 @@ export const CreatePortalLinkRequest: MessageFns<CreatePortalLinkRequest> = {
             message.readOnly = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.actor = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1629,6 +2180,7 @@ export const CreatePortalLinkRequest: MessageFns<CreatePortalLinkRequest> = {
     message.orgId = object.orgId ?? "";
     message.ttlSeconds = object.ttlSeconds ?? undefined;
     message.readOnly = object.readOnly ?? false;
+    message.actor = object.actor ?? "";
     return message;
   },
 };
@@ -1843,6 +2395,26 @@ export const AccessServiceService = {
     responseSerialize: (value: DeleteOrgResponse): Buffer => Buffer.from(DeleteOrgResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): DeleteOrgResponse => DeleteOrgResponse.decode(value),
   },
+  /** Makes all the org's deliveries wait. Once this returns, no further request leaves. */
+  pauseOrg: {
+    path: "/hookline.v1.AccessService/PauseOrg" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: PauseOrgRequest): Buffer => Buffer.from(PauseOrgRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): PauseOrgRequest => PauseOrgRequest.decode(value),
+    responseSerialize: (value: PauseOrgResponse): Buffer => Buffer.from(PauseOrgResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): PauseOrgResponse => PauseOrgResponse.decode(value),
+  },
+  /** Lifts the org's pause. Any other pause stays. */
+  resumeOrg: {
+    path: "/hookline.v1.AccessService/ResumeOrg" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ResumeOrgRequest): Buffer => Buffer.from(ResumeOrgRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ResumeOrgRequest => ResumeOrgRequest.decode(value),
+    responseSerialize: (value: ResumeOrgResponse): Buffer => Buffer.from(ResumeOrgResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ResumeOrgResponse => ResumeOrgResponse.decode(value),
+  },
   /** Creates a key. Its token is in this answer and nowhere else. */
   createKey: {
     path: "/hookline.v1.AccessService/CreateKey" as const,
@@ -1873,7 +2445,17 @@ export const AccessServiceService = {
     responseSerialize: (value: UpdateKeyResponse): Buffer => Buffer.from(UpdateKeyResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): UpdateKeyResponse => UpdateKeyResponse.decode(value),
   },
-  /** Revokes a key and disables the endpoints bound to it. */
+  /** Gives a key a new token, which is in this answer and nowhere else. Its endpoints stay active. */
+  rollKey: {
+    path: "/hookline.v1.AccessService/RollKey" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: RollKeyRequest): Buffer => Buffer.from(RollKeyRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): RollKeyRequest => RollKeyRequest.decode(value),
+    responseSerialize: (value: RollKeyResponse): Buffer => Buffer.from(RollKeyResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): RollKeyResponse => RollKeyResponse.decode(value),
+  },
+  /** Revokes a key, and disables the endpoints bound to it or hands them to another. */
   revokeKey: {
     path: "/hookline.v1.AccessService/RevokeKey" as const,
     requestStream: false as const,
@@ -1916,13 +2498,19 @@ export interface AccessServiceServer extends UntypedServiceImplementation {
   getOrg: handleUnaryCall<GetOrgRequest, GetOrgResponse>;
   /** Deletes an org with its keys, endpoints, events and deliveries. */
   deleteOrg: handleUnaryCall<DeleteOrgRequest, DeleteOrgResponse>;
+  /** Makes all the org's deliveries wait. Once this returns, no further request leaves. */
+  pauseOrg: handleUnaryCall<PauseOrgRequest, PauseOrgResponse>;
+  /** Lifts the org's pause. Any other pause stays. */
+  resumeOrg: handleUnaryCall<ResumeOrgRequest, ResumeOrgResponse>;
   /** Creates a key. Its token is in this answer and nowhere else. */
   createKey: handleUnaryCall<CreateKeyRequest, CreateKeyResponse>;
   /** Lists keys, newest first. */
   listKeys: handleUnaryCall<ListKeysRequest, ListKeysResponse>;
   /** Replaces a key's scopes. Taking `webhook:manage` away disables the endpoints bound to it. */
   updateKey: handleUnaryCall<UpdateKeyRequest, UpdateKeyResponse>;
-  /** Revokes a key and disables the endpoints bound to it. */
+  /** Gives a key a new token, which is in this answer and nowhere else. Its endpoints stay active. */
+  rollKey: handleUnaryCall<RollKeyRequest, RollKeyResponse>;
+  /** Revokes a key, and disables the endpoints bound to it or hands them to another. */
   revokeKey: handleUnaryCall<RevokeKeyRequest, RevokeKeyResponse>;
   /** Creates a short-lived link to the customer portal for one org. */
   createPortalLink: handleUnaryCall<CreatePortalLinkRequest, CreatePortalLinkResponse>;
@@ -1995,6 +2583,38 @@ export interface AccessServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: DeleteOrgResponse) => void,
   ): ClientUnaryCall;
+  /** Makes all the org's deliveries wait. Once this returns, no further request leaves. */
+  pauseOrg(
+    request: PauseOrgRequest,
+    callback: (error: ServiceError | null, response: PauseOrgResponse) => void,
+  ): ClientUnaryCall;
+  pauseOrg(
+    request: PauseOrgRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: PauseOrgResponse) => void,
+  ): ClientUnaryCall;
+  pauseOrg(
+    request: PauseOrgRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: PauseOrgResponse) => void,
+  ): ClientUnaryCall;
+  /** Lifts the org's pause. Any other pause stays. */
+  resumeOrg(
+    request: ResumeOrgRequest,
+    callback: (error: ServiceError | null, response: ResumeOrgResponse) => void,
+  ): ClientUnaryCall;
+  resumeOrg(
+    request: ResumeOrgRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: ResumeOrgResponse) => void,
+  ): ClientUnaryCall;
+  resumeOrg(
+    request: ResumeOrgRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: ResumeOrgResponse) => void,
+  ): ClientUnaryCall;
   /** Creates a key. Its token is in this answer and nowhere else. */
   createKey(
     request: CreateKeyRequest,
@@ -2043,7 +2663,23 @@ export interface AccessServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: UpdateKeyResponse) => void,
   ): ClientUnaryCall;
-  /** Revokes a key and disables the endpoints bound to it. */
+  /** Gives a key a new token, which is in this answer and nowhere else. Its endpoints stay active. */
+  rollKey(
+    request: RollKeyRequest,
+    callback: (error: ServiceError | null, response: RollKeyResponse) => void,
+  ): ClientUnaryCall;
+  rollKey(
+    request: RollKeyRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: RollKeyResponse) => void,
+  ): ClientUnaryCall;
+  rollKey(
+    request: RollKeyRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: RollKeyResponse) => void,
+  ): ClientUnaryCall;
+  /** Revokes a key, and disables the endpoints bound to it or hands them to another. */
   revokeKey(
     request: RevokeKeyRequest,
     callback: (error: ServiceError | null, response: RevokeKeyResponse) => void,

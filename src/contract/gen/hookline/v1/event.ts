@@ -20,6 +20,7 @@ import {
 import { FieldMask } from "../../google/protobuf/field_mask.js";
 import { Struct } from "../../google/protobuf/struct.js";
 import { Timestamp } from "../../google/protobuf/timestamp.js";
+import { Delivery, Skip } from "./delivery.js";
 
 /** Something that happened in your product. */
 export interface Event {
@@ -33,7 +34,7 @@ export interface Event {
   timestamp:
     | Date
     | undefined;
-  /** The data, byte for byte as it was emitted. Left out of a batch's results. */
+  /** The data, byte for byte as it was emitted. Left out of a batch's results and of a cancellation's, and once erased. */
   dataJson?:
     | string
     | undefined;
@@ -42,7 +43,17 @@ export interface Event {
     | string
     | undefined;
   /** When Hookline stored it. */
-  createdAt: Date | undefined;
+  createdAt:
+    | Date
+    | undefined;
+  /** What it can be found by. They are not sent. */
+  tags: string[];
+  /** When it was cancelled, if it was. */
+  cancelledAt:
+    | Date
+    | undefined;
+  /** When its data was erased, if it was. */
+  erasedAt: Date | undefined;
 }
 
 /** An entry of the catalog. */
@@ -102,6 +113,8 @@ export interface EmitEventRequest {
     | undefined;
   /** Makes a repeat of this call return the first call's event, for as long as that is kept. */
   idempotencyKey: string;
+  /** Up to 10 texts to find, cancel or erase it by, such as `order:1234`. They are not sent. */
+  tags: string[];
 }
 
 /** The stored event. */
@@ -150,7 +163,7 @@ export interface EmitResult {
 
 /** Which events to list. */
 export interface ListEventsRequest {
-  /** The org to act on. A service key and the admin key must name it; an org key need not. */
+  /** The org to act on. An org key need not name it, nor need the admin key when it gives an `id` or a `tag`. */
   orgId: string;
   /** Only events of this type; `invoice.*` matches any depth. */
   type: string;
@@ -166,6 +179,12 @@ export interface ListEventsRequest {
   pageSize: number;
   /** The `next_page_token` of the page before. */
   pageToken: string;
+  /** Only events with this tag. */
+  tag: string;
+  /** Only the event that was emitted with this idempotency key. */
+  idempotencyKey: string;
+  /** Only the event with this id. */
+  id: string;
 }
 
 /** A page of events. */
@@ -188,6 +207,48 @@ export interface GetEventRequest {
 export interface GetEventResponse {
   /** The event. */
   event: Event | undefined;
+}
+
+/** Whose deliveries to list. */
+export interface ListEventDeliveriesRequest {
+  /** The org to act on. A service key and the admin key must name it; an org key need not. */
+  orgId: string;
+  /** The event's id. */
+  id: string;
+}
+
+/** What became of the event. */
+export interface ListEventDeliveriesResponse {
+  /** Its deliveries, each with its latest 20 attempts. */
+  deliveries: Delivery[];
+  /** The endpoints that it has no delivery to. */
+  skipped: Skip[];
+}
+
+/** Which event to cancel. */
+export interface CancelEventRequest {
+  /** The org to act on. A service key and the admin key must name it; an org key need not. */
+  orgId: string;
+  /** The event's id. */
+  id: string;
+}
+
+/** The cancelled event. */
+export interface CancelEventResponse {
+  /** The event, without its data. */
+  event: Event | undefined;
+}
+
+/** Which event to erase. */
+export interface EraseEventRequest {
+  /** The org to act on. A service key and the admin key must name it; an org key need not. */
+  orgId: string;
+  /** The event's id. */
+  id: string;
+}
+
+/** The data is gone. */
+export interface EraseEventResponse {
 }
 
 /** Which events to follow. */
@@ -308,6 +369,9 @@ function createBaseEvent(): Event {
     dataJson: undefined,
     idempotencyKey: undefined,
     createdAt: undefined,
+    tags: [],
+    cancelledAt: undefined,
+    erasedAt: undefined,
   };
 }
 
@@ -333,6 +397,15 @@ export const Event: MessageFns<Event> = {
     }
     if (message.createdAt !== undefined) {
       Timestamp.encode(toTimestamp(message.createdAt), writer.uint32(58).fork()).join();
+    }
+    for (const v of message.tags) {
+      writer.uint32(66).string(v!);
+    }
+    if (message.cancelledAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.cancelledAt), writer.uint32(74).fork()).join();
+    }
+    if (message.erasedAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.erasedAt), writer.uint32(82).fork()).join();
     }
     return writer;
   },
@@ -406,6 +479,30 @@ export const Event: MessageFns<Event> = {
             message.createdAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.tags.push(reader.string());
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.cancelledAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.erasedAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -430,6 +527,9 @@ export const Event: MessageFns<Event> = {
     message.dataJson = object.dataJson ?? undefined;
     message.idempotencyKey = object.idempotencyKey ?? undefined;
     message.createdAt = object.createdAt ?? undefined;
+    message.tags = object.tags?.map((e) => e) || [];
+    message.cancelledAt = object.cancelledAt ?? undefined;
+    message.erasedAt = object.erasedAt ?? undefined;
     return message;
   },
 };
@@ -684,7 +784,7 @@ export const ErrorDetail: MessageFns<ErrorDetail> = {
 };
 
 function createBaseEmitEventRequest(): EmitEventRequest {
-  return { orgId: "", type: "", payload: undefined, timestamp: undefined, idempotencyKey: "" };
+  return { orgId: "", type: "", payload: undefined, timestamp: undefined, idempotencyKey: "", tags: [] };
 }
 
 export const EmitEventRequest: MessageFns<EmitEventRequest> = {
@@ -708,6 +808,9 @@ export const EmitEventRequest: MessageFns<EmitEventRequest> = {
     }
     if (message.idempotencyKey !== "") {
       writer.uint32(50).string(message.idempotencyKey);
+    }
+    for (const v of message.tags) {
+      writer.uint32(58).string(v!);
     }
     return writer;
   },
@@ -773,6 +876,14 @@ export const EmitEventRequest: MessageFns<EmitEventRequest> = {
             message.idempotencyKey = reader.string();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.tags.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -808,6 +919,7 @@ export const EmitEventRequest: MessageFns<EmitEventRequest> = {
     }
     message.timestamp = object.timestamp ?? undefined;
     message.idempotencyKey = object.idempotencyKey ?? "";
+    message.tags = object.tags?.map((e) => e) || [];
     return message;
   },
 };
@@ -1107,7 +1219,17 @@ export const EmitResult: MessageFns<EmitResult> = {
 };
 
 function createBaseListEventsRequest(): ListEventsRequest {
-  return { orgId: "", type: "", since: undefined, until: undefined, pageSize: 0, pageToken: "" };
+  return {
+    orgId: "",
+    type: "",
+    since: undefined,
+    until: undefined,
+    pageSize: 0,
+    pageToken: "",
+    tag: "",
+    idempotencyKey: "",
+    id: "",
+  };
 }
 
 export const ListEventsRequest: MessageFns<ListEventsRequest> = {
@@ -1129,6 +1251,15 @@ export const ListEventsRequest: MessageFns<ListEventsRequest> = {
     }
     if (message.pageToken !== "") {
       writer.uint32(50).string(message.pageToken);
+    }
+    if (message.tag !== "") {
+      writer.uint32(58).string(message.tag);
+    }
+    if (message.idempotencyKey !== "") {
+      writer.uint32(66).string(message.idempotencyKey);
+    }
+    if (message.id !== "") {
+      writer.uint32(74).string(message.id);
     }
     return writer;
   },
@@ -1194,6 +1325,30 @@ export const ListEventsRequest: MessageFns<ListEventsRequest> = {
             message.pageToken = reader.string();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.tag = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.idempotencyKey = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1217,6 +1372,9 @@ export const ListEventsRequest: MessageFns<ListEventsRequest> = {
     message.until = object.until ?? undefined;
     message.pageSize = object.pageSize ?? 0;
     message.pageToken = object.pageToken ?? "";
+    message.tag = object.tag ?? "";
+    message.idempotencyKey = object.idempotencyKey ?? "";
+    message.id = object.id ?? "";
     return message;
   },
 };
@@ -1406,6 +1564,372 @@ export const GetEventResponse: MessageFns<GetEventResponse> = {
   fromPartial(object: DeepPartial<GetEventResponse>): GetEventResponse {
     const message = createBaseGetEventResponse();
     message.event = (object.event !== undefined && object.event !== null) ? Event.fromPartial(object.event) : undefined;
+    return message;
+  },
+};
+
+function createBaseListEventDeliveriesRequest(): ListEventDeliveriesRequest {
+  return { orgId: "", id: "" };
+}
+
+export const ListEventDeliveriesRequest: MessageFns<ListEventDeliveriesRequest> = {
+  encode(message: ListEventDeliveriesRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.orgId !== "") {
+      writer.uint32(10).string(message.orgId);
+    }
+    if (message.id !== "") {
+      writer.uint32(18).string(message.id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListEventDeliveriesRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListEventDeliveriesRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.orgId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListEventDeliveriesRequest>): ListEventDeliveriesRequest {
+    return ListEventDeliveriesRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListEventDeliveriesRequest>): ListEventDeliveriesRequest {
+    const message = createBaseListEventDeliveriesRequest();
+    message.orgId = object.orgId ?? "";
+    message.id = object.id ?? "";
+    return message;
+  },
+};
+
+function createBaseListEventDeliveriesResponse(): ListEventDeliveriesResponse {
+  return { deliveries: [], skipped: [] };
+}
+
+export const ListEventDeliveriesResponse: MessageFns<ListEventDeliveriesResponse> = {
+  encode(message: ListEventDeliveriesResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.deliveries) {
+      Delivery.encode(v!, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.skipped) {
+      Skip.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListEventDeliveriesResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListEventDeliveriesResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.deliveries.push(Delivery.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.skipped.push(Skip.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListEventDeliveriesResponse>): ListEventDeliveriesResponse {
+    return ListEventDeliveriesResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListEventDeliveriesResponse>): ListEventDeliveriesResponse {
+    const message = createBaseListEventDeliveriesResponse();
+    message.deliveries = object.deliveries?.map((e) => Delivery.fromPartial(e)) || [];
+    message.skipped = object.skipped?.map((e) => Skip.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseCancelEventRequest(): CancelEventRequest {
+  return { orgId: "", id: "" };
+}
+
+export const CancelEventRequest: MessageFns<CancelEventRequest> = {
+  encode(message: CancelEventRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.orgId !== "") {
+      writer.uint32(10).string(message.orgId);
+    }
+    if (message.id !== "") {
+      writer.uint32(18).string(message.id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CancelEventRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCancelEventRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.orgId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CancelEventRequest>): CancelEventRequest {
+    return CancelEventRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CancelEventRequest>): CancelEventRequest {
+    const message = createBaseCancelEventRequest();
+    message.orgId = object.orgId ?? "";
+    message.id = object.id ?? "";
+    return message;
+  },
+};
+
+function createBaseCancelEventResponse(): CancelEventResponse {
+  return { event: undefined };
+}
+
+export const CancelEventResponse: MessageFns<CancelEventResponse> = {
+  encode(message: CancelEventResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.event !== undefined) {
+      Event.encode(message.event, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CancelEventResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCancelEventResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.event = Event.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CancelEventResponse>): CancelEventResponse {
+    return CancelEventResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CancelEventResponse>): CancelEventResponse {
+    const message = createBaseCancelEventResponse();
+    message.event = (object.event !== undefined && object.event !== null) ? Event.fromPartial(object.event) : undefined;
+    return message;
+  },
+};
+
+function createBaseEraseEventRequest(): EraseEventRequest {
+  return { orgId: "", id: "" };
+}
+
+export const EraseEventRequest: MessageFns<EraseEventRequest> = {
+  encode(message: EraseEventRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.orgId !== "") {
+      writer.uint32(10).string(message.orgId);
+    }
+    if (message.id !== "") {
+      writer.uint32(18).string(message.id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EraseEventRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEraseEventRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.orgId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EraseEventRequest>): EraseEventRequest {
+    return EraseEventRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EraseEventRequest>): EraseEventRequest {
+    const message = createBaseEraseEventRequest();
+    message.orgId = object.orgId ?? "";
+    message.id = object.id ?? "";
+    return message;
+  },
+};
+
+function createBaseEraseEventResponse(): EraseEventResponse {
+  return {};
+}
+
+export const EraseEventResponse: MessageFns<EraseEventResponse> = {
+  encode(_: EraseEventResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EraseEventResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEraseEventResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EraseEventResponse>): EraseEventResponse {
+    return EraseEventResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<EraseEventResponse>): EraseEventResponse {
+    const message = createBaseEraseEventResponse();
     return message;
   },
 };
@@ -2265,6 +2789,38 @@ export const EventServiceService = {
     responseSerialize: (value: GetEventResponse): Buffer => Buffer.from(GetEventResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): GetEventResponse => GetEventResponse.decode(value),
   },
+  /** Says what became of an event at each endpoint, and why any did not get it. */
+  listEventDeliveries: {
+    path: "/hookline.v1.EventService/ListEventDeliveries" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ListEventDeliveriesRequest): Buffer =>
+      Buffer.from(ListEventDeliveriesRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ListEventDeliveriesRequest => ListEventDeliveriesRequest.decode(value),
+    responseSerialize: (value: ListEventDeliveriesResponse): Buffer =>
+      Buffer.from(ListEventDeliveriesResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ListEventDeliveriesResponse => ListEventDeliveriesResponse.decode(value),
+  },
+  /** Ends an event's pending deliveries for good. Once this returns, no further request leaves. */
+  cancelEvent: {
+    path: "/hookline.v1.EventService/CancelEvent" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: CancelEventRequest): Buffer => Buffer.from(CancelEventRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): CancelEventRequest => CancelEventRequest.decode(value),
+    responseSerialize: (value: CancelEventResponse): Buffer => Buffer.from(CancelEventResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): CancelEventResponse => CancelEventResponse.decode(value),
+  },
+  /** Cancels an event, and removes its data, its tags and what receivers answered to it. */
+  eraseEvent: {
+    path: "/hookline.v1.EventService/EraseEvent" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: EraseEventRequest): Buffer => Buffer.from(EraseEventRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): EraseEventRequest => EraseEventRequest.decode(value),
+    responseSerialize: (value: EraseEventResponse): Buffer => Buffer.from(EraseEventResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): EraseEventResponse => EraseEventResponse.decode(value),
+  },
   /** Follows an org's events as they are stored. Ends when the key lapses or the reader stops reading. */
   streamEvents: {
     path: "/hookline.v1.EventService/StreamEvents" as const,
@@ -2346,6 +2902,12 @@ export interface EventServiceServer extends UntypedServiceImplementation {
   listEvents: handleUnaryCall<ListEventsRequest, ListEventsResponse>;
   /** Reads an event with its data. That of a test send can be read for an hour. */
   getEvent: handleUnaryCall<GetEventRequest, GetEventResponse>;
+  /** Says what became of an event at each endpoint, and why any did not get it. */
+  listEventDeliveries: handleUnaryCall<ListEventDeliveriesRequest, ListEventDeliveriesResponse>;
+  /** Ends an event's pending deliveries for good. Once this returns, no further request leaves. */
+  cancelEvent: handleUnaryCall<CancelEventRequest, CancelEventResponse>;
+  /** Cancels an event, and removes its data, its tags and what receivers answered to it. */
+  eraseEvent: handleUnaryCall<EraseEventRequest, EraseEventResponse>;
   /** Follows an org's events as they are stored. Ends when the key lapses or the reader stops reading. */
   streamEvents: handleServerStreamingCall<StreamEventsRequest, StreamEventsResponse>;
   /** Adds a type to the catalog, which all orgs share. */
@@ -2424,6 +2986,54 @@ export interface EventServiceClient extends Client {
     metadata: Metadata,
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: GetEventResponse) => void,
+  ): ClientUnaryCall;
+  /** Says what became of an event at each endpoint, and why any did not get it. */
+  listEventDeliveries(
+    request: ListEventDeliveriesRequest,
+    callback: (error: ServiceError | null, response: ListEventDeliveriesResponse) => void,
+  ): ClientUnaryCall;
+  listEventDeliveries(
+    request: ListEventDeliveriesRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: ListEventDeliveriesResponse) => void,
+  ): ClientUnaryCall;
+  listEventDeliveries(
+    request: ListEventDeliveriesRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: ListEventDeliveriesResponse) => void,
+  ): ClientUnaryCall;
+  /** Ends an event's pending deliveries for good. Once this returns, no further request leaves. */
+  cancelEvent(
+    request: CancelEventRequest,
+    callback: (error: ServiceError | null, response: CancelEventResponse) => void,
+  ): ClientUnaryCall;
+  cancelEvent(
+    request: CancelEventRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: CancelEventResponse) => void,
+  ): ClientUnaryCall;
+  cancelEvent(
+    request: CancelEventRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: CancelEventResponse) => void,
+  ): ClientUnaryCall;
+  /** Cancels an event, and removes its data, its tags and what receivers answered to it. */
+  eraseEvent(
+    request: EraseEventRequest,
+    callback: (error: ServiceError | null, response: EraseEventResponse) => void,
+  ): ClientUnaryCall;
+  eraseEvent(
+    request: EraseEventRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: EraseEventResponse) => void,
+  ): ClientUnaryCall;
+  eraseEvent(
+    request: EraseEventRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: EraseEventResponse) => void,
   ): ClientUnaryCall;
   /** Follows an org's events as they are stored. Ends when the key lapses or the reader stops reading. */
   streamEvents(

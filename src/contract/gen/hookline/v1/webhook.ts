@@ -165,6 +165,66 @@ export function disabledReasonToNumber(object: DisabledReason): number {
   }
 }
 
+/** Which pause holds an endpoint. */
+export const PauseScope = {
+  /** PAUSE_SCOPE_UNSPECIFIED - Not given. */
+  PAUSE_SCOPE_UNSPECIFIED: "PAUSE_SCOPE_UNSPECIFIED",
+  /** PAUSE_SCOPE_WEBHOOK - Its own. */
+  PAUSE_SCOPE_WEBHOOK: "PAUSE_SCOPE_WEBHOOK",
+  /** PAUSE_SCOPE_ORG - That of its org. */
+  PAUSE_SCOPE_ORG: "PAUSE_SCOPE_ORG",
+  /** PAUSE_SCOPE_SENDING - That of all sending. */
+  PAUSE_SCOPE_SENDING: "PAUSE_SCOPE_SENDING",
+  UNRECOGNIZED: "UNRECOGNIZED",
+} as const;
+
+export type PauseScope = typeof PauseScope[keyof typeof PauseScope];
+
+export namespace PauseScope {
+  export type PAUSE_SCOPE_UNSPECIFIED = typeof PauseScope.PAUSE_SCOPE_UNSPECIFIED;
+  export type PAUSE_SCOPE_WEBHOOK = typeof PauseScope.PAUSE_SCOPE_WEBHOOK;
+  export type PAUSE_SCOPE_ORG = typeof PauseScope.PAUSE_SCOPE_ORG;
+  export type PAUSE_SCOPE_SENDING = typeof PauseScope.PAUSE_SCOPE_SENDING;
+  export type UNRECOGNIZED = typeof PauseScope.UNRECOGNIZED;
+}
+
+export function pauseScopeFromJSON(object: any): PauseScope {
+  switch (object) {
+    case 0:
+    case "PAUSE_SCOPE_UNSPECIFIED":
+      return PauseScope.PAUSE_SCOPE_UNSPECIFIED;
+    case 1:
+    case "PAUSE_SCOPE_WEBHOOK":
+      return PauseScope.PAUSE_SCOPE_WEBHOOK;
+    case 2:
+    case "PAUSE_SCOPE_ORG":
+      return PauseScope.PAUSE_SCOPE_ORG;
+    case 3:
+    case "PAUSE_SCOPE_SENDING":
+      return PauseScope.PAUSE_SCOPE_SENDING;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return PauseScope.UNRECOGNIZED;
+  }
+}
+
+export function pauseScopeToNumber(object: PauseScope): number {
+  switch (object) {
+    case PauseScope.PAUSE_SCOPE_UNSPECIFIED:
+      return 0;
+    case PauseScope.PAUSE_SCOPE_WEBHOOK:
+      return 1;
+    case PauseScope.PAUSE_SCOPE_ORG:
+      return 2;
+    case PauseScope.PAUSE_SCOPE_SENDING:
+      return 3;
+    case PauseScope.UNRECOGNIZED:
+    default:
+      return -1;
+  }
+}
+
 /** An extra way to sign. */
 export const SignatureScheme = {
   /** SIGNATURE_SCHEME_UNSPECIFIED - Not given. */
@@ -282,7 +342,27 @@ export interface Webhook {
     | Date
     | undefined;
   /** When its settings, secret or status last changed. */
-  updatedAt: Date | undefined;
+  updatedAt:
+    | Date
+    | undefined;
+  /** Since when its deliveries have been made to wait. Absent while no pause holds it. */
+  pausedAt:
+    | Date
+    | undefined;
+  /** When that pause ends by itself, if it does. */
+  pausedUntil:
+    | Date
+    | undefined;
+  /** Which pause that is. Of several, the one that lasts longest. */
+  pausedBy?:
+    | PauseScope
+    | undefined;
+  /** While it is paused: whether only the admin key can lift that pause. */
+  pausedByAdmin?:
+    | boolean
+    | undefined;
+  /** What it answers to tests and to attempts that fail is kept. */
+  keepResponses: boolean;
 }
 
 export interface Webhook_HeadersEntry {
@@ -319,7 +399,11 @@ export interface CreateWebhookRequest {
   /** Send one at a time in acknowledged order; a retrying delivery holds back those behind it. */
   ordered: boolean;
   /** An existing secret to keep using: `whsec_` and the base64 of 24 to 64 bytes. Generated when absent. */
-  secret?: string | undefined;
+  secret?:
+    | string
+    | undefined;
+  /** Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days. */
+  keepResponses: boolean;
 }
 
 export interface CreateWebhookRequest_HeadersEntry {
@@ -418,7 +502,11 @@ export interface UpdateWebhookRequest {
    * The fields to change; one that is named here and left empty is cleared. Absent: the fields that are set.
    * Over REST it is the members of the body, and `null` clears one.
    */
-  updateMask: string[] | undefined;
+  updateMask:
+    | string[]
+    | undefined;
+  /** Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days. */
+  keepResponses?: boolean | undefined;
 }
 
 export interface UpdateWebhookRequest_HeadersEntry {
@@ -472,6 +560,36 @@ export interface DisableWebhookResponse {
   webhook: Webhook | undefined;
 }
 
+/** Which endpoint to pause. */
+export interface PauseWebhookRequest {
+  /** The org to act on. A service key and the admin key must name it; an org key need not. */
+  orgId: string;
+  /** The endpoint's id. */
+  id: string;
+  /** When the pause ends by itself. Absent: only when it is lifted. */
+  until: Date | undefined;
+}
+
+/** The paused endpoint. */
+export interface PauseWebhookResponse {
+  /** The endpoint. */
+  webhook: Webhook | undefined;
+}
+
+/** Which endpoint to resume. */
+export interface ResumeWebhookRequest {
+  /** The org to act on. A service key and the admin key must name it; an org key need not. */
+  orgId: string;
+  /** The endpoint's id. */
+  id: string;
+}
+
+/** The endpoint, which its org's pause or that of all sending may still hold. */
+export interface ResumeWebhookResponse {
+  /** The endpoint. */
+  webhook: Webhook | undefined;
+}
+
 /** Whose secret to replace. */
 export interface RotateWebhookSecretRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
@@ -518,6 +636,8 @@ export interface TestWebhookResponse {
   durationMs: number;
   /** The id in the envelope that was sent. Starts with `evt_test_`. */
   eventId: string;
+  /** With `keep_responses`: the first 4 KiB of the answer. */
+  responseBody?: string | undefined;
 }
 
 /** What to replay. */
@@ -644,6 +764,20 @@ export interface GetDeliveryResponse {
   delivery: Delivery | undefined;
 }
 
+/** Which delivery to hurry. */
+export interface RetryDeliveryRequest {
+  /** The org to act on. A service key and the admin key must name it; an org key need not. */
+  orgId: string;
+  /** The delivery's id. */
+  id: string;
+}
+
+/** The delivery, whose attempt is due or under way. */
+export interface RetryDeliveryResponse {
+  /** The delivery. */
+  delivery: Delivery | undefined;
+}
+
 /** Which attempts to follow. */
 export interface StreamAttemptsRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
@@ -690,6 +824,11 @@ function createBaseWebhook(): Webhook {
     previousSecretExpiresAt: undefined,
     disabledAt: undefined,
     updatedAt: undefined,
+    pausedAt: undefined,
+    pausedUntil: undefined,
+    pausedBy: undefined,
+    pausedByAdmin: undefined,
+    keepResponses: false,
   };
 }
 
@@ -764,6 +903,21 @@ export const Webhook: MessageFns<Webhook> = {
     }
     if (message.updatedAt !== undefined) {
       Timestamp.encode(toTimestamp(message.updatedAt), writer.uint32(178).fork()).join();
+    }
+    if (message.pausedAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.pausedAt), writer.uint32(186).fork()).join();
+    }
+    if (message.pausedUntil !== undefined) {
+      Timestamp.encode(toTimestamp(message.pausedUntil), writer.uint32(194).fork()).join();
+    }
+    if (message.pausedBy !== undefined) {
+      writer.uint32(200).int32(pauseScopeToNumber(message.pausedBy));
+    }
+    if (message.pausedByAdmin !== undefined) {
+      writer.uint32(208).bool(message.pausedByAdmin);
+    }
+    if (message.keepResponses !== false) {
+      writer.uint32(216).bool(message.keepResponses);
     }
     return writer;
   },
@@ -970,6 +1124,46 @@ export const Webhook: MessageFns<Webhook> = {
             message.updatedAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 23: {
+            if (tag !== 186) {
+              break;
+            }
+
+            message.pausedAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 24: {
+            if (tag !== 194) {
+              break;
+            }
+
+            message.pausedUntil = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 25: {
+            if (tag !== 200) {
+              break;
+            }
+
+            message.pausedBy = pauseScopeFromJSON(reader.int32());
+            continue;
+          }
+          case 26: {
+            if (tag !== 208) {
+              break;
+            }
+
+            message.pausedByAdmin = reader.bool();
+            continue;
+          }
+          case 27: {
+            if (tag !== 216) {
+              break;
+            }
+
+            message.keepResponses = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1017,6 +1211,11 @@ export const Webhook: MessageFns<Webhook> = {
     message.previousSecretExpiresAt = object.previousSecretExpiresAt ?? undefined;
     message.disabledAt = object.disabledAt ?? undefined;
     message.updatedAt = object.updatedAt ?? undefined;
+    message.pausedAt = object.pausedAt ?? undefined;
+    message.pausedUntil = object.pausedUntil ?? undefined;
+    message.pausedBy = object.pausedBy ?? undefined;
+    message.pausedByAdmin = object.pausedByAdmin ?? undefined;
+    message.keepResponses = object.keepResponses ?? false;
     return message;
   },
 };
@@ -1103,6 +1302,7 @@ function createBaseCreateWebhookRequest(): CreateWebhookRequest {
     rateLimit: 0,
     ordered: false,
     secret: undefined,
+    keepResponses: false,
   };
 }
 
@@ -1150,6 +1350,9 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
     }
     if (message.secret !== undefined) {
       writer.uint32(106).string(message.secret);
+    }
+    if (message.keepResponses !== false) {
+      writer.uint32(112).bool(message.keepResponses);
     }
     return writer;
   },
@@ -1284,6 +1487,14 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
             message.secret = reader.string();
             continue;
           }
+          case 14: {
+            if (tag !== 112) {
+              break;
+            }
+
+            message.keepResponses = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1322,6 +1533,7 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
     message.rateLimit = object.rateLimit ?? 0;
     message.ordered = object.ordered ?? false;
     message.secret = object.secret ?? undefined;
+    message.keepResponses = object.keepResponses ?? false;
     return message;
   },
 };
@@ -1748,6 +1960,7 @@ function createBaseUpdateWebhookRequest(): UpdateWebhookRequest {
     rateLimit: undefined,
     ordered: undefined,
     updateMask: undefined,
+    keepResponses: undefined,
   };
 }
 
@@ -1798,6 +2011,9 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
     }
     if (message.updateMask !== undefined) {
       FieldMask.encode(FieldMask.wrap(message.updateMask), writer.uint32(114).fork()).join();
+    }
+    if (message.keepResponses !== undefined) {
+      writer.uint32(120).bool(message.keepResponses);
     }
     return writer;
   },
@@ -1940,6 +2156,14 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
             message.updateMask = FieldMask.unwrap(FieldMask.decode(reader, reader.uint32()));
             continue;
           }
+          case 15: {
+            if (tag !== 120) {
+              break;
+            }
+
+            message.keepResponses = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1979,6 +2203,7 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
     message.rateLimit = object.rateLimit ?? undefined;
     message.ordered = object.ordered ?? undefined;
     message.updateMask = object.updateMask ?? undefined;
+    message.keepResponses = object.keepResponses ?? undefined;
     return message;
   },
 };
@@ -2465,6 +2690,266 @@ export const DisableWebhookResponse: MessageFns<DisableWebhookResponse> = {
   },
 };
 
+function createBasePauseWebhookRequest(): PauseWebhookRequest {
+  return { orgId: "", id: "", until: undefined };
+}
+
+export const PauseWebhookRequest: MessageFns<PauseWebhookRequest> = {
+  encode(message: PauseWebhookRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.orgId !== "") {
+      writer.uint32(10).string(message.orgId);
+    }
+    if (message.id !== "") {
+      writer.uint32(18).string(message.id);
+    }
+    if (message.until !== undefined) {
+      Timestamp.encode(toTimestamp(message.until), writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PauseWebhookRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePauseWebhookRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.orgId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.until = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PauseWebhookRequest>): PauseWebhookRequest {
+    return PauseWebhookRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PauseWebhookRequest>): PauseWebhookRequest {
+    const message = createBasePauseWebhookRequest();
+    message.orgId = object.orgId ?? "";
+    message.id = object.id ?? "";
+    message.until = object.until ?? undefined;
+    return message;
+  },
+};
+
+function createBasePauseWebhookResponse(): PauseWebhookResponse {
+  return { webhook: undefined };
+}
+
+export const PauseWebhookResponse: MessageFns<PauseWebhookResponse> = {
+  encode(message: PauseWebhookResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.webhook !== undefined) {
+      Webhook.encode(message.webhook, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PauseWebhookResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePauseWebhookResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.webhook = Webhook.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PauseWebhookResponse>): PauseWebhookResponse {
+    return PauseWebhookResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PauseWebhookResponse>): PauseWebhookResponse {
+    const message = createBasePauseWebhookResponse();
+    message.webhook = (object.webhook !== undefined && object.webhook !== null)
+      ? Webhook.fromPartial(object.webhook)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseResumeWebhookRequest(): ResumeWebhookRequest {
+  return { orgId: "", id: "" };
+}
+
+export const ResumeWebhookRequest: MessageFns<ResumeWebhookRequest> = {
+  encode(message: ResumeWebhookRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.orgId !== "") {
+      writer.uint32(10).string(message.orgId);
+    }
+    if (message.id !== "") {
+      writer.uint32(18).string(message.id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ResumeWebhookRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseResumeWebhookRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.orgId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ResumeWebhookRequest>): ResumeWebhookRequest {
+    return ResumeWebhookRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ResumeWebhookRequest>): ResumeWebhookRequest {
+    const message = createBaseResumeWebhookRequest();
+    message.orgId = object.orgId ?? "";
+    message.id = object.id ?? "";
+    return message;
+  },
+};
+
+function createBaseResumeWebhookResponse(): ResumeWebhookResponse {
+  return { webhook: undefined };
+}
+
+export const ResumeWebhookResponse: MessageFns<ResumeWebhookResponse> = {
+  encode(message: ResumeWebhookResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.webhook !== undefined) {
+      Webhook.encode(message.webhook, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ResumeWebhookResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseResumeWebhookResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.webhook = Webhook.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ResumeWebhookResponse>): ResumeWebhookResponse {
+    return ResumeWebhookResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ResumeWebhookResponse>): ResumeWebhookResponse {
+    const message = createBaseResumeWebhookResponse();
+    message.webhook = (object.webhook !== undefined && object.webhook !== null)
+      ? Webhook.fromPartial(object.webhook)
+      : undefined;
+    return message;
+  },
+};
+
 function createBaseRotateWebhookSecretRequest(): RotateWebhookSecretRequest {
   return { orgId: "", id: "", overlapSeconds: undefined };
 }
@@ -2693,7 +3178,14 @@ export const TestWebhookRequest: MessageFns<TestWebhookRequest> = {
 };
 
 function createBaseTestWebhookResponse(): TestWebhookResponse {
-  return { success: false, statusCode: undefined, error: undefined, durationMs: 0, eventId: "" };
+  return {
+    success: false,
+    statusCode: undefined,
+    error: undefined,
+    durationMs: 0,
+    eventId: "",
+    responseBody: undefined,
+  };
 }
 
 export const TestWebhookResponse: MessageFns<TestWebhookResponse> = {
@@ -2712,6 +3204,9 @@ export const TestWebhookResponse: MessageFns<TestWebhookResponse> = {
     }
     if (message.eventId !== "") {
       writer.uint32(42).string(message.eventId);
+    }
+    if (message.responseBody !== undefined) {
+      writer.uint32(50).string(message.responseBody);
     }
     return writer;
   },
@@ -2769,6 +3264,14 @@ export const TestWebhookResponse: MessageFns<TestWebhookResponse> = {
             message.eventId = reader.string();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.responseBody = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2791,6 +3294,7 @@ export const TestWebhookResponse: MessageFns<TestWebhookResponse> = {
     message.error = object.error ?? undefined;
     message.durationMs = object.durationMs ?? 0;
     message.eventId = object.eventId ?? "";
+    message.responseBody = object.responseBody ?? undefined;
     return message;
   },
 };
@@ -3726,6 +4230,130 @@ export const GetDeliveryResponse: MessageFns<GetDeliveryResponse> = {
   },
 };
 
+function createBaseRetryDeliveryRequest(): RetryDeliveryRequest {
+  return { orgId: "", id: "" };
+}
+
+export const RetryDeliveryRequest: MessageFns<RetryDeliveryRequest> = {
+  encode(message: RetryDeliveryRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.orgId !== "") {
+      writer.uint32(10).string(message.orgId);
+    }
+    if (message.id !== "") {
+      writer.uint32(18).string(message.id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RetryDeliveryRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRetryDeliveryRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.orgId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RetryDeliveryRequest>): RetryDeliveryRequest {
+    return RetryDeliveryRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RetryDeliveryRequest>): RetryDeliveryRequest {
+    const message = createBaseRetryDeliveryRequest();
+    message.orgId = object.orgId ?? "";
+    message.id = object.id ?? "";
+    return message;
+  },
+};
+
+function createBaseRetryDeliveryResponse(): RetryDeliveryResponse {
+  return { delivery: undefined };
+}
+
+export const RetryDeliveryResponse: MessageFns<RetryDeliveryResponse> = {
+  encode(message: RetryDeliveryResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.delivery !== undefined) {
+      Delivery.encode(message.delivery, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RetryDeliveryResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRetryDeliveryResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.delivery = Delivery.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RetryDeliveryResponse>): RetryDeliveryResponse {
+    return RetryDeliveryResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RetryDeliveryResponse>): RetryDeliveryResponse {
+    const message = createBaseRetryDeliveryResponse();
+    message.delivery = (object.delivery !== undefined && object.delivery !== null)
+      ? Delivery.fromPartial(object.delivery)
+      : undefined;
+    return message;
+  },
+};
+
 function createBaseStreamAttemptsRequest(): StreamAttemptsRequest {
   return { orgId: "", webhookId: "", cursor: "" };
 }
@@ -3968,6 +4596,28 @@ export const WebhookServiceService = {
       Buffer.from(DisableWebhookResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): DisableWebhookResponse => DisableWebhookResponse.decode(value),
   },
+  /** Makes an endpoint's deliveries wait. Once this returns, no further request leaves. */
+  pauseWebhook: {
+    path: "/hookline.v1.WebhookService/PauseWebhook" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: PauseWebhookRequest): Buffer => Buffer.from(PauseWebhookRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): PauseWebhookRequest => PauseWebhookRequest.decode(value),
+    responseSerialize: (value: PauseWebhookResponse): Buffer =>
+      Buffer.from(PauseWebhookResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): PauseWebhookResponse => PauseWebhookResponse.decode(value),
+  },
+  /** Lifts an endpoint's own pause. Only the admin key lifts one that the admin key set. */
+  resumeWebhook: {
+    path: "/hookline.v1.WebhookService/ResumeWebhook" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ResumeWebhookRequest): Buffer => Buffer.from(ResumeWebhookRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ResumeWebhookRequest => ResumeWebhookRequest.decode(value),
+    responseSerialize: (value: ResumeWebhookResponse): Buffer =>
+      Buffer.from(ResumeWebhookResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ResumeWebhookResponse => ResumeWebhookResponse.decode(value),
+  },
   /** Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most. */
   rotateWebhookSecret: {
     path: "/hookline.v1.WebhookService/RotateWebhookSecret" as const,
@@ -4057,6 +4707,17 @@ export const WebhookServiceService = {
     responseSerialize: (value: GetDeliveryResponse): Buffer => Buffer.from(GetDeliveryResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): GetDeliveryResponse => GetDeliveryResponse.decode(value),
   },
+  /** Makes a waiting delivery's next attempt due now. */
+  retryDelivery: {
+    path: "/hookline.v1.WebhookService/RetryDelivery" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: RetryDeliveryRequest): Buffer => Buffer.from(RetryDeliveryRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): RetryDeliveryRequest => RetryDeliveryRequest.decode(value),
+    responseSerialize: (value: RetryDeliveryResponse): Buffer =>
+      Buffer.from(RetryDeliveryResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): RetryDeliveryResponse => RetryDeliveryResponse.decode(value),
+  },
   /** Follows an org's attempts as they finish. Ends when the key lapses or the reader stops reading. */
   streamAttempts: {
     path: "/hookline.v1.WebhookService/StreamAttempts" as const,
@@ -4086,6 +4747,10 @@ export interface WebhookServiceServer extends UntypedServiceImplementation {
   enableWebhook: handleUnaryCall<EnableWebhookRequest, EnableWebhookResponse>;
   /** Disables an endpoint: it gets no new deliveries, and waiting ones fail when they come due. */
   disableWebhook: handleUnaryCall<DisableWebhookRequest, DisableWebhookResponse>;
+  /** Makes an endpoint's deliveries wait. Once this returns, no further request leaves. */
+  pauseWebhook: handleUnaryCall<PauseWebhookRequest, PauseWebhookResponse>;
+  /** Lifts an endpoint's own pause. Only the admin key lifts one that the admin key set. */
+  resumeWebhook: handleUnaryCall<ResumeWebhookRequest, ResumeWebhookResponse>;
   /** Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most. */
   rotateWebhookSecret: handleUnaryCall<RotateWebhookSecretRequest, RotateWebhookSecretResponse>;
   /** Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery. */
@@ -4102,6 +4767,8 @@ export interface WebhookServiceServer extends UntypedServiceImplementation {
   listDeliveries: handleUnaryCall<ListDeliveriesRequest, ListDeliveriesResponse>;
   /** Reads a delivery with its attempts. */
   getDelivery: handleUnaryCall<GetDeliveryRequest, GetDeliveryResponse>;
+  /** Makes a waiting delivery's next attempt due now. */
+  retryDelivery: handleUnaryCall<RetryDeliveryRequest, RetryDeliveryResponse>;
   /** Follows an org's attempts as they finish. Ends when the key lapses or the reader stops reading. */
   streamAttempts: handleServerStreamingCall<StreamAttemptsRequest, StreamAttemptsResponse>;
 }
@@ -4219,6 +4886,38 @@ export interface WebhookServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: DisableWebhookResponse) => void,
   ): ClientUnaryCall;
+  /** Makes an endpoint's deliveries wait. Once this returns, no further request leaves. */
+  pauseWebhook(
+    request: PauseWebhookRequest,
+    callback: (error: ServiceError | null, response: PauseWebhookResponse) => void,
+  ): ClientUnaryCall;
+  pauseWebhook(
+    request: PauseWebhookRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: PauseWebhookResponse) => void,
+  ): ClientUnaryCall;
+  pauseWebhook(
+    request: PauseWebhookRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: PauseWebhookResponse) => void,
+  ): ClientUnaryCall;
+  /** Lifts an endpoint's own pause. Only the admin key lifts one that the admin key set. */
+  resumeWebhook(
+    request: ResumeWebhookRequest,
+    callback: (error: ServiceError | null, response: ResumeWebhookResponse) => void,
+  ): ClientUnaryCall;
+  resumeWebhook(
+    request: ResumeWebhookRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: ResumeWebhookResponse) => void,
+  ): ClientUnaryCall;
+  resumeWebhook(
+    request: ResumeWebhookRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: ResumeWebhookResponse) => void,
+  ): ClientUnaryCall;
   /** Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most. */
   rotateWebhookSecret(
     request: RotateWebhookSecretRequest,
@@ -4346,6 +5045,22 @@ export interface WebhookServiceClient extends Client {
     metadata: Metadata,
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: GetDeliveryResponse) => void,
+  ): ClientUnaryCall;
+  /** Makes a waiting delivery's next attempt due now. */
+  retryDelivery(
+    request: RetryDeliveryRequest,
+    callback: (error: ServiceError | null, response: RetryDeliveryResponse) => void,
+  ): ClientUnaryCall;
+  retryDelivery(
+    request: RetryDeliveryRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: RetryDeliveryResponse) => void,
+  ): ClientUnaryCall;
+  retryDelivery(
+    request: RetryDeliveryRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: RetryDeliveryResponse) => void,
   ): ClientUnaryCall;
   /** Follows an org's attempts as they finish. Ends when the key lapses or the reader stops reading. */
   streamAttempts(

@@ -65,6 +65,82 @@ export function deliveryStatusToNumber(object: DeliveryStatus): number {
   }
 }
 
+/** Why an event has no delivery to an endpoint. */
+export const SkipReason = {
+  /** SKIP_REASON_UNSPECIFIED - Not given. */
+  SKIP_REASON_UNSPECIFIED: "SKIP_REASON_UNSPECIFIED",
+  /** SKIP_REASON_NOT_SUBSCRIBED - The endpoint did not subscribe to the event's type. */
+  SKIP_REASON_NOT_SUBSCRIBED: "SKIP_REASON_NOT_SUBSCRIBED",
+  /** SKIP_REASON_FILTERED - The event's data did not pass its filter. */
+  SKIP_REASON_FILTERED: "SKIP_REASON_FILTERED",
+  /** SKIP_REASON_DISABLED - It was disabled. */
+  SKIP_REASON_DISABLED: "SKIP_REASON_DISABLED",
+  /** SKIP_REASON_NOT_YET_ADDED - It did not exist yet. */
+  SKIP_REASON_NOT_YET_ADDED: "SKIP_REASON_NOT_YET_ADDED",
+  /** SKIP_REASON_UNKNOWN - The event was stored by Hookline 0.1.0, which kept no reason. */
+  SKIP_REASON_UNKNOWN: "SKIP_REASON_UNKNOWN",
+  UNRECOGNIZED: "UNRECOGNIZED",
+} as const;
+
+export type SkipReason = typeof SkipReason[keyof typeof SkipReason];
+
+export namespace SkipReason {
+  export type SKIP_REASON_UNSPECIFIED = typeof SkipReason.SKIP_REASON_UNSPECIFIED;
+  export type SKIP_REASON_NOT_SUBSCRIBED = typeof SkipReason.SKIP_REASON_NOT_SUBSCRIBED;
+  export type SKIP_REASON_FILTERED = typeof SkipReason.SKIP_REASON_FILTERED;
+  export type SKIP_REASON_DISABLED = typeof SkipReason.SKIP_REASON_DISABLED;
+  export type SKIP_REASON_NOT_YET_ADDED = typeof SkipReason.SKIP_REASON_NOT_YET_ADDED;
+  export type SKIP_REASON_UNKNOWN = typeof SkipReason.SKIP_REASON_UNKNOWN;
+  export type UNRECOGNIZED = typeof SkipReason.UNRECOGNIZED;
+}
+
+export function skipReasonFromJSON(object: any): SkipReason {
+  switch (object) {
+    case 0:
+    case "SKIP_REASON_UNSPECIFIED":
+      return SkipReason.SKIP_REASON_UNSPECIFIED;
+    case 1:
+    case "SKIP_REASON_NOT_SUBSCRIBED":
+      return SkipReason.SKIP_REASON_NOT_SUBSCRIBED;
+    case 2:
+    case "SKIP_REASON_FILTERED":
+      return SkipReason.SKIP_REASON_FILTERED;
+    case 3:
+    case "SKIP_REASON_DISABLED":
+      return SkipReason.SKIP_REASON_DISABLED;
+    case 4:
+    case "SKIP_REASON_NOT_YET_ADDED":
+      return SkipReason.SKIP_REASON_NOT_YET_ADDED;
+    case 5:
+    case "SKIP_REASON_UNKNOWN":
+      return SkipReason.SKIP_REASON_UNKNOWN;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return SkipReason.UNRECOGNIZED;
+  }
+}
+
+export function skipReasonToNumber(object: SkipReason): number {
+  switch (object) {
+    case SkipReason.SKIP_REASON_UNSPECIFIED:
+      return 0;
+    case SkipReason.SKIP_REASON_NOT_SUBSCRIBED:
+      return 1;
+    case SkipReason.SKIP_REASON_FILTERED:
+      return 2;
+    case SkipReason.SKIP_REASON_DISABLED:
+      return 3;
+    case SkipReason.SKIP_REASON_NOT_YET_ADDED:
+      return 4;
+    case SkipReason.SKIP_REASON_UNKNOWN:
+      return 5;
+    case SkipReason.UNRECOGNIZED:
+    default:
+      return -1;
+  }
+}
+
 /** Where a recovery stands. */
 export const RecoveryStatus = {
   /** RECOVERY_STATUS_UNSPECIFIED - Not given. */
@@ -155,7 +231,7 @@ export interface Delivery {
   createdAt:
     | Date
     | undefined;
-  /** The finished attempts of every series, oldest first, up to the latest 1,000. Empty in lists. */
+  /** The finished attempts of every series, oldest first, up to the latest 1,000. Empty in an endpoint's list. */
   attempts: Attempt[];
 }
 
@@ -178,7 +254,25 @@ export interface Attempt {
     | number
     | undefined;
   /** What went wrong, if the endpoint did not answer. */
-  error?: string | undefined;
+  error?:
+    | string
+    | undefined;
+  /** Where it went, without the query. Absent when it never reported back. */
+  url?:
+    | string
+    | undefined;
+  /** With `keep_responses`: the first 4 KiB of an answer that was not 2xx. Reading it takes `webhook:manage`. */
+  responseBody?: string | undefined;
+}
+
+/** An endpoint that an event has no delivery to. */
+export interface Skip {
+  /** The endpoint. */
+  webhookId: string;
+  /** The reason, as it was when the event was stored. */
+  reason: SkipReason;
+  /** For `filtered`: the first path of the filter whose condition did not hold. */
+  path?: string | undefined;
 }
 
 /** A background job that queues again what an endpoint did not get in a time range. */
@@ -431,7 +525,16 @@ export const Delivery: MessageFns<Delivery> = {
 };
 
 function createBaseAttempt(): Attempt {
-  return { number: 0, series: 0, startedAt: undefined, durationMs: undefined, statusCode: undefined, error: undefined };
+  return {
+    number: 0,
+    series: 0,
+    startedAt: undefined,
+    durationMs: undefined,
+    statusCode: undefined,
+    error: undefined,
+    url: undefined,
+    responseBody: undefined,
+  };
 }
 
 export const Attempt: MessageFns<Attempt> = {
@@ -453,6 +556,12 @@ export const Attempt: MessageFns<Attempt> = {
     }
     if (message.error !== undefined) {
       writer.uint32(50).string(message.error);
+    }
+    if (message.url !== undefined) {
+      writer.uint32(58).string(message.url);
+    }
+    if (message.responseBody !== undefined) {
+      writer.uint32(66).string(message.responseBody);
     }
     return writer;
   },
@@ -518,6 +627,22 @@ export const Attempt: MessageFns<Attempt> = {
             message.error = reader.string();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.url = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.responseBody = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -541,6 +666,87 @@ export const Attempt: MessageFns<Attempt> = {
     message.durationMs = object.durationMs ?? undefined;
     message.statusCode = object.statusCode ?? undefined;
     message.error = object.error ?? undefined;
+    message.url = object.url ?? undefined;
+    message.responseBody = object.responseBody ?? undefined;
+    return message;
+  },
+};
+
+function createBaseSkip(): Skip {
+  return { webhookId: "", reason: SkipReason.SKIP_REASON_UNSPECIFIED, path: undefined };
+}
+
+export const Skip: MessageFns<Skip> = {
+  encode(message: Skip, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.webhookId !== "") {
+      writer.uint32(10).string(message.webhookId);
+    }
+    if (message.reason !== SkipReason.SKIP_REASON_UNSPECIFIED) {
+      writer.uint32(16).int32(skipReasonToNumber(message.reason));
+    }
+    if (message.path !== undefined) {
+      writer.uint32(26).string(message.path);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Skip {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSkip();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.webhookId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.reason = skipReasonFromJSON(reader.int32());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Skip>): Skip {
+    return Skip.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Skip>): Skip {
+    const message = createBaseSkip();
+    message.webhookId = object.webhookId ?? "";
+    message.reason = object.reason ?? SkipReason.SKIP_REASON_UNSPECIFIED;
+    message.path = object.path ?? undefined;
     return message;
   },
 };

@@ -1,0 +1,27 @@
+import type { Uses } from '../../context.js';
+import type { ControlServiceService } from '../../contract/gen/hookline/v1/control.js';
+import { given, orgOf, orgOrAll, type Handlers } from '../call.js';
+import { auditEntryMessage } from '../control-messages.js';
+import { readPage } from '../paging.js';
+
+export function auditHandlers(context: Uses<'store'>): Handlers<ControlServiceService, 'listAuditEntries'> {
+  return {
+    async listAuditEntries(request, call) {
+      const { since, until } = request;
+      const orgId = await (call.caller.kind === 'admin' ? orgOrAll : orgOf)(context, call, request);
+      const query = {
+        orgId,
+        resourceId: given(request.resourceId),
+        keyId: given(request.keyId),
+        since,
+        until,
+      };
+      const { rows, nextPageToken } = await readPage(request, {
+        name: 'audit',
+        read: (page) => context.store.audit.list({ ...page, ...query }),
+        bytesOf: ({ changes }) => Buffer.byteLength(JSON.stringify(changes)),
+      });
+      return { entries: rows.map(auditEntryMessage), nextPageToken };
+    },
+  };
+}

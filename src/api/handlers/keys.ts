@@ -1,0 +1,80 @@
+import type { Uses } from '../../context.js';
+import type { AccessServiceService } from '../../contract/gen/hookline/v1/access.js';
+import { revokeKey, setScopes, type KeyChange } from '../../manage/key-rights.js';
+import { createKey, rollKey } from '../../manage/keys.js';
+import { findOrg } from '../../manage/orgs.js';
+import { DAY, SECOND } from '../../rules/time.js';
+import { isLive, SCOPES } from '../../rules/tokens.js';
+import type { Key } from '../../store/keys.js';
+import type { Transaction } from '../../store/queries.js';
+import type { Handlers } from '../call.js';
+import { keyMessage } from '../messages.js';
+import { once } from '../once.js';
+import { readPage } from '../paging.js';
+
+type KeyMethod = Extract<keyof AccessServiceService, `${string}Key${string}`>;
+
+const toScopes = (requested: string[]) =>
+  [...new Set(requested)].flatMap((name) => SCOPES.filter((s) => s === name));
+
+const aboutKey = ({ _id, orgId }: Key) => ({ orgId, resourceId: _id });
+
+export function keyHandlers(
+  context: Uses<'store' | 'waker' | 'clock' | 'newId' | 'log'>,
+): Handlers<AccessServiceService, KeyMethod> {
+  const { store, clock } = context;
+
+  async function messagesOf(keys: Key[], session?: Transaction) {
+    const now = clock.now();
+    const counts = await store.endpoints.countBoundTo(
+      keys.filter((key) => isLive(key, now)),
+      session,
+    );
+    return keys.map((key) => keyMessage(key, counts.get(key._id) ?? 0, now));
+  }
+
+  async function withToken({ key, token }: { key: Key; token: string }, session: Transaction) {
+    const [message] = await messagesOf([key], session);
+    return { answer: { key: message, token }, about: { ...aboutKey(key), hasSecret: true as const } };
+  }
+
+  async function changed({ key, disabledIds, transferredIds }: KeyChange, session: Transaction) {
+    const [message] = await messagesOf([key], session);
+    const answer = { key: message, disabledWebhookIds: disabledIds, transferredWebhookIds: transferredIds };
+    return { answer, about: aboutKey(key) };
+  }
+
+  return {
+    createKey: ({ orgId: publicId, name, scopes, expiresAt }, call) =>
+      once(context, call, async (change) => {
+        const orgId = publicId && (await findOrg(context, publicId))._id;
+        const request = { orgId, name, scopes: toScopes(scopes), expiresAt };
+        return withToken(await createKey(context, request, change), change.session);
+      }),
+
+    async listKeys(request) {
+      const org = request.orgId ? await store.orgs.withPublicId(request.orgId) : undefined;
+      const { rows, nextPageToken } = await readPage(request, {
+        name: 'keys',
+        read: async (page) => (request.orgId && !org ? [] : store.keys.list(org?._id, page)),
+      });
+      return { keys: await messagesOf(rows), nextPageToken };
+    },
+
+    updateKey: ({ id, scopes }, call) =>
+      once(context, call, async (change) =>
+        changed(await setScopes(context, id, toScopes(scopes), change), change.session),
+      ),
+
+    rollKey: ({ id, overlapSeconds }, call) =>
+      once(context, call, async (change) => {
+        const overlapMs = overlapSeconds === undefined ? DAY : overlapSeconds * SECOND;
+        return withToken(await rollKey(context, id, overlapMs, change), change.session);
+      }),
+
+    revokeKey: (request, call) =>
+      once(context, call, async (change) =>
+        changed(await revokeKey(context, request, change), change.session),
+      ),
+  };
+}

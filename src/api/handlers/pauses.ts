@@ -1,0 +1,43 @@
+import type { Uses } from '../../context.js';
+import { setEndpointPause, setOrgPause, setSendingPause, type PauseOrder } from '../../manage/pauses.js';
+import { pauseTimes } from '../../rules/pause.js';
+import type { Call, Handlers } from '../call.js';
+import type { definitions } from '../definitions.js';
+import { orgMessage, webhookMessage } from '../messages.js';
+import { once, onceAtEndpoint, whenSendingHasStopped } from '../once.js';
+
+type PauseMethod = `${'pause' | 'resume'}${'Webhook' | 'Org' | 'Sending'}`;
+
+const pausing = ({ until }: { until: Date | undefined }): PauseOrder => ({ verb: 'pause', until });
+const RESUMING: PauseOrder = { verb: 'resume' };
+
+export function pauseHandlers(
+  context: Uses<'store' | 'waker' | 'clock' | 'newId' | 'log'>,
+): Handlers<typeof definitions, PauseMethod> {
+  const { clock } = context;
+
+  const atEndpoint = (request: { orgId: string; id: string }, order: PauseOrder, call: Call) =>
+    onceAtEndpoint(context, call, request, async (lane, change) => ({
+      webhook: webhookMessage(await setEndpointPause(context, lane, order, change), clock.now()),
+    }));
+
+  const atOrg = ({ id }: { id: string }, order: PauseOrder, call: Call) =>
+    once(context, call, async (change) => {
+      const org = await setOrgPause(context, id, order, change);
+      return { answer: { org: orgMessage(org, clock.now()) }, about: { orgId: org._id } };
+    });
+
+  const everywhere = (order: PauseOrder, call: Call) =>
+    once(context, call, async (change) => ({
+      answer: { sending: pauseTimes(await setSendingPause(context, order, change), clock.now()) },
+    }));
+
+  return {
+    pauseWebhook: (request, call) => whenSendingHasStopped(atEndpoint(request, pausing(request), call)),
+    resumeWebhook: (request, call) => atEndpoint(request, RESUMING, call),
+    pauseOrg: (request, call) => whenSendingHasStopped(atOrg(request, pausing(request), call)),
+    resumeOrg: (request, call) => atOrg(request, RESUMING, call),
+    pauseSending: (request, call) => whenSendingHasStopped(everywhere(pausing(request), call)),
+    resumeSending: (_request, call) => everywhere(RESUMING, call),
+  };
+}

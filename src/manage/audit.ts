@@ -1,0 +1,45 @@
+import type { Uses } from '../context.js';
+import type { FieldChange } from '../store/audit.js';
+import type { Authored } from './change.js';
+
+/** JSON text that is recorded as it stands, with every digit. */
+export class JsonText {
+  constructor(readonly text: string | undefined) {}
+}
+
+/** A resource's fields by their names over REST. It must hold no secret and no event data. */
+export type Snapshot = Record<string, unknown>;
+
+export interface Deed {
+  /** Such as `webhook.update`. */
+  action: string;
+  orgId?: string;
+  resourceId?: string;
+  before?: Snapshot;
+  after?: Snapshot;
+  /** The fields that changed only in a part that the snapshots hide. */
+  changedInSecret?: string[];
+}
+
+function asJson(value: unknown): string | undefined {
+  if (value instanceof JsonText) return value.text;
+  return value === undefined ? undefined : JSON.stringify(value);
+}
+
+function changesIn({ before = {}, after = {}, changedInSecret = [] }: Deed): FieldChange[] {
+  return Object.keys({ ...before, ...after })
+    .map((field) => ({ field, before: asJson(before[field]), after: asJson(after[field]) }))
+    .filter((change) => change.before !== change.after || changedInSecret.includes(change.field));
+}
+
+/** Writes the audit entry in the transaction of its change, so that neither exists without the other. */
+export async function record(
+  { store, clock, newId }: Uses<'store' | 'clock' | 'newId'>,
+  { session, actor }: Authored,
+  deed: Deed,
+): Promise<void> {
+  const { action, orgId, resourceId } = deed;
+  const at = clock.now();
+  const entry = { _id: newId('aud', at), at, actor, action, orgId, resourceId, changes: changesIn(deed) };
+  await store.audit.insert(entry, session);
+}

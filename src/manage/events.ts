@@ -1,0 +1,44 @@
+import type { Uses } from '../context.js';
+import { sized } from '../intake/emit.js';
+import { notFound } from '../rules/errors.js';
+import type { Cancelled } from '../store/cancellations.js';
+import type { SizedEvent } from '../store/delivery-row.js';
+import type { EventRef, StoredEvent } from '../store/events.js';
+import type { Transaction } from '../store/queries.js';
+import { record } from './audit.js';
+import type { Change } from './change.js';
+
+/** Erasing includes cancelling. */
+export type Withdrawal = 'cancel' | 'erase';
+
+export async function withdrawEvents(
+  { store, clock }: Uses<'store' | 'clock'>,
+  how: Withdrawal,
+  events: SizedEvent[],
+  session: Transaction,
+): Promise<Cancelled> {
+  // The answer to an earlier cancellation holds the event's tags.
+  if (how === 'erase')
+    await store.keptAnswers.dropAbout(
+      events.map(({ _id }) => _id),
+      session,
+    );
+  return store.cancellations[how](events, clock.now(), session);
+}
+
+export async function withdrawEvent(
+  context: Uses<'store' | 'waker' | 'clock' | 'newId'>,
+  how: Withdrawal,
+  { orgId, _id }: EventRef,
+  change: Change,
+): Promise<StoredEvent> {
+  const { store, waker } = context;
+  const current = await store.events.get(orgId, _id, change.session);
+  if (!current) throw notFound('event');
+  const { lanes } = await withdrawEvents(context, how, [sized(current)], change.session);
+  const event = (await store.events.get(orgId, _id, change.session)) as StoredEvent;
+  const [before, after] = [current, event].map(({ cancelledAt, erasedAt }) => ({ cancelledAt, erasedAt }));
+  await record(context, change, { action: `event.${how}`, orgId, resourceId: _id, before, after });
+  change.afterCommit(() => Promise.all(lanes.map((lane) => waker.wakeLane(lane))));
+  return event;
+}

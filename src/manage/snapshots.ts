@@ -1,0 +1,39 @@
+// What the audit trail shows of each kind of resource. Fields are named one by one, so that no secret gets in.
+import { REDACTED } from '../contract/credentials.js';
+import { webhookOptions } from '../contract/gen/webhook-options.js';
+import type { Values } from '../contract/option-values.js';
+import { pauseTimes } from '../rules/pause.js';
+import { withoutQuery } from '../rules/url-policy.js';
+import { disabledReasonOf, readableOptionsOf, type Endpoint } from '../store/endpoint-row.js';
+import type { EventType } from '../store/event-types.js';
+import type { Key } from '../store/keys.js';
+import { JsonText, type Snapshot } from './audit.js';
+
+export function snapshotOfEndpoint(endpoint: Endpoint, now: Date): Snapshot {
+  const options = readableOptionsOf(endpoint) as unknown as Values;
+  const disabledReason = disabledReasonOf(endpoint, now);
+  const url = withoutQuery(endpoint.url);
+  return {
+    ...Object.fromEntries(
+      webhookOptions.map(({ name, type }) => {
+        if (type === 'json') return [name, new JsonText(options[name] as string | undefined)];
+        return [name, type === 'boolean' ? (options[name] ?? false) : options[name]];
+      }),
+    ),
+    url: url === endpoint.url ? url : `${url}?${REDACTED}`,
+    secret: REDACTED,
+    previousSecretExpiresAt: endpoint.previousSecretExpiresAt,
+    status: disabledReason ? 'disabled' : 'active',
+    disabledReason,
+    keyId: endpoint.keyId,
+    ...pauseTimes(endpoint.pause, now),
+  };
+}
+
+export function snapshotOfKey({ name, scopes, expiresAt, revokedAt }: Key): Snapshot {
+  return { name, scopes, expiresAt, revokedAt, token: REDACTED };
+}
+
+export function snapshotOfEventType({ description, schema, example }: EventType): Snapshot {
+  return { description, schema: new JsonText(schema), example: new JsonText(example) };
+}

@@ -1,0 +1,69 @@
+import type { Collection, Db } from 'mongodb';
+import { idBounds, PRIMARY_KEY, type PageQuery, type TimeRange, type Transaction } from './queries.js';
+
+/** Who made a call. */
+export interface Actor {
+  kind: 'admin' | 'key' | 'link';
+  /** The key itself, or the one that issued the link. */
+  keyId?: string;
+  /** Whom the link was made for. */
+  label?: string;
+}
+
+/** The values are JSON text. */
+export interface FieldChange {
+  field: string;
+  before?: string;
+  after?: string;
+}
+
+export interface AuditEntry {
+  _id: string;
+  at: Date;
+  actor: Actor;
+  action: string;
+  /** Absent if it concerns no single org, or tells of an org's deletion. Only the admin key reads such an entry. */
+  orgId?: string;
+  resourceId?: string;
+  changes: FieldChange[];
+}
+
+export interface AuditQuery extends PageQuery, TimeRange {
+  orgId?: string;
+  resourceId?: string;
+  keyId?: string;
+}
+
+function indexFor({ orgId, resourceId, keyId }: AuditQuery): string {
+  if (resourceId) return 'byResource';
+  if (orgId) return keyId ? 'byOrgAndKey' : 'byOrg';
+  return keyId ? 'byKey' : PRIMARY_KEY;
+}
+
+export class Audit {
+  private readonly rows: Collection<AuditEntry>;
+
+  constructor(db: Db) {
+    this.rows = db.collection('audit');
+  }
+
+  async insert(entry: AuditEntry, session: Transaction): Promise<void> {
+    await this.rows.insertOne(entry, { session });
+  }
+
+  list(query: AuditQuery): AsyncIterable<AuditEntry> {
+    const { orgId, resourceId, keyId, limit } = query;
+    const filter = { orgId, resourceId, 'actor.keyId': keyId, _id: idBounds('aud', query) };
+    return this.rows.find(filter, { sort: { _id: -1 }, limit, hint: indexFor(query) });
+  }
+
+  /** Returns how many it found to remove. */
+  async removeBefore(until: Date, limit: number): Promise<number> {
+    const ids = await this.rows
+      .find({ _id: idBounds('aud', { until }) }, { projection: { _id: 1 }, limit, batchSize: limit })
+      .map(({ _id }) => _id)
+      .toArray();
+    if (ids.length > 0) await this.rows.deleteMany({ _id: { $in: ids } });
+    return ids.length;
+  }
+}

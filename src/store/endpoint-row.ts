@@ -1,0 +1,141 @@
+import { REDACTED, redactedOptions } from '../contract/credentials.js';
+import {
+  webhookOptions,
+  type PlainOptions,
+  type SecretOptions,
+  type WebhookOptions,
+} from '../contract/gen/webhook-options.js';
+import type { Health } from '../rules/endpoint-health.js';
+import { holds, totalPausedMs, type Pause } from '../rules/pause.js';
+import type { RetiringSecret } from '../rules/rotation.js';
+import type { Lane } from './delivery-row.js';
+import type { Sealed } from './keyring.js';
+import type { Lapse } from './keys.js';
+
+export type DisabledReason =
+  'key_revoked' | 'key_expired' | 'key_scope_removed' | 'manual' | 'gone' | 'failing';
+
+/**
+ * An option that is empty is not stored, so a new one needs no migration. These are the exceptions: schema version 1
+ * stored them even when empty, and so every row has them.
+ */
+export function alwaysStoredOptions() {
+  const empty = {
+    url: '',
+    eventTypes: [],
+    description: '',
+    headers: {},
+    thin: false,
+    signatures: [],
+    ordered: false,
+  };
+  return empty satisfies WebhookOptions;
+}
+
+export type Stored<Options> = Options &
+  Required<Pick<Options, keyof Options & keyof ReturnType<typeof alwaysStoredOptions>>>;
+
+/** Everything about an endpoint that is encrypted at rest, in one box. */
+export interface Credentials extends Stored<SecretOptions> {
+  secret: string;
+  /** The secrets that rotations have replaced, newest first. */
+  retiring: RetiringSecret[];
+  ed25519PrivateKey?: string;
+}
+
+/** Schema version 1 sealed a single `previousSecret`, and a migration has no key with which to change that. */
+export type SealedCredentials = Omit<Credentials, 'retiring'> & {
+  retiring?: RetiringSecret[];
+  previousSecret?: string;
+};
+
+export interface Endpoint extends Stored<PlainOptions> {
+  _id: string;
+  orgId: string;
+  publicKey?: string;
+  headerNames: string[];
+  /** The other options that hold a credential, as callers read them, so that a read decrypts nothing. */
+  redacted?: SecretOptions;
+  credentials: Sealed;
+  /** When the last of the retiring secrets stops signing. */
+  previousSecretExpiresAt?: Date;
+  status: 'active' | 'disabled';
+  disabledReason?: DisabledReason;
+  /** Absent where schema version 1, which kept no such time, disabled it. */
+  disabledAt?: Date;
+  keyId: string;
+  /** Copied from the key, whose expiry never changes. */
+  keyExpiresAt?: Date;
+  /** The key's count of lapses when the endpoint was bound to it. */
+  keyLapses?: number;
+  /** Never stored: reading adds it while the key has lapsed and the endpoint is not yet stored as disabled. */
+  keyLapse?: Lapse;
+  pause?: Pause;
+  /** Copied from the org, so that sending needs no read of that. */
+  orgPause?: Pause;
+  /** Never stored: reading adds it, except in the operator's org. */
+  sendingPause?: Pause;
+  health?: Health;
+  createdAt: Date;
+  /** The latest change that a caller made, if any has. */
+  updatedAt?: Date;
+}
+
+/** What a row shows of its credentials. */
+export function redactedFieldsOf({
+  headers,
+  ...others
+}: Credentials): Pick<Endpoint, 'headerNames' | 'redacted'> {
+  const redacted = redactedOptions(webhookOptions, others);
+  const hasAny = Object.values(redacted).some((option) => option !== undefined);
+  return { headerNames: Object.keys(headers), redacted: hasAny ? redacted : undefined };
+}
+
+export function readableOptionsOf(endpoint: Endpoint): WebhookOptions {
+  const headers = Object.fromEntries(endpoint.headerNames.map((name) => [name, REDACTED]));
+  return { ...endpoint, ...endpoint.redacted, headers };
+}
+
+export const laneAt = ({ orgId, _id }: Endpoint): Lane => ({ orgId, endpointId: _id });
+
+export interface Disabling {
+  reason: DisabledReason;
+  at?: Date;
+}
+
+/** Why and since when nothing may be sent to the endpoint, whether or not the upkeep has stored that. */
+export function disablingOf(endpoint: Endpoint, now: Date): Disabling | undefined {
+  const { disabledReason, disabledAt, keyExpiresAt, keyLapse } = endpoint;
+  if (disabledReason) return { reason: disabledReason, at: disabledAt };
+  return (
+    keyLapse ??
+    (keyExpiresAt && keyExpiresAt <= now ? { reason: 'key_expired', at: keyExpiresAt } : undefined)
+  );
+}
+
+export function disabledReasonOf(endpoint: Endpoint, now: Date): DisabledReason | undefined {
+  return disablingOf(endpoint, now)?.reason;
+}
+
+export type PauseScope = 'webhook' | 'org' | 'sending';
+
+/** The pause that makes the endpoint's deliveries wait. Of several it is the one that lasts longest, then the widest. */
+export function pauseOf(endpoint: Endpoint, now: Date): (Pause & { scope: PauseScope }) | undefined {
+  let longest: ReturnType<typeof pauseOf>;
+  for (const [scope, pause] of pausesOf(endpoint))
+    if (holds(pause, now) && (!longest || pause.until >= longest.until)) longest = { ...pause, scope };
+  return longest;
+}
+
+/** Time under two pauses at once counts twice, which errs on the endpoint's side. */
+export function pausedMsOf(endpoint: Endpoint, now: Date): number {
+  return pausesOf(endpoint).reduce((sum, [, pause]) => sum + totalPausedMs(pause, now), 0);
+}
+
+function pausesOf({ pause, orgPause, sendingPause }: Endpoint): [PauseScope, Pause | undefined][] {
+  return [
+    ['webhook', pause],
+    ['org', orgPause],
+    ['sending', sendingPause],
+  ];
+}
