@@ -124,8 +124,8 @@ export class Attempts {
     if (admission?.verdict !== 'send') return this.giveBack(delivery);
 
     const { endpoint } = admission;
-    const { outcome, ...timing } = await this.send(delivery, endpoint, event);
-    const stored = results.record({ delivery, endpoint, ending: outcome, ...timing });
+    const { outcome, ...details } = await this.send(delivery, endpoint, event);
+    const stored = results.record({ delivery, endpoint, ending: outcome, ...details });
     if (gate && endpoint.ordered && outcome.kind === 'delivered') {
       gate.follow(delivery, stored);
       slot.makeRoom();

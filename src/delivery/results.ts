@@ -6,9 +6,11 @@ import { withoutQuery } from '../rules/url-policy.js';
 import type { DeliverySummary } from '../store/delivery-row.js';
 import { pausedMsOf, type Endpoint } from '../store/endpoint-row.js';
 import { isOutage } from '../store/errors.js';
+import type { Sealed } from '../store/keyring.js';
 import { withResult, type AttemptResult } from '../store/result-writes.js';
 import { HealthKeeper } from './health.js';
 import type { OwedRows } from './owed-rows.js';
+import { ResponseKeeper } from './response-keeper.js';
 import type { ThroughOutages } from './through-outages.js';
 
 export interface Report {
@@ -19,6 +21,7 @@ export interface Report {
   durationMs?: number;
   /** The endpoint as it was when the request was sent. */
   endpoint?: Endpoint;
+  response?: Sealed;
 }
 
 type Result = Report & AttemptResult;
@@ -35,6 +38,7 @@ export class Results {
     ownerOf: ({ delivery }) => delivery.orgId,
   });
   private readonly health: HealthKeeper;
+  private readonly responses: ResponseKeeper;
   private latest = Promise.resolve();
 
   constructor(
@@ -45,11 +49,12 @@ export class Results {
     private readonly throughOutages: ThroughOutages,
   ) {
     this.health = new HealthKeeper(context);
+    this.responses = new ResponseKeeper(context);
   }
 
   record(report: Report): Promise<void> {
     const { policy, clock, random, metrics, log } = this.context;
-    const { delivery, endpoint, ending, startedAt, durationMs } = report;
+    const { delivery, endpoint, ending, startedAt, durationMs, response } = report;
     const { series, attemptCount: number } = delivery;
     const next = afterAttempt(number, ending, {
       schedule: policy.retrySchedule,
@@ -72,8 +77,19 @@ export class Results {
     else log.info(fields, next.status === 'failed' ? 'Delivery failed' : 'Attempt failed');
 
     const url = endpoint && withoutQuery(endpoint.url);
-    const attempt = { series, number, startedAt, durationMs, statusCode, error, url };
-    return (this.latest = this.batcher.add({ ...report, next, attempt }));
+    const attempt = {
+      series,
+      number,
+      startedAt,
+      durationMs,
+      statusCode,
+      error,
+      url,
+      hasResponse: response && true,
+    };
+    const addResult = () => (this.latest = this.batcher.add({ ...report, next, attempt }));
+    // The response goes first, so that whoever sees the attempt can read it.
+    return response ? this.responses.keep(delivery, attempt, response).then(addResult) : addResult();
   }
 
   /** Reports on behalf of an attempt that will not report itself. */

@@ -1,6 +1,7 @@
 import type { EnvelopeHead } from '../rules/envelope-head.js';
 import type { Outcome } from '../rules/outcome.js';
 import type { Endpoint } from '../store/endpoint-row.js';
+import type { Sealed } from '../store/keyring.js';
 
 /** One attempt's worth of an event. */
 export interface Message {
@@ -13,6 +14,8 @@ export interface Message {
 
 export interface Sent {
   outcome: Outcome;
+  /** The body of the answer, if it is to be kept. */
+  response?: Sealed;
   startedAt: Date;
   durationMs: number;
 }

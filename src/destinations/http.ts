@@ -1,9 +1,10 @@
 import type { Uses } from '../context.js';
 import type { Sender } from '../egress/sender.js';
-import type { Outcome } from '../rules/outcome.js';
+import { isSuccess } from '../rules/outcome.js';
 import type { Credentials, Endpoint } from '../store/endpoint-row.js';
-import type { Destination, Message } from './destination.js';
+import type { Destination, Message, Sent } from './destination.js';
 import { buildRequest } from './request-steps.js';
+import { sealResponse } from './seal-response.js';
 
 /** Builds each request afresh and POSTs it to the endpoint's URL. */
 export function httpDestination(
@@ -18,24 +19,22 @@ export function httpDestination(
     return credentials;
   }
 
-  async function post(message: Message, now: Date): Promise<Outcome> {
-    const { endpoint, followsSilence } = message;
+  async function post(message: Message, now: Date): Promise<Pick<Sent, 'outcome' | 'response'>> {
+    const { endpoint, head, followsSilence } = message;
     try {
       const { signatureHeader } = policy;
-      const request = buildRequest({
-        ...message,
-        credentials: credentialsOf(endpoint),
-        now,
-        signatureHeader,
-      });
-      return await sender.send({
+      const ingredients = { ...message, credentials: credentialsOf(endpoint), now, signatureHeader };
+      const request = buildRequest(ingredients);
+      const { answerBody, ...outcome } = await sender.send({
         url: endpoint.url,
         ...request,
         newConnection: followsSilence,
+        wantsBody: endpoint.keepResponses ? (status) => head.test === true || !isSuccess(status) : undefined,
       });
+      return { outcome, response: answerBody && sealResponse(answerBody, request, ingredients) };
     } catch (err) {
       log.error({ err, orgId: endpoint.orgId, webhookId: endpoint._id }, 'Could not sign a request');
-      return { kind: 'localFault', error: 'Hookline could not sign the request' };
+      return { outcome: { kind: 'localFault', error: 'Hookline could not sign the request' } };
     }
   }
 
@@ -53,8 +52,8 @@ export function httpDestination(
     async send(message) {
       const startedAt = clock.now();
       const start = performance.now();
-      const outcome = await post(message, startedAt);
-      return { outcome, startedAt, durationMs: Math.round(performance.now() - start) };
+      const posted = await post(message, startedAt);
+      return { ...posted, startedAt, durationMs: Math.round(performance.now() - start) };
     },
   };
 }

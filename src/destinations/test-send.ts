@@ -3,6 +3,7 @@ import { ENDPOINT_DELETED, ENDPOINT_DISABLED } from '../rules/delivery-state.js'
 import { buildEnvelope } from '../rules/envelope.js';
 import { after, HOUR, SECOND } from '../rules/time.js';
 import { disabledReasonOf } from '../store/endpoint-row.js';
+import { openResponse, responseKeyringOf } from '../store/response-key.js';
 import type { TestResult, TestSend } from '../store/test-sends.js';
 import type { Uses } from '../context.js';
 import type { Destination } from './destination.js';
@@ -13,17 +14,27 @@ const MAX_POLL_MS = 500;
 
 const FETCHABLE_MS = HOUR;
 
+/** The body of the answer to a test, for as long as its endpoint keeps responses. */
+async function responseBodyOf({ store }: Uses<'store'>, { _id, orgId, endpointId, result }: TestSend) {
+  if (!result?.response) return undefined;
+  const endpoint = await store.endpoints.get(orgId, endpointId);
+  const keyring = endpoint && responseKeyringOf(store.endpoints.credentialsOf(endpoint));
+  return openResponse(keyring, result.response, _id);
+}
+
 /** Has a worker carry out a stored test, and waits for the result. If none comes in time, the test is removed. */
 export async function awaitTestResult(
-  { store, waker }: Uses<'store' | 'waker'>,
+  context: Uses<'store' | 'waker'>,
   id: string,
-): Promise<TestResult | undefined> {
+): Promise<(TestResult & { responseBody?: string }) | undefined> {
+  const { store, waker } = context;
   const deadline = performance.now() + RESULT_LIMIT_MS;
   await waker.wake('test', { id });
   for (let pollMs = 25; performance.now() < deadline; pollMs *= 1.5) {
     await pause(Math.min(pollMs, MAX_POLL_MS));
     const test = await store.testSends.get(id);
-    if (!test || test.result) return test?.result;
+    if (!test) return undefined;
+    if (test.result) return { ...test.result, responseBody: await responseBodyOf(context, test) };
   }
   await store.testSends.remove(id);
   return undefined;
@@ -57,9 +68,9 @@ export async function carryOutTestSend(
   ]);
   const head = { id, type: test.eventType, timestamp: test.createdAt, test: true } as const;
   const error = endpoint ? ENDPOINT_DISABLED : ENDPOINT_DELETED;
-  const { outcome, durationMs } =
+  const { outcome, durationMs, response }: TestResult =
     endpoint && !disabledReasonOf(endpoint, clock.now())
       ? await destination.send({ endpoint, head, envelope: buildEnvelope(head, dataJson) })
-      : { outcome: { kind: 'unreachable', error } as const, durationMs: 0 };
-  await store.testSends.report(id, { outcome, durationMs });
+      : { outcome: { kind: 'unreachable', error }, durationMs: 0 };
+  await store.testSends.report(id, { outcome, durationMs, response });
 }

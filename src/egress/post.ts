@@ -1,3 +1,4 @@
+import type { AnswerBodyReader } from './answer-body.js';
 import type { Answer } from './answer-head.js';
 import type { Connection } from './connection.js';
 import type { ConnectionPool } from './connection-pool.js';
@@ -10,6 +11,8 @@ export interface Post {
   /** Names and values in turn. */
   headers: string[];
   body: Buffer;
+  /** Is given the answer's body, which may go on arriving after the request has settled. */
+  bodyReader?: AnswerBodyReader;
 }
 
 interface Silence {
@@ -40,7 +43,7 @@ function silenceAfterWriting(wire: Wire, error: Error | null): Silence {
 export function post(
   pool: ConnectionPool,
   connection: Connection,
-  { path, headers, body }: Post,
+  { path, headers, body, bodyReader }: Post,
   limit: TimeLimit,
 ): Promise<Posted> {
   const { client, socket, wire } = connection;
@@ -89,13 +92,20 @@ export function post(
             else if (!ended && !socket.destroyed) pool.drain(connection);
           });
         },
+        onResponseData(_controller, chunk) {
+          bodyReader?.add(chunk);
+        },
         onResponseEnd() {
           ended = true;
+          // A body that has no length also seems to end when it is we who hang up.
+          bodyReader?.end({ isCut: socket.destroyed && !socket.readableEnded });
           // TLS reports a finished write only at the end of the event loop's turn.
           if (wire.isLarge) setImmediate(releaseIfUploaded);
           else pool.release(connection);
         },
         onResponseError(_controller, error) {
+          // A request that was not written is posted again, with the same reader.
+          if (written) bodyReader?.end({ isCut: true });
           wire.destroy(error);
           if (socket.destroyed) settle();
         },

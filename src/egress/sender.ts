@@ -2,8 +2,10 @@ import { createSecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import ms from 'ms';
 import { isPublicAddress, type Nat64Prefix } from '../rules/address-policy.js';
+import type { AnswerBody } from '../rules/blanking.js';
 import { type Outcome, outcomeOfStatus, STALE_CONNECTION } from '../rules/outcome.js';
 import { judgeStoredUrl, type Target } from '../rules/url-policy.js';
+import { AnswerBodyReader } from './answer-body.js';
 import { ConnectionPool } from './connection-pool.js';
 import { createConnector } from './connector.js';
 import { budgetDescriptors } from './descriptor-budget.js';
@@ -51,7 +53,11 @@ export interface SendRequest {
   body: Buffer;
   /** Forbids reusing a kept connection. */
   newConnection?: boolean;
+  /** Whether to read the body of an answer with this status. That of an allowed origin is never read. */
+  wantsBody?: (statusCode: number) => boolean;
 }
+
+export type SendOutcome = Outcome & { answerBody?: AnswerBody };
 
 export interface Sender {
   /** Resolves once `fault` knows of a proxy that is down from the start. Never rejects. */
@@ -59,7 +65,7 @@ export interface Sender {
   /** How many sends the caller may have under way, for the process to stay inside its limit of open files. */
   readonly capacity: number;
   /** POSTs the body at most once and follows no redirect. Never rejects. */
-  send(request: SendRequest): Promise<Outcome>;
+  send(request: SendRequest): Promise<SendOutcome>;
   /** A sentence for the operator's log, for as long as a fault of ours would fail a send to this URL. */
   fault(url: string): string | undefined;
   /** Lets the sends under way finish, then stops probing and closes every connection. */
@@ -134,10 +140,11 @@ export function createSender(options: SenderOptions): Sender {
     addresses: string[],
     { headers, body, newConnection }: SendRequest,
     deadline: number,
+    bodyReader: AnswerBodyReader | undefined,
   ): Promise<Outcome> {
     // Whole milliseconds, because Node keeps a list of timers for each distinct delay.
     const timeLeft = () => ({ ...limits.total, ms: Math.max(1, Math.ceil(deadline - performance.now())) });
-    const request = { path: target.path, headers: headerList(headers), body };
+    const request = { path: target.path, headers: headerList(headers), body, bodyReader };
 
     const kept = newConnection ? undefined : pool.take(target.origin, addresses);
     if (kept) {
@@ -156,7 +163,7 @@ export function createSender(options: SenderOptions): Sender {
     return outcomeOf(await post(pool, fresh, request, timeLeft()));
   }
 
-  async function attempt(request: SendRequest): Promise<Outcome> {
+  async function attempt(request: SendRequest): Promise<SendOutcome> {
     const deadline = performance.now() + limits.total.ms;
     const verdict = verdicts.memo(request.url);
     if ('refusal' in verdict) return { kind: 'unreachable', error: verdict.refusal };
@@ -167,7 +174,11 @@ export function createSender(options: SenderOptions): Sender {
     } catch (error) {
       return (await faults.explainLookup(error, target)) ?? unreachable(error);
     }
-    return postTo(target, addresses, request, deadline).catch(outcomeOfSilence);
+    // An allowed origin may be inside the operator's network, whose answers are not for customers to read.
+    const bodyReader = request.wantsBody && !target.trusted ? new AnswerBodyReader() : undefined;
+    const outcome = await postTo(target, addresses, request, deadline, bodyReader).catch(outcomeOfSilence);
+    const isWanted = bodyReader && 'statusCode' in outcome && request.wantsBody?.(outcome.statusCode);
+    return isWanted ? { ...outcome, answerBody: await bodyReader.read() } : outcome;
   }
 
   return {

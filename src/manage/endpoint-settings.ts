@@ -11,6 +11,7 @@ import { parseFilter } from '../rules/filter.js';
 import { newSigningKeyPair } from '../rules/secrets.js';
 import { judgeUrl } from '../rules/url-policy.js';
 import { redactedFieldsOf, type Credentials, type Endpoint, type Stored } from '../store/endpoint-row.js';
+import { newResponseKey } from '../store/response-key.js';
 
 /** What a customer chooses about an endpoint. */
 export type EndpointSettings = Stored<WebhookOptions>;
@@ -59,7 +60,7 @@ export function plainSettings<Settings extends Partial<EndpointSettings>>(settin
 /** The fields that follow from an endpoint's secrets and signature schemes, and from the credentials in `settings`. */
 export function sealSettings(
   { store, policy }: Uses<'store' | 'policy'>,
-  endpoint: Pick<Endpoint, '_id' | 'publicKey' | 'signatures'>,
+  endpoint: Pick<Endpoint, '_id' | 'publicKey' | 'signatures' | 'keepResponses'>,
   stored: Credentials,
   settings: Partial<EndpointSettings> = {},
 ): Pick<Endpoint, 'credentials' | 'headerNames' | 'redacted' | 'publicKey'> {
@@ -70,7 +71,8 @@ export function sealSettings(
   const pair =
     endpoint.signatures.includes('ed25519') && !endpoint.publicKey ? newSigningKeyPair() : undefined;
   const ed25519PrivateKey = pair?.privateKey ?? stored.ed25519PrivateKey;
-  const credentials = { ...stored, ...given, ed25519PrivateKey };
+  const responseKey = endpoint.keepResponses ? (stored.responseKey ?? newResponseKey()) : undefined;
+  const credentials = { ...stored, ...given, ed25519PrivateKey, responseKey };
   return {
     credentials: store.endpoints.seal(endpoint._id, credentials),
     ...redactedFieldsOf(credentials),

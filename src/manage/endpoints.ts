@@ -9,6 +9,7 @@ import { disabledReasonOf, laneAt, type Endpoint } from '../store/endpoint-row.j
 import { MAX_ACTIVE_ENDPOINTS } from '../store/endpoints.js';
 import { OPERATOR_ORG } from '../store/orgs.js';
 import type { Transaction } from '../store/queries.js';
+import { responseKeyringOf } from '../store/response-key.js';
 import { record } from './audit.js';
 import type { Authored, Change } from './change.js';
 import {
@@ -122,6 +123,15 @@ function freshHealth({ health, disabledReason }: Endpoint): Endpoint['health'] {
   return wasInTrouble ? { alarmed: true } : undefined;
 }
 
+/** For a change that drops their key. They are unreadable from its commit on, and any that this misses expire. */
+function removeResponses({ store }: Uses<'store'>, endpoint: Endpoint, change: Change): void {
+  if (!endpoint.keepResponses) return;
+  change.afterCommit(async () => {
+    const keyring = responseKeyringOf(store.endpoints.credentialsOf(endpoint));
+    if (keyring) await store.responses.removeSealedUnder(keyring.currentId, laneAt(endpoint));
+  });
+}
+
 export async function updateEndpoint(
   context: Uses<'store' | 'waker' | 'policy' | 'clock' | 'newId'>,
   lane: Lane,
@@ -134,13 +144,15 @@ export async function updateEndpoint(
   const stored = endpoints.credentialsOf(endpoint);
   refuseCarryingCredentials(endpoint, stored, update);
   const plain = plainSettings(update.settings);
+  const edited = { ...endpoint, ...plain };
   const fields = {
     ...plain,
-    ...sealSettings(context, { ...endpoint, ...plain }, stored, update.settings),
+    ...sealSettings(context, edited, stored, update.settings),
     ...(plain.url !== undefined && plain.url !== endpoint.url && { health: freshHealth(endpoint) }),
   };
   // Deliveries that the old settings held back may go now.
   change.afterCommit(() => context.waker.wakeLane(lane));
+  if (!edited.keepResponses) removeResponses(context, endpoint, change);
   const [before, after] = [endpoint, { ...endpoint, ...fields }].map((each): Values => ({
     url: each.url,
     ...endpoints.credentialsOf(each),
@@ -158,12 +170,14 @@ export async function deleteEndpoint(
 ) {
   const { store, waker, clock } = context;
   const { orgId, endpointId } = lane;
-  const before = snapshotOfEndpoint(await findEndpoint(context, lane, change.session), clock.now());
+  const endpoint = await findEndpoint(context, lane, change.session);
+  const before = snapshotOfEndpoint(endpoint, clock.now());
   await store.endpoints.remove(endpointId, change.session);
   await store.keptAnswers.dropAbout([endpointId], change.session);
   await record(context, change, { action: 'webhook.delete', orgId, resourceId: endpointId, before });
   // Its next turn ends the deliveries that are waiting.
   change.afterCommit(() => waker.wakeLane(lane));
+  removeResponses(context, endpoint, change);
 }
 
 export async function enableEndpoint(

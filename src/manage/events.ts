@@ -17,12 +17,14 @@ export async function withdrawEvents(
   events: SizedEvent[],
   session: Transaction,
 ): Promise<Cancelled> {
-  // The answer to an earlier cancellation holds the event's tags.
-  if (how === 'erase')
+  if (how === 'erase') {
+    await store.responses.removeOfEvents(events, session);
+    // The answer to an earlier cancellation holds the event's tags.
     await store.keptAnswers.dropAbout(
       events.map(({ _id }) => _id),
       session,
     );
+  }
   return store.cancellations[how](events, clock.now(), session);
 }
 

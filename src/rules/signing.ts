@@ -43,3 +43,8 @@ export function signatureHeaders(input: SigningInput): Record<string, string> {
     headers[githubSignatureHeader] = `sha256=${hmac(previousSecrets.at(-1) ?? secret, '').digest('hex')}`;
   return headers;
 }
+
+/** The signatures in a request's headers, without the ids and times around them. The shortest is 32 bytes of base64. */
+export function signaturesIn(headers: Record<string, string>): string[] {
+  return Object.values(headers).flatMap((value) => value.match(/[\da-z+/]{43,}=*/gi) ?? []);
+}

@@ -29,6 +29,7 @@ export const COLLECTIONS: Record<string, Treatment> = {
   events: sharded,
   deliveries: sharded,
   stats: sharded,
+  responses: ofOrg,
   // Its rows outlive their org, emptied, to show that their idempotency keys are used.
   keptAnswers: {},
   orgs: {},

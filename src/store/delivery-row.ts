@@ -11,6 +11,8 @@ export interface Attempt {
   error?: string;
   /** Without its query. */
   url?: string;
+  /** Its answer was to be kept. For any other attempt a read need not look. */
+  hasResponse?: boolean;
 }
 
 /** Who has begun an attempt. */

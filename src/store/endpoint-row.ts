@@ -41,6 +41,8 @@ export interface Credentials extends Stored<SecretOptions> {
   /** The secrets that rotations have replaced, newest first. */
   retiring: RetiringSecret[];
   ed25519PrivateKey?: string;
+  /** Seals its kept responses, and exists only while `keepResponses` is on. */
+  responseKey?: string;
 }
 
 /** Schema version 1 sealed a single `previousSecret`, and a migration has no key with which to change that. */

@@ -40,6 +40,8 @@ export interface StoredEvent {
   createdAt: Date;
   cancelledAt?: Date;
   erasedAt?: Date;
+  /** Raised by a transaction that must conflict with an erasure. */
+  revision?: number;
 }
 
 export type EventSummary = Omit<StoredEvent, 'body'>;

@@ -28,6 +28,7 @@ import { Processes } from './processes.js';
 import { Purges } from './purges.js';
 import type { Transaction } from './queries.js';
 import { Recoveries } from './recoveries.js';
+import { Responses } from './responses.js';
 import { Sending } from './sending.js';
 import { applyShardKeys } from './sharding.js';
 import { Signals } from './signals.js';
@@ -62,6 +63,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     orderMarks: new OrderMarks(db),
     deliveries: new Deliveries(db, new ImpliedDeliveries(db, processes), orgs),
     queue: new DeliveryQueue(db),
+    responses: new Responses(db),
     recoveries: new Recoveries(db),
     deliveryWalk: new DeliveryWalk(db),
     operations: new Operations(db),

@@ -1,11 +1,13 @@
 import type { Collection, Db } from 'mongodb';
 import type { Outcome } from '../rules/outcome.js';
 import type { Lane } from './delivery-row.js';
+import type { Sealed } from './keyring.js';
 import type { Transaction } from './queries.js';
 
 export interface TestResult {
   outcome: Outcome;
   durationMs: number;
+  response?: Sealed;
 }
 
 /** A test request on its way from the API to a worker, and its result on the way back. */

@@ -10,6 +10,7 @@ import { given, laneOf, orgOf, type Handlers } from '../call.js';
 import { fromEnum } from '../enums.js';
 import { deliveryMessage } from '../messages.js';
 import { readPage } from '../paging.js';
+import { deliveriesWithResponses } from '../responses.js';
 
 const DEFAULT_HOURS = 24;
 const BACKLOG_CAP = 1000;
@@ -53,7 +54,8 @@ export function deliveryHandlers(
     async getDelivery(request, call) {
       const delivery = await store.deliveries.get(await orgOf(context, call, request), request.id);
       if (!delivery) throw notFound('delivery');
-      return { delivery: deliveryMessage(delivery, delivery.attempts) };
+      const [message] = await deliveriesWithResponses(context, call.caller, [delivery]);
+      return { delivery: message };
     },
 
     async getWebhookStats(request, call) {

@@ -12,9 +12,10 @@ import { readTag } from '../../rules/tags.js';
 import { headOf, type StoredEvent } from '../../store/events.js';
 import { given, orgOf, type Call, type Handlers } from '../call.js';
 import { toEnum } from '../enums.js';
-import { deliveryMessage, eventMessage } from '../messages.js';
+import { eventMessage } from '../messages.js';
 import { once, whenSendingHasStopped } from '../once.js';
 import { readPage } from '../paging.js';
+import { deliveriesWithResponses } from '../responses.js';
 
 type EventMethod = 'listEvents' | 'getEvent' | 'listEventDeliveries' | 'cancelEvent' | 'eraseEvent';
 
@@ -90,7 +91,7 @@ export function eventHandlers(
       ]);
       const reached = new Set(deliveries.map(({ endpointId }) => endpointId));
       return {
-        deliveries: deliveries.map((delivery) => deliveryMessage(delivery, delivery.attempts)),
+        deliveries: await deliveriesWithResponses(context, call.caller, deliveries),
         skipped: skipsOf(event, endpoints)
           .filter(({ endpointId }) => !reached.has(endpointId))
           .map(({ endpointId, reason, path }): Skip => ({

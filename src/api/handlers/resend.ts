@@ -36,9 +36,9 @@ export function resendHandlers(
           await forgetAnswer(context, call);
           throw new Refusal('unavailable', 'No worker carried out the test in time');
         }
-        const { outcome, durationMs } = result;
+        const { outcome, durationMs, responseBody } = result;
         const detail = 'error' in outcome ? { error: outcome.error } : { statusCode: outcome.statusCode };
-        return { success: outcome.kind === 'delivered', ...detail, durationMs, eventId };
+        return { success: outcome.kind === 'delivered', ...detail, durationMs, eventId, responseBody };
       } finally {
         openTests.add(org, -1);
       }

@@ -48,6 +48,7 @@ const indexes: Record<string, IndexDescription[]> = {
     { key: { 'actor.keyId': 1, _id: 1 }, name: 'byKey' },
     { key: { orgId: 1, 'actor.keyId': 1, _id: 1 }, name: 'byOrgAndKey' },
   ],
+  responses: [{ key: { expiresAt: 1 }, expireAfterSeconds: 0 }, { key: { orgId: 1, endpointId: 1 } }],
   testSends: [{ key: { orgId: 1 } }],
   orderMarks: [{ key: { orgId: 1 } }],
   leases: [{ key: { until: 1 }, expireAfterSeconds: 0 }],

@@ -1,0 +1,55 @@
+import type { Uses } from '../context.js';
+import type { Delivery as DeliveryMessage } from '../contract/gen/hookline/v1/delivery.js';
+import type { Delivery } from '../store/delivery-row.js';
+import { openResponse, responseKeyringOf } from '../store/response-key.js';
+import { responseId } from '../store/responses.js';
+import type { Caller } from './authenticate.js';
+import { mayUse } from './authorize.js';
+import { deliveryMessage } from './messages.js';
+
+// Half of the 4 MiB that a gRPC client accepts by default.
+const MAX_RESPONSES = 500;
+
+/** The bodies that are still kept of the latest attempts, by the ids of the responses. */
+async function readResponses({ store, clock }: Uses<'store' | 'clock'>, deliveries: Delivery[]) {
+  const latest = deliveries
+    .flatMap(({ _id, orgId, attempts }) =>
+      attempts
+        .filter(({ hasResponse }) => hasResponse)
+        .map((attempt) => ({ _id: responseId(_id, attempt), orgId, at: attempt.startedAt.getTime() })),
+    )
+    .sort((a, b) => b.at - a.at)
+    .slice(0, MAX_RESPONSES);
+  if (latest.length === 0) return undefined;
+  const [responses, endpoints] = await Promise.all([
+    store.responses.unexpired(latest, clock.now()),
+    store.endpoints.withIds(deliveries.map(({ endpointId }) => endpointId)),
+  ]);
+  const keyrings = new Map(
+    endpoints.map((endpoint) => [endpoint._id, responseKeyringOf(store.endpoints.credentialsOf(endpoint))]),
+  );
+  return new Map(
+    responses.map(({ _id, endpointId, eventId, body }) => [
+      _id,
+      openResponse(keyrings.get(endpointId), body, eventId),
+    ]),
+  );
+}
+
+/** Deliveries with their attempts, and with what the receivers answered if the caller may read that. */
+export async function deliveriesWithResponses(
+  context: Uses<'store' | 'clock'>,
+  caller: Caller,
+  deliveries: Delivery[],
+): Promise<DeliveryMessage[]> {
+  const bodies = mayUse(caller, 'steer') ? await readResponses(context, deliveries) : undefined;
+  return deliveries.map((delivery) =>
+    deliveryMessage(
+      delivery,
+      delivery.attempts.map((attempt) => ({
+        ...attempt,
+        responseBody: bodies?.get(responseId(delivery._id, attempt)),
+      })),
+    ),
+  );
+}

@@ -1,0 +1,31 @@
+import { within } from '../concurrency/waiting.js';
+import { READ_BYTES, type AnswerBody } from '../rules/blanking.js';
+
+const maxWaitMs = 1000;
+
+/** Gathers the beginning of one answer's body. It only listens, and so cannot change what comes of the request. */
+export class AnswerBodyReader {
+  private readonly bytes = Buffer.alloc(READ_BYTES);
+  private length = 0;
+  private isCut = true;
+  private finish?: () => void;
+  private readonly finished = new Promise<void>((resolve) => (this.finish = resolve));
+
+  add(chunk: Buffer): void {
+    this.length += chunk.copy(this.bytes, this.length);
+    if (this.length === READ_BYTES) this.finish?.();
+  }
+
+  end({ isCut }: { isCut: boolean }): void {
+    this.isCut = isCut || this.length === READ_BYTES;
+    this.finish?.();
+  }
+
+  /** What has come once the body has ended, there is enough of it, or the receiver has had its time. */
+  async read(): Promise<AnswerBody> {
+    await within(maxWaitMs, this.finished);
+    // As a stream, the decoder leaves out a character that was cut in two.
+    const text = new TextDecoder().decode(this.bytes.subarray(0, this.length), { stream: this.isCut });
+    return { text, isCut: this.isCut };
+  }
+}
