@@ -5,25 +5,34 @@ import { after, HOUR, MINUTE } from '../../src/rules/time.js';
 import { expectError } from '../support/expectations.js';
 import { connectGrpc } from '../support/grpc.js';
 import { useHookline } from '../support/harness.js';
-import { Rest } from '../support/rest.js';
 
 const hookline = useHookline();
 
-async function newLink(issuer, request = {}) {
-  const { url, expiresAt } = await issuer.ok('POST', '/v1/portal-links', request);
-  return Object.assign(new Rest(hookline.httpUrl, new URL(url).hash.slice(1)), { url, expiresAt });
-}
-
 describe('every RPC of the contract', () => {
   // Written out, so that a wrong annotation fails as surely as a missing check.
-  const mayCall = {
-    admin: /Org|Key|EventType|Caller|^(List|Get|Stream)|Emit/,
-    manage: /Webhook|Deliver|Recovery|Attempts|^(List|Get|Stream)Event|Caller|PortalLink/,
-    link: /Webhook|Deliver|Recovery|Attempts|^(List|Get|Stream)Event|Caller/,
-    read: /^(List|Get|Stream)(?!Org|Key)/,
-    readOnlyLink: /^(List|Get|Stream)(?!Org|Key)/,
-    emit: /Emit|^(List|Get)EventType|Caller/,
+  const anyone = 'GetCaller ListEventTypes GetEventType';
+  const operationReads = 'ListOperations GetOperation';
+  const reads = `${anyone} ${operationReads} ListEvents GetEvent ListEventDeliveries StreamEvents ListWebhooks GetWebhook
+    GetRecovery GetWebhookStats ListDeliveries GetDelivery StreamAttempts ListAuditEntries`;
+  const steering = 'DisableWebhook PauseWebhook ResumeWebhook ReplayWebhook RecoverWebhook RetryDelivery';
+  const operating = 'CreateOperation StopOperation';
+  const managing = `${reads} ${steering} ${operating} CreateWebhook UpdateWebhook DeleteWebhook EnableWebhook
+    RotateWebhookSecret TestWebhook`;
+  const emitting = 'EmitEvent BatchEmitEvents';
+  const cancelling = `CancelEvent EraseEvent ${operating}`;
+  const callable = {
+    admin: `${reads} ${steering} ${emitting} ${cancelling} CreateOrg ListOrgs GetOrg DeleteOrg PauseOrg ResumeOrg CreateKey
+      ListKeys UpdateKey RollKey RevokeKey CreateEventType UpdateEventType DeleteEventType PauseSending ResumeSending
+      GetOverview ListTroubledWebhooks`,
+    manage: `${managing} CreatePortalLink`,
+    link: managing,
+    read: reads,
+    readOnlyLink: reads,
+    serviceRead: `${reads} ListTroubledWebhooks`,
+    emit: `${anyone} ${emitting}`,
+    cancel: `${anyone} ${operationReads} ${cancelling}`,
   };
+  const mayCall = (kind, name) => callable[kind].split(/\s+/).includes(name);
   let grpc, tokens, victim, intruder;
 
   beforeAll(async () => {
@@ -33,7 +42,9 @@ describe('every RPC of the contract', () => {
     const event = await org.emit();
     const delivery = await org.delivery(webhook, event);
     const recovery = await org.ok('POST', `/v1/webhooks/${webhook.id}/recover`, { since: event.createdAt });
-    victim = { org, webhook, ids: { Event: event.id, Delivery: delivery.id, Recovery: recovery.id } };
+    const operation = await org.operate('enable', {});
+    const ids = { Event: event.id, Delivery: delivery.id, Recovery: recovery.id, Operation: operation.id };
+    victim = { org, webhook, ids };
 
     intruder = await hookline.newOrg();
     const keyWith = async (scope) => (await admin.newKey(intruder.orgId, { scopes: [scope] })).token;
@@ -45,8 +56,10 @@ describe('every RPC of the contract', () => {
       manage: await keyWith('webhook:manage'),
       read: await keyWith('webhook:read'),
       emit: await keyWith('event:emit'),
-      link: (await newLink(intruder)).token,
-      readOnlyLink: (await newLink(intruder, { readOnly: true })).token,
+      cancel: await keyWith('event:manage'),
+      serviceRead: (await admin.newServiceKey(['webhook:read'])).token,
+      link: (await intruder.newLink()).token,
+      readOnlyLink: (await intruder.newLink({ readOnly: true })).token,
     };
   });
   afterAll(() => grpc.close());
@@ -68,9 +81,11 @@ describe('every RPC of the contract', () => {
     });
 
     test('is forbidden to exactly the callers that lack its scope', async () => {
-      for (const [kind, allowed] of Object.entries(mayCall)) {
-        const isForbidden = (await codeOf(method, tokens[kind], { id: 'x' })) === 'forbidden';
-        expect([kind, isForbidden]).toEqual([kind, !allowed.test(name)]);
+      for (const kind of Object.keys(callable)) {
+        // A time in the past keeps the admin key's pause from taking effect.
+        const isForbidden =
+          (await codeOf(method, tokens[kind], { id: 'x', until: new Date(0) })) === 'forbidden';
+        expect([kind, isForbidden]).toEqual([kind, !mayCall(kind, name)]);
       }
     });
 
@@ -78,7 +93,7 @@ describe('every RPC of the contract', () => {
 
     test('finds nothing of another org', async () => {
       const emit = { type: 'a', payload: { $case: 'dataJson', value: '{}' } };
-      const id = victim.ids[name.replace('Get', '')] ?? victim.webhook.id;
+      const id = victim.ids[/Event|Delivery|Recovery|Operation/.exec(name)?.[0]] ?? victim.webhook.id;
       const fields = {
         ...emit,
         events: [emit],
@@ -86,12 +101,14 @@ describe('every RPC of the contract', () => {
         webhookId: id,
         url: victim.webhook.url,
         since: new Date(0),
+        action: 'OPERATION_ACTION_ENABLE',
       };
       const callers = permissionOf(method) === 'emit' ? [tokens.emit] : [intruder.token];
-      if (mayCall.link.test(name)) callers.push(tokens.link);
+      if (mayCall('link', name)) callers.push(tokens.link);
       for (const token of callers) {
         expect(await codeOf(method, token, { ...fields, orgId: victim.org.orgId })).toBe('not_found');
-        if (method.input.field.id ?? method.input.field.webhookId)
+        if (name === 'ListEvents') expect((await grpc.call(token, 'listEvents', { id })).events).toEqual([]);
+        else if (method.input.field.id ?? method.input.field.webhookId)
           expect(await codeOf(method, token, fields)).toBe('not_found');
       }
       expect(victim.webhook).toMatchObject(await victim.org.webhook(victim.webhook));
@@ -101,7 +118,7 @@ describe('every RPC of the contract', () => {
 
 describe('a portal link', () => {
   test('lasts an hour, and points into the portal', async () => {
-    const link = await newLink(await hookline.newOrg());
+    const link = await (await hookline.newOrg()).newLink();
     expect(link.url).toBe(`${hookline.httpUrl}/portal/#${link.token}`);
     hookline.clock.advance(HOUR - MINUTE);
     expect((await link.get('/v1/webhooks')).status).toBe(200);
@@ -111,7 +128,7 @@ describe('a portal link', () => {
 
   test('of a service key covers only the org that it names', async () => {
     const [org, other] = [await hookline.newOrg(), await hookline.newOrg()];
-    const link = await newLink(await hookline.admin.newServiceKey(), { orgId: org.orgId });
+    const link = await (await hookline.admin.newServiceKey()).newLink({ orgId: org.orgId });
     expect((await link.get('/v1/caller')).body.org.id).toBe(org.orgId);
     expectError(await link.get(`/v1/webhooks?orgId=${other.orgId}`), 404, 'not_found');
   });
@@ -122,14 +139,14 @@ describe('a portal link', () => {
     ['expires', () => hookline.clock.advance(10 * MINUTE)],
   ])('dies when its key %s', async (_how, lapse) => {
     const key = await hookline.newOrg({ expiresAt: after(hookline.clock.now(), 10 * MINUTE) });
-    const link = await newLink(key);
+    const link = await key.newLink();
     await lapse(key);
     expectError(await link.get('/v1/webhooks'), 401, 'unauthenticated');
   });
 
   test('binds an endpoint to the issuing key, so that it outlives the link', async () => {
     const org = await hookline.newOrg();
-    const link = await newLink(org, { ttlSeconds: 60 });
+    const link = await org.newLink({ ttlSeconds: 60 });
     const { webhook } = await link.ok('POST', '/v1/webhooks', { url: hookline.receiver.inbox().url });
     expect(webhook.keyId).toBe(org.keyId);
     hookline.clock.advance(MINUTE);
@@ -139,7 +156,7 @@ describe('a portal link', () => {
 
   test('starts with the public URL that the operator set', async () => {
     const peer = await hookline.startPeer({ env: { HOOKLINE_PUBLIC_URL: 'https://example.com/hooks/' } });
-    const link = await newLink(await peer.newOrg()).finally(peer.stop);
+    const link = await (await peer.newOrg()).newLink().finally(peer.stop);
     expect(link.url).toMatch(/^https:\/\/example.com\/hooks\/portal\/#hkp_/);
   });
 });

@@ -60,6 +60,36 @@ describe('a repeat gets the first answer and changes nothing', () => {
       return [org, webhook.id, {}, () => org.drained(webhook)];
     },
     RecoverWebhook: ({ org, webhook }) => [org, webhook.id, { since: new Date(0) }],
+    RollKey: ({ admin, org }) => [admin, org.keyId, {}],
+    PauseWebhook: ({ org, webhook }) => [
+      org,
+      webhook.id,
+      {},
+      () => org.ok('POST', `/v1/webhooks/${webhook.id}/resume`),
+    ],
+    ResumeWebhook: ({ org, webhook }) => [org, webhook.id, {}],
+    PauseOrg: ({ admin, org }) => [
+      admin,
+      org.orgId,
+      {},
+      () => admin.ok('POST', `/v1/orgs/${org.orgId}/resume`),
+    ],
+    ResumeOrg: ({ admin, org }) => [admin, org.orgId, {}],
+    PauseSending: ({ admin }) => [admin, '', {}, () => admin.ok('POST', '/v1/sending/resume')],
+    ResumeSending: ({ admin }) => [admin, '', {}],
+    CancelEvent: async ({ org }) => [org, (await org.emit()).id, {}],
+    async EraseEvent({ org, webhook }) {
+      const event = await org.emit();
+      await org.delivery(webhook, event);
+      return [org, event.id];
+    },
+    async RetryDelivery({ org, webhook, inbox }) {
+      inbox.answer = (_request, response) => void response.writeHead(503, { 'retry-after': '3600' }).end();
+      const { id } = await org.attempted(webhook, await org.emit());
+      return [org, id, {}, () => org.drained(webhook)];
+    },
+    CreateOperation: ({ org }) => [org, '', { action: 'enable' }],
+    StopOperation: async ({ org }) => [org, (await org.operate('enable', {})).id, {}],
   };
 
   const changes = routes.filter(({ verb, rpc }) => verb !== 'GET' && !rpc.name.includes('Emit'));

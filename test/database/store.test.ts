@@ -24,13 +24,18 @@ test('every query of the main flows uses an index and has a limit on the server'
   });
   const plain = await org.register(hookline.receiver.inbox(500), { maxConcurrency: 2 });
   const [eventId] = await org.emitMany(3);
-  await org.post('/v1/events', { type: 'a', data: {}, idempotencyKey: 'k' });
+  await org.post('/v1/events', { type: 'a', data: {}, idempotencyKey: 'k', tags: ['t'] });
   await Promise.all([org.drained(webhook), org.drained(plain)]);
   const path = `/v1/webhooks/${webhook.id}`;
   for (const read of [
     '/v1/events',
     '/v1/events?type=a',
     '/v1/events?type=invoice.*',
+    '/v1/events?tag=t',
+    '/v1/events?idempotencyKey=k',
+    `/v1/events/${eventId}/deliveries`,
+    '/v1/operations',
+    ...['', `keyId=${org.keyId}`, `resourceId=${webhook.id}`].map((query) => `/v1/audit?${query}`),
     '/v1/webhooks',
     '/v1/event-types',
     `${path}/stats`,
@@ -38,7 +43,24 @@ test('every query of the main flows uses an index and has a limit on the server'
     await org.ok('GET', read);
   for (const query of ['', 'status=failed', `eventId=${eventId}`, 'statusCode=500'])
     await org.deliveries(webhook, query);
-  for (const read of ['/v1/orgs', '/v1/keys', `/v1/keys?orgId=${org.orgId}`]) await admin.ok('GET', read);
+  for (const read of [
+    ...[
+      'orgs',
+      'keys',
+      `keys?orgId=${org.orgId}`,
+      'events?tag=t',
+      'operations',
+      'audit',
+      `audit?keyId=${org.keyId}`,
+    ],
+    ...['failing', 'disabled', 'backlogged'].map((state) => `troubled-webhooks?state=${state}`),
+  ])
+    await admin.ok('GET', `/v1/${read}`);
+  await Promise.all([
+    admin.operate('erase', { tag: 't' }),
+    admin.operate('resend', { since: new Date(0) }, { includeMissed: true }),
+    org.operate('enable', {}),
+  ]);
   await org.post(`${path}/rotate-secret`, {}, { 'idempotency-key': 'k' });
   await org.ok('POST', `${path}/replay`);
   const { id } = await org.ok('POST', `${path}/recover`, { since: new Date(0), includeMissed: true });

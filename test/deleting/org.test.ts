@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { MINUTE } from '../../src/rules/time.js';
+import { COLLECTIONS } from '../../src/store/collections.js';
 import { collectionsHolding } from '../support/database.js';
 import { expectError } from '../support/expectations.js';
 import { connectGrpc } from '../support/grpc.js';
@@ -135,6 +136,7 @@ test('nothing of a deleted org stays in any collection, and nothing of another g
     await keyed('/v1/portal-links');
     await keyed(`/v1/webhooks/${webhook.id}/test`);
     await keyed(`/v1/webhooks/${webhook.id}/recover`, { since: event.createdAt });
+    await org.operate('cancel', { tag: id });
     const heard = (type) =>
       alarms.requests.find(({ text }) => text.includes(type) && text.includes(`"${id}"`));
     const news = await until(() => heard('endpoint.disabled') && heard('delivery.failed'));
@@ -158,11 +160,25 @@ test('nothing of a deleted org stays in any collection, and nothing of another g
   release();
   await Promise.all([recovering, deleting]);
   await finishPurges();
+  const { entries } = await admin.ok('GET', '/v1/audit?resourceId=doomed-org');
+  expect(entries).toEqual([
+    {
+      id: expect.any(String),
+      at: expect.any(String),
+      actor: { kind: 'admin' },
+      action: 'org.delete',
+      resourceId: 'doomed-org',
+      changes: [],
+    },
+  ]);
+  await db.collection('audit').deleteOne({ _id: entries[0].id });
   expect(await collectionsHolding(db, doomed.traces)).toEqual([]);
   expect(await lasting()).toEqual(before);
   const everywhere =
-    'deliveries endpoints events keptAnswers keys notices orderMarks orgs portalLinks recoveries stats testSends';
+    'audit deliveries endpoints events keptAnswers keys notices operations orderMarks orgs portalLinks recoveries stats testSends';
   expect(before).toEqual(everywhere.split(' '));
+  const stored = (await db.listCollections({ type: 'collection' }).toArray()).map(({ name }) => name);
+  expect(stored.filter((name) => !(name in COLLECTIONS))).toEqual(['system.views']);
   const { events } = await operator.ok('GET', '/v1/events');
   expect(new Set(events.map(({ data }) => data.orgId))).toEqual(new Set(['kept-org']));
 });

@@ -90,3 +90,30 @@ test.concurrent('a recovery survives a kill and makes each delivery once', () =>
     expect(await rig.deliveries.countDocuments({ series: 1 })).toBe(1200);
   }),
 );
+
+test.concurrent('an operation survives a kill and does each event once', () =>
+  scenario('kill during an operation', async (rig) => {
+    const first = await rig.start();
+    const org = await rig.newOrg();
+    const ids = await rig.emit(org, 450);
+
+    // An uncommitted change in its way keeps the operation in its third batch until the kill.
+    const session = rig.mongo.startSession();
+    session.startTransaction();
+    const events = rig.mongo.db().collection<{ _id: string }>('events');
+    await events.updateOne({ _id: ids.toSorted()[250] }, { $set: { held: true } }, { session });
+    const { id } = await org.ok('POST', '/v1/operations', { action: 'erase', filter: { orgId: org.orgId } });
+    await until(async () => (await org.ok('GET', `/v1/operations/${id}`)).done >= 200);
+    await rig.end(first, 'SIGKILL');
+    await session.endSession();
+
+    const restarted = org.at((await rig.start()).httpUrl);
+    expect(await restarted.ended({ id }, 90_000)).toMatchObject({
+      status: 'completed',
+      matched: 450,
+      done: 450,
+      skipped: 0,
+    });
+    expect(await events.countDocuments({ erasedAt: { $exists: true } })).toBe(450);
+  }),
+);

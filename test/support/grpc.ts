@@ -1,12 +1,14 @@
 import { Client, credentials, Metadata, type ChannelCredentials } from '@grpc/grpc-js';
 import { fromServiceError } from '../../clients/typescript/src/errors.js';
 import * as access from '../../clients/typescript/src/gen/hookline/v1/access.js';
+import * as control from '../../clients/typescript/src/gen/hookline/v1/control.js';
 import * as event from '../../clients/typescript/src/gen/hookline/v1/event.js';
 import * as webhook from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
 
-const generated = { ...access, ...event, ...webhook };
+const generated = { ...access, ...control, ...event, ...webhook };
 const definitions = {
   ...access.AccessServiceService,
+  ...control.ControlServiceService,
   ...event.EventServiceService,
   ...webhook.WebhookServiceService,
 };

@@ -6,7 +6,7 @@ import { deferred } from './until.js';
 export async function startHoldingProxy(uri: string) {
   const sockets = new Set<Socket>();
   const sent: Buffer[] = [];
-  let hold: { texts: string[]; onHeld: (release: () => void) => void } | undefined;
+  let hold: { texts: string[]; isOfAnswer: boolean; onHeld: (release: () => void) => void } | undefined;
 
   const server = createServer({ noDelay: true }, (client) => {
     const upstream = connect({ port: Number(new URL(uri).port), host: '127.0.0.1', noDelay: true });
@@ -18,21 +18,33 @@ export async function startHoldingProxy(uri: string) {
     client.on('data', (chunk) => {
       sent.push(chunk);
       if (!hold?.texts.every((text) => chunk.includes(text))) return void upstream.write(chunk);
-      client.pause();
-      hold.onHeld(() => (upstream.write(chunk), client.resume()));
+      const { isOfAnswer, onHeld } = hold;
       hold = undefined;
+      if (isOfAnswer) {
+        upstream.unpipe(client).once('data', (answer) => {
+          upstream.pause();
+          onHeld(() => (client.write(answer), upstream.pipe(client)));
+        });
+        return void upstream.resume().write(chunk);
+      }
+      client.pause();
+      onHeld(() => (upstream.write(chunk), client.resume()));
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
+  function holdAt(texts: string[], isOfAnswer: boolean) {
+    const held = deferred<() => void>();
+    hold = { texts, isOfAnswer, onHeld: held.resolve };
+    return held.promise;
+  }
+
   return {
     uri: Object.assign(new URL(uri), { port: (server.address() as AddressInfo).port }).href,
     /** Resolves, with the function that lets it go on, when a command that has all these texts is being held. */
-    holdNext(...texts: string[]) {
-      const held = deferred<() => void>();
-      hold = { texts, onHeld: held.resolve };
-      return held.promise;
-    },
+    holdNext: (...texts: string[]) => holdAt(texts, false),
+    /** Likewise, but the command is carried out and its answer is held. */
+    holdAnswerToNext: (...texts: string[]) => holdAt(texts, true),
     /** How many commands have had this text. */
     countOf: (text: string) => sent.filter((chunk) => chunk.includes(text)).length,
     close() {

@@ -1,6 +1,6 @@
 import { until } from './until.js';
 
-export const ALL_SCOPES = ['webhook:manage', 'webhook:read', 'event:emit'];
+export const ALL_SCOPES = ['webhook:manage', 'webhook:read', 'event:emit', 'event:manage'];
 
 /** A caller of the REST API. A string body is sent as it is, and anything else as JSON. */
 export class Rest {
@@ -40,6 +40,36 @@ export class Rest {
     if (answer.status >= 300) throw new Error(`${method} ${path} answered ${answer.status}: ${answer.text}`);
     return answer.body;
   }
+
+  /** Every page of a list. `path` has a query. */
+  async all(path: string, name: string) {
+    const items = [];
+    let pageToken = '';
+    do {
+      const page = await this.ok('GET', `${path}&pageToken=${pageToken}`);
+      items.push(...page[name]);
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+    return items;
+  }
+
+  /** Starts an operation, and returns it once it has ended. */
+  async operate(action: string, filter: object, more = {}) {
+    return this.ended(await this.ok('POST', '/v1/operations', { action, filter, ...more }));
+  }
+
+  ended({ id }: { id: string }, timeoutMs?: number) {
+    return until(async () => {
+      const operation = await this.ok('GET', `/v1/operations/${id}`);
+      return operation.status !== 'running' && operation;
+    }, timeoutMs);
+  }
+
+  /** A portal link as a caller. */
+  async newLink(request = {}) {
+    const { url, expiresAt } = await this.ok('POST', '/v1/portal-links', request);
+    return Object.assign(new Rest(this.baseUrl, new URL(url).hash.slice(1)), { url, expiresAt });
+  }
 }
 
 /** An org as its own key sees it. */
@@ -65,8 +95,8 @@ export class Tenant extends Rest {
   }
 
   /** Returns the event. */
-  async emit(type = 'invoice.paid', data: unknown = {}) {
-    return (await this.ok('POST', '/v1/events', { type, data })).event;
+  async emit(type = 'invoice.paid', data: unknown = {}, more = {}) {
+    return (await this.ok('POST', '/v1/events', { type, data, ...more })).event;
   }
 
   /** Emits events with the data `{n: 0}`, `{n: 1}` and so on, and returns their ids. */
@@ -88,18 +118,8 @@ export class Tenant extends Rest {
   }
 
   /** Every page of an endpoint's deliveries. */
-  async deliveries({ id }: { id: string }, query = '') {
-    const all = [];
-    let pageToken = '';
-    do {
-      const page = await this.ok(
-        'GET',
-        `/v1/webhooks/${id}/deliveries?pageSize=250&pageToken=${pageToken}&${query}`,
-      );
-      all.push(...page.deliveries);
-      pageToken = page.nextPageToken;
-    } while (pageToken);
-    return all;
+  deliveries({ id }: { id: string }, query = '') {
+    return this.all(`/v1/webhooks/${id}/deliveries?pageSize=250&${query}`, 'deliveries');
   }
 
   /** One event's delivery with its attempts, once it is as `isReady` wants it; by default, once it has ended. */
@@ -139,6 +159,7 @@ export class Admin extends Rest {
   }
 
   async newServiceKey(scopes = ALL_SCOPES) {
-    return new Rest(this.baseUrl, (await this.ok('POST', '/v1/keys', { scopes })).token);
+    const { key, token } = await this.ok('POST', '/v1/keys', { scopes });
+    return Object.assign(new Rest(this.baseUrl, token), { keyId: key.id });
   }
 }
