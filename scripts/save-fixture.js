@@ -44,8 +44,9 @@ async function fill(httpUrl, db) {
   }
 
   const { id: orgId } = await call(adminKey, '/v1/orgs', { id: 'acme', name: 'Acme' });
-  const scopes = ['webhook:manage', 'webhook:read', 'event:emit'];
-  const { token } = await call(adminKey, '/v1/keys', { orgId, name: 'Backend', scopes });
+  const scopes = ['webhook:manage', 'webhook:read', 'event:emit', 'event:manage'];
+  const { key, token } = await call(adminKey, '/v1/keys', { orgId, name: 'Backend', scopes });
+  await call(adminKey, `/v1/keys/${key.id}/roll`, {});
   await call(adminKey, '/v1/event-types', {
     name: 'invoice.paid',
     schema: { type: 'object' },
@@ -79,7 +80,23 @@ async function fill(httpUrl, db) {
   const test = await call(token, `${path}/test`, { eventType: 'invoice.paid' });
   const recovery = await call(token, `${path}/recover`, { since: paid.createdAt, includeMissed: true });
   await until(() => db.collection('recoveries').findOne({ status: 'completed' }));
-  await call(token, '/v1/portal-links', {});
+  await call(token, '/v1/portal-links', { actor: 'user 7' });
+  const { webhook: paused } = await call(token, '/v1/webhooks', {
+    url: `${origin}/paused`,
+    eventTypes: ['order.*'],
+    keepResponses: true,
+  });
+  await call(token, `/v1/webhooks/${paused.id}/pause`, {});
+  const withdrawn = [];
+  for (const action of ['cancel', 'erase']) {
+    withdrawn.push(
+      (await call(token, '/v1/events', { type: 'order.placed', data: {}, tags: [action] })).event,
+    );
+    await call(token, '/v1/operations', { action, filter: { tag: action } });
+  }
+  await until(async () => !(await db.collection('operations').findOne({ status: 'running' })));
+  for (const subject of ['sending', `orgs/${orgId}`])
+    for (const verb of ['pause', 'resume']) await call(adminKey, `/v1/${subject}/${verb}`, {});
   const { event } = await call(
     token,
     '/v1/events',
@@ -94,6 +111,10 @@ async function fill(httpUrl, db) {
       'webhooks',
       'events',
       'event-types',
+      'operations',
+      'audit',
+      'events?tag=cancel',
+      ...withdrawn.map(({ id }) => `events/${id}/deliveries`),
       `events/${test.eventId}`,
       `recoveries/${recovery.id}`,
     ].map((name) => `/v1/${name}`),

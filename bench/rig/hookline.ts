@@ -1,5 +1,6 @@
 import { ADMIN_KEY, ENCRYPTION_KEY } from '../../test/support/environment.js';
 import { spawnHookline } from '../../test/support/process.js';
+import { Admin } from '../../test/support/rest.js';
 import { until } from '../../test/support/until.js';
 import { connectClient } from '../load/client.js';
 import type { Bench } from './bench.js';
@@ -41,7 +42,10 @@ async function serve(
   await until(() => readyLine() ?? server.child.exitCode !== null, 120_000);
   const line = readyLine();
   if (!line) throw new Error('Hookline did not start');
-  return { pid: server.pid, ...(JSON.parse(line) as { grpcAddress: string; metricsUrl: string }) };
+  return {
+    pid: server.pid,
+    ...(JSON.parse(line) as { grpcAddress: string; httpUrl: string; metricsUrl: string }),
+  };
 }
 
 async function roundTripsOf({ metricsUrl }: { metricsUrl: string }): Promise<number> {
@@ -56,6 +60,7 @@ export async function startHookline(bench: Bench, site: Site, roles?: ['api', ..
   const servers = await Promise.all((roles ?? [undefined]).map((role) => serve(bench, site, role)));
   return {
     ...(await connectClient(bench, servers[0]!.grpcAddress, site.token)),
+    admin: new Admin(servers[0]!.httpUrl, ADMIN_KEY),
     databasePid: bench.mongodPid,
     pids: servers.map(({ pid }) => pid),
     /** Includes the server's idle upkeep, and the queries that reading the metrics sets off. */

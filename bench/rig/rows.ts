@@ -60,9 +60,22 @@ function asRetrying({ event, delivery }: Rows): Rows {
   };
 }
 
-const states = { waiting: (rows: Rows) => rows, retrying: asRetrying, delivered: asDelivered };
+function asFailed(rows: Rows): Rows {
+  const { event, delivery } = asRetrying(rows);
+  return {
+    event,
+    delivery: { ...delivery, status: 'failed', nextAttemptAt: undefined, endedAt: delivery.createdAt },
+  };
+}
 
-/** Stores events with one delivery each: due now, with a retry a day away, or made. Returns their stream. */
+const states = {
+  waiting: (rows: Rows) => rows,
+  retrying: asRetrying,
+  failed: asFailed,
+  delivered: asDelivered,
+};
+
+/** Stores events with one delivery each: due now, with a retry a day away, failed, or made. Returns their stream. */
 export async function seed(store: Store, targets: Target[], count: number, state: keyof typeof states) {
   const stream = newStream();
   await generate({ stream, targets, count, batchSize: 1000, callers: 2 }, (events) => {

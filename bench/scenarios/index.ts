@@ -2,6 +2,7 @@ import type { Bench, Rounds } from '../rig/bench.js';
 import { drain, memory } from './backlog.js';
 import { fairness, lightLoad, retryStorm } from './latency.js';
 import { underLimit } from './limits.js';
+import { bulkCancel, bulkResend } from './operations.js';
 import { bullmq, bullmqEmulated, jobPerAttempt, raw, storageFloor } from './rivals.js';
 import { ENDPOINTS, hookline, manyRows } from './throughput.js';
 
@@ -22,6 +23,8 @@ export const scenarios = {
   fairness: fairness('draining'),
   fairnessStuck: fairness('stuck'),
   retryStorm,
+  bulkCancel,
+  bulkResend,
   drain,
   manyRows,
   memory,

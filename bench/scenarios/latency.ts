@@ -1,14 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Target } from '../load/events.js';
-import { generate, newStream, trickle, type Emit } from '../load/generate.js';
-import { requireRecorded, whenSettled } from '../load/measure.js';
+import { newStream, trickle, type Emit } from '../load/generate.js';
+import { whenSettled } from '../load/measure.js';
 import { latencyBetween, now } from '../load/timing.js';
 import { after, HOUR } from '../../src/rules/time.js';
-import { until } from '../../test/support/until.js';
 import type { Bench } from '../rig/bench.js';
-import { startHookline } from '../rig/hookline.js';
+import { startHealthyOrg } from '../rig/healthy-org.js';
 import { seed } from '../rig/rows.js';
-import { openSite } from '../rig/site.js';
 import { startMeter } from '../rig/usage.js';
 
 const HANGING_ENDPOINTS = 100;
@@ -16,44 +14,6 @@ const HANGING_EVERY_MS = 2000;
 
 // Time for a server to schedule the retries before they come due, as it would have had.
 const STORM_NOTICE_MS = 14_000;
-
-/** A warm server with one healthy org, which emits single events at half the pace that one caller could keep up. */
-async function startHealthyOrg(bench: Bench, maxConcurrency?: number) {
-  const { samples } = bench.sizes;
-  const site = await openSite(bench);
-  const targets = await site.register(20);
-  await site.setLimits(targets, { maxConcurrency });
-  const server = await startHookline(bench, site);
-  let emitted = 0;
-
-  async function warmUp(count: number, callers: number) {
-    emitted += count;
-    const stream = newStream();
-    const timeline = await generate({ stream, targets, count, callers, batchSize: 1 }, server.emitSingle);
-    await site.receiver.waitFor(stream, count);
-    await whenSettled(site);
-    return latencyBetween(timeline.emittedAt, timeline.acknowledgedAt);
-  }
-  await warmUp(4 * samples, 64);
-  const everyMs = 2 * (await warmUp(Math.ceil(samples / 10), 1)).p50;
-
-  async function sampleWhile(goesOn: (sent: number) => boolean) {
-    bench.say(`emitting once every ${everyMs.toFixed(0)} ms`);
-    const stream = newStream();
-    const timeline = await trickle({ stream, targets, everyMs, batchSize: 1, goesOn }, server.emitSingle);
-    emitted += timeline.emittedAt.length;
-    await site.receiver.waitFor(stream, timeline.emittedAt.length);
-    return { ...timeline, arrivedAt: await site.receiver.arrivalTimes(stream) };
-  }
-  const sample = (count: number) => sampleWhile((sent) => sent < count);
-
-  async function checkRecorded(): Promise<void> {
-    const recorded = () => site.countRecorded(targets[0]!.orgId);
-    await until(async () => (await recorded()) >= emitted).catch(() => undefined);
-    requireRecorded(await recorded(), emitted);
-  }
-  return { site, server, everyMs, sample, sampleWhile, checkRecorded };
-}
 
 export async function* lightLoad(bench: Bench) {
   const { samples, rounds: count } = bench.sizes;
