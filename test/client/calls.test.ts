@@ -3,16 +3,11 @@ import { Hookline, rawJson } from '../../clients/typescript/src/index.js';
 import { parseEnvelope, verify } from '../../clients/typescript/src/receiver/index.js';
 import { useHookline } from '../support/harness.js';
 import { deferred, until } from '../support/until.js';
+import { all } from './all.js';
 
 const server = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1ms' } });
 const clientWith = (key) => new Hookline({ key, address: server.grpcAddress });
 const newClient = async () => clientWith((await server.newOrg()).token);
-
-async function all(items) {
-  const list = [];
-  for await (const item of items) list.push(item);
-  return list;
-}
 
 test('register, emit, verify and read back, with every digit', async () => {
   const hookline = await newClient();

@@ -28,10 +28,13 @@ const namesOf = (kind) => unaryMethods.filter((each) => each.kind === kind).map(
 const keysOf = (name) => tries.filter((each) => each.name === name).map(({ keys }) => keys);
 
 function makeEveryChange(options?) {
-  const { orgs, keys, portalLinks, eventTypes, webhooks } = client;
+  const { orgs, keys, portalLinks, eventTypes, webhooks, events, deliveries, operations, sending } = client;
   return Promise.allSettled([
     orgs.create({}, options),
     orgs.delete('x', options),
+    orgs.pause('x', {}, options),
+    orgs.resume('x', options),
+    keys.roll('x', {}, options),
     keys.create({ scopes: [] }, options),
     keys.update('x', { scopes: [] }, options),
     keys.revoke('x', options),
@@ -40,9 +43,16 @@ function makeEveryChange(options?) {
     eventTypes.update('x', {}, options),
     eventTypes.delete('x', options),
     webhooks.create({ url: 'x' }, options),
-    ...['update', 'rotateSecret', 'test', 'replay'].map((name) => webhooks[name]('x', {}, options)),
-    ...['delete', 'enable', 'disable'].map((name) => webhooks[name]('x', options)),
+    ...['update', 'rotateSecret', 'test', 'replay', 'pause'].map((name) => webhooks[name]('x', {}, options)),
+    ...['delete', 'enable', 'disable', 'resume'].map((name) => webhooks[name]('x', options)),
     webhooks.recover('x', { since: new Date() }, options),
+    events.cancel('x', options),
+    events.erase('x', options),
+    deliveries.retry('x', options),
+    operations.create({ action: 'enable' }, options),
+    operations.stop('x', options),
+    sending.pause({}, options),
+    sending.resume(options),
   ]);
 }
 

@@ -4,12 +4,14 @@ import { Metadata, Server, ServerCredentials, status } from '@grpc/grpc-js';
 import { ErrorInfo, RetryInfo } from '../../clients/typescript/src/gen/google/rpc/error_details.js';
 import { Status } from '../../clients/typescript/src/gen/google/rpc/status.js';
 import { AccessServiceService } from '../../clients/typescript/src/gen/hookline/v1/access.js';
+import { ControlServiceService } from '../../clients/typescript/src/gen/hookline/v1/control.js';
 import { EventServiceService } from '../../clients/typescript/src/gen/hookline/v1/event.js';
 import { WebhookServiceService } from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
 
 export async function startScriptedServer(handlers, credentials = ServerCredentials.createInsecure()) {
   const server = new Server();
   server.addService(AccessServiceService, handlers);
+  server.addService(ControlServiceService, handlers);
   server.addService(EventServiceService, handlers);
   server.addService(WebhookServiceService, handlers);
   const port = await promisify(server.bindAsync).call(server, '127.0.0.1:0', credentials);
@@ -42,6 +44,7 @@ export const eventWithId = (id) => ({
   id,
   orgId: 'acme',
   type: 'a.b',
+  tags: [],
   timestamp: new Date(),
   createdAt: new Date(),
 });

@@ -2,15 +2,19 @@ import { defaultAddress } from './address.js';
 import { callRules, type CallOptions } from './call-options.js';
 import { Connection } from './connection.js';
 import { AccessServiceService, GetCallerRequest } from './gen/hookline/v1/access.js';
-import { toCaller, type Caller } from './models.js';
+import { ControlServiceService, GetOverviewRequest } from './gen/hookline/v1/control.js';
+import { toCaller, toOverview, type Caller, type Overview } from './models.js';
 import { findOptionProblem, type OptionRules } from './options.js';
+import { Audit } from './resources/audit.js';
 import { Deliveries } from './resources/deliveries.js';
 import { EventTypes } from './resources/event-types.js';
 import { Events } from './resources/events.js';
 import { Keys } from './resources/keys.js';
+import { Operations } from './resources/operations.js';
 import { Orgs } from './resources/orgs.js';
 import { PortalLinks } from './resources/portal-links.js';
 import { Recoveries } from './resources/recoveries.js';
+import { Sending } from './resources/sending.js';
 import { Webhooks } from './resources/webhooks.js';
 import { Rpc } from './rpc.js';
 
@@ -48,6 +52,9 @@ export class HooklineApi {
   readonly webhooks: Webhooks;
   readonly deliveries: Deliveries;
   readonly recoveries: Recoveries;
+  readonly operations: Operations;
+  readonly sending: Sending;
+  readonly audit: Audit;
   readonly orgs: Orgs;
   readonly keys: Keys;
   readonly portalLinks: PortalLinks;
@@ -58,6 +65,9 @@ export class HooklineApi {
     this.webhooks = new Webhooks(rpc);
     this.deliveries = new Deliveries(rpc);
     this.recoveries = new Recoveries(rpc);
+    this.operations = new Operations(rpc);
+    this.sending = new Sending(rpc);
+    this.audit = new Audit(rpc);
     this.orgs = new Orgs(rpc);
     this.keys = new Keys(rpc);
     this.portalLinks = new PortalLinks(rpc);
@@ -68,6 +78,17 @@ export class HooklineApi {
     return toCaller(
       (await this.rpc.retrying(AccessServiceService.getCaller, GetCallerRequest, {}, options)).caller,
     );
+  }
+
+  /** All orgs' attempts by the minute for a day, the backlog and the workers. It takes the admin key. */
+  async overview(options?: CallOptions): Promise<Overview> {
+    const answer = await this.rpc.retrying(
+      ControlServiceService.getOverview,
+      GetOverviewRequest,
+      {},
+      options,
+    );
+    return toOverview(answer.overview);
   }
 }
 

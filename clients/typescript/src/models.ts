@@ -1,6 +1,7 @@
 // What the client returns: the contract's messages with REST's short enum words, and JSON text as values too.
 import { HooklineError } from './errors.js';
 import type * as access from './gen/hookline/v1/access.js';
+import type * as control from './gen/hookline/v1/control.js';
 import type * as delivery from './gen/hookline/v1/delivery.js';
 import type * as event from './gen/hookline/v1/event.js';
 import type * as webhook from './gen/hookline/v1/webhook.js';
@@ -26,7 +27,13 @@ export type DisabledReason = Word<webhook.DisabledReason, 'DISABLED_REASON'>;
 export type SignatureScheme = Word<webhook.SignatureScheme, 'SIGNATURE_SCHEME'>;
 export type DeliveryStatus = Word<delivery.DeliveryStatus, 'DELIVERY_STATUS'>;
 export type RecoveryStatus = Word<delivery.RecoveryStatus, 'RECOVERY_STATUS'>;
-export type Scope = 'webhook:manage' | 'webhook:read' | 'event:emit';
+export type PauseScope = Word<webhook.PauseScope, 'PAUSE_SCOPE'>;
+export type SkipReason = Word<delivery.SkipReason, 'SKIP_REASON'>;
+export type ActorKind = Word<control.ActorKind, 'ACTOR_KIND'>;
+export type OperationAction = Word<control.OperationAction, 'OPERATION_ACTION'>;
+export type OperationStatus = Word<control.OperationStatus, 'OPERATION_STATUS'>;
+export type TroubleState = Word<control.TroubleState, 'TROUBLE_STATE'>;
+export type Scope = 'webhook:manage' | 'webhook:read' | 'event:emit' | 'event:manage';
 
 export type Org = With<access.Org, { createdAt: Date }>;
 export type Key = With<access.Key, { scopes: Scope[]; createdAt: Date }>;
@@ -38,6 +45,7 @@ export type Webhook = With<
   {
     status: WebhookStatus;
     disabledReason?: DisabledReason;
+    pausedBy?: PauseScope;
     filter?: Json;
     createdAt: Date;
     updatedAt: Date;
@@ -54,6 +62,28 @@ export type Recovery = With<
 >;
 export type StatsBucket = With<delivery.StatsBucket, { start: Date }>;
 export type WebhookStats = With<delivery.WebhookStats, { buckets: StatsBucket[] }>;
+export type Skip = With<delivery.Skip, { reason: SkipReason }>;
+export type SendingState = control.Sending;
+export type Actor = With<control.Actor, { kind: ActorKind }>;
+export type OperationFilter = Partial<With<control.OperationFilter, { disabledReason: DisabledReason }>>;
+export type Operation = With<
+  control.Operation,
+  {
+    action: OperationAction;
+    filter: OperationFilter & { until: Date };
+    status: OperationStatus;
+    actor: Actor;
+    createdAt: Date;
+  }
+>;
+export type OverviewMinute = With<control.OverviewMinute, { start: Date }>;
+export type Worker = With<control.Worker, { startedAt: Date; lastSeenAt: Date }>;
+export type Overview = With<
+  control.Overview,
+  { minutes: OverviewMinute[]; workers: Worker[]; sending: SendingState }
+>;
+export type FieldChange = With<control.FieldChange, { before?: Json; after?: Json }>;
+export type AuditEntry = With<control.AuditEntry, { at: Date; actor: Actor; changes: FieldChange[] }>;
 
 /** Protobuf makes every nested message optional, also those that the server always sends. */
 function sent<Message>(message: Message | undefined): Message {
@@ -72,6 +102,8 @@ export const toKey = (message?: access.Key) => sent(message) as Key;
 export const toCaller = (message?: access.Caller) => sent(message) as Caller;
 export const toAttempt = (message?: delivery.Attempt) => sent(message) as Attempt;
 export const toStats = (message?: delivery.WebhookStats) => sent(message) as WebhookStats;
+export const toSendingState = (message?: control.Sending): SendingState => sent(message);
+export const toOverview = (message?: control.Overview) => sent(message) as Overview;
 
 export function toEvent(message?: event.Event): Event {
   const fields = sent(message);
@@ -89,6 +121,7 @@ export function toWebhook(message?: webhook.Webhook): Webhook {
     ...withEnumWords(fields),
     status: word(fields.status, 'WEBHOOK_STATUS'),
     disabledReason: fields.disabledReason && word(fields.disabledReason, 'DISABLED_REASON'),
+    pausedBy: fields.pausedBy && word(fields.pausedBy, 'PAUSE_SCOPE'),
     filter: parsed(fields.filterJson),
   } as Webhook;
 }
@@ -101,4 +134,34 @@ export function toDelivery(message?: delivery.Delivery): Delivery {
 export function toRecovery(message?: delivery.Recovery): Recovery {
   const fields = sent(message);
   return { ...fields, status: word(fields.status, 'RECOVERY_STATUS') } as Recovery;
+}
+
+export function toSkip(message: delivery.Skip): Skip {
+  return { ...message, reason: word(message.reason, 'SKIP_REASON') };
+}
+
+function toActor(message?: control.Actor): Actor {
+  const fields = sent(message);
+  return { ...fields, kind: word(fields.kind, 'ACTOR_KIND') };
+}
+
+export function toOperation(message?: control.Operation): Operation {
+  const fields = sent(message);
+  const { disabledReason, ...filter } = sent(fields.filter);
+  return {
+    ...fields,
+    action: word(fields.action, 'OPERATION_ACTION'),
+    filter: { ...filter, disabledReason: disabledReason && word(disabledReason, 'DISABLED_REASON') },
+    status: word(fields.status, 'OPERATION_STATUS'),
+    actor: toActor(fields.actor),
+  } as Operation;
+}
+
+export function toAuditEntry(message: control.AuditEntry): AuditEntry {
+  const changes = message.changes.map((change) => ({
+    ...change,
+    before: parsed(change.beforeJson),
+    after: parsed(change.afterJson),
+  }));
+  return { ...message, actor: toActor(message.actor), changes } as AuditEntry;
 }

@@ -10,21 +10,27 @@ export function invalid(path: string, message: string): HooklineError {
   return new HooklineError('validation_failed', message, [{ path, message }]);
 }
 
-/** Fills in a message, with `orgId` where it has that field. A misspelt field is refused, as over REST. */
+/** Refuses what the generated code would drop without a word, such as a misspelt field. */
+export function checkFields(message: object, fields: object, pathPrefix = ''): void {
+  for (const [name, value] of Object.entries(fields) as [string, unknown][]) {
+    const path = pathPrefix + name;
+    if (!(name in message)) throw invalid(path, `${path} is not a field of this call`);
+    if (value instanceof Date && Number.isNaN(value.getTime()))
+      throw invalid(path, `${path} is an invalid Date`);
+    // A Map or Fetch's Headers would be read as an object with nothing in it.
+    if (typeof value === 'object' && value !== null && !['Object', 'Array', 'Date'].includes(kindOf(value)))
+      throw invalid(path, `${path} cannot be an instance of ${kindOf(value)}`);
+  }
+}
+
+/** Fills in a message, with `orgId` where it has that field. */
 export function buildRequest<Message extends object>(
   type: MessageType<Message>,
   fields: Partial<Message>,
   orgId: string | undefined,
 ): Message {
   const message = type.fromPartial(fields as never);
-  for (const [name, value] of Object.entries(fields)) {
-    if (!(name in message)) throw invalid(name, `${name} is not a field of this call`);
-    if (value instanceof Date && Number.isNaN(value.getTime()))
-      throw invalid(name, `${name} is an invalid Date`);
-    // A Map or Fetch's Headers would be read as an object with nothing in it.
-    if (typeof value === 'object' && value !== null && !['Object', 'Array', 'Date'].includes(kindOf(value)))
-      throw invalid(name, `${name} cannot be an instance of ${kindOf(value)}`);
-  }
+  checkFields(message, fields);
   if (orgId === undefined || !('orgId' in message)) return message;
   if (message.orgId && message.orgId !== orgId) {
     throw invalid('orgId', `orgId differs from ${orgId}, the org that this client acts on`);
@@ -58,11 +64,16 @@ export function enumValue<Value extends string>(
   name: string,
   values: Record<string, Value>,
   prefix: string,
-  word: string,
+  word: unknown,
 ): Value {
-  const value = values[`${prefix}_${word.toUpperCase()}`];
+  const value = values[`${prefix}_${String(word).toUpperCase()}`];
   if (!value) throw invalid(name, `${name} cannot be ${JSON.stringify(word)}`);
   return value;
+}
+
+export interface Pause {
+  /** When the pause ends by itself. Absent: only when it is lifted. */
+  until?: Date;
 }
 
 /** A change to some fields: an absent one stays, and `null` clears one. */

@@ -1,4 +1,4 @@
-import type { CallOptions, StreamOptions } from '../call-options.js';
+import type { CallOptions, ChangeOptions, StreamOptions } from '../call-options.js';
 import { DeliveryStatus as statuses } from '../gen/hookline/v1/delivery.js';
 import * as pb from '../gen/hookline/v1/webhook.js';
 import { toAttempt, toDelivery, type Attempt, type Delivery, type DeliveryStatus } from '../models.js';
@@ -38,6 +38,12 @@ export class Deliveries {
   /** A delivery with its attempts. */
   async get(id: string, options?: CallOptions): Promise<Delivery> {
     const answer = await this.rpc.retrying(service.getDelivery, pb.GetDeliveryRequest, { id }, options);
+    return toDelivery(answer.delivery);
+  }
+
+  /** Makes a waiting delivery's next attempt due now. */
+  async retry(id: string, options?: ChangeOptions): Promise<Delivery> {
+    const answer = await this.rpc.change(service.retryDelivery, pb.RetryDeliveryRequest, { id }, options);
     return toDelivery(answer.delivery);
   }
 

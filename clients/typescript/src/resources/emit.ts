@@ -3,7 +3,7 @@ import { HooklineError, type ErrorCode } from '../errors.js';
 import * as pb from '../gen/hookline/v1/event.js';
 import { newIdempotencyKey } from '../idempotency.js';
 import { toEvent, type Event } from '../models.js';
-import { buildRequest, jsonText } from '../requests.js';
+import { buildRequest, invalid, jsonText } from '../requests.js';
 import { backOff, isTransient } from '../retry.js';
 import type { Rpc } from '../rpc.js';
 
@@ -18,6 +18,8 @@ export interface NewEvent {
   timestamp?: Date;
   /** Makes your own repeats of this emit harmless. Absent: a new key, which covers the client's retries. */
   idempotencyKey?: string;
+  /** Up to 10 texts to find, cancel or erase it by, such as `order:1234`. They are not sent. */
+  tags?: string[];
   /** The org, where neither the key nor the client names one. */
   orgId?: string;
 }
@@ -33,6 +35,7 @@ export interface Emitted {
 export type EmitResult = ({ ok: true } & Emitted) | { ok: false; error: HooklineError };
 
 function toRequest(rpc: Rpc, { data, ...fields }: NewEvent): pb.EmitEventRequest {
+  if (!Array.isArray(fields.tags ?? [])) throw invalid('tags', 'tags must be an array of strings');
   const payload = { $case: 'dataJson', value: jsonText('data', data) } as const;
   const request = buildRequest<pb.EmitEventRequest>(
     pb.EmitEventRequest,

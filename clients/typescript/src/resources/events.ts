@@ -1,12 +1,19 @@
-import type { CallOptions, StreamOptions } from '../call-options.js';
+import type { CallOptions, ChangeOptions, StreamOptions } from '../call-options.js';
 import * as pb from '../gen/hookline/v1/event.js';
-import { toEvent, type Event } from '../models.js';
+import { toDelivery, toEvent, toSkip, type Delivery, type Event, type Skip } from '../models.js';
 import type { Rpc } from '../rpc.js';
 import { emit, emitBatch, type EmitResult, type Emitted, type NewEvent } from './emit.js';
 
 const service = pb.EventServiceService;
 
 export type EventQuery = Partial<Omit<pb.ListEventsRequest, 'pageToken'>>;
+
+export interface EventDeliveries {
+  /** Each with its latest 20 attempts. */
+  deliveries: Delivery[];
+  /** The endpoints that the event has no delivery to, and why. */
+  skipped: Skip[];
+}
 
 export interface StreamedEvent {
   /** Pass it to a later stream to go on after this event. */
@@ -31,6 +38,7 @@ export class Events {
     return emitBatch(this.rpc, events, options);
   }
 
+  /** Newest first. The admin key needs no org to search by `id` or `tag`. */
   list(query: EventQuery = {}, options?: CallOptions): AsyncGenerator<Event, void> {
     return this.rpc.list(
       service.listEvents,
@@ -43,6 +51,25 @@ export class Events {
 
   async get(id: string, options?: CallOptions): Promise<Event> {
     return toEvent((await this.rpc.retrying(service.getEvent, pb.GetEventRequest, { id }, options)).event);
+  }
+
+  /** What became of an event at each endpoint. */
+  async deliveries(id: string, options?: CallOptions): Promise<EventDeliveries> {
+    const method = service.listEventDeliveries;
+    const answer = await this.rpc.retrying(method, pb.ListEventDeliveriesRequest, { id }, options);
+    return { deliveries: answer.deliveries.map(toDelivery), skipped: answer.skipped.map(toSkip) };
+  }
+
+  /** Ends its pending deliveries for good. Once this resolves, no further request leaves. */
+  async cancel(id: string, options?: ChangeOptions): Promise<Event> {
+    return toEvent(
+      (await this.rpc.change(service.cancelEvent, pb.CancelEventRequest, { id }, options)).event,
+    );
+  }
+
+  /** Cancels it, and removes its data, its tags and what receivers answered to it. */
+  async erase(id: string, options?: ChangeOptions): Promise<void> {
+    await this.rpc.change(service.eraseEvent, pb.EraseEventRequest, { id }, options);
   }
 
   /** Follows the org's events as they are stored, from now or from a cursor. */

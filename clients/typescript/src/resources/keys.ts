@@ -13,12 +13,30 @@ export interface KeyChange {
   disabledWebhookIds: string[];
 }
 
+export interface KeyWithToken {
+  key: Key;
+  /** It cannot be read again, so keep it now. */
+  token: string;
+}
+
+export interface RevokeOptions extends ChangeOptions {
+  /** The key that takes the endpoints over, so that they stay active. */
+  transferTo?: string;
+  /** Only say what would happen. */
+  dryRun?: boolean;
+}
+
+export interface Revocation extends KeyChange {
+  /** The endpoints that went to `transferTo`. */
+  transferredWebhookIds: string[];
+}
+
 /** API keys. These calls take the admin key. */
 export class Keys {
   constructor(private readonly rpc: Rpc) {}
 
-  /** With no org, here or on the client, this makes a service key. The token cannot be read again. */
-  async create(key: NewKey, options?: ChangeOptions): Promise<{ key: Key; token: string }> {
+  /** With no org, here or on the client, this makes a service key. */
+  async create(key: NewKey, options?: ChangeOptions): Promise<KeyWithToken> {
     const answer = await this.rpc.change(service.createKey, pb.CreateKeyRequest, key, options);
     return { ...answer, key: toKey(answer.key) };
   }
@@ -38,8 +56,19 @@ export class Keys {
     return { ...answer, key: toKey(answer.key) };
   }
 
-  async revoke(id: string, options?: ChangeOptions): Promise<KeyChange> {
-    const answer = await this.rpc.change(service.revokeKey, pb.RevokeKeyRequest, { id }, options);
+  /** Gives the key a new token. The old one works during the overlap, a day by default; 0 ends every earlier one. */
+  async roll(
+    id: string,
+    roll: { overlapSeconds?: number } = {},
+    options?: ChangeOptions,
+  ): Promise<KeyWithToken> {
+    const answer = await this.rpc.change(service.rollKey, pb.RollKeyRequest, { ...roll, id }, options);
+    return { ...answer, key: toKey(answer.key) };
+  }
+
+  async revoke(id: string, { transferTo, dryRun, ...options }: RevokeOptions = {}): Promise<Revocation> {
+    const fields = { id, transferTo, dryRun };
+    const answer = await this.rpc.change(service.revokeKey, pb.RevokeKeyRequest, fields, options);
     return { ...answer, key: toKey(answer.key) };
   }
 }

@@ -1,6 +1,7 @@
 import type { CallOptions, ChangeOptions } from '../call-options.js';
 import * as pb from '../gen/hookline/v1/access.js';
 import { toOrg, type Org } from '../models.js';
+import type { Pause } from '../requests.js';
 import type { Rpc } from '../rpc.js';
 
 const service = pb.AccessServiceService;
@@ -25,6 +26,17 @@ export class Orgs {
 
   async get(id: string, options?: CallOptions): Promise<Org> {
     return toOrg((await this.rpc.retrying(service.getOrg, pb.GetOrgRequest, { id }, options)).org);
+  }
+
+  /** Makes all the org's deliveries wait. Once this resolves, no further request leaves. */
+  async pause(id: string, pause: Pause = {}, options?: ChangeOptions): Promise<Org> {
+    return toOrg(
+      (await this.rpc.change(service.pauseOrg, pb.PauseOrgRequest, { ...pause, id }, options)).org,
+    );
+  }
+
+  async resume(id: string, options?: ChangeOptions): Promise<Org> {
+    return toOrg((await this.rpc.change(service.resumeOrg, pb.ResumeOrgRequest, { id }, options)).org);
   }
 
   /** Deletes the org with its keys, endpoints, events and deliveries. */

@@ -1,9 +1,10 @@
 import type { CallOptions, ChangeOptions } from '../call-options.js';
+import * as control from '../gen/hookline/v1/control.js';
 import * as pb from '../gen/hookline/v1/webhook.js';
 import type { WebhookOptions } from '../gen/webhook-options.js';
 import { toRecovery, toStats, toWebhook } from '../models.js';
-import type { Recovery, Webhook, WebhookStats } from '../models.js';
-import { optionalJsonText, withUpdateMask, type Changes } from '../requests.js';
+import type { Recovery, TroubleState, Webhook, WebhookStats } from '../models.js';
+import { enumValue, optionalJsonText, withUpdateMask, type Changes, type Pause } from '../requests.js';
 import type { Rpc } from '../rpc.js';
 import { withEnumValues } from '../webhook-enums.js';
 
@@ -56,6 +57,17 @@ export class Webhooks {
     return this.rpc.list(service.listWebhooks, pb.ListWebhooksRequest, query, itemsOf, options);
   }
 
+  /** The endpoints of all orgs that are in trouble. It takes the admin key or a service key. */
+  async *listTroubled(
+    query: { state?: TroubleState; pageSize?: number } = {},
+    options?: CallOptions,
+  ): AsyncGenerator<Webhook, void> {
+    const method = control.ControlServiceService.listTroubledWebhooks;
+    const state = query.state && enumValue('state', control.TroubleState, 'TROUBLE_STATE', query.state);
+    const itemsOf = (page: control.ListTroubledWebhooksResponse) => page.webhooks.map(toWebhook);
+    yield* this.rpc.list(method, control.ListTroubledWebhooksRequest, { ...query, state }, itemsOf, options);
+  }
+
   async get(id: string, options?: CallOptions): Promise<Webhook> {
     const answer = await this.rpc.retrying(service.getWebhook, pb.GetWebhookRequest, { id }, options);
     return toWebhook(answer.webhook);
@@ -80,6 +92,19 @@ export class Webhooks {
 
   async disable(id: string, options?: ChangeOptions): Promise<Webhook> {
     const answer = await this.rpc.change(service.disableWebhook, pb.DisableWebhookRequest, { id }, options);
+    return toWebhook(answer.webhook);
+  }
+
+  /** Makes the endpoint's deliveries wait. Once this resolves, no further request leaves. */
+  async pause(id: string, pause: Pause = {}, options?: ChangeOptions): Promise<Webhook> {
+    const fields = { ...pause, id };
+    const answer = await this.rpc.change(service.pauseWebhook, pb.PauseWebhookRequest, fields, options);
+    return toWebhook(answer.webhook);
+  }
+
+  /** Lifts the endpoint's own pause. `pausedBy` tells whether another still holds it. */
+  async resume(id: string, options?: ChangeOptions): Promise<Webhook> {
+    const answer = await this.rpc.change(service.resumeWebhook, pb.ResumeWebhookRequest, { id }, options);
     return toWebhook(answer.webhook);
   }
 
