@@ -1,7 +1,9 @@
 import type { ThreadPool } from './concurrency/thread-pool.js';
+import type { PlainOptions } from './contract/gen/webhook-options.js';
 import type { NewId } from './rules/ids.js';
 import type { RetrySchedule } from './rules/retry.js';
 import { before, SECOND, type Clock } from './rules/time.js';
+import type { UrlAllowances } from './rules/url-policy.js';
 import type { Store } from './store/store.js';
 import type { Log } from './telemetry/log.js';
 import type { Metrics } from './telemetry/metrics.js';
@@ -9,12 +11,13 @@ import type { Tracing } from './telemetry/tracing.js';
 import type { Waker } from './jobs/waker.js';
 
 /** What the operator has decided. */
-export interface Policy {
+export interface Policy extends UrlAllowances {
   retrySchedule: RetrySchedule;
   retentionMs: number;
   auditRetentionMs: number;
   signatureHeader: string;
-  allowedOrigins: ReadonlySet<string>;
+  /** The options that a new endpoint has unless it is given others. */
+  endpointDefaults: Partial<PlainOptions>;
 }
 
 /** Pace and sizes that no setting changes. Tests pass their own. */

@@ -21,7 +21,10 @@ export type Authenticate = (authorization: string | undefined) => Promise<Caller
 
 type Identity = Omit<Caller, 'token'>;
 
-const ADMIN: Identity = { kind: 'admin', scopes: ['webhook:read', 'event:emit', 'event:manage'] };
+const ADMIN: Identity = {
+  kind: 'admin',
+  scopes: ['webhook:read', 'event:emit', 'event:manage', 'org:create'],
+};
 
 export const actorOf = ({ kind, keyId, label }: Caller): Actor => ({ kind, keyId, label });
 

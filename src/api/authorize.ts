@@ -22,6 +22,7 @@ const objections: Record<Permission, (caller: Caller) => string | undefined> = {
   invite: (caller) =>
     caller.kind === 'link' ? 'A portal link cannot make links' : lacks(caller, 'webhook:manage'),
   steer: (caller) => (caller.kind === 'admin' ? undefined : lacks(caller, 'webhook:manage')),
+  create_org: (caller) => lacks(caller, 'org:create'),
   cancel: (caller) => lacks(caller, 'event:manage'),
   operate: (caller) => lacks(caller, 'webhook:manage', 'event:manage'),
   read_operations: (caller) => lacks(caller, 'webhook:read', 'webhook:manage', 'event:manage'),

@@ -2,6 +2,7 @@ import type { DescMethod, Message } from '@bufbuild/protobuf';
 import type { Intake } from '../intake/intake.js';
 import type { Context, Uses } from '../context.js';
 import { findOrg } from '../manage/orgs.js';
+import { isEndpointId } from '../rules/chosen-ids.js';
 import { invalid, notFound } from '../rules/errors.js';
 import { publicOrgId } from '../rules/org-ids.js';
 import type { Lane } from '../store/delivery-row.js';
@@ -74,7 +75,18 @@ export async function laneOf(
   call: Call,
   request: { orgId: string; id: string },
 ): Promise<Lane> {
-  return { orgId: await orgOf(context, call, request), endpointId: request.id };
+  const orgId = await orgOf(context, call, request);
+  return { orgId, endpointId: await resolveUid(context, orgId, request.id) };
+}
+
+/** The id of the org's endpoint with this uid. Any other name is returned as it is. */
+export async function resolveUid(
+  { store }: Uses<'store'>,
+  orgId: string | undefined,
+  name: string,
+): Promise<string> {
+  if (orgId === undefined || isEndpointId(name)) return name;
+  return (await store.endpoints.idOfUid(orgId, name)) ?? name;
 }
 
 export function keyIdOf({ caller }: Call): string {

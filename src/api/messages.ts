@@ -7,7 +7,7 @@ import { optionsToMessage } from '../contract/option-values.js';
 import { publicOrgId } from '../rules/org-ids.js';
 import { pauseTimes } from '../rules/pause.js';
 import { notBefore } from '../rules/time.js';
-import type { Attempt, DeliverySummary } from '../store/delivery-row.js';
+import { PUBLIC_STATUS, type Attempt, type DeliverySummary } from '../store/delivery-row.js';
 import { disablingOf, pauseOf, readableOptionsOf, type Endpoint } from '../store/endpoint-row.js';
 import type { EventType } from '../store/event-types.js';
 import type { EventSummary } from '../store/events.js';
@@ -40,7 +40,19 @@ export function keyMessage(key: Key, webhookCount: number, now: Date): access.Ke
 }
 
 export function eventMessage(row: EventSummary, dataJson?: string): event.Event {
-  const { _id, orgId, type, timestamp, tags = [], idempotencyKey, createdAt, cancelledAt, erasedAt } = row;
+  const {
+    _id,
+    orgId,
+    type,
+    timestamp,
+    tags = [],
+    channels = [],
+    deliverAt,
+    idempotencyKey,
+    createdAt,
+    cancelledAt,
+    erasedAt,
+  } = row;
   return {
     id: _id,
     orgId: publicOrgId(orgId),
@@ -48,6 +60,8 @@ export function eventMessage(row: EventSummary, dataJson?: string): event.Event 
     timestamp,
     dataJson,
     tags,
+    channels,
+    deliverAt,
     idempotencyKey,
     createdAt,
     cancelledAt,
@@ -88,6 +102,10 @@ export function webhookMessage(endpoint: Endpoint, now: Date): Webhook {
   });
 }
 
+export function attemptMessage({ format, ...attempt }: Attempt): delivery.Attempt {
+  return { ...attempt, format: format && toEnum('SENT_FORMAT', format) };
+}
+
 export function deliveryMessage(row: DeliverySummary, attempts: Attempt[] = []): delivery.Delivery {
   const {
     _id,
@@ -95,7 +113,8 @@ export function deliveryMessage(row: DeliverySummary, attempts: Attempt[] = []):
     eventId,
     eventType,
     attemptCount,
-    nextAttemptAt,
+    deliverAt,
+    nextAttemptAt = deliverAt,
     lastStatusCode,
     lastError,
     createdAt,
@@ -105,13 +124,13 @@ export function deliveryMessage(row: DeliverySummary, attempts: Attempt[] = []):
     webhookId: endpointId,
     eventId,
     eventType,
-    status: toEnum('DELIVERY_STATUS', row.status === 'cancelled' ? 'failed' : row.status),
+    status: toEnum('DELIVERY_STATUS', PUBLIC_STATUS[row.status]),
     attemptCount,
     nextAttemptAt,
     lastStatusCode,
     lastError,
     createdAt,
-    attempts,
+    attempts: attempts.map(attemptMessage),
   };
 }
 

@@ -1,4 +1,5 @@
 import { toJson } from '@bufbuild/protobuf';
+import type { FieldMask } from '@bufbuild/protobuf/wkt';
 import type { Uses } from '../context.js';
 import { outlastReadings } from '../delivery/readings.js';
 import { applyChange, type Change } from '../manage/change.js';
@@ -30,9 +31,10 @@ function keysOf({ caller, method, message, header }: Call) {
 
 /** The same text for the same request, whatever the order of its members and whether or not it names its org. */
 function contentOf({ method, message }: Call): string {
-  const { updateMask } = message as { updateMask?: { paths: string[] } };
-  const rest = { ...message, orgId: '', updateMask: undefined };
-  return structToJson([toJson(method.input, rest), updateMask?.paths.toSorted() ?? []], '');
+  const { updateMask, givenMask } = message as { updateMask?: FieldMask; givenMask?: FieldMask };
+  const rest = { ...message, orgId: '', updateMask: undefined, givenMask: undefined };
+  const paths = (updateMask ?? givenMask)?.paths.toSorted() ?? [];
+  return structToJson([toJson(method.input, rest), paths], '');
 }
 
 function conflict(how: string): Refusal {

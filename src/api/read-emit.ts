@@ -3,7 +3,7 @@ import type { Emit } from '../intake/emit.js';
 import { invalid, Refusal } from '../rules/errors.js';
 import { checkIdempotencyKey, IDEMPOTENCY_HEADER } from '../rules/idempotency.js';
 import { structToJson } from '../rules/struct-json.js';
-import { readTags } from '../rules/tags.js';
+import { readLabels } from '../rules/labels.js';
 import { OPERATOR_ORG } from '../store/orgs.js';
 import { given, type Call } from './call.js';
 
@@ -39,7 +39,9 @@ export function toEmit(request: EmitEventRequest, orgId: string, call: Call, byt
     type,
     ...dataOf(request, bytes),
     timestamp,
-    tags: readTags(request.tags),
+    tags: readLabels(request.tags, 'tags'),
+    channels: readLabels(request.channels, 'channels'),
+    deliverAt: request.deliverAt,
     idempotencyKey: given(idempotencyKey),
     traceparent: call.traceparent,
   };

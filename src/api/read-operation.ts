@@ -1,7 +1,7 @@
 import type { CreateOperationRequest, OperationFilter } from '../contract/gen/hookline/v1/control.js';
 import type { OperationRequest } from '../operations/start.js';
 import { invalid } from '../rules/errors.js';
-import { readTag } from '../rules/tags.js';
+import { readLabel } from '../rules/labels.js';
 import type { OperationAction } from '../store/operations.js';
 import { fromEnum } from './enums.js';
 
@@ -39,7 +39,7 @@ export function readOperation(request: CreateOperationRequest): OperationRequest
     orgId,
     endpointId: webhookId,
     eventType,
-    tag: tag && readTag(tag, 'filter.tag'),
+    tag: tag && readLabel(tag, 'filter.tag'),
     since,
     until,
     disabledReason: fromEnum('DISABLED_REASON', filter.disabledReason),

@@ -40,6 +40,11 @@ export const port: SettingType<number> = {
   parse: (value) => (/^\d+$/.test(value) && Number(value) <= 65_535 ? Number(value) : undefined),
 };
 
+export const remotePort: SettingType<number> = {
+  takes: 'a port from 1 to 65535',
+  parse: (value) => (Number(value) > 0 ? port.parse(value) : undefined),
+};
+
 export const duration: SettingType<number> = {
   takes: 'a duration with a unit (ms, s, m, h or d), such as 90d',
   parse(value) {

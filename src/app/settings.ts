@@ -1,5 +1,6 @@
 import { createSecureContext } from 'node:tls';
 import { optionExposingPassword } from '../egress/smtp-url.js';
+import { readEndpointDefaults } from './endpoint-defaults.js';
 import * as types from './setting-types.js';
 
 export type Environment = Record<string, string | undefined>;
@@ -65,6 +66,7 @@ function readTracesUrl(env: Environment): string | undefined {
 export function readSettings(env: Environment) {
   const { optional, withDefault } = reader(env);
   const { listOf, matching, oneOf, text, url } = types;
+  const signatureHeader = withDefault('HOOKLINE_SIGNATURE_HEADER', types.headerName, 'Hookline-Signature');
   const settings = {
     mongodbUri: optional(
       'MONGODB_URI',
@@ -101,10 +103,15 @@ export function readSettings(env: Environment) {
 
     policy: {
       allowedOrigins: new Set(optional('HOOKLINE_ALLOW_DESTINATIONS', listOf(types.origin))),
+      allowedPorts: optional('HOOKLINE_ALLOW_PORTS', listOf(types.remotePort)) ?? [],
+      endpointDefaults: readEndpointDefaults(
+        withDefault('HOOKLINE_ENDPOINT_DEFAULTS', text('JSON'), '{}'),
+        signatureHeader,
+      ),
       retrySchedule: withDefault('HOOKLINE_RETRY_SCHEDULE', types.retrySchedule, '1m,5m,30m,2h,12h'),
       retentionMs: withDefault('HOOKLINE_RETENTION', types.duration, '90d'),
       auditRetentionMs: withDefault('HOOKLINE_AUDIT_RETENTION', types.duration, '365d'),
-      signatureHeader: withDefault('HOOKLINE_SIGNATURE_HEADER', types.headerName, 'Hookline-Signature'),
+      signatureHeader,
     },
     proxyUrl: optional('HOOKLINE_PROXY_URL', url('http://proxy.example.com:4750', 'http', 'https')),
     userAgent: optional('HOOKLINE_USER_AGENT', types.userAgent),

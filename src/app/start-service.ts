@@ -10,7 +10,7 @@ import { adminKeyOf, startDatabase } from './database.js';
 import { startEngine, type Engine } from './engine.js';
 import { explainListenError, httpUrlOf, listenForGrpc, remoteApi } from './listeners.js';
 import type { Settings } from './settings.js';
-import { indexTagsInBackground } from './tag-indexes.js';
+import { indexInBackground } from './late-indexes.js';
 import { measureBacklog, watchDatabase } from './watch-database.js';
 import type { Outlets } from './worker.js';
 
@@ -31,6 +31,7 @@ function openOutlets(settings: Settings, { network }: ServiceOptions, onStop: On
   const { proxyUrl, userAgent, nat64Prefix, smtpUrl, mailFrom, policy } = settings;
   const sender = createSender({
     allowedOrigins: policy.allowedOrigins,
+    allowedPorts: policy.allowedPorts,
     proxyUrl,
     userAgent,
     nat64Prefix,
@@ -59,7 +60,7 @@ async function startParts(
     service.databaseExited = embedded?.exited;
     const adminKey = roles.has('api') ? await adminKeyOf(settings) : undefined;
     context = await createContext(settings, options, onStop);
-    onStop(await indexTagsInBackground(context));
+    onStop(await indexInBackground(context));
     const outlets = roles.has('worker') ? openOutlets(settings, options, onStop) : undefined;
     engine = await startEngine(context, outlets);
     const { intake, stop } = engine;

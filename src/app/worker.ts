@@ -21,6 +21,7 @@ import { operateSome } from '../operations/operate.js';
 import { after } from '../rules/time.js';
 import { defineChores } from '../upkeep/chores.js';
 import { recoverSome } from '../upkeep/recover.js';
+import { releaseScheduled } from '../upkeep/release.js';
 import { Takeover } from '../upkeep/takeover.js';
 
 /** A worker's ways to the outside. */
@@ -62,12 +63,14 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
     deliver: { receive: (calls) => calls.forEach((call) => lanes.wake(call)) },
     recover: { concurrency: 4, run: ({ orgId, id }) => inSlices(() => recoverSome(context, orgId, id)) },
     operate: { concurrency: 2, run: ({ id }) => inSlices(() => operateSome(context, id, stopping)) },
+    release: { concurrency: 1, run: () => releaseScheduled(context) },
     test: { concurrency: 256, run: ({ id }) => carryOutTestSend(context, destination, id) },
     upkeep: { concurrency: 8, run: ({ chore }) => inSlices(chores[chore].step, chores[chore].everyMs) },
     ...(sendMail && { mail: { concurrency: 1, run: () => mailNextNotice(context, sendMail) } }),
   };
   const checkRecurring = keepRecurring(context, (now) => [
     ...Object.keys(chores).map((chore) => wakeUp('upkeep', { chore: chore as Chore }, now)),
+    wakeUp('release', {}, now),
     wakeUp('mail', {}, now),
   ]);
 

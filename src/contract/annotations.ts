@@ -19,7 +19,8 @@ export type Permission =
   | 'cancel'
   | 'operate'
   | 'read_operations'
-  | 'read_all_orgs';
+  | 'read_all_orgs'
+  | 'create_org';
 
 export function permissionOf(method: DescMethod): Permission {
   const number = optionOf(method, 'hookline.v1.permission') as number;

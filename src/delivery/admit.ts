@@ -23,7 +23,7 @@ export interface Circumstances {
 
 /** The one place that says whether a delivery may be sent now. Whether there is room to send it is another matter. */
 export function admit(
-  { eventId, attemptCount, nextAttemptAt }: DeliverySummary,
+  { eventId, attemptCount, deliverAt, nextAttemptAt }: DeliverySummary,
   { endpoint, isEventCancelled }: Circumstances,
   now: Date,
   retentionMs: number,
@@ -33,7 +33,8 @@ export function admit(
   if (timeOf(eventId) < before(now, retentionMs)) return { verdict: 'end', because: EVENT_EXPIRED };
   const pause = pauseOf(endpoint, now);
   if (pause) return { verdict: 'wait', until: pause.until };
-  // A first attempt is due from the start, even if the clock has gone back since.
+  if (deliverAt) return { verdict: 'wait', until: deliverAt };
+  // Any other first attempt is due from the start, even if the clock has gone back since.
   if (attemptCount > 0 && nextAttemptAt && nextAttemptAt > now)
     return { verdict: 'wait', until: nextAttemptAt };
   if (disabledReasonOf(endpoint, now)) return { verdict: 'end', because: ENDPOINT_DISABLED };

@@ -2,6 +2,7 @@ import { Batcher } from '../concurrency/batcher.js';
 import type { Uses } from '../context.js';
 import { afterAttempt, type Ending } from '../rules/delivery-state.js';
 import { isTelling } from '../rules/endpoint-health.js';
+import { bodyFormatOf } from '../rules/envelope.js';
 import { withoutQuery } from '../rules/url-policy.js';
 import type { DeliverySummary } from '../store/delivery-row.js';
 import { pausedMsOf, type Endpoint } from '../store/endpoint-row.js';
@@ -76,6 +77,7 @@ export class Results {
     if (next.status === 'delivered') log.debug(fields, 'Delivered');
     else log.info(fields, next.status === 'failed' ? 'Delivery failed' : 'Attempt failed');
 
+    const format = endpoint && bodyFormatOf(endpoint);
     const url = endpoint && withoutQuery(endpoint.url);
     const attempt = {
       series,
@@ -85,6 +87,7 @@ export class Results {
       statusCode,
       error,
       url,
+      format,
       hasResponse: response && true,
     };
     const addResult = () => (this.latest = this.batcher.add({ ...report, next, attempt }));

@@ -1,4 +1,4 @@
-import { thinEnvelope } from '../rules/envelope.js';
+import { bodyFormatOf, dataBytesOf, thinEnvelope } from '../rules/envelope.js';
 import { stillSigning } from '../rules/rotation.js';
 import { signatureHeaders } from '../rules/signing.js';
 import type { Credentials } from '../store/endpoint-row.js';
@@ -22,8 +22,19 @@ function withHeaders(request: Request, headers: Request['headers']): Request {
   return { ...request, headers: { ...request.headers, ...headers } };
 }
 
-const shapeBody: Step = (request, { endpoint, head }) =>
-  endpoint.thin ? { ...request, body: thinEnvelope(head) } : request;
+const shapeBody: Step = (request, { endpoint, head, envelope }) => {
+  switch (bodyFormatOf(endpoint)) {
+    case 'envelope':
+      return request;
+    case 'thin':
+      return { ...request, body: thinEnvelope(head) };
+    case 'raw':
+      return withHeaders(
+        { ...request, body: dataBytesOf(head, envelope) },
+        { 'webhook-event-type': head.type },
+      );
+  }
+};
 
 const authenticate: Step = (request, { credentials }) => withHeaders(request, credentials.headers);
 
@@ -42,6 +53,8 @@ const sign: Step = (request, { endpoint, head, credentials, now, signatureHeader
       previousSecrets: stillSigning(credentials.retiring, now).map(({ secret }) => secret),
       ed25519PrivateKey: endpoint.signatures.includes('ed25519') ? credentials.ed25519PrivateKey : undefined,
       github: endpoint.signatures.includes('github'),
+      svix: endpoint.signatures.includes('svix'),
+      custom: endpoint.customSignature && { ...endpoint.customSignature, eventType: head.type },
     }),
   );
 

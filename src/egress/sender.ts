@@ -4,7 +4,7 @@ import ms from 'ms';
 import { isPublicAddress, type Nat64Prefix } from '../rules/address-policy.js';
 import type { AnswerBody } from '../rules/blanking.js';
 import { type Outcome, outcomeOfStatus, STALE_CONNECTION } from '../rules/outcome.js';
-import { judgeStoredUrl, type Target } from '../rules/url-policy.js';
+import { judgeStoredUrl, type Target, type UrlAllowances } from '../rules/url-policy.js';
 import { AnswerBodyReader } from './answer-body.js';
 import { ConnectionPool } from './connection-pool.js';
 import { createConnector } from './connector.js';
@@ -21,9 +21,7 @@ import { sooner } from './time-limit.js';
 
 export type { Resolver };
 
-export interface SenderOptions {
-  /** Normalised origins to which the scheme, port, host and address rules do not apply. */
-  allowedOrigins: ReadonlySet<string>;
+export interface SenderOptions extends UrlAllowances {
   /** A CONNECT proxy that carries every attempt. */
   proxyUrl?: string;
   /** The `User-Agent`. A name with no version gets Hookline's. */
@@ -100,7 +98,7 @@ function timeLimitsOf({ proxyUrl, idleTimeoutMs = 10_000, totalTimeoutMs = 30_00
 const unreachable = (error: unknown): Outcome => ({ kind: 'unreachable', error: describeFailure(error) });
 
 export function createSender(options: SenderOptions): Sender {
-  const { allowedOrigins, proxyUrl, ca, now = () => performance.now() } = options;
+  const { proxyUrl, ca, now = () => performance.now() } = options;
   const limits = timeLimitsOf(options);
   const secureContext = createSecureContext({ ca });
   const proxy = proxyUrl ? createProxy(proxyUrl, secureContext) : undefined;
@@ -113,7 +111,7 @@ export function createSender(options: SenderOptions): Sender {
     max: 20_000,
     maxSize: maxJudgedUrlCharacters,
     sizeCalculation: (_verdict, url) => url.length + 1,
-    memoMethod: (url) => judgeStoredUrl(url, allowedOrigins),
+    memoMethod: (url) => judgeStoredUrl(url, options),
   });
   const judgedAddresses = createAddressJudge({
     resolvers,

@@ -15,6 +15,8 @@ export interface Emit {
   dataField?: string;
   timestamp?: Date;
   tags?: string[];
+  channels?: string[];
+  deliverAt?: Date;
   idempotencyKey?: string;
   traceparent?: string;
 }
@@ -40,10 +42,11 @@ export function problemWithData({ dataJson, dataField = 'data_json' }: Emit): Re
   return problem ? invalid(dataField, problem) : undefined;
 }
 
-/** An emit with no tags has the fingerprint that schema version 1 gave it. */
-export function fingerprintOf({ type, timestamp, tags, dataJson }: Emit): string {
+/** An emit with no tags, channels or time of delivery has the fingerprint that schema version 1 gave it. */
+export function fingerprintOf({ type, timestamp, tags, channels, deliverAt, dataJson }: Emit): string {
+  const more = JSON.stringify({ tags: tags?.toSorted(), channels: channels?.toSorted(), deliverAt });
   return createHash('sha256')
-    .update(tags ? JSON.stringify({ tags: tags.toSorted() }) : '')
+    .update(more === '{}' ? '' : more)
     .update(`${type} ${timestamp?.getTime() ?? ''} `)
     .update(dataJson)
     .digest('base64');
@@ -55,7 +58,7 @@ export function keyOf({ orgId, idempotencyKey }: Emit | EventSummary): string {
 }
 
 export function newEvent({ emit, endpoints, skipped }: Routed, _id: string, now: Date): StoredEvent {
-  const { orgId, type, tags, idempotencyKey, timestamp = now } = emit;
+  const { orgId, type, tags, channels, deliverAt, idempotencyKey, timestamp = now } = emit;
   return {
     _id,
     orgId,
@@ -65,12 +68,14 @@ export function newEvent({ emit, endpoints, skipped }: Routed, _id: string, now:
     deliveryCount: endpoints.length,
     skipped,
     tags,
+    channels,
+    deliverAt,
     idempotencyKey,
     fingerprint: idempotencyKey && fingerprintOf(emit),
     createdAt: timeOf(_id),
   };
 }
 
-export function sized({ _id, orgId, type, route, body }: StoredEvent): SizedEvent {
-  return { _id, orgId, type, route, bytes: body.length };
+export function sized({ _id, orgId, type, route, deliverAt, body }: StoredEvent): SizedEvent {
+  return { _id, orgId, type, route, deliverAt, bytes: body.length };
 }

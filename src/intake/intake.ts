@@ -1,6 +1,7 @@
 import { Batcher } from '../concurrency/batcher.js';
 import { FairBudget } from '../concurrency/fair-budget.js';
 import type { Uses } from '../context.js';
+import { problemWithDeliverAt } from '../rules/deliver-at.js';
 import { Refusal } from '../rules/errors.js';
 import { groupBy } from '../rules/group-by.js';
 import type { StoredEvent } from '../store/events.js';
@@ -76,7 +77,10 @@ export class Intake {
 
   /** One result for each emit, once it is durable or refused. Throws `overloaded` if they cannot all be queued. */
   async accept(emits: Emit[]): Promise<EmitResult[]> {
-    const problems = emits.map(problemWithData);
+    const { policy, clock } = this.context;
+    const problems = emits.map(
+      (emit) => problemWithData(emit) ?? problemWithDeliverAt(emit.deliverAt, policy, clock.now()),
+    );
     const valid = emits.filter((_, index) => !problems[index]);
     const byOrg = [...groupBy(valid, (emit) => emit.orgId)];
     const shares = byOrg.map(([orgId, ofOrg]) =>

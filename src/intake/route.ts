@@ -11,7 +11,7 @@ function routeAmong(active: Endpoint[], emit: Emit): Routed {
   const endpoints: Endpoint[] = [];
   const skipped: Routed['skipped'] = {};
   for (const endpoint of active) {
-    const code = skipCodeFor(endpoint, emit.type, data);
+    const code = skipCodeFor(endpoint, emit, data);
     if (code === undefined) endpoints.push(endpoint);
     else skipped[endpoint._id] = code;
   }

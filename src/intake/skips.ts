@@ -3,7 +3,7 @@ import type { EventSummary } from '../store/events.js';
 
 export interface Skip {
   endpointId: string;
-  reason: 'not_subscribed' | 'filtered' | 'disabled' | 'not_yet_added' | 'unknown';
+  reason: 'not_subscribed' | 'filtered' | 'channel' | 'disabled' | 'not_yet_added' | 'unknown';
   path?: string;
 }
 
@@ -21,9 +21,9 @@ function whyAbsent(endpoint: Endpoint, event: EventSummary): Skip['reason'] {
 export function skipsOf(event: EventSummary, endpoints: Endpoint[]): Skip[] {
   const { skipped = {} } = event;
   const unwanted = Object.entries(skipped).map(([endpointId, code]): Skip =>
-    code === false
-      ? { endpointId, reason: 'not_subscribed' }
-      : { endpointId, reason: 'filtered', path: code },
+    typeof code === 'object'
+      ? { endpointId, reason: 'filtered', path: code.path }
+      : { endpointId, reason: code === 'type' ? 'not_subscribed' : code },
   );
   const others = endpoints.filter(({ _id }) => !(_id in skipped));
   return [

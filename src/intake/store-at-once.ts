@@ -56,11 +56,7 @@ export async function storeAtOnce(
   const waiting = withWaiting.flatMap((event) => impliedBy(sized(event))).filter(({ open }) => !open);
   await store.deliveries.insertImplied(waiting, at);
   owed.remove(waiting);
-  const woken = new Set(waiting.map(({ endpointId }) => endpointId));
-  wakeLanes(
-    context,
-    routed.flatMap(({ endpoints }) => endpoints.filter(({ _id }) => woken.has(_id))),
-  );
+  wakeLanes(context, waiting, routed);
   return new Map(drafts.filter(({ event }) => stored.has(event._id)).map(({ emit, event }) => [emit, event]));
 }
 

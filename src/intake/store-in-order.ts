@@ -1,7 +1,7 @@
 import type { Uses } from '../context.js';
 import { timeOf } from '../rules/ids.js';
 import { after } from '../rules/time.js';
-import { newDelivery } from '../store/delivery-row.js';
+import { newDelivery, type Delivery } from '../store/delivery-row.js';
 import type { StoredEvent } from '../store/events.js';
 import { keyOf, newEvent, sized, type Emit, type Routed } from './emit.js';
 import { wakeLanes } from './wake-lanes.js';
@@ -20,7 +20,7 @@ export async function storeInOrder(
     ...new Map(endpoints.filter((each) => each.ordered).map((each) => [each._id, each])).values(),
   ];
 
-  const stored = await store.transaction(async (session) => {
+  const { events: stored, deliveries: waiting } = await store.transaction(async (session) => {
     // A key that is taken after this read makes the transaction conflict, and so begin again.
     const taken = new Set(
       (
@@ -35,7 +35,7 @@ export async function storeInOrder(
     const idTime = mark !== undefined && timeOf(mark) >= now ? after(timeOf(mark), 1) : now;
 
     const events = new Map<Emit, StoredEvent>();
-    const deliveries = [];
+    const deliveries: Delivery[] = [];
     for (const each of routed) {
       const { emit } = each;
       if (taken.has(keyOf(emit))) continue;
@@ -47,12 +47,12 @@ export async function storeInOrder(
       );
     }
     const last = [...events.values()].at(-1);
-    if (!last) return events;
+    if (!last) return { events, deliveries };
     await store.orderMarks.advance(ordered, last._id, session);
     await store.events.insert([...events.values()], session);
     await store.deliveries.insert(deliveries, session);
-    return events;
+    return { events, deliveries };
   });
-  wakeLanes(context, endpoints);
+  wakeLanes(context, waiting, routed);
   return stored;
 }

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { matchesEventType } from '../rules/event-types.js';
 import { failingPath, parseStoredFilter, type EventData, type Filter } from '../rules/filter.js';
 import type { Endpoint } from '../store/endpoint-row.js';
-import type { SkipCode } from '../store/events.js';
+import type { EventSummary, SkipCode } from '../store/events.js';
 
 // The path is stored with every event that fails it.
 const MAX_STORED_PATH = 200;
@@ -16,16 +16,20 @@ const filters = new LRUCache<string, Filter>({
   },
 });
 
+type Addressed = Pick<EventSummary, 'type' | 'channels'>;
+
 /** Why the endpoint does not want the event. Nothing if it does. */
 export function skipCodeFor(
-  { eventTypes, filter }: Endpoint,
-  type: string,
+  { eventTypes, channels, filter }: Endpoint,
+  event: Addressed,
   data: EventData,
 ): SkipCode | undefined {
-  if (!matchesEventType(eventTypes, type)) return false;
-  return filter && failingPath(filters.memo(filter), data)?.slice(0, MAX_STORED_PATH);
+  if (!matchesEventType(eventTypes, event.type)) return 'type';
+  if (channels && !event.channels?.some((channel) => channels.includes(channel))) return 'channel';
+  const path = filter && failingPath(filters.memo(filter), data);
+  return path ? { path: path.slice(0, MAX_STORED_PATH) } : undefined;
 }
 
-export function wantsEvent(endpoint: Endpoint, type: string, data: EventData): boolean {
-  return skipCodeFor(endpoint, type, data) === undefined;
+export function wantsEvent(endpoint: Endpoint, event: Addressed, data: EventData): boolean {
+  return skipCodeFor(endpoint, event, data) === undefined;
 }

@@ -1,11 +1,25 @@
 import type { Uses } from '../context.js';
+import { LOOK_AHEAD_MS } from '../jobs/waker.js';
 import { isFailing } from '../rules/endpoint-health.js';
-import { laneAt, pauseOf, type Endpoint } from '../store/endpoint-row.js';
+import { after } from '../rules/time.js';
+import type { Delivery } from '../store/delivery-row.js';
+import { laneAt, pauseOf } from '../store/endpoint-row.js';
+import type { Routed } from './emit.js';
 
-/** Tells the workers of new deliveries that wait at the endpoints. */
-export function wakeLanes({ waker, clock }: Uses<'waker' | 'clock'>, endpoints: Endpoint[]): void {
-  for (const endpoint of new Set(endpoints)) {
-    if (pauseOf(endpoint, clock.now())) continue;
-    void waker.wakeLane(laneAt(endpoint), { dueAt: clock.now(), isUrgent: !isFailing(endpoint) });
+/** Tells the workers of new deliveries that wait. `routed` holds their endpoints. */
+export function wakeLanes(
+  { waker, clock }: Uses<'waker' | 'clock'>,
+  waiting: Delivery[],
+  routed: Routed[],
+): void {
+  const now = clock.now();
+  const withDue = new Set<string>();
+  for (const { endpointId, deliverAt } of waiting) {
+    if (!deliverAt) withDue.add(endpointId);
+    else if (deliverAt <= after(now, LOOK_AHEAD_MS)) void waker.wake('release', {}, deliverAt);
+  }
+  for (const endpoint of routed.flatMap(({ endpoints }) => endpoints)) {
+    if (withDue.delete(endpoint._id) && !pauseOf(endpoint, now))
+      void waker.wakeLane(laneAt(endpoint), { dueAt: now, isUrgent: !isFailing(endpoint) });
   }
 }

@@ -22,6 +22,7 @@ export interface JobData {
   deliver: LaneCall[];
   recover: { orgId: string; id: string };
   operate: { id: string };
+  release: Record<string, never>;
   test: { id: string };
   upkeep: { chore: Chore };
   mail: Record<string, never>;
@@ -62,8 +63,12 @@ export class Waker {
 
   constructor(private readonly parts: WakerParts) {}
 
-  wake<Name extends Exclude<JobName, 'deliver'>>(name: Name, data: JobData[Name]): Promise<void> {
-    return this.jobs.add(wakeUp(name, data, this.parts.clock.now()));
+  wake<Name extends Exclude<JobName, 'deliver'>>(
+    name: Name,
+    data: JobData[Name],
+    at = this.parts.clock.now(),
+  ): Promise<void> {
+    return this.jobs.add(wakeUp(name, data, at));
   }
 
   /** By default it is due now, and urgent. */
@@ -85,6 +90,7 @@ export class Waker {
   }
 
   private writeJobs(wakeUps: WakeUp[]): Promise<void> {
+    wakeUps.sort((a, b) => a.nextRunAt.getTime() - b.nextRunAt.getTime());
     const distinct = [...groupBy(wakeUps, ({ _id }) => _id).values()].map(([first]) => first);
     return this.announce(distinct, () => this.parts.store.jobs.wake(distinct));
   }

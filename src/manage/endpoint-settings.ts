@@ -6,12 +6,12 @@ import {
 } from '../contract/credentials.js';
 import { webhookOptions, type SecretOptions, type WebhookOptions } from '../contract/gen/webhook-options.js';
 import { checkCustomHeaders } from '../rules/custom-headers.js';
-import { invalid, type Violation } from '../rules/errors.js';
-import { parseFilter } from '../rules/filter.js';
+import { invalid } from '../rules/errors.js';
 import { newSigningKeyPair } from '../rules/secrets.js';
 import { judgeUrl } from '../rules/url-policy.js';
 import { redactedFieldsOf, type Credentials, type Endpoint, type Stored } from '../store/endpoint-row.js';
 import { newResponseKey } from '../store/response-key.js';
+import { refuse, tidySettings } from './endpoint-checks.js';
 
 /** What a customer chooses about an endpoint. */
 export type EndpointSettings = Stored<WebhookOptions>;
@@ -22,16 +22,14 @@ export interface SettingsUpdate {
   byLink: boolean;
 }
 
-function refuse(field: string, { path, message }: Violation): never {
-  throw invalid(path ? `${field}.${path}` : field, message);
-}
-
 /** Checks what the contract's annotations cannot, except credentials, which `sealSettings` checks. */
-export function checkSettings({ policy }: Uses<'policy'>, { url, filter }: Partial<EndpointSettings>): void {
-  const verdict = url === undefined ? undefined : judgeUrl(url, policy.allowedOrigins);
+export function checkedSettings<Settings extends Partial<EndpointSettings>>(
+  { policy }: Uses<'policy'>,
+  settings: Settings,
+): Settings {
+  const verdict = settings.url === undefined ? undefined : judgeUrl(settings.url, policy);
   if (verdict && 'refusal' in verdict) throw invalid('url', verdict.refusal);
-  const parsed = filter === undefined ? undefined : parseFilter(filter);
-  if (parsed && 'violation' in parsed) refuse('filter_json', parsed.violation);
+  return tidySettings(settings);
 }
 
 /**

@@ -3,17 +3,19 @@ import type { Uses } from '../context.js';
 import type { Values } from '../contract/option-values.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { retire } from '../rules/rotation.js';
-import { isValidSecret, newSecret } from '../rules/secrets.js';
+import { checkImportedSecret, newSecret } from '../rules/secrets.js';
 import type { Lane } from '../store/delivery-row.js';
 import { disabledReasonOf, laneAt, type Endpoint } from '../store/endpoint-row.js';
 import { MAX_ACTIVE_ENDPOINTS } from '../store/endpoints.js';
+import { isDuplicateKey } from '../store/errors.js';
 import { OPERATOR_ORG } from '../store/orgs.js';
 import type { Transaction } from '../store/queries.js';
 import { responseKeyringOf } from '../store/response-key.js';
 import { record } from './audit.js';
 import type { Authored, Change } from './change.js';
+import { checkCombination } from './endpoint-checks.js';
 import {
-  checkSettings,
+  checkedSettings,
   plainSettings,
   refuseCarryingCredentials,
   sealSettings,
@@ -45,11 +47,11 @@ export async function findActiveEndpoint(
   return endpoint;
 }
 
-/** Makes an endpoint one of its org's active ones, bound to a key. Racing calls for one org run one after another. */
-async function activate(
+/** Binds an endpoint to a key, as active or not. Racing calls for one org run one after another. */
+async function bind(
   context: Uses<'store' | 'clock'>,
   { orgId, endpointId }: Lane,
-  keyId: string,
+  { keyId, disabled }: { keyId: string; disabled?: boolean },
   session: Transaction,
 ) {
   const { store, clock } = context;
@@ -62,6 +64,9 @@ async function activate(
       `Only a key of the org "${OPERATOR_ORG}" may hold its endpoints, ${reason}`,
     );
   }
+  const binding = { ...bindingTo(key), orgPause: org.pause };
+  if (disabled) return { ...binding, ...disabledByHand(clock.now()) };
+
   const others = (await store.endpoints.activeIn([orgId], clock.now(), session)).filter(
     ({ _id }) => _id !== endpointId,
   );
@@ -69,26 +74,40 @@ async function activate(
     const limit = `An org holds at most ${MAX_ACTIVE_ENDPOINTS} active endpoints`;
     throw new Refusal('limit_reached', `${limit}; disable or delete one first`);
   }
-  const enabled = { status: 'active', disabledReason: undefined, disabledAt: undefined } as const;
-  return { ...enabled, ...bindingTo(key), orgPause: org.pause };
+  return { ...binding, status: 'active', disabledReason: undefined, disabledAt: undefined } as const;
+}
+
+const disabledByHand = (disabledAt: Date) =>
+  ({ status: 'disabled', disabledReason: 'manual', disabledAt }) as const;
+
+const uidTaken = () => new Refusal('already_exists', 'The org has an endpoint with this uid');
+
+export interface Registration {
+  orgId: string;
+  keyId: string;
+  secret?: string;
+  disabled?: boolean;
 }
 
 export async function registerEndpoint(
   context: Uses<'store' | 'policy' | 'clock' | 'newId'>,
-  { orgId, keyId, secret = newSecret() }: { orgId: string; keyId: string; secret?: string },
-  settings: EndpointSettings,
+  { orgId, secret = newSecret(), ...terms }: Registration,
+  given: EndpointSettings,
   authored: Authored,
 ): Promise<{ endpoint: Endpoint; secret: string }> {
   const { session } = authored;
-  const { store, clock, newId } = context;
-  checkSettings(context, settings);
-  if (!isValidSecret(secret))
-    throw invalid('secret', 'must be whsec_ followed by the padded base64 of 24 to 64 bytes');
+  const { store, policy, clock, newId } = context;
+  const settings = checkedSettings(context, given);
+  checkImportedSecret(secret);
 
   const createdAt = clock.now();
   const fields = { _id: newId('wh', createdAt), orgId, ...plainSettings(settings), createdAt };
   const sealed = sealSettings(context, fields, { secret, retiring: [], headers: {} }, settings);
-  const binding = await activate(context, { orgId, endpointId: fields._id }, keyId, session);
+  checkCombination({ ...fields, ...sealed }, policy.signatureHeader);
+  // Before the limit of 20, so that a repeated import hears that its endpoint exists and not that the org is full.
+  if (settings.uid !== undefined && (await store.endpoints.idOfUid(orgId, settings.uid, session)))
+    throw uidTaken();
+  const binding = await bind(context, { orgId, endpointId: fields._id }, terms, session);
   const endpoint = await store.endpoints.insert({ ...fields, ...sealed, ...binding }, session);
   const after = snapshotOfEndpoint(endpoint, createdAt);
   await record(context, authored, { action: 'webhook.create', orgId, resourceId: endpoint._id, after });
@@ -139,17 +158,17 @@ export async function updateEndpoint(
   change: Change,
 ): Promise<Endpoint> {
   const { endpoints } = context.store;
-  checkSettings(context, update.settings);
+  const plain = plainSettings(checkedSettings(context, update.settings));
   const endpoint = await findEndpoint(context, lane, change.session);
   const stored = endpoints.credentialsOf(endpoint);
   refuseCarryingCredentials(endpoint, stored, update);
-  const plain = plainSettings(update.settings);
   const edited = { ...endpoint, ...plain };
   const fields = {
     ...plain,
     ...sealSettings(context, edited, stored, update.settings),
     ...(plain.url !== undefined && plain.url !== endpoint.url && { health: freshHealth(endpoint) }),
   };
+  checkCombination({ ...endpoint, ...fields }, context.policy.signatureHeader);
   // Deliveries that the old settings held back may go now.
   change.afterCommit(() => context.waker.wakeLane(lane));
   if (!edited.keepResponses) removeResponses(context, endpoint, change);
@@ -160,7 +179,11 @@ export async function updateEndpoint(
   const changedInSecret = Object.keys(update.settings).filter(
     (name) => !isDeepStrictEqual(before?.[name], after?.[name]),
   );
-  return saveEndpoint(context, endpoint, { verb: 'update', fields, changedInSecret }, change);
+  return saveEndpoint(context, endpoint, { verb: 'update', fields, changedInSecret }, change).catch(
+    (error: unknown) => {
+      throw isDuplicateKey(error) ? uidTaken() : error;
+    },
+  );
 }
 
 export async function deleteEndpoint(
@@ -187,7 +210,7 @@ export async function enableEndpoint(
   authored: Authored,
 ) {
   const fields = {
-    ...(await activate(context, laneAt(endpoint), keyId, authored.session)),
+    ...(await bind(context, laneAt(endpoint), { keyId }, authored.session)),
     ...(endpoint.status === 'disabled' && { health: freshHealth(endpoint) }),
   };
   return saveEndpoint(context, endpoint, { verb: 'enable', fields }, authored);
@@ -201,20 +224,20 @@ export async function disableEndpoint(
   const endpoint = await findEndpoint(context, lane, authored.session);
   const now = context.clock.now();
   if (disabledReasonOf(endpoint, now)) return endpoint;
-  const fields = { status: 'disabled', disabledReason: 'manual', disabledAt: now } as const;
-  return saveEndpoint(context, endpoint, { verb: 'disable', fields }, authored);
+  return saveEndpoint(context, endpoint, { verb: 'disable', fields: disabledByHand(now) }, authored);
 }
 
 export async function rotateSecret(
   context: Uses<'store' | 'policy' | 'clock' | 'newId'>,
   lane: Lane,
-  overlapMs: number,
+  { overlapMs, secret = newSecret() }: { overlapMs: number; secret?: string },
   authored: Authored,
 ) {
   const { store, clock } = context;
   const current = await findEndpoint(context, lane, authored.session);
   const stored = store.endpoints.credentialsOf(current);
-  const secret = newSecret();
+  checkImportedSecret(secret);
+  if (secret === stored.secret) throw invalid('secret', 'is the one in use already');
   const retiring = retire(stored.secret, stored.retiring, overlapMs, clock.now());
   const fields = {
     ...sealSettings(context, current, { ...stored, secret, retiring }),

@@ -6,7 +6,7 @@ import type { Transaction } from '../store/queries.js';
 import { disableSomeOfKey } from '../upkeep/lapsed-keys.js';
 import { record } from './audit.js';
 import type { Change } from './change.js';
-import { bindingTo, findKey, findNamedHolder } from './keys.js';
+import { bindingTo, checkScopes, findKey, findNamedHolder } from './keys.js';
 import { lockOrg } from './orgs.js';
 import { snapshotOfKey } from './snapshots.js';
 
@@ -81,6 +81,7 @@ export async function setScopes(
   change: Change,
 ): Promise<KeyChange> {
   const current = await findKey(context, id, change.session);
+  checkScopes({ ...current, scopes });
   const lost = scopes.includes('webhook:manage') ? [] : await heldBy(context, current, change.session);
   const key = await saveRights(context, current, { scopes }, change);
   const done = { key, disabledIds: idsOf(lost), transferredIds: [] };

@@ -14,6 +14,11 @@ export type KeyRequest = Pick<Key, 'orgId' | 'name' | 'scopes' | 'expiresAt'>;
 
 const MAX_LIVE_TOKENS = 5;
 
+export function checkScopes({ orgId, scopes }: Pick<Key, 'orgId' | 'scopes'>): void {
+  if (orgId !== undefined && scopes.includes('org:create'))
+    throw invalid('scopes', 'may hold org:create only for a service key');
+}
+
 export async function createKey(
   context: Uses<'store' | 'clock' | 'newId'>,
   request: KeyRequest,
@@ -22,6 +27,7 @@ export async function createKey(
   const { store, clock, newId } = context;
   const { orgId, expiresAt } = request;
   const createdAt = clock.now();
+  checkScopes(request);
   if (expiresAt && expiresAt <= createdAt) throw invalid('expires_at', 'must be in the future');
   if (orgId !== undefined) await lockOrg(context, orgId, authored.session);
   const token = newToken(KEY_PREFIX);

@@ -1,6 +1,7 @@
 import type { Uses } from '../context.js';
 import { purgeSome } from '../upkeep/purge.js';
-import { notFound, Refusal } from '../rules/errors.js';
+import { checkChosenId } from '../rules/chosen-ids.js';
+import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { storedOrgId } from '../rules/org-ids.js';
 import { isDuplicateKey } from '../store/errors.js';
 import { OPERATOR_ORG, type Org } from '../store/orgs.js';
@@ -27,6 +28,8 @@ export async function createOrg(
   authored: Authored,
 ): Promise<Org> {
   const { store, clock, newId } = context;
+  if (chosen.id === OPERATOR_ORG) throw invalid('id', 'is reserved for the operator');
+  if (chosen.id !== undefined) checkChosenId(chosen.id, 'id');
   const createdAt = clock.now();
   const position = newId('org', createdAt);
   const publicId = chosen.id ?? position;
@@ -42,6 +45,19 @@ export async function createOrg(
     after: { name: org.name },
   });
   return org;
+}
+
+export async function renameOrg(
+  context: Uses<'store' | 'clock' | 'newId'>,
+  publicId: string,
+  name: string,
+  authored: Authored,
+): Promise<Org> {
+  const org = await lockOrg(context, (await findOrg(context, publicId))._id, authored.session);
+  await context.store.orgs.update(org._id, { name }, authored.session);
+  const names = { before: { name: org.name }, after: { name } };
+  await record(context, authored, { action: 'org.update', orgId: org._id, resourceId: publicId, ...names });
+  return { ...org, name };
 }
 
 /** The org is out of reach at once. The history of a large one takes the upkeep a while longer to remove. */

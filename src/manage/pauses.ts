@@ -47,7 +47,7 @@ export async function setOrgPause(
   const org = await lockOrg(context, (await findOrg(context, publicId))._id, change.session);
   const now = clock.now();
   const pause = follow(order, org.pause, change, now);
-  await store.orgs.setPause(org._id, pause, change.session);
+  await store.orgs.update(org._id, { pause }, change.session);
   await store.endpoints.setOrgPause(org._id, pause, change.session);
   const subject = { orgId: org._id, resourceId: publicId };
   await record(context, change, {

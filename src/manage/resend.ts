@@ -85,7 +85,9 @@ export async function retryDelivery(
   const delivery = await store.deliveries.get(orgId, id, change.session);
   if (!delivery) throw notFound('delivery');
   if (delivery.status === 'cancelled' || delivery.open?.cancelled) throw eventCancelled();
-  if (delivery.status !== 'pending')
+  if (delivery.deliverAt)
+    throw new Refusal('wrong_state', `The event is not sent before ${delivery.deliverAt.toISOString()}`);
+  if (delivery.endedAt)
     throw new Refusal(
       'wrong_state',
       `The delivery has ended (${delivery.status}); replay it to send it again`,

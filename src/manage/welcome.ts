@@ -1,5 +1,5 @@
 import type { Uses } from '../context.js';
-import { SCOPES } from '../rules/tokens.js';
+import { ORG_SCOPES } from '../rules/tokens.js';
 import { applyChange } from './change.js';
 import { createKey } from './keys.js';
 import { createOrg } from './orgs.js';
@@ -13,7 +13,7 @@ export function createFirstKey(
     const org = await createOrg(context, { id: 'default', name: 'Default' }, change);
     const { token } = await createKey(
       context,
-      { orgId: org._id, name: 'First key', scopes: [...SCOPES] },
+      { orgId: org._id, name: 'First key', scopes: [...ORG_SCOPES] },
       change,
     );
     return token;

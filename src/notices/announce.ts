@@ -59,8 +59,8 @@ async function eventsFor(
   ]);
   const orgExists = ({ orgId }: { orgId: string }) => orgIds.includes(orgId);
   // An outage fails deliveries by the million, and their own rows already are the record.
-  const isWanted = ({ type, dataJson }: Emit) =>
-    endpoints.some((endpoint) => wantsEvent(endpoint, type, readData(dataJson)));
+  const isWanted = (emit: Emit) =>
+    endpoints.some((endpoint) => wantsEvent(endpoint, emit, readData(emit.dataJson)));
   return [
     ...notices.filter(orgExists).map(aboutEndpoint),
     ...failed.filter(orgExists).map(aboutDelivery).filter(isWanted),

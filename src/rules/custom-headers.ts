@@ -1,5 +1,5 @@
 import type { Violation } from './errors.js';
-import { githubSignatureHeader } from './signing.js';
+import { githubSignatureHeader, svixHeaders, type CustomSignature } from './signing.js';
 
 const maxHeaders = 20;
 const maxNameLength = 128;
@@ -9,7 +9,9 @@ const token = /^[\w!#$%&'*+.^`|~-]+$/;
 // Anything beyond ASCII would go out as Latin-1, which is not what its author typed.
 const printable = /^[\t -~]*$/;
 
-const reservedPrefixes = ['webhook-', 'content-', 'proxy-'];
+const reservedForHeaders = /^(webhook|content|proxy)-/;
+// A receiver may well expect its signature in some `Webhook-` header, so only those that are sent anyway are refused.
+const reservedForSignatures = /^(content-|proxy-|webhook-(id|timestamp|signature|test|event-type)$)/;
 const reservedNames = new Set([
   'connection',
   'expect',
@@ -23,12 +25,13 @@ const reservedNames = new Set([
   githubSignatureHeader.toLowerCase(),
 ]);
 
-function isReserved(name: string, signatureHeader: string): boolean {
-  return (
-    name === signatureHeader.toLowerCase() ||
-    reservedNames.has(name) ||
-    reservedPrefixes.some((prefix) => name.startsWith(prefix))
-  );
+function problemWithName(name: string, signatureHeader: string, reserved: RegExp): string | undefined {
+  const lowerName = name.toLowerCase();
+  if (name.length > maxNameLength) return `A header name is at most ${maxNameLength} characters`;
+  if (!token.test(name)) return "A header name is made of letters, digits and !#$%&'*+-.^_`|~ only";
+  const isReserved =
+    lowerName === signatureHeader.toLowerCase() || reservedNames.has(lowerName) || reserved.test(lowerName);
+  return isReserved ? 'The header is reserved and cannot be set' : undefined;
 }
 
 /** The first header that an endpoint may not have; its name is the violation's path. */
@@ -43,14 +46,46 @@ export function checkCustomHeaders(
     const lowerName = name.toLowerCase();
     totalLength += name.length + value.length;
     if (seen.size === maxHeaders) return refuse(`An endpoint has at most ${maxHeaders} headers`);
-    if (name.length > maxNameLength) return refuse(`A header name is at most ${maxNameLength} characters`);
+    const problem = problemWithName(name, signatureHeader, reservedForHeaders);
+    if (problem) return refuse(problem);
     if (totalLength > maxTotalLength)
       return refuse(`The headers are at most ${maxTotalLength} characters in all`);
-    if (!token.test(name)) return refuse("A header name is made of letters, digits and !#$%&'*+-.^_`|~ only");
-    if (isReserved(lowerName, signatureHeader)) return refuse('The header is reserved and cannot be set');
     if (seen.has(lowerName)) return refuse('The header is given twice, as names ignore case');
     if (!printable.test(value)) return refuse('A header value is printable ASCII with no line break');
     seen.add(lowerName);
+  }
+  return undefined;
+}
+
+interface HeaderSources {
+  headerNames: string[];
+  signatures: string[];
+  customSignature?: CustomSignature;
+}
+
+/** The first header that two of an endpoint's options would both set, or that a custom signature may not have. */
+export function checkSignatureHeaders(
+  { headerNames, signatures, customSignature }: HeaderSources,
+  signatureHeader: string,
+): Violation | undefined {
+  const taken = new Set<string>(signatures.includes('svix') ? svixHeaders : []);
+  const clash = headerNames.find((name) => taken.has(name.toLowerCase()));
+  if (clash) return { path: `headers.${clash}`, message: 'is set by the signature scheme svix' };
+  if (!customSignature) return undefined;
+
+  const { header, idHeader, typeHeader, timestampHeader, prefix = '' } = customSignature;
+  if (!/^([!-~][ -~]*)?$/.test(prefix))
+    return { path: 'custom_signature.prefix', message: 'must be printable ASCII that starts with no space' };
+  for (const name of headerNames) taken.add(name.toLowerCase());
+  const names = { header, id_header: idHeader, type_header: typeHeader, timestamp_header: timestampHeader };
+  for (const [field, name] of Object.entries(names)) {
+    if (name === undefined) continue;
+    const lowerName = name.toLowerCase();
+    const message = taken.has(lowerName)
+      ? 'names a header that the endpoint is sent already'
+      : problemWithName(name, signatureHeader, reservedForSignatures);
+    if (message) return { path: `custom_signature.${field}`, message };
+    taken.add(lowerName);
   }
   return undefined;
 }

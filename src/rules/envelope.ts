@@ -12,6 +12,22 @@ export function thinEnvelope(head: EnvelopeHead): Buffer {
   return buildEnvelope(head, '{}');
 }
 
+export function dataBytesOf(head: EnvelopeHead, envelope: Buffer): Buffer {
+  return envelope.subarray(Buffer.byteLength(textBeforeData(head)), -1);
+}
+
 export function dataOf(head: EnvelopeHead, envelope: Buffer): string {
-  return envelope.toString('utf8', Buffer.byteLength(textBeforeData(head)), envelope.length - 1);
+  return dataBytesOf(head, envelope).toString();
+}
+
+export type BodyFormat = 'envelope' | 'thin' | 'raw';
+
+export function bodyFormatOf({
+  format = 'envelope',
+  thin,
+}: {
+  format?: 'envelope' | 'raw';
+  thin: boolean;
+}): BodyFormat {
+  return thin ? 'thin' : format;
 }

@@ -19,6 +19,7 @@ export class EventData {
   private parts?: Map<string, number> | number[];
   private children?: Map<string, EventData>;
   private scalarValue?: Scalar;
+  private itemValues?: Scalar[];
 
   /** `node` is the value's number in the outline. */
   constructor(
@@ -28,6 +29,16 @@ export class EventData {
 
   get scalar(): Scalar | undefined {
     return (this.scalarValue ??= readScalar(this.outline().textOf(this.node)));
+  }
+
+  /** The strings, numbers and keywords in an array, each spelling once. Any other value has none. */
+  get scalarItems(): Scalar[] {
+    this.parts ??= this.outline().partsOf(this.node);
+    const items = this.parts instanceof Map ? [] : this.parts;
+    this.itemValues ??= [...new Set(items.map((node) => this.outline().textOf(node)))].flatMap(
+      (text) => readScalar(text) ?? [],
+    );
+    return this.itemValues;
   }
 
   child(segment: string): EventData | undefined {

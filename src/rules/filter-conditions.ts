@@ -34,6 +34,13 @@ function oneOf(operand: string): Parsed {
   };
 }
 
+function contains(operand: string): Parsed {
+  const wanted = readScalar(operand);
+  if (!wanted) return { problem: 'contains takes one string, number, boolean or null' };
+  if (wanted.kind === 'number' && !hasExactExponent(wanted.value)) return outOfRange;
+  return { condition: (value) => value?.scalarItems.some((item) => isSame(wanted, item)) ?? false };
+}
+
 function exists(operand: string): Parsed {
   if (operand !== 'true' && operand !== 'false') return { problem: 'exists takes true or false' };
   return { condition: (value) => (value !== undefined) === (operand === 'true') };
@@ -61,6 +68,7 @@ function bound(accepts: (order: number) => boolean) {
 
 const operators = new Map([
   ['oneOf', oneOf],
+  ['contains', contains],
   ['exists', exists],
   ['prefix', prefix],
   ['gt', bound((order) => order > 0)],

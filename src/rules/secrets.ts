@@ -1,3 +1,5 @@
+import { indexOfUnprintable, refuseCharacterAt } from './chosen-ids.js';
+import { invalid } from './errors.js';
 import { createPrivateKey, generateKeyPairSync, type KeyObject, randomBytes } from 'node:crypto';
 
 const secretPrefix = 'whsec_';
@@ -9,14 +11,26 @@ export function newSecret(): string {
   return secretPrefix + randomBytes(32).toString('base64');
 }
 
-export function secretBytes(secret: string): Buffer {
-  return Buffer.from(secret.slice(secretPrefix.length), 'base64');
+// Node decodes base64 leniently, so its form is checked first.
+const encodedSecret = /^whsec_((?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}(?:==)?|[A-Za-z\d+/]{3}=?)?)$/;
+
+function decodedSecret(secret: string): Buffer | undefined {
+  const bytes = Buffer.from(encodedSecret.exec(secret)?.[1] ?? '', 'base64');
+  return bytes.length >= 16 && bytes.length <= 128 ? bytes : undefined;
 }
 
-/** Node decodes base64 leniently, so the text must be exactly what its bytes encode to. */
-export function isValidSecret(text: string): boolean {
-  const bytes = secretBytes(text);
-  return bytes.length >= 24 && bytes.length <= 64 && text === secretPrefix + bytes.toString('base64');
+/** The key of a Standard Webhooks signature: what a `whsec_` secret encodes, or any other secret's own bytes. */
+export function secretBytes(secret: string): Buffer {
+  return decodedSecret(secret) ?? Buffer.from(secret);
+}
+
+export function checkImportedSecret(secret: string): void {
+  refuseCharacterAt(indexOfUnprintable(secret), secret, 'secret', 'must be printable');
+  // Taken as plain text, it would sign with another key than the one that its receiver has.
+  if (secret !== secret.trim() && decodedSecret(secret.trim()))
+    throw invalid('secret', 'must have no space around it');
+  const { length } = Array.from(secret);
+  if (length < 16 || length > 256) throw invalid('secret', 'must be 16 to 256 characters');
 }
 
 /** An ed25519 pair. The private key is the seed followed by the public key, as in libsodium. */

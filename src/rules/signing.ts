@@ -1,7 +1,23 @@
-import { createHmac, sign } from 'node:crypto';
+import { createHmac, sign, type BinaryToTextEncoding } from 'node:crypto';
 import { importPrivateKey, secretBytes } from './secrets.js';
 
 export const githubSignatureHeader = 'X-Hub-Signature-256';
+
+export const svixHeaders = ['svix-id', 'svix-timestamp', 'svix-signature'] as const;
+
+/** A signature in the form of some other sender's. */
+export interface CustomSignature {
+  header: string;
+  algorithm?: string;
+  encoding?: string;
+  prefix?: string;
+  content?: string;
+  idHeader?: string;
+  typeHeader?: string;
+  timestampHeader?: string;
+}
+
+export const CUSTOM_SIGNATURE_DEFAULTS = { algorithm: 'sha256', encoding: 'hex', content: 'body' };
 
 export interface SigningInput {
   eventId: string;
@@ -14,6 +30,26 @@ export interface SigningInput {
   previousSecrets?: string[];
   ed25519PrivateKey?: string;
   github: boolean;
+  svix?: boolean;
+  custom?: CustomSignature & { eventType: string };
+}
+
+function customHeaders(
+  custom: NonNullable<SigningInput['custom']>,
+  { eventId, body }: SigningInput,
+  secret: string,
+  timestamp: string,
+) {
+  const { header, algorithm, encoding, content, prefix = '' } = { ...CUSTOM_SIGNATURE_DEFAULTS, ...custom };
+  const hmac = createHmac(algorithm, secret)
+    .update(content === 'body' ? '' : `${timestamp}.`)
+    .update(body);
+  return {
+    [header]: prefix + hmac.digest(encoding as BinaryToTextEncoding),
+    ...(custom.idHeader && { [custom.idHeader]: eventId }),
+    ...(custom.typeHeader && { [custom.typeHeader]: custom.eventType }),
+    ...(custom.timestampHeader && { [custom.timestampHeader]: timestamp }),
+  };
 }
 
 export function signatureHeaders(input: SigningInput): Record<string, string> {
@@ -38,13 +74,15 @@ export function signatureHeaders(input: SigningInput): Record<string, string> {
     'webhook-timestamp': timestamp,
     'webhook-signature': standard.join(' '),
   };
-  // GitHub's header has room for one signature, so it too stays with the oldest.
-  if (input.github)
-    headers[githubSignatureHeader] = `sha256=${hmac(previousSecrets.at(-1) ?? secret, '').digest('hex')}`;
-  return headers;
+  if (input.svix)
+    for (const name of svixHeaders) headers[name] = headers[name.replace('svix', 'webhook')] as string;
+  // These headers have room for one signature, so they too stay with the oldest.
+  const oldest = previousSecrets.at(-1) ?? secret;
+  if (input.github) headers[githubSignatureHeader] = `sha256=${hmac(oldest, '').digest('hex')}`;
+  return input.custom ? { ...headers, ...customHeaders(input.custom, input, oldest, timestamp) } : headers;
 }
 
-/** The signatures in a request's headers, without the ids and times around them. The shortest is 32 bytes of base64. */
+/** The signatures in a request's headers, without the ids and times around them. The shortest is 20 bytes of base64. */
 export function signaturesIn(headers: Record<string, string>): string[] {
-  return Object.values(headers).flatMap((value) => value.match(/[\da-z+/]{43,}=*/gi) ?? []);
+  return Object.values(headers).flatMap((value) => value.match(/[\da-z+/]{40,}=*|[\da-z+/]{27}=/gi) ?? []);
 }

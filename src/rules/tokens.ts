@@ -3,7 +3,8 @@ import { createHash, randomBytes } from 'node:crypto';
 export const KEY_PREFIX = 'hk_';
 export const LINK_PREFIX = 'hkp_';
 
-export const SCOPES = ['webhook:manage', 'webhook:read', 'event:emit', 'event:manage'] as const;
+export const ORG_SCOPES = ['webhook:manage', 'webhook:read', 'event:emit', 'event:manage'] as const;
+export const SCOPES = [...ORG_SCOPES, 'org:create'] as const;
 export type Scope = (typeof SCOPES)[number];
 
 /** Hex, so that a double click selects the whole token. */

@@ -13,6 +13,14 @@ export interface Target {
   trusted: boolean;
 }
 
+/** What the operator allows beyond public https on the default port. */
+export interface UrlAllowances {
+  /** Normalised `URL.origin`s, to which the scheme, port, host and address rules do not apply. */
+  allowedOrigins: ReadonlySet<string>;
+  /** Further https ports. Every other rule still applies to them. */
+  allowedPorts?: readonly number[];
+}
+
 type Verdict = { target: Target } | { refusal: string };
 
 const maxLength = 4096;
@@ -36,9 +44,13 @@ function textRefusal(raw: string): string | undefined {
   );
 }
 
-function destinationRefusal({ secure, port, host }: Target): string | undefined {
+function destinationRefusal(
+  { secure, port, host }: Target,
+  allowedPorts: readonly number[],
+): string | undefined {
   if (!secure) return 'The URL must start with https://';
-  if (port !== 443) return 'The URL must use the default port, 443';
+  if (port !== 443 && !allowedPorts.includes(port))
+    return ['The URL must use the default port, 443', ...allowedPorts].join(', or ');
   return hostRefusal(host);
 }
 
@@ -49,10 +61,10 @@ function requestPath(pathAndQuery: string): string {
 }
 
 /**
- * Judges a URL before each send, by its text alone. `allowedOrigins` holds normalised `URL.origin`s. Invisible
- * characters pass, since an endpoint that was registered with one may well be working.
+ * Judges a URL before each send, by its text alone. Invisible characters
+ * pass, since an endpoint that was registered with one may well be working.
  */
-export function judgeStoredUrl(raw: string, allowedOrigins: ReadonlySet<string>): Verdict {
+export function judgeStoredUrl(raw: string, { allowedOrigins, allowedPorts = [] }: UrlAllowances): Verdict {
   const badText = textRefusal(raw);
   if (badText) return { refusal: badText };
   const [, authority, pathAndQuery = ''] = rawParts.exec(raw) ?? [];
@@ -70,14 +82,14 @@ export function judgeStoredUrl(raw: string, allowedOrigins: ReadonlySet<string>)
     path: requestPath(pathAndQuery),
     trusted: allowedOrigins.has(url.origin),
   };
-  const refusal = target.trusted ? undefined : destinationRefusal(target);
+  const refusal = target.trusted ? undefined : destinationRefusal(target, allowedPorts);
   return refusal ? { refusal } : { target };
 }
 
 /** Judges a URL that is being registered. */
-export function judgeUrl(raw: string, allowedOrigins: ReadonlySet<string>): Verdict {
+export function judgeUrl(raw: string, allowances: UrlAllowances): Verdict {
   const refusal = textRefusal(raw) ?? characterRefusal('an invisible character', raw, indexOfInvisible(raw));
-  return refusal ? { refusal } : judgeStoredUrl(raw, allowedOrigins);
+  return refusal ? { refusal } : judgeStoredUrl(raw, allowances);
 }
 
 /** A URL as it may be recorded or passed on. Its query may hold a secret. */

@@ -1,6 +1,6 @@
 import type { Collection, Db } from 'mongodb';
 import { groupBy } from '../rules/group-by.js';
-import { endedByCancel, type Delivery, type Lane, type SizedEvent } from './delivery-row.js';
+import { endedByCancel, PUBLIC_STATUS, type Delivery, type Lane, type SizedEvent } from './delivery-row.js';
 import type { StoredEvent } from './events.js';
 import { impliedBy } from './implied-deliveries.js';
 import { byEvents, byIds, PRIMARY_KEY, setOrUnset, type Transaction } from './queries.js';
@@ -42,7 +42,7 @@ export class Cancellations {
       {
         $min: { cancelledAt: now },
         $set: { erasedAt: now, body: Buffer.alloc(0) },
-        $unset: { tags: true, fingerprint: true },
+        $unset: { tags: true, channels: true, fingerprint: true },
       },
       { hint: PRIMARY_KEY, session },
     );
@@ -65,7 +65,9 @@ export class Cancellations {
       }));
     if (implied.length > 0) await this.deliveries.insertMany(implied, { session });
 
-    const alike = groupBy(rows, ({ open, status }) => (open ? 'open' : status));
+    const alike = groupBy(rows, ({ open, status }) =>
+      open ? 'open' : PUBLIC_STATUS[status] === 'pending' ? 'pending' : status,
+    );
     const changes = {
       open: { 'open.cancelled': true },
       pending: endedByCancel(now),

@@ -5,6 +5,7 @@ import { matchesEventType } from '../rules/event-types.js';
 import { deliveryId } from '../rules/ids.js';
 import { before, MINUTE } from '../rules/time.js';
 import {
+  PUBLIC_STATUS,
   SUMMARY,
   type Delivery,
   type DeliverySummary,
@@ -40,13 +41,11 @@ export interface DeliveryQuery extends PageQuery, TimeRange {
 
 type Ref = Pick<Delivery, '_id' | 'orgId'>;
 
-// Naming every status lets the index merge sorted runs instead of sorting.
-const STORED_AS: Record<DeliveryStatus | 'any', StoredStatus[]> = {
-  pending: ['pending'],
-  delivered: ['delivered'],
-  failed: ['failed', 'cancelled'],
-  any: ['pending', 'delivered', 'failed', 'cancelled'],
-};
+/** With no status it names every one, which lets the index merge sorted runs instead of sorting. */
+function storedAs(status: DeliveryStatus | undefined) {
+  const all = Object.keys(PUBLIC_STATUS) as StoredStatus[];
+  return { $in: all.filter((stored) => PUBLIC_STATUS[stored] === (status ?? PUBLIC_STATUS[stored])) };
+}
 
 const ATTEMPTS_IN_LIST = 20;
 
@@ -164,9 +163,15 @@ export class Deliveries {
     return this.rows.countDocuments(filter, { hint: 'byEndpoint', limit });
   }
 
-  async countPending(lane: Lane, limit: number): Promise<number> {
-    const implied = (await this.implied.at([lane])).slice(0, limit).map(({ _id }) => _id);
-    const others = { ...lane, status: 'pending', _id: { $nin: implied } } as const;
+  /** Those that are scheduled for later are no backlog. */
+  async countBacklog(lane: Lane, limit: number): Promise<number> {
+    const due = (await this.implied.at([lane])).filter(({ deliverAt }) => !deliverAt);
+    const implied = due.slice(0, limit).map(({ _id }) => _id);
+    const others: Filter<Delivery> = {
+      ...lane,
+      status: { $in: ['pending', 'released'] },
+      _id: { $nin: implied },
+    };
     return Math.min(
       implied.length + (await this.rows.countDocuments(others, { hint: 'byEndpoint', limit })),
       limit,
@@ -246,7 +251,7 @@ export class Deliveries {
     const _id = { ...idBounds('dlv', query), $eq: eventId && deliveryId(eventId, lane.endpointId) };
     return this.summaries({
       ...lane,
-      status: { $in: STORED_AS[status ?? 'any'] },
+      status: storedAs(status),
       _id,
       eventId,
       eventType: typeMatching(eventType),

@@ -70,7 +70,10 @@ export class DeliveryQueue {
     const writes = stillAsRead(deliveries).map((filter): AnyBulkWriteOperation<Delivery> => ({
       updateMany: {
         filter,
-        update: { $set: { open, attemptCount: filter.attemptCount + 1 }, $unset: { nextAttemptAt: true } },
+        update: {
+          $set: { status: 'pending', open, attemptCount: filter.attemptCount + 1 },
+          $unset: { nextAttemptAt: true },
+        },
         hint: PRIMARY_KEY,
       },
     }));

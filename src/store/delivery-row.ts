@@ -1,3 +1,4 @@
+import type { BodyFormat } from '../rules/envelope.js';
 import { EVENT_CANCELLED, type DeliveryStatus } from '../rules/delivery-state.js';
 import { deliveryId } from '../rules/ids.js';
 import type { EventSummary } from './events.js';
@@ -11,6 +12,7 @@ export interface Attempt {
   error?: string;
   /** Without its query. */
   url?: string;
+  format?: BodyFormat;
   /** Its answer was to be kept. For any other attempt a read need not look. */
   hasResponse?: boolean;
 }
@@ -25,10 +27,22 @@ export interface OpenAttempt {
   cancelled?: true;
 }
 
-/** A failed delivery of a cancelled event is stored apart, so that nothing which resends has to read past it. */
-export type StoredStatus = DeliveryStatus | 'cancelled';
+/** Some deliveries are stored under a status of their own, so that an index keeps them out of the way. */
+export const PUBLIC_STATUS = {
+  pending: 'pending',
+  /** It waits for its event's `deliverAt`, and is in no lane yet. */
+  scheduled: 'pending',
+  /** That time has come, and its first attempt is due. At an ordered endpoint its place is that time, not its id. */
+  released: 'pending',
+  delivered: 'delivered',
+  failed: 'failed',
+  /** It has failed, and its event is cancelled, so nothing may resend it. */
+  cancelled: 'failed',
+} as const satisfies Record<string, DeliveryStatus>;
 
-/** A pending delivery has either `nextAttemptAt` or `open`; one that has ended has `endedAt`. */
+export type StoredStatus = keyof typeof PUBLIC_STATUS;
+
+/** A pending delivery has one of `deliverAt`, `nextAttemptAt` and `open`; one that has ended has `endedAt`. */
 export interface Delivery {
   _id: string;
   orgId: string;
@@ -40,6 +54,7 @@ export interface Delivery {
   status: StoredStatus;
   series: number;
   attemptCount: number;
+  deliverAt?: Date;
   nextAttemptAt?: Date;
   open?: OpenAttempt;
   endedAt?: Date;
@@ -65,15 +80,18 @@ export interface Lane {
 }
 
 /** An event with the size of its body in place of the body. */
-export type SizedEvent = Pick<EventSummary, '_id' | 'orgId' | 'type' | 'route'> & { bytes: number };
+export type SizedEvent = Pick<EventSummary, '_id' | 'orgId' | 'type' | 'route' | 'deliverAt'> & {
+  bytes: number;
+};
 
-/** A delivery that is due at once. */
+/** A delivery that is due at once, unless its event is scheduled for later. */
 export function newDelivery(
   event: SizedEvent,
   endpointId: string,
   now: Date,
   traceparent?: string,
 ): Delivery {
+  const { deliverAt } = event;
   return {
     _id: deliveryId(event._id, endpointId),
     orgId: event.orgId,
@@ -81,10 +99,11 @@ export function newDelivery(
     eventId: event._id,
     eventType: event.type,
     bytes: event.bytes,
-    status: 'pending',
+    ...(deliverAt && deliverAt > now
+      ? { status: 'scheduled', deliverAt }
+      : { status: 'pending', nextAttemptAt: now }),
     series: 1,
     attemptCount: 0,
-    nextAttemptAt: now,
     attempts: [],
     traceparent,
     createdAt: now,
@@ -93,11 +112,17 @@ export function newDelivery(
 
 /** The delivery once its next attempt has been counted. */
 export function withAttemptBegun<Row extends DeliverySummary>(delivery: Row, open: OpenAttempt): Row {
-  return { ...delivery, attemptCount: delivery.attemptCount + 1, nextAttemptAt: undefined, open };
+  return {
+    ...delivery,
+    status: 'pending',
+    attemptCount: delivery.attemptCount + 1,
+    nextAttemptAt: undefined,
+    open,
+  };
 }
 
 /** The fields of a pending delivery that ends because its event was cancelled. */
 export function endedByCancel(endedAt: Date) {
-  const cleared = { nextAttemptAt: undefined, open: undefined, unannounced: undefined };
+  const cleared = { deliverAt: undefined, nextAttemptAt: undefined, open: undefined, unannounced: undefined };
   return { status: 'cancelled', lastError: EVENT_CANCELLED, endedAt, ...cleared } as const;
 }

@@ -77,6 +77,8 @@ export interface Endpoint extends Stored<PlainOptions> {
   orgPause?: Pause;
   /** Never stored: reading adds it, except in the operator's org. */
   sendingPause?: Pause;
+  /** It has had a scheduled delivery come due. Only then need an ordered lane look for such. */
+  hasHadScheduled?: true;
   health?: Health;
   createdAt: Date;
   /** The latest change that a caller made, if any has. */
@@ -95,7 +97,7 @@ export function redactedFieldsOf({
 
 export function readableOptionsOf(endpoint: Endpoint): WebhookOptions {
   const headers = Object.fromEntries(endpoint.headerNames.map((name) => [name, REDACTED]));
-  return { ...endpoint, ...endpoint.redacted, headers };
+  return { ...endpoint, ...endpoint.redacted, format: endpoint.format ?? 'envelope', headers };
 }
 
 export const laneAt = ({ orgId, _id }: Endpoint): Lane => ({ orgId, endpointId: _id });

@@ -56,6 +56,10 @@ export class Endpoints {
     return endpoint;
   }
 
+  async idOfUid(orgId: string, uid: string, session?: Transaction): Promise<string | undefined> {
+    return (await this.rows.findOne({ orgId, uid }, { projection: { _id: 1 }, hint: 'byUid', session }))?._id;
+  }
+
   withIds(ids: string[], session?: Transaction): Promise<Endpoint[]> {
     return this.read({ _id: { $in: ids } }, { batchSize: ids.length + 1, session });
   }
@@ -148,6 +152,11 @@ export class Endpoints {
     await this.rows.updateMany({ _id: { $in: endpoints.map(({ _id }) => _id) } }, setOrUnset(change), {
       session,
     });
+  }
+
+  async noteScheduled(ids: string[]): Promise<void> {
+    if (ids.length > 0)
+      await this.rows.updateMany({ _id: { $in: ids } }, { $set: { hasHadScheduled: true } });
   }
 
   async setOrgPause(orgId: string, orgPause: Pause, session: Transaction): Promise<void> {

@@ -3,7 +3,7 @@ import type { SizedEvent } from './delivery-row.js';
 import { SIZE, type EventSummary, type StoredEvent } from './events.js';
 import { idBounds, PRIMARY_KEY, typeMatching, type PageQuery, type TimeRange } from './queries.js';
 import { refuseSlowSearch, SEARCH_LIMIT_MS } from './searches.js';
-import { explainMissingTagIndex } from './tag-indexes.js';
+import { explainMissingIndex } from './late-indexes.js';
 
 interface EventScope extends TimeRange {
   /** Absent: every org. */
@@ -20,7 +20,16 @@ export interface EventQuery extends EventScope, PageQuery {
 
 export type ScannedEvent = SizedEvent & Pick<EventSummary, 'createdAt' | 'cancelledAt' | 'erasedAt'>;
 
-const SCANNED = { orgId: 1, type: 1, route: 1, createdAt: 1, cancelledAt: 1, erasedAt: 1, ...SIZE };
+const SCANNED = {
+  orgId: 1,
+  type: 1,
+  route: 1,
+  deliverAt: 1,
+  createdAt: 1,
+  cancelledAt: 1,
+  erasedAt: 1,
+  ...SIZE,
+};
 const SCAN_BATCH = 250;
 
 // With more, MongoDB would read every match and sort them.
@@ -46,7 +55,7 @@ export class EventSearch {
       const sort = idempotencyKey ? undefined : ({ _id: -1 } as const);
       yield* this.rows.find(filter, { sort, limit, hint, maxTimeMS: SEARCH_LIMIT_MS });
     } catch (error) {
-      refuseSlowSearch(explainMissingTagIndex(error));
+      refuseSlowSearch(explainMissingIndex(error));
     }
   }
 
@@ -64,7 +73,7 @@ export class EventSearch {
         .find(filter, { sort: { _id: 1 }, limit, batchSize: SCAN_BATCH, hint })
         .project<ScannedEvent>(SCANNED);
     } catch (error) {
-      throw explainMissingTagIndex(error);
+      throw explainMissingIndex(error);
     }
   }
 

@@ -18,8 +18,8 @@ export interface Route {
   traceparent?: string;
 }
 
-/** Why an active endpoint did not get an event: the path of its filter that failed, or `false` for the type. */
-export type SkipCode = string | false;
+/** Why an active endpoint did not get an event: its type, its channels, or the path of the filter that failed. */
+export type SkipCode = 'type' | 'channel' | { path: string };
 
 export interface StoredEvent {
   _id: string;
@@ -34,6 +34,8 @@ export interface StoredEvent {
   /** By the endpoints' ids. Absent only from the events of schema version 1. */
   skipped?: Record<string, SkipCode>;
   tags?: string[];
+  channels?: string[];
+  deliverAt?: Date;
   idempotencyKey?: string;
   /** With an idempotency key: a hash of what the caller sent, to tell a repeat from a conflict. */
   fingerprint?: string;

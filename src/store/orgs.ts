@@ -3,7 +3,7 @@ import type { Collection, Db } from 'mongodb';
 import type { PageQuery, Transaction } from './queries.js';
 import { sharedLookUp, type LookUp } from './shared-look-up.js';
 
-/** The org in which the operator's own webhooks are raised. No caller's own id may start so. */
+/** The org in which the operator's own webhooks are raised. */
 export const OPERATOR_ORG = '_hookline';
 
 export interface Org {
@@ -53,8 +53,8 @@ export class Orgs {
     return this.rows.findOneAndUpdate({ _id: id }, { $inc: { revision: 1 } }, { session });
   }
 
-  async setPause(id: string, pause: Pause, session: Transaction): Promise<void> {
-    await this.rows.updateOne({ _id: id }, { $set: { pause } }, { session });
+  async update(id: string, change: Partial<Org>, session: Transaction): Promise<void> {
+    await this.rows.updateOne({ _id: id }, { $set: change }, { session });
   }
 
   async remove(id: string, session: Transaction): Promise<boolean> {

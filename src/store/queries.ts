@@ -29,7 +29,7 @@ export function startingWith(prefix: string) {
 /** The condition on an event type that a pattern such as `invoice.paid` or `invoice.*` stands for. */
 export function typeMatching(pattern: string | undefined) {
   if (pattern === '*') return undefined;
-  return pattern?.endsWith('.*') ? startingWith(pattern.slice(0, -1)) : pattern;
+  return pattern?.endsWith('*') ? startingWith(pattern.slice(0, -1)) : pattern;
 }
 
 /** Sets the fields that have a value and removes those that are undefined. */

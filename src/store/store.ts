@@ -29,11 +29,12 @@ import { Purges } from './purges.js';
 import type { Transaction } from './queries.js';
 import { Recoveries } from './recoveries.js';
 import { Responses } from './responses.js';
+import { ScheduledDeliveries } from './scheduled.js';
 import { Sending } from './sending.js';
 import { applyShardKeys } from './sharding.js';
 import { Signals } from './signals.js';
 import { Stats } from './stats.js';
-import { buildTagIndexes, hasTagIndexes } from './tag-indexes.js';
+import { buildLateIndexes, hasLateIndexes } from './late-indexes.js';
 import { TestSends } from './test-sends.js';
 
 export type Store = ReturnType<typeof assemble>;
@@ -65,6 +66,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     queue: new DeliveryQueue(db),
     responses: new Responses(db),
     recoveries: new Recoveries(db),
+    scheduled: new ScheduledDeliveries(db),
     deliveryWalk: new DeliveryWalk(db),
     operations: new Operations(db),
     audit: new Audit(db),
@@ -77,8 +79,8 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     signals: new Signals(db),
 
     transaction: <T>(work: (session: Transaction) => Promise<T>) => transact(client, work),
-    hasTagIndexes: () => hasTagIndexes(db),
-    buildTagIndexes: (signal: AbortSignal) => withoutTimeLimit(uri, buildTagIndexes, signal),
+    hasLateIndexes: () => hasLateIndexes(db),
+    buildLateIndexes: (signal: AbortSignal) => withoutTimeLimit(uri, buildLateIndexes, signal),
     applyShardKeys: () => withoutTimeLimit(uri, applyShardKeys),
     /** Every command checks a connection out, and this event is far cheaper than command monitoring. */
     onRoundTrip(listener: () => void): void {

@@ -10,5 +10,5 @@ import { impliedBy } from '../store/implied-deliveries.js';
 export function isMissedUnlessStored(event: StoredEvent, endpoint: Endpoint): boolean {
   if (event.cancelledAt) return false;
   const isImplied = impliedBy(sized(event)).some(({ endpointId }) => endpointId === endpoint._id);
-  return !isImplied && wantsEvent(endpoint, event.type, readData(dataOf(headOf(event), event.body)));
+  return !isImplied && wantsEvent(endpoint, event, readData(dataOf(headOf(event), event.body)));
 }

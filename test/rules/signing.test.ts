@@ -2,7 +2,7 @@ import { createHmac, createPublicKey, verify } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { verify as verifyGithub } from '@octokit/webhooks-methods';
 import { Webhook } from 'standardwebhooks';
-import { isValidSecret, newSecret, newSigningKeyPair } from '../../src/rules/secrets.js';
+import { checkImportedSecret, newSecret, newSigningKeyPair, secretBytes } from '../../src/rules/secrets.js';
 import { signatureHeaders } from '../../src/rules/signing.js';
 
 // The Standard Webhooks libraries' test vector.
@@ -84,18 +84,33 @@ test('during a rotation both secrets sign, and a receiver that changed nothing k
   expect(await verifyGithub(previousSecret, body, headers['X-Hub-Signature-256'])).toBe(true);
 });
 
-test('a secret is whsec_ and strict base64 of 24 to 64 bytes', () => {
-  const of = (bytes, encoding = 'base64') => `whsec_${Buffer.alloc(bytes, 0xff).toString(encoding)}`;
+test('a secret is whsec_ and the base64 of 16 to 128 bytes, or else text whose own bytes are the key', () => {
+  const key = (length) => Buffer.alloc(length, 0xff);
+  const of = (length, encoding = 'base64') => `whsec_${key(length).toString(encoding)}`;
   expect(newSecret()).toMatch(/^whsec_[A-Za-z0-9+/]{43}=$/);
-  expect([of(24), of(64), newSecret()].every(isValidSecret)).toBe(true);
-  const bad = [
-    'whsec_xyz!',
-    of(23),
-    of(65),
+  for (const length of [16, 17, 18, 128])
+    for (const secret of [of(length), of(length).replace(/=+$/, '')])
+      expect(secretBytes(secret)).toEqual(key(length));
+
+  const texts = [
+    of(15),
+    of(129),
     of(33, 'base64url'),
-    of(32).slice(0, -1),
-    `${of(32)}\n`,
+    of(16).slice(0, -1),
     of(48).slice(6),
+    'pässword, with spaces ',
+    'x'.repeat(256),
   ];
-  expect(bad.filter(isValidSecret)).toEqual([]);
+  for (const text of texts) {
+    checkImportedSecret(text);
+    expect(secretBytes(text)).toEqual(Buffer.from(text));
+  }
+  for (const [text, cause] of [
+    ['x'.repeat(15), '16 to 256'],
+    ['x'.repeat(257), '16 to 256'],
+    [`${of(32)}\n`, 'U+000A'],
+    [`\u200b${of(32)}`, 'U+200B'],
+    [`${of(32)} `, 'no space around'],
+  ])
+    expect(() => checkImportedSecret(text)).toThrow(cause);
 });

@@ -5,7 +5,7 @@ import { createAddressJudge } from '../../src/egress/judged-addresses.js';
 import { isPublicAddress, parseNat64Prefix } from '../../src/rules/address-policy.js';
 import { judgeStoredUrl, judgeUrl } from '../../src/rules/url-policy.js';
 
-const judge = (url, ...origins) => judgeUrl(url, new Set(origins));
+const judge = (url, ...origins) => judgeUrl(url, { allowedOrigins: new Set(origins) });
 const verdict = (url, ...origins) => ('target' in judge(url, ...origins) ? 'accept' : 'refuse');
 
 const rows = readFileSync(new URL('../fixtures/urls.tsv', import.meta.url), 'utf8')
@@ -138,7 +138,9 @@ test.each([
 });
 
 test('a stored URL with invisible characters goes where it always went', () => {
-  expect(judgeStoredUrl('https://exam\u00adple.com/a?b\u200b', new Set()).target).toMatchObject({
+  expect(
+    judgeStoredUrl('https://exam\u00adple.com/a?b\u200b', { allowedOrigins: new Set() }).target,
+  ).toMatchObject({
     host: 'example.com',
     path: '/a?b%E2%80%8B',
   });

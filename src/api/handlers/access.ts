@@ -1,5 +1,5 @@
 import type { AccessServiceService } from '../../contract/gen/hookline/v1/access.js';
-import { createOrg, deleteOrg, findOrg } from '../../manage/orgs.js';
+import { createOrg, deleteOrg, findOrg, renameOrg } from '../../manage/orgs.js';
 import { createPortalLink } from '../../manage/portal-links.js';
 import { HOUR, SECOND } from '../../rules/time.js';
 import type { Org } from '../../store/orgs.js';
@@ -8,7 +8,8 @@ import { orgMessage } from '../messages.js';
 import { once } from '../once.js';
 import { readPage } from '../paging.js';
 
-type AccessMethod = `${'create' | 'get' | 'delete'}Org` | 'listOrgs' | 'createPortalLink' | 'getCaller';
+type AccessMethod =
+  `${'create' | 'get' | 'update' | 'delete'}Org` | 'listOrgs' | 'createPortalLink' | 'getCaller';
 
 export function accessHandlers(
   context: Pick<ApiContext, 'store' | 'waker' | 'clock' | 'newId' | 'policy' | 'log' | 'publicUrl'>,
@@ -34,6 +35,12 @@ export function accessHandlers(
     async getOrg({ id }) {
       return { org: message(await findOrg(context, id)) };
     },
+
+    updateOrg: ({ id, name }, call) =>
+      once(context, call, async (change) => {
+        const org = await renameOrg(context, id, name, change);
+        return { answer: { org: message(org) }, about: { orgId: org._id } };
+      }),
 
     deleteOrg: ({ id }, call) =>
       once(context, call, async (change) => {

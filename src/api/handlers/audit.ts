@@ -1,6 +1,6 @@
 import type { Uses } from '../../context.js';
 import type { ControlServiceService } from '../../contract/gen/hookline/v1/control.js';
-import { given, orgOf, orgOrAll, type Handlers } from '../call.js';
+import { given, orgOf, orgOrAll, resolveUid, type Handlers } from '../call.js';
 import { auditEntryMessage } from '../control-messages.js';
 import { readPage } from '../paging.js';
 
@@ -9,9 +9,10 @@ export function auditHandlers(context: Uses<'store'>): Handlers<ControlServiceSe
     async listAuditEntries(request, call) {
       const { since, until } = request;
       const orgId = await (call.caller.kind === 'admin' ? orgOrAll : orgOf)(context, call, request);
+      const resourceId = given(request.resourceId) && (await resolveUid(context, orgId, request.resourceId));
       const query = {
         orgId,
-        resourceId: given(request.resourceId),
+        resourceId,
         keyId: given(request.keyId),
         since,
         until,

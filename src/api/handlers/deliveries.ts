@@ -65,7 +65,7 @@ export function deliveryHandlers(
       const first = before(startOfHour(clock.now()), (hours - 1) * HOUR);
       const [stored, pending] = await Promise.all([
         store.stats.since(lane, first),
-        store.deliveries.countPending(lane, BACKLOG_CAP + 1),
+        store.deliveries.countBacklog(lane, BACKLOG_CAP + 1),
       ]);
       const buckets = Array.from({ length: hours }, (_, index) =>
         bucketAt(after(first, index * HOUR), stored),

@@ -8,7 +8,7 @@ import { withdrawEvent, type Withdrawal } from '../../manage/events.js';
 import type { Change } from '../../manage/change.js';
 import { dataOf } from '../../rules/envelope.js';
 import { invalid, notFound } from '../../rules/errors.js';
-import { readTag } from '../../rules/tags.js';
+import { readLabel } from '../../rules/labels.js';
 import { headOf, type StoredEvent } from '../../store/events.js';
 import { given, orgOf, type Call, type Handlers } from '../call.js';
 import { toEnum } from '../enums.js';
@@ -59,7 +59,7 @@ export function eventHandlers(
         orgId: await orgToSearch(request, call),
         id: given(id),
         eventType: given(type),
-        tag: given(tag) && readTag(tag, 'tag'),
+        tag: given(tag) && readLabel(tag, 'tag'),
         idempotencyKey: given(idempotencyKey),
         since,
         until,

@@ -6,7 +6,7 @@ import { notFound } from '../../rules/errors.js';
 import type { Operation, OperationAction } from '../../store/operations.js';
 import type { Transaction } from '../../store/queries.js';
 import { authorize } from '../authorize.js';
-import { orgOrAll, type Call, type Handlers } from '../call.js';
+import { orgOrAll, resolveUid, type Call, type Handlers } from '../call.js';
 import { operationMessage } from '../control-messages.js';
 import { once } from '../once.js';
 import { readPage } from '../paging.js';
@@ -46,7 +46,8 @@ export function operationHandlers(
       authorize(call.caller, permissionFor[wanted.action]);
       return once(context, call, async (change) => {
         const orgId = await orgOrAll(context, call, wanted);
-        return saved(await startOperation(context, { ...wanted, orgId }, change));
+        const endpointId = wanted.endpointId && (await resolveUid(context, orgId, wanted.endpointId));
+        return saved(await startOperation(context, { ...wanted, orgId, endpointId }, change));
       });
     },
 

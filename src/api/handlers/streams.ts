@@ -10,8 +10,8 @@ import { notFound } from '../../rules/errors.js';
 import { matchesEventType } from '../../rules/event-types.js';
 import type { ReportedAttempt } from '../../store/feed.js';
 import type { StoredEvent } from '../../store/events.js';
-import { given, orgOf, type Call } from '../call.js';
-import { deliveryMessage } from '../messages.js';
+import { given, orgOf, resolveUid, type Call } from '../call.js';
+import { attemptMessage, deliveryMessage } from '../messages.js';
 import { ownerOf } from '../pipeline.js';
 import type { Batch } from '../streams.js';
 import { createEventMessages } from '../streamed-events.js';
@@ -27,7 +27,8 @@ const MAX_OPENING_AT_ONCE = 8;
 
 interface StreamTarget {
   orgId: string;
-  endpointId?: string;
+  /** An endpoint's id or uid. */
+  webhook?: string;
   call: Call;
 }
 
@@ -36,13 +37,18 @@ export function streamHandlers(context: Uses<'store'>): StreamHandlers {
   const toEventMessages = createEventMessages(context);
 
   /** Checks that what the request names exists, and says which of the org's rows are its own. */
-  async function lookUp({ call, endpointId, ...request }: StreamTarget) {
+  async function lookUp({ call, webhook, ...request }: StreamTarget) {
     const orgId = await orgOf(context, call, request);
     const org = await orgs.get(orgId);
     if (!org) throw notFound('org');
+    const endpointId = webhook && (await resolveUid(context, orgId, webhook));
     if (endpointId) await findEndpoint(context, { orgId, endpointId });
     const { historyFrom } = org;
-    return { orgId, isOwn: ({ createdAt }: { createdAt: Date }) => !historyFrom || createdAt >= historyFrom };
+    return {
+      orgId,
+      endpointId,
+      isOwn: ({ createdAt }: { createdAt: Date }) => !historyFrom || createdAt >= historyFrom,
+    };
   }
 
   const lookUps = new Batcher((targets: StreamTarget[]) => Promise.allSettled(targets.map(lookUp)), {
@@ -77,8 +83,11 @@ export function streamHandlers(context: Uses<'store'>): StreamHandlers {
     },
 
     async *streamAttempts(request, call) {
-      const endpointId = given(request.webhookId);
-      const { orgId, isOwn } = await open({ orgId: request.orgId, endpointId, call });
+      const { orgId, endpointId, isOwn } = await open({
+        orgId: request.orgId,
+        webhook: given(request.webhookId),
+        call,
+      });
       const wants = ({ delivery }: ReportedAttempt) =>
         isOwn(delivery) && (!endpointId || delivery.endpointId === endpointId);
       for await (const batch of feeds.attempts({
@@ -91,7 +100,7 @@ export function streamHandlers(context: Uses<'store'>): StreamHandlers {
         yield batch.map(({ cursor, item }) => ({
           cursor,
           delivery: item && deliveryMessage(item.delivery),
-          attempt: item?.attempt,
+          attempt: item && attemptMessage(item.attempt),
         }));
       }
     },

@@ -21,8 +21,17 @@ export type WebhookMethod =
   | 'listWebhooks'
   | 'rotateWebhookSecret';
 
-function toSettings(request: CreateWebhookRequest | UpdateWebhookRequest): EndpointSettings {
-  return { ...alwaysStoredOptions(), ...optionsFromMessage(webhookOptions, request) };
+function toSettings(request: CreateWebhookRequest | UpdateWebhookRequest, defaults = {}): EndpointSettings {
+  return { ...alwaysStoredOptions(), ...defaults, ...optionsFromMessage(webhookOptions, request) };
+}
+
+/** An option takes its default unless the request gives it a value, or names it as meant to be empty. */
+function withDefaults({ policy }: Uses<'policy'>, request: CreateWebhookRequest): EndpointSettings {
+  const unnamed = webhookOptions.filter(({ path }) => !request.givenMask?.includes(path));
+  const defaults = Object.entries(policy.endpointDefaults).filter(([name]) =>
+    unnamed.some((option) => option.name === name),
+  );
+  return toSettings(request, Object.fromEntries(defaults));
 }
 
 export function webhookHandlers(
@@ -34,11 +43,11 @@ export function webhookHandlers(
     createWebhook: (request, call) =>
       once(context, call, async (change) => {
         const orgId = await orgOf(context, call, request);
-        const owner = { orgId, keyId: keyIdOf(call), secret: request.secret };
+        const owner = { orgId, keyId: keyIdOf(call), secret: request.secret, disabled: request.disabled };
         const { endpoint, secret } = await endpoints.registerEndpoint(
           context,
           owner,
-          toSettings(request),
+          withDefaults(context, request),
           change,
         );
         return {
@@ -92,7 +101,12 @@ export function webhookHandlers(
     rotateWebhookSecret: (request, call) =>
       onceAtEndpoint(context, call, request, async (lane, change) => {
         const overlapMs = request.overlapSeconds === undefined ? DAY : request.overlapSeconds * SECOND;
-        const { endpoint, secret } = await endpoints.rotateSecret(context, lane, overlapMs, change);
+        const { endpoint, secret } = await endpoints.rotateSecret(
+          context,
+          lane,
+          { overlapMs, secret: request.secret },
+          change,
+        );
         return { webhook: message(endpoint), secret };
       }),
   };

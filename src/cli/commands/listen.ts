@@ -1,9 +1,10 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { isValidSecret, newSecret } from '../../rules/secrets.js';
+import { checkImportedSecret, newSecret } from '../../rules/secrets.js';
 import { signatureHeaders } from '../../rules/signing.js';
 import { words } from '../input/values.js';
 import { Session, untilInterrupted } from '../session.js';
 import { cell } from '../terminal/layout.js';
+import { usingFlag } from '../terminal/field-names.js';
 
 interface Options {
   forwardTo: URL;
@@ -52,7 +53,7 @@ async function post(url: URL, signatures: Record<string, string>, body: Buffer, 
 async function listen(options: Options, command: Command): Promise<void> {
   const { forwardTo, eventType: eventTypes, cursor: from } = options;
   const secret = options.secret?.trim() || newSecret();
-  if (!isValidSecret(secret)) throw new Error('--secret must be whsec_ and the base64 of 24 to 64 bytes.');
+  usingFlag('--secret', () => checkImportedSecret(secret));
   const session = new Session(command);
   const { signatureHeader: headerName } = await session.hookline.caller();
   await session.show({ secret }, [`Signing secret: ${secret}`]);

@@ -1,6 +1,7 @@
 import type { Uses } from '../../context.js';
 import { LOOK_AHEAD_MS } from '../../jobs/waker.js';
 import { groupBy } from '../../rules/group-by.js';
+import { timeOf } from '../../rules/ids.js';
 import { after, before, MINUTE, SECOND } from '../../rules/time.js';
 import type { DeliverySummary } from '../../store/delivery-row.js';
 import type { Endpoint } from '../../store/endpoint-row.js';
@@ -25,27 +26,44 @@ const SHARED_READ_LIMIT = 512;
 const BACKLOG_AFTER_MS = 2 * SECOND;
 const NEW_FOR_MS = MINUTE;
 
-async function readInOrder({ store }: Uses<'store'>, lane: LaneState, wanted: number): Promise<Front> {
-  // One more may be the delivery whose result is being stored.
-  const rows = await store.queue.pendingInOrder(lane, wanted + 2);
-  return {
-    deliveries: rows.filter((row) => !lane.gate.hasDelivered(row)),
-    hasMore: rows.length === wanted + 2,
-  };
+/** A scheduled delivery joins the end when it comes due, and one that has been begun stays at the head. */
+function placeInOrder({ status, attemptCount, eventId, nextAttemptAt }: DeliverySummary): number {
+  if (attemptCount > 0) return 0;
+  return Number(status === 'released' ? nextAttemptAt : timeOf(eventId));
 }
 
-async function readAlone(
-  context: Uses<'store'>,
+async function readInOrder(
+  { store }: Uses<'store'>,
   { lane, endpoint, wanted }: FrontQuery,
   now: Date,
 ): Promise<Front> {
-  if (endpoint?.ordered) return readInOrder(context, lane, wanted);
-  const { queue } = context.store;
+  // One more may be the delivery whose result is being stored.
+  const limit = wanted + 2;
+  const [pending, due] = await Promise.all([
+    store.queue.pendingInOrder(lane, limit),
+    endpoint?.hasHadScheduled ? store.queue.waiting([lane], now, limit) : [],
+  ]);
+  const released = due.filter(({ status }) => status === 'released');
+  const all =
+    released.length === 0
+      ? pending
+      : [...pending, ...released].sort((a, b) => placeInOrder(a) - placeInOrder(b));
+  return {
+    deliveries: all.slice(0, limit).filter((row) => !lane.gate.hasDelivered(row)),
+    hasMore: all.length >= limit,
+  };
+}
+
+async function readAlone(context: Uses<'store'>, query: FrontQuery, now: Date): Promise<Front> {
+  const { lane, endpoint, wanted } = query;
+  if (endpoint?.ordered) return readInOrder(context, query, now);
+  const { queue, scheduled } = context.store;
   const limit = wanted + 1;
+  // A deleted endpoint cannot come back, so its deliveries end without waiting to come due.
+  if (!endpoint) await scheduled.release(await scheduled.at(lane, limit));
   const favoursNew = lane.overdueMs(now) > BACKLOG_AFTER_MS && lane.turns % 2 === 0;
   const [newest, oldest] = await Promise.all([
     favoursNew ? queue.latelyDue(lane, before(now, NEW_FOR_MS), now, wanted) : [],
-    // A deleted endpoint cannot come back, so its deliveries end without waiting to come due.
     queue.waiting([lane], endpoint && after(now, LOOK_AHEAD_MS), limit),
   ]);
   const distinct = new Map([...newest, ...oldest].map((delivery) => [delivery._id, delivery]));

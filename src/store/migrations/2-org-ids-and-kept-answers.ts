@@ -6,15 +6,13 @@ import type { StoredEvent } from '../events.js';
 import { OPERATOR_ORG } from '../orgs.js';
 import { keyPrefixAbout, type Purge } from '../purges.js';
 import { startingWith } from '../queries.js';
-import { buildTagIndexes } from '../tag-indexes.js';
+import { buildLateIndexes, having } from '../late-indexes.js';
 import { fenceOffVersion1 } from './fence-off-version-1.js';
 
 const BATCH = 500;
 
 /** An API of version 1 notices the fence within a second, and a worker's turn at a job lasts two. */
 const STRAGGLERS_STOP_MS = 3000;
-
-const having = (field: string) => ({ partialFilterExpression: { [field]: { $exists: true } } });
 
 const indexes: Record<string, IndexDescription[]> = {
   orgs: [{ key: { publicId: 1 }, unique: true }],
@@ -25,6 +23,7 @@ const indexes: Record<string, IndexDescription[]> = {
     { key: { expiresAt: 1 }, sparse: true },
   ],
   endpoints: [
+    { key: { orgId: 1, uid: 1 }, name: 'byUid', unique: true, ...having('uid') },
     { key: { status: 1, _id: 1 }, name: 'failing', ...having('health.failingSince') },
     { key: { status: 1, _id: -1 }, name: 'disabled', partialFilterExpression: { status: 'disabled' } },
     { key: { 'pause.until': 1 }, name: 'paused', sparse: true },
@@ -117,5 +116,5 @@ export async function orgIdsAndKeptAnswers(db: Db, stragglersStopMs = STRAGGLERS
   await db.collection('testSends').deleteMany({ createdAt: { $exists: false } });
   await Promise.all(['workers', 'paces'].map((name) => db.dropCollection(name)));
   await Promise.all(Object.entries(indexes).map(([name, specs]) => db.collection(name).createIndexes(specs)));
-  if (!(await db.collection('events').findOne())) await buildTagIndexes(db);
+  if (!(await db.collection('events').findOne())) await buildLateIndexes(db);
 }

@@ -23,6 +23,8 @@ type AccessServiceClient interface {
 	ListOrgs(ctx context.Context, in *ListOrgsRequest, opts ...grpc.CallOption) (*ListOrgsResponse, error)
 	// Reads an org.
 	GetOrg(ctx context.Context, in *GetOrgRequest, opts ...grpc.CallOption) (*GetOrgResponse, error)
+	// Renames an org.
+	UpdateOrg(ctx context.Context, in *UpdateOrgRequest, opts ...grpc.CallOption) (*UpdateOrgResponse, error)
 	// Deletes an org with its keys, endpoints, events and deliveries.
 	DeleteOrg(ctx context.Context, in *DeleteOrgRequest, opts ...grpc.CallOption) (*DeleteOrgResponse, error)
 	// Makes all the org's deliveries wait. Once this returns, no further request leaves.
@@ -74,6 +76,15 @@ func (c *accessServiceClient) ListOrgs(ctx context.Context, in *ListOrgsRequest,
 func (c *accessServiceClient) GetOrg(ctx context.Context, in *GetOrgRequest, opts ...grpc.CallOption) (*GetOrgResponse, error) {
 	out := new(GetOrgResponse)
 	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/GetOrg", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *accessServiceClient) UpdateOrg(ctx context.Context, in *UpdateOrgRequest, opts ...grpc.CallOption) (*UpdateOrgResponse, error) {
+	out := new(UpdateOrgResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/UpdateOrg", in, out, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -180,6 +191,8 @@ type AccessServiceServer interface {
 	ListOrgs(context.Context, *ListOrgsRequest) (*ListOrgsResponse, error)
 	// Reads an org.
 	GetOrg(context.Context, *GetOrgRequest) (*GetOrgResponse, error)
+	// Renames an org.
+	UpdateOrg(context.Context, *UpdateOrgRequest) (*UpdateOrgResponse, error)
 	// Deletes an org with its keys, endpoints, events and deliveries.
 	DeleteOrg(context.Context, *DeleteOrgRequest) (*DeleteOrgResponse, error)
 	// Makes all the org's deliveries wait. Once this returns, no further request leaves.
@@ -215,6 +228,9 @@ func (UnimplementedAccessServiceServer) ListOrgs(context.Context, *ListOrgsReque
 }
 func (UnimplementedAccessServiceServer) GetOrg(context.Context, *GetOrgRequest) (*GetOrgResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method GetOrg not implemented")
+}
+func (UnimplementedAccessServiceServer) UpdateOrg(context.Context, *UpdateOrgRequest) (*UpdateOrgResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method UpdateOrg not implemented")
 }
 func (UnimplementedAccessServiceServer) DeleteOrg(context.Context, *DeleteOrgRequest) (*DeleteOrgResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method DeleteOrg not implemented")
@@ -309,6 +325,24 @@ func _AccessService_GetOrg_Handler(srv interface{}, ctx context.Context, dec fun
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AccessServiceServer).GetOrg(ctx, req.(*GetOrgRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AccessService_UpdateOrg_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpdateOrgRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccessServiceServer).UpdateOrg(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.AccessService/UpdateOrg",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccessServiceServer).UpdateOrg(ctx, req.(*UpdateOrgRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -508,6 +542,10 @@ var _AccessService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetOrg",
 			Handler:    _AccessService_GetOrg_Handler,
+		},
+		{
+			MethodName: "UpdateOrg",
+			Handler:    _AccessService_UpdateOrg_Handler,
 		},
 		{
 			MethodName: "DeleteOrg",

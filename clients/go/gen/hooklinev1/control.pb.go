@@ -390,7 +390,7 @@ type OperationFilter struct {
 
 	// Only this org. Absent: the caller's own, or else every org but `_hookline`.
 	OrgId *string `protobuf:"bytes,1,opt,name=org_id,json=orgId,proto3,oneof" json:"org_id,omitempty"`
-	// Only this endpoint. For `resend` and `enable`.
+	// Only this endpoint, by its id or, given its org, its uid. For `resend` and `enable`.
 	WebhookId *string `protobuf:"bytes,2,opt,name=webhook_id,json=webhookId,proto3,oneof" json:"webhook_id,omitempty"`
 	// Only events of this type; `invoice.*` matches any depth. Not for `enable`.
 	EventType *string `protobuf:"bytes,3,opt,name=event_type,json=eventType,proto3,oneof" json:"event_type,omitempty"`

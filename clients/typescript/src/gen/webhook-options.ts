@@ -1,7 +1,7 @@
 // Generated from proto/hookline/v1 by `npm run generate`. Do not edit.
 
 export interface PlainOptions {
-  /** A public https URL on the default port. */
+  /** A public https URL, on the default port or an allowed one. */
   url: string;
   /** The types to send; `invoice.*` matches any depth. Empty: all. */
   eventTypes?: string[];
@@ -12,7 +12,7 @@ export interface PlainOptions {
   /** Send the envelope with empty data; the receiver fetches the event. */
   thin?: boolean;
   /** Schemes to sign with beside the two default ones. */
-  signatures?: ('ed25519' | 'github')[];
+  signatures?: ('ed25519' | 'github' | 'svix')[];
   /** Who is mailed when Hookline disables the endpoint. */
   contactEmail?: string;
   /** The most attempts open at once, across all processes. 0: no limit of its own. */
@@ -23,6 +23,33 @@ export interface PlainOptions {
   ordered?: boolean;
   /** Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days. */
   keepResponses?: boolean;
+  /** What a request's body is: `envelope`, or `raw` for the event's data alone. */
+  format?: 'envelope' | 'raw';
+  /** Send only the events that share one of these channels. Empty: all. */
+  channels?: string[];
+  /** Your own id for the endpoint, unique in the org, which works wherever its id does. */
+  uid?: string;
+  /** Your own notes on the endpoint, which are not sent: 8 KiB in all. */
+  metadata?: Record<string, string>;
+  /** A further signature, for a receiver that was written for another sender. */
+  customSignature?: {
+    /** The header that carries it. */
+    header: string;
+    /** `sha256`, which is the default, `sha512` or `sha1`. */
+    algorithm?: string;
+    /** `hex`, which is the default, or `base64`. */
+    encoding?: string;
+    /** What goes before it in the header, such as `sha256=`. */
+    prefix?: string;
+    /** What is signed: `body`, which is the default, or `timestamp.body`, with the time in seconds since 1970. */
+    content?: string;
+    /** A further header, for the event's id. */
+    idHeader?: string;
+    /** A further header, for the event's type. */
+    typeHeader?: string;
+    /** A further header, for the time of signing. */
+    timestampHeader?: string;
+  };
 }
 
 export interface SecretOptions {
@@ -57,7 +84,7 @@ export const webhookOptions: OptionField[] = [
     "name": "url",
     "property": "url",
     "path": "url",
-    "comment": "A public https URL on the default port.",
+    "comment": "A public https URL, on the default port or an allowed one.",
     "type": "string",
     "required": true
   },
@@ -110,7 +137,8 @@ export const webhookOptions: OptionField[] = [
       "prefix": "SIGNATURE_SCHEME_",
       "words": [
         "ed25519",
-        "github"
+        "github",
+        "svix"
       ]
     }
   },
@@ -148,5 +176,108 @@ export const webhookOptions: OptionField[] = [
     "path": "keep_responses",
     "comment": "Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days.",
     "type": "boolean"
+  },
+  {
+    "name": "format",
+    "property": "format",
+    "path": "format",
+    "comment": "What a request's body is: `envelope`, or `raw` for the event's data alone.",
+    "type": "enum",
+    "enum": {
+      "prefix": "BODY_FORMAT_",
+      "words": [
+        "envelope",
+        "raw"
+      ]
+    }
+  },
+  {
+    "name": "channels",
+    "property": "channels",
+    "path": "channels",
+    "comment": "Send only the events that share one of these channels. Empty: all.",
+    "type": "string",
+    "container": "list"
+  },
+  {
+    "name": "uid",
+    "property": "uid",
+    "path": "uid",
+    "comment": "Your own id for the endpoint, unique in the org, which works wherever its id does.",
+    "type": "string"
+  },
+  {
+    "name": "metadata",
+    "property": "metadata",
+    "path": "metadata",
+    "comment": "Your own notes on the endpoint, which are not sent: 8 KiB in all.",
+    "type": "string",
+    "container": "map"
+  },
+  {
+    "name": "customSignature",
+    "property": "customSignature",
+    "path": "custom_signature",
+    "comment": "A further signature, for a receiver that was written for another sender.",
+    "type": "object",
+    "fields": [
+      {
+        "name": "header",
+        "property": "header",
+        "path": "header",
+        "comment": "The header that carries it.",
+        "type": "string",
+        "required": true
+      },
+      {
+        "name": "algorithm",
+        "property": "algorithm",
+        "path": "algorithm",
+        "comment": "`sha256`, which is the default, `sha512` or `sha1`.",
+        "type": "string"
+      },
+      {
+        "name": "encoding",
+        "property": "encoding",
+        "path": "encoding",
+        "comment": "`hex`, which is the default, or `base64`.",
+        "type": "string"
+      },
+      {
+        "name": "prefix",
+        "property": "prefix",
+        "path": "prefix",
+        "comment": "What goes before it in the header, such as `sha256=`.",
+        "type": "string"
+      },
+      {
+        "name": "content",
+        "property": "content",
+        "path": "content",
+        "comment": "What is signed: `body`, which is the default, or `timestamp.body`, with the time in seconds since 1970.",
+        "type": "string"
+      },
+      {
+        "name": "idHeader",
+        "property": "idHeader",
+        "path": "id_header",
+        "comment": "A further header, for the event's id.",
+        "type": "string"
+      },
+      {
+        "name": "typeHeader",
+        "property": "typeHeader",
+        "path": "type_header",
+        "comment": "A further header, for the event's type.",
+        "type": "string"
+      },
+      {
+        "name": "timestampHeader",
+        "property": "timestampHeader",
+        "path": "timestamp_header",
+        "comment": "A further header, for the time of signing.",
+        "type": "string"
+      }
+    ]
   }
 ];

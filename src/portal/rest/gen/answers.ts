@@ -17,6 +17,11 @@ export interface GetOrgResponse {
   org?: Org;
 }
 
+export interface UpdateOrgResponse {
+  /** The org. */
+  org?: Org;
+}
+
 export interface DeleteOrgResponse {
 }
 
@@ -324,7 +329,7 @@ export interface Key {
   orgId?: string;
   /** A name for people. */
   name: string;
-  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`. */
+  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`, `org:create`. */
   scopes: string[];
   /** When it stops working, if ever. */
   expiresAt?: string;
@@ -406,6 +411,16 @@ export interface Webhook {
   pausedByAdmin?: boolean;
   /** What it answers to tests and to attempts that fail is kept. */
   keepResponses: boolean;
+  /** What its requests' bodies are. */
+  format: BodyFormat;
+  /** It gets only events that share one of these. Empty: all. */
+  channels: string[];
+  /** Your own id for it. */
+  uid?: string;
+  /** Your own notes on it, which are not sent. */
+  metadata: Record<string, string>;
+  /** The signature of your own that it also gets. */
+  customSignature?: CustomSignature;
 }
 
 export interface Recovery {
@@ -457,7 +472,7 @@ export interface Delivery {
   status: DeliveryStatus;
   /** Attempts begun in this series. A replay starts a new series. */
   attemptCount: number;
-  /** When the next attempt is due, while one is waiting. */
+  /** When the next attempt is due, while one is waiting or scheduled. */
   nextAttemptAt?: string;
   /** The HTTP status of the latest answer in this series. */
   lastStatusCode?: number;
@@ -560,6 +575,10 @@ export interface Event {
   cancelledAt?: string;
   /** When its data was erased, if it was. */
   erasedAt?: string;
+  /** The channels that it was emitted to. */
+  channels: string[];
+  /** The time before which it is not sent, if it has one. */
+  deliverAt?: string;
 }
 
 export interface EmitResult {
@@ -599,9 +618,30 @@ export type WebhookStatus = 'active' | 'disabled';
 
 export type DisabledReason = 'key_revoked' | 'key_expired' | 'key_scope_removed' | 'manual' | 'gone' | 'failing';
 
-export type SignatureScheme = 'ed25519' | 'github';
+export type SignatureScheme = 'ed25519' | 'github' | 'svix';
 
 export type PauseScope = 'webhook' | 'org' | 'sending';
+
+export type BodyFormat = 'envelope' | 'raw';
+
+export interface CustomSignature {
+  /** The header that carries it. */
+  header: string;
+  /** `sha256`, which is the default, `sha512` or `sha1`. */
+  algorithm: string;
+  /** `hex`, which is the default, or `base64`. */
+  encoding: string;
+  /** What goes before it in the header, such as `sha256=`. */
+  prefix: string;
+  /** What is signed: `body`, which is the default, or `timestamp.body`, with the time in seconds since 1970. */
+  content: string;
+  /** A further header, for the event's id. */
+  idHeader: string;
+  /** A further header, for the event's type. */
+  typeHeader: string;
+  /** A further header, for the time of signing. */
+  timestampHeader: string;
+}
 
 export type RecoveryStatus = 'running' | 'completed' | 'cancelled';
 
@@ -637,6 +677,8 @@ export interface Attempt {
   url?: string;
   /** With `keep_responses`: the first 4 KiB of an answer that was not 2xx. Reading it takes `webhook:manage`. */
   responseBody?: string;
+  /** The form in which its body was sent. Absent when it never reported back. */
+  format?: SentFormat;
 }
 
 export type OperationAction = 'cancel' | 'erase' | 'resend' | 'enable';
@@ -644,7 +686,7 @@ export type OperationAction = 'cancel' | 'erase' | 'resend' | 'enable';
 export interface OperationFilter {
   /** Only this org. Absent: the caller's own, or else every org but `_hookline`. */
   orgId?: string;
-  /** Only this endpoint. For `resend` and `enable`. */
+  /** Only this endpoint, by its id or, given its org, its uid. For `resend` and `enable`. */
   webhookId?: string;
   /** Only events of this type; `invoice.*` matches any depth. Not for `enable`. */
   eventType?: string;
@@ -711,7 +753,9 @@ export interface ErrorBody {
   details: ErrorDetail[];
 }
 
-export type SkipReason = 'not_subscribed' | 'filtered' | 'disabled' | 'not_yet_added' | 'unknown';
+export type SkipReason = 'not_subscribed' | 'filtered' | 'disabled' | 'not_yet_added' | 'unknown' | 'channel';
+
+export type SentFormat = 'envelope' | 'thin' | 'raw';
 
 export type ActorKind = 'admin' | 'key' | 'link';
 

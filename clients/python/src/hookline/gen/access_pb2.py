@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hookline/gen/access.proto\x12\x0bhookline.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdc\x01\n\x03Org\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x39\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x37\n\tpaused_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x08pausedAt\x12=\n\x0cpaused_until\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x0bpausedUntil\"\xd3\x03\n\x03Key\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n\x06org_id\x18\x02 \x01(\tH\x00R\x05orgId\x88\x01\x01\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n\x06scopes\x18\x04 \x03(\tR\x06scopes\x12\x39\n\nexpires_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\texpiresAt\x12\x39\n\nrevoked_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\trevokedAt\x12\x39\n\ncreated_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12<\n\x0clast_used_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nlastUsedAt\x12#\n\rwebhook_count\x18\t \x01(\rR\x0cwebhookCount\x12U\n\x19previous_token_expires_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x16previousTokenExpiresAtB\t\n\x07_org_id\"\xaa\x01\n\x06\x43\x61ller\x12\"\n\x03org\x18\x01 \x01(\x0b\x32\x10.hookline.v1.OrgR\x03org\x12\x16\n\x06scopes\x18\x02 \x03(\tR\x06scopes\x12\x39\n\nexpires_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\texpiresAt\x12)\n\x10signature_header\x18\x04 \x01(\tR\x0fsignatureHeader\":\n\x10\x43reateOrgRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\"7\n\x11\x43reateOrgResponse\x12\"\n\x03org\x18\x01 \x01(\x0b\x32\x10.hookline.v1.OrgR\x03org\"Q\n\x0fListOrgsRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x02 \x01(\tB\x00R\tpageToken\"`\n\x10ListOrgsResponse\x12$\n\x04orgs\x18\x01 \x03(\x0b\x32\x10.hookline.v1.OrgR\x04orgs\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"!\n\rGetOrgRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"4\n\x0eGetOrgResponse\x12\"\n\x03org\x18\x01 \x01(\x0b\x32\x10.hookline.v1.OrgR\x03org\"$\n\x10\x44\x65leteOrgRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"\x13\n\x11\x44\x65leteOrgResponse\"U\n\x0fPauseOrgRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x30\n\x05until\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\"6\n\x10PauseOrgResponse\x12\"\n\x03org\x18\x01 \x01(\x0b\x32\x10.hookline.v1.OrgR\x03org\"$\n\x10ResumeOrgRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"7\n\x11ResumeOrgResponse\x12\"\n\x03org\x18\x01 \x01(\x0b\x32\x10.hookline.v1.OrgR\x03org\"\xa6\x01\n\x10\x43reateKeyRequest\x12\x1c\n\x06org_id\x18\x01 \x01(\tB\x00H\x00R\x05orgId\x88\x01\x01\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x18\n\x06scopes\x18\x03 \x03(\tB\x00R\x06scopes\x12\x39\n\nexpires_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\texpiresAtB\t\n\x07_org_id\"M\n\x11\x43reateKeyResponse\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x10.hookline.v1.KeyR\x03key\x12\x14\n\x05token\x18\x02 \x01(\tR\x05token\"j\n\x0fListKeysRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x1d\n\tpage_size\x18\x02 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x03 \x01(\tB\x00R\tpageToken\"`\n\x10ListKeysResponse\x12$\n\x04keys\x18\x01 \x03(\x0b\x32\x10.hookline.v1.KeyR\x04keys\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\">\n\x10UpdateKeyRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x18\n\x06scopes\x18\x02 \x03(\tB\x00R\x06scopes\"i\n\x11UpdateKeyResponse\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x10.hookline.v1.KeyR\x03key\x12\x30\n\x14\x64isabled_webhook_ids\x18\x02 \x03(\tR\x12\x64isabledWebhookIds\"f\n\x0eRollKeyRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12.\n\x0foverlap_seconds\x18\x02 \x01(\rB\x00H\x00R\x0eoverlapSeconds\x88\x01\x01\x42\x12\n\x10_overlap_seconds\"K\n\x0fRollKeyResponse\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x10.hookline.v1.KeyR\x03key\x12\x14\n\x05token\x18\x02 \x01(\tR\x05token\"u\n\x10RevokeKeyRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12&\n\x0btransfer_to\x18\x02 \x01(\tB\x00H\x00R\ntransferTo\x88\x01\x01\x12\x17\n\x07\x64ry_run\x18\x03 \x01(\x08R\x06\x64ryRunB\x0e\n\x0c_transfer_to\"\xa1\x01\n\x11RevokeKeyResponse\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x10.hookline.v1.KeyR\x03key\x12\x30\n\x14\x64isabled_webhook_ids\x18\x02 \x03(\tR\x12\x64isabledWebhookIds\x12\x36\n\x17transferred_webhook_ids\x18\x03 \x03(\tR\x15transferredWebhookIds\"\x9f\x01\n\x17\x43reatePortalLinkRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12&\n\x0bttl_seconds\x18\x02 \x01(\rB\x00H\x00R\nttlSeconds\x88\x01\x01\x12\x1b\n\tread_only\x18\x03 \x01(\x08R\x08readOnly\x12\x16\n\x05\x61\x63tor\x18\x04 \x01(\tB\x00R\x05\x61\x63torB\x0e\n\x0c_ttl_seconds\"g\n\x18\x43reatePortalLinkResponse\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x39\n\nexpires_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\texpiresAt\"\x12\n\x10GetCallerRequest\"@\n\x11GetCallerResponse\x12+\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x13.hookline.v1.CallerR\x06\x63\x61ller2\x82\x08\n\rAccessService\x12L\n\tCreateOrg\x12\x1d.hookline.v1.CreateOrgRequest\x1a\x1e.hookline.v1.CreateOrgResponse\"\x00\x12I\n\x08ListOrgs\x12\x1c.hookline.v1.ListOrgsRequest\x1a\x1d.hookline.v1.ListOrgsResponse\"\x00\x12\x43\n\x06GetOrg\x12\x1a.hookline.v1.GetOrgRequest\x1a\x1b.hookline.v1.GetOrgResponse\"\x00\x12L\n\tDeleteOrg\x12\x1d.hookline.v1.DeleteOrgRequest\x1a\x1e.hookline.v1.DeleteOrgResponse\"\x00\x12I\n\x08PauseOrg\x12\x1c.hookline.v1.PauseOrgRequest\x1a\x1d.hookline.v1.PauseOrgResponse\"\x00\x12L\n\tResumeOrg\x12\x1d.hookline.v1.ResumeOrgRequest\x1a\x1e.hookline.v1.ResumeOrgResponse\"\x00\x12L\n\tCreateKey\x12\x1d.hookline.v1.CreateKeyRequest\x1a\x1e.hookline.v1.CreateKeyResponse\"\x00\x12I\n\x08ListKeys\x12\x1c.hookline.v1.ListKeysRequest\x1a\x1d.hookline.v1.ListKeysResponse\"\x00\x12L\n\tUpdateKey\x12\x1d.hookline.v1.UpdateKeyRequest\x1a\x1e.hookline.v1.UpdateKeyResponse\"\x00\x12\x46\n\x07RollKey\x12\x1b.hookline.v1.RollKeyRequest\x1a\x1c.hookline.v1.RollKeyResponse\"\x00\x12L\n\tRevokeKey\x12\x1d.hookline.v1.RevokeKeyRequest\x1a\x1e.hookline.v1.RevokeKeyResponse\"\x00\x12\x61\n\x10\x43reatePortalLink\x12$.hookline.v1.CreatePortalLinkRequest\x1a%.hookline.v1.CreatePortalLinkResponse\"\x00\x12L\n\tGetCaller\x12\x1d.hookline.v1.GetCallerRequest\x1a\x1e.hookline.v1.GetCallerResponse\"\x00\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hookline/gen/access.proto\x12\x0bhookline.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdc\x01\n\x03Org\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x39\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x37\n\tpaused_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x08pausedAt\x12=\n\x0cpaused_until\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x0bpausedUntil\"\xd3\x03\n\x03Key\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n\x06org_id\x18\x02 \x01(\tH\x00R\x05orgId\x88\x01\x01\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n\x06scopes\x18\x04 \x03(\tR\x06scopes\x12\x39\n\nexpires_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\texpiresAt\x12\x39\n\nrevoked_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\trevokedAt\x12\x39\n\ncreated_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12<\n\x0clast_used_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nlastUsedAt\x12#\n\rwebhook_count\x18\t \x01(\rR\x0cwebhookCount\x12U\n\x19previous_token_expires_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x16previousTokenExpiresAtB\t\n\x07_org_id\"\xaa\x01\n\x06\x43\x61ller\x12\"\n\x03org\x18\x01 \x01(\x0b\x32\x10.hookline.v1.OrgR\x03org\x12\x16\n\x06scopes\x18\x02 \x03(\tR\x06scopes\x12\x39\n\nexpires_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\texpiresAt\x12)\n\x10signature_header\x18\x04 \x01(\tR\x0fsignatureHeader\":\n\x10\x43reateOrgRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\"7\n\x11\x43reateOrgResponse\x12\"\n\x03org\x18\x01 \x01(\x0b\x32\x10.hookline.v1.OrgR\x03org\"Q\n\x0fListOrgsRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x02 \x01(\tB\x00R\tpageToken\"`\n\x10ListOrgsResponse\x12$\n\x04orgs\x18\x01 \x03(\x0b\x32\x10.hookline.v1.OrgR\x04orgs\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"!\n\rGetOrgRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"4\n\x0eGetOrgResponse\x12\"\n\x03org\x18\x01 \x01(\x0b\x32\x10.hookline.v1.OrgR\x03org\":\n\x10UpdateOrgRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\"7\n\x11UpdateOrgResponse\x12\"\n\x03org\x18\x01 \x01(\x0b\x32\x10.hookline.v1.OrgR\x03org\"$\n\x10\x44\x65leteOrgRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"\x13\n\x11\x44\x65leteOrgResponse\"U\n\x0fPauseOrgRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x30\n\x05until\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\"6\n\x10PauseOrgResponse\x12\"\n\x03org\x18\x01 \x01(\x0b\x32\x10.hookline.v1.OrgR\x03org\"$\n\x10ResumeOrgRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"7\n\x11ResumeOrgResponse\x12\"\n\x03org\x18\x01 \x01(\x0b\x32\x10.hookline.v1.OrgR\x03org\"\xa6\x01\n\x10\x43reateKeyRequest\x12\x1c\n\x06org_id\x18\x01 \x01(\tB\x00H\x00R\x05orgId\x88\x01\x01\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x18\n\x06scopes\x18\x03 \x03(\tB\x00R\x06scopes\x12\x39\n\nexpires_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\texpiresAtB\t\n\x07_org_id\"M\n\x11\x43reateKeyResponse\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x10.hookline.v1.KeyR\x03key\x12\x14\n\x05token\x18\x02 \x01(\tR\x05token\"j\n\x0fListKeysRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x1d\n\tpage_size\x18\x02 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x03 \x01(\tB\x00R\tpageToken\"`\n\x10ListKeysResponse\x12$\n\x04keys\x18\x01 \x03(\x0b\x32\x10.hookline.v1.KeyR\x04keys\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\">\n\x10UpdateKeyRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x18\n\x06scopes\x18\x02 \x03(\tB\x00R\x06scopes\"i\n\x11UpdateKeyResponse\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x10.hookline.v1.KeyR\x03key\x12\x30\n\x14\x64isabled_webhook_ids\x18\x02 \x03(\tR\x12\x64isabledWebhookIds\"f\n\x0eRollKeyRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12.\n\x0foverlap_seconds\x18\x02 \x01(\rB\x00H\x00R\x0eoverlapSeconds\x88\x01\x01\x42\x12\n\x10_overlap_seconds\"K\n\x0fRollKeyResponse\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x10.hookline.v1.KeyR\x03key\x12\x14\n\x05token\x18\x02 \x01(\tR\x05token\"u\n\x10RevokeKeyRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12&\n\x0btransfer_to\x18\x02 \x01(\tB\x00H\x00R\ntransferTo\x88\x01\x01\x12\x17\n\x07\x64ry_run\x18\x03 \x01(\x08R\x06\x64ryRunB\x0e\n\x0c_transfer_to\"\xa1\x01\n\x11RevokeKeyResponse\x12\"\n\x03key\x18\x01 \x01(\x0b\x32\x10.hookline.v1.KeyR\x03key\x12\x30\n\x14\x64isabled_webhook_ids\x18\x02 \x03(\tR\x12\x64isabledWebhookIds\x12\x36\n\x17transferred_webhook_ids\x18\x03 \x03(\tR\x15transferredWebhookIds\"\x9f\x01\n\x17\x43reatePortalLinkRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12&\n\x0bttl_seconds\x18\x02 \x01(\rB\x00H\x00R\nttlSeconds\x88\x01\x01\x12\x1b\n\tread_only\x18\x03 \x01(\x08R\x08readOnly\x12\x16\n\x05\x61\x63tor\x18\x04 \x01(\tB\x00R\x05\x61\x63torB\x0e\n\x0c_ttl_seconds\"g\n\x18\x43reatePortalLinkResponse\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x39\n\nexpires_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\texpiresAt\"\x12\n\x10GetCallerRequest\"@\n\x11GetCallerResponse\x12+\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x13.hookline.v1.CallerR\x06\x63\x61ller2\xd0\x08\n\rAccessService\x12L\n\tCreateOrg\x12\x1d.hookline.v1.CreateOrgRequest\x1a\x1e.hookline.v1.CreateOrgResponse\"\x00\x12I\n\x08ListOrgs\x12\x1c.hookline.v1.ListOrgsRequest\x1a\x1d.hookline.v1.ListOrgsResponse\"\x00\x12\x43\n\x06GetOrg\x12\x1a.hookline.v1.GetOrgRequest\x1a\x1b.hookline.v1.GetOrgResponse\"\x00\x12L\n\tUpdateOrg\x12\x1d.hookline.v1.UpdateOrgRequest\x1a\x1e.hookline.v1.UpdateOrgResponse\"\x00\x12L\n\tDeleteOrg\x12\x1d.hookline.v1.DeleteOrgRequest\x1a\x1e.hookline.v1.DeleteOrgResponse\"\x00\x12I\n\x08PauseOrg\x12\x1c.hookline.v1.PauseOrgRequest\x1a\x1d.hookline.v1.PauseOrgResponse\"\x00\x12L\n\tResumeOrg\x12\x1d.hookline.v1.ResumeOrgRequest\x1a\x1e.hookline.v1.ResumeOrgResponse\"\x00\x12L\n\tCreateKey\x12\x1d.hookline.v1.CreateKeyRequest\x1a\x1e.hookline.v1.CreateKeyResponse\"\x00\x12I\n\x08ListKeys\x12\x1c.hookline.v1.ListKeysRequest\x1a\x1d.hookline.v1.ListKeysResponse\"\x00\x12L\n\tUpdateKey\x12\x1d.hookline.v1.UpdateKeyRequest\x1a\x1e.hookline.v1.UpdateKeyResponse\"\x00\x12\x46\n\x07RollKey\x12\x1b.hookline.v1.RollKeyRequest\x1a\x1c.hookline.v1.RollKeyResponse\"\x00\x12L\n\tRevokeKey\x12\x1d.hookline.v1.RevokeKeyRequest\x1a\x1e.hookline.v1.RevokeKeyResponse\"\x00\x12\x61\n\x10\x43reatePortalLink\x12$.hookline.v1.CreatePortalLinkRequest\x1a%.hookline.v1.CreatePortalLinkResponse\"\x00\x12L\n\tGetCaller\x12\x1d.hookline.v1.GetCallerRequest\x1a\x1e.hookline.v1.GetCallerResponse\"\x00\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hookline.gen.access_pb2', globals())
@@ -39,46 +39,50 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _GETORGREQUEST._serialized_end=1272
   _GETORGRESPONSE._serialized_start=1274
   _GETORGRESPONSE._serialized_end=1326
-  _DELETEORGREQUEST._serialized_start=1328
-  _DELETEORGREQUEST._serialized_end=1364
-  _DELETEORGRESPONSE._serialized_start=1366
-  _DELETEORGRESPONSE._serialized_end=1385
-  _PAUSEORGREQUEST._serialized_start=1387
-  _PAUSEORGREQUEST._serialized_end=1472
-  _PAUSEORGRESPONSE._serialized_start=1474
-  _PAUSEORGRESPONSE._serialized_end=1528
-  _RESUMEORGREQUEST._serialized_start=1530
-  _RESUMEORGREQUEST._serialized_end=1566
-  _RESUMEORGRESPONSE._serialized_start=1568
-  _RESUMEORGRESPONSE._serialized_end=1623
-  _CREATEKEYREQUEST._serialized_start=1626
-  _CREATEKEYREQUEST._serialized_end=1792
-  _CREATEKEYRESPONSE._serialized_start=1794
-  _CREATEKEYRESPONSE._serialized_end=1871
-  _LISTKEYSREQUEST._serialized_start=1873
-  _LISTKEYSREQUEST._serialized_end=1979
-  _LISTKEYSRESPONSE._serialized_start=1981
-  _LISTKEYSRESPONSE._serialized_end=2077
-  _UPDATEKEYREQUEST._serialized_start=2079
-  _UPDATEKEYREQUEST._serialized_end=2141
-  _UPDATEKEYRESPONSE._serialized_start=2143
-  _UPDATEKEYRESPONSE._serialized_end=2248
-  _ROLLKEYREQUEST._serialized_start=2250
-  _ROLLKEYREQUEST._serialized_end=2352
-  _ROLLKEYRESPONSE._serialized_start=2354
-  _ROLLKEYRESPONSE._serialized_end=2429
-  _REVOKEKEYREQUEST._serialized_start=2431
-  _REVOKEKEYREQUEST._serialized_end=2548
-  _REVOKEKEYRESPONSE._serialized_start=2551
-  _REVOKEKEYRESPONSE._serialized_end=2712
-  _CREATEPORTALLINKREQUEST._serialized_start=2715
-  _CREATEPORTALLINKREQUEST._serialized_end=2874
-  _CREATEPORTALLINKRESPONSE._serialized_start=2876
-  _CREATEPORTALLINKRESPONSE._serialized_end=2979
-  _GETCALLERREQUEST._serialized_start=2981
-  _GETCALLERREQUEST._serialized_end=2999
-  _GETCALLERRESPONSE._serialized_start=3001
-  _GETCALLERRESPONSE._serialized_end=3065
-  _ACCESSSERVICE._serialized_start=3068
-  _ACCESSSERVICE._serialized_end=4094
+  _UPDATEORGREQUEST._serialized_start=1328
+  _UPDATEORGREQUEST._serialized_end=1386
+  _UPDATEORGRESPONSE._serialized_start=1388
+  _UPDATEORGRESPONSE._serialized_end=1443
+  _DELETEORGREQUEST._serialized_start=1445
+  _DELETEORGREQUEST._serialized_end=1481
+  _DELETEORGRESPONSE._serialized_start=1483
+  _DELETEORGRESPONSE._serialized_end=1502
+  _PAUSEORGREQUEST._serialized_start=1504
+  _PAUSEORGREQUEST._serialized_end=1589
+  _PAUSEORGRESPONSE._serialized_start=1591
+  _PAUSEORGRESPONSE._serialized_end=1645
+  _RESUMEORGREQUEST._serialized_start=1647
+  _RESUMEORGREQUEST._serialized_end=1683
+  _RESUMEORGRESPONSE._serialized_start=1685
+  _RESUMEORGRESPONSE._serialized_end=1740
+  _CREATEKEYREQUEST._serialized_start=1743
+  _CREATEKEYREQUEST._serialized_end=1909
+  _CREATEKEYRESPONSE._serialized_start=1911
+  _CREATEKEYRESPONSE._serialized_end=1988
+  _LISTKEYSREQUEST._serialized_start=1990
+  _LISTKEYSREQUEST._serialized_end=2096
+  _LISTKEYSRESPONSE._serialized_start=2098
+  _LISTKEYSRESPONSE._serialized_end=2194
+  _UPDATEKEYREQUEST._serialized_start=2196
+  _UPDATEKEYREQUEST._serialized_end=2258
+  _UPDATEKEYRESPONSE._serialized_start=2260
+  _UPDATEKEYRESPONSE._serialized_end=2365
+  _ROLLKEYREQUEST._serialized_start=2367
+  _ROLLKEYREQUEST._serialized_end=2469
+  _ROLLKEYRESPONSE._serialized_start=2471
+  _ROLLKEYRESPONSE._serialized_end=2546
+  _REVOKEKEYREQUEST._serialized_start=2548
+  _REVOKEKEYREQUEST._serialized_end=2665
+  _REVOKEKEYRESPONSE._serialized_start=2668
+  _REVOKEKEYRESPONSE._serialized_end=2829
+  _CREATEPORTALLINKREQUEST._serialized_start=2832
+  _CREATEPORTALLINKREQUEST._serialized_end=2991
+  _CREATEPORTALLINKRESPONSE._serialized_start=2993
+  _CREATEPORTALLINKRESPONSE._serialized_end=3096
+  _GETCALLERREQUEST._serialized_start=3098
+  _GETCALLERREQUEST._serialized_end=3116
+  _GETCALLERRESPONSE._serialized_start=3118
+  _GETCALLERRESPONSE._serialized_end=3182
+  _ACCESSSERVICE._serialized_start=3185
+  _ACCESSSERVICE._serialized_end=4289
 # @@protoc_insertion_point(module_scope)

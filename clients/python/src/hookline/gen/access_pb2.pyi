@@ -74,7 +74,7 @@ class Key(google.protobuf.message.Message):
 
     @property
     def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
-        """What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`."""
+        """What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`, `org:create`."""
         pass
     @property
     def expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
@@ -156,7 +156,7 @@ class CreateOrgRequest(google.protobuf.message.Message):
     ID_FIELD_NUMBER: builtins.int
     NAME_FIELD_NUMBER: builtins.int
     id: typing.Text
-    """Your own id for the customer. Generated when absent."""
+    """Your own id for the customer: any printable text without spaces. Generated when absent."""
 
     name: typing.Text
     """A name for people. The id when absent."""
@@ -253,6 +253,41 @@ class GetOrgResponse(google.protobuf.message.Message):
     def HasField(self, field_name: typing_extensions.Literal["org",b"org"]) -> builtins.bool: ...
     def ClearField(self, field_name: typing_extensions.Literal["org",b"org"]) -> None: ...
 global___GetOrgResponse = GetOrgResponse
+
+class UpdateOrgRequest(google.protobuf.message.Message):
+    """What to change."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ID_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    id: typing.Text
+    """The org's id."""
+
+    name: typing.Text
+    """Its name from now on."""
+
+    def __init__(self,
+        *,
+        id: typing.Text = ...,
+        name: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","name",b"name"]) -> None: ...
+global___UpdateOrgRequest = UpdateOrgRequest
+
+class UpdateOrgResponse(google.protobuf.message.Message):
+    """The renamed org."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_FIELD_NUMBER: builtins.int
+    @property
+    def org(self) -> global___Org:
+        """The org."""
+        pass
+    def __init__(self,
+        *,
+        org: typing.Optional[global___Org] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["org",b"org"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["org",b"org"]) -> None: ...
+global___UpdateOrgResponse = UpdateOrgResponse
 
 class DeleteOrgRequest(google.protobuf.message.Message):
     """Which org to delete."""
@@ -357,7 +392,7 @@ class CreateKeyRequest(google.protobuf.message.Message):
 
     @property
     def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
-        """What it may do. `webhook:manage` includes reading."""
+        """What it may do. `webhook:manage` includes reading, and `org:create` is for service keys."""
         pass
     @property
     def expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:

@@ -30,6 +30,11 @@ class AccessServiceStub(object):
                 request_serializer=hookline_dot_gen_dot_access__pb2.GetOrgRequest.SerializeToString,
                 response_deserializer=hookline_dot_gen_dot_access__pb2.GetOrgResponse.FromString,
                 )
+        self.UpdateOrg = channel.unary_unary(
+                '/hookline.v1.AccessService/UpdateOrg',
+                request_serializer=hookline_dot_gen_dot_access__pb2.UpdateOrgRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_access__pb2.UpdateOrgResponse.FromString,
+                )
         self.DeleteOrg = channel.unary_unary(
                 '/hookline.v1.AccessService/DeleteOrg',
                 request_serializer=hookline_dot_gen_dot_access__pb2.DeleteOrgRequest.SerializeToString,
@@ -102,6 +107,13 @@ class AccessServiceServicer(object):
 
     def GetOrg(self, request, context):
         """Reads an org.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateOrg(self, request, context):
+        """Renames an org.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -194,6 +206,11 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     servicer.GetOrg,
                     request_deserializer=hookline_dot_gen_dot_access__pb2.GetOrgRequest.FromString,
                     response_serializer=hookline_dot_gen_dot_access__pb2.GetOrgResponse.SerializeToString,
+            ),
+            'UpdateOrg': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateOrg,
+                    request_deserializer=hookline_dot_gen_dot_access__pb2.UpdateOrgRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_access__pb2.UpdateOrgResponse.SerializeToString,
             ),
             'DeleteOrg': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteOrg,
@@ -304,6 +321,23 @@ class AccessService(object):
         return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/GetOrg',
             hookline_dot_gen_dot_access__pb2.GetOrgRequest.SerializeToString,
             hookline_dot_gen_dot_access__pb2.GetOrgResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def UpdateOrg(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/UpdateOrg',
+            hookline_dot_gen_dot_access__pb2.UpdateOrgRequest.SerializeToString,
+            hookline_dot_gen_dot_access__pb2.UpdateOrgResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

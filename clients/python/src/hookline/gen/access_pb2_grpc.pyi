@@ -24,6 +24,11 @@ class AccessServiceStub:
         hookline.gen.access_pb2.GetOrgResponse]
     """Reads an org."""
 
+    UpdateOrg: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.access_pb2.UpdateOrgRequest,
+        hookline.gen.access_pb2.UpdateOrgResponse]
+    """Renames an org."""
+
     DeleteOrg: grpc.UnaryUnaryMultiCallable[
         hookline.gen.access_pb2.DeleteOrgRequest,
         hookline.gen.access_pb2.DeleteOrgResponse]
@@ -99,6 +104,14 @@ class AccessServiceServicer(metaclass=abc.ABCMeta):
         context: grpc.ServicerContext,
     ) -> hookline.gen.access_pb2.GetOrgResponse:
         """Reads an org."""
+        pass
+
+    @abc.abstractmethod
+    def UpdateOrg(self,
+        request: hookline.gen.access_pb2.UpdateOrgRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.access_pb2.UpdateOrgResponse:
+        """Renames an org."""
         pass
 
     @abc.abstractmethod

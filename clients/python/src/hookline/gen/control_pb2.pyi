@@ -235,7 +235,7 @@ class OperationFilter(google.protobuf.message.Message):
     """Only this org. Absent: the caller's own, or else every org but `_hookline`."""
 
     webhook_id: typing.Text
-    """Only this endpoint. For `resend` and `enable`."""
+    """Only this endpoint, by its id or, given its org, its uid. For `resend` and `enable`."""
 
     event_type: typing.Text
     """Only events of this type; `invoice.*` matches any depth. Not for `enable`."""

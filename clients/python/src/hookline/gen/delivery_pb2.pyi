@@ -49,6 +49,42 @@ DELIVERY_STATUS_FAILED: DeliveryStatus.ValueType  # 3
 global___DeliveryStatus = DeliveryStatus
 
 
+class _SentFormat:
+    ValueType = typing.NewType('ValueType', builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+class _SentFormatEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_SentFormat.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    SENT_FORMAT_UNSPECIFIED: _SentFormat.ValueType  # 0
+    """Not given."""
+
+    SENT_FORMAT_ENVELOPE: _SentFormat.ValueType  # 1
+    """The envelope with the event's data."""
+
+    SENT_FORMAT_THIN: _SentFormat.ValueType  # 2
+    """The envelope with empty data."""
+
+    SENT_FORMAT_RAW: _SentFormat.ValueType  # 3
+    """The event's data alone."""
+
+class SentFormat(_SentFormat, metaclass=_SentFormatEnumTypeWrapper):
+    """The form of a request's body."""
+    pass
+
+SENT_FORMAT_UNSPECIFIED: SentFormat.ValueType  # 0
+"""Not given."""
+
+SENT_FORMAT_ENVELOPE: SentFormat.ValueType  # 1
+"""The envelope with the event's data."""
+
+SENT_FORMAT_THIN: SentFormat.ValueType  # 2
+"""The envelope with empty data."""
+
+SENT_FORMAT_RAW: SentFormat.ValueType  # 3
+"""The event's data alone."""
+
+global___SentFormat = SentFormat
+
+
 class _SkipReason:
     ValueType = typing.NewType('ValueType', builtins.int)
     V: typing_extensions.TypeAlias = ValueType
@@ -72,6 +108,9 @@ class _SkipReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enu
     SKIP_REASON_UNKNOWN: _SkipReason.ValueType  # 5
     """The event was stored by Hookline 0.1.0, which kept no reason."""
 
+    SKIP_REASON_CHANNEL: _SkipReason.ValueType  # 6
+    """The endpoint had channels, and the event none of them."""
+
 class SkipReason(_SkipReason, metaclass=_SkipReasonEnumTypeWrapper):
     """Why an event has no delivery to an endpoint."""
     pass
@@ -93,6 +132,9 @@ SKIP_REASON_NOT_YET_ADDED: SkipReason.ValueType  # 4
 
 SKIP_REASON_UNKNOWN: SkipReason.ValueType  # 5
 """The event was stored by Hookline 0.1.0, which kept no reason."""
+
+SKIP_REASON_CHANNEL: SkipReason.ValueType  # 6
+"""The endpoint had channels, and the event none of them."""
 
 global___SkipReason = SkipReason
 
@@ -167,7 +209,7 @@ class Delivery(google.protobuf.message.Message):
 
     @property
     def next_attempt_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """When the next attempt is due, while one is waiting."""
+        """When the next attempt is due, while one is waiting or scheduled."""
         pass
     last_status_code: builtins.int
     """The HTTP status of the latest answer in this series."""
@@ -216,6 +258,7 @@ class Attempt(google.protobuf.message.Message):
     ERROR_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
     RESPONSE_BODY_FIELD_NUMBER: builtins.int
+    FORMAT_FIELD_NUMBER: builtins.int
     number: builtins.int
     """Its place in its series, from 1."""
 
@@ -241,6 +284,9 @@ class Attempt(google.protobuf.message.Message):
     response_body: typing.Text
     """With `keep_responses`: the first 4 KiB of an answer that was not 2xx. Reading it takes `webhook:manage`."""
 
+    format: global___SentFormat.ValueType
+    """The form in which its body was sent. Absent when it never reported back."""
+
     def __init__(self,
         *,
         number: builtins.int = ...,
@@ -251,13 +297,16 @@ class Attempt(google.protobuf.message.Message):
         error: typing.Optional[typing.Text] = ...,
         url: typing.Optional[typing.Text] = ...,
         response_body: typing.Optional[typing.Text] = ...,
+        format: typing.Optional[global___SentFormat.ValueType] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_duration_ms",b"_duration_ms","_error",b"_error","_response_body",b"_response_body","_status_code",b"_status_code","_url",b"_url","duration_ms",b"duration_ms","error",b"error","response_body",b"response_body","started_at",b"started_at","status_code",b"status_code","url",b"url"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_duration_ms",b"_duration_ms","_error",b"_error","_response_body",b"_response_body","_status_code",b"_status_code","_url",b"_url","duration_ms",b"duration_ms","error",b"error","number",b"number","response_body",b"response_body","series",b"series","started_at",b"started_at","status_code",b"status_code","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_duration_ms",b"_duration_ms","_error",b"_error","_format",b"_format","_response_body",b"_response_body","_status_code",b"_status_code","_url",b"_url","duration_ms",b"duration_ms","error",b"error","format",b"format","response_body",b"response_body","started_at",b"started_at","status_code",b"status_code","url",b"url"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_duration_ms",b"_duration_ms","_error",b"_error","_format",b"_format","_response_body",b"_response_body","_status_code",b"_status_code","_url",b"_url","duration_ms",b"duration_ms","error",b"error","format",b"format","number",b"number","response_body",b"response_body","series",b"series","started_at",b"started_at","status_code",b"status_code","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_duration_ms",b"_duration_ms"]) -> typing.Optional[typing_extensions.Literal["duration_ms"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_error",b"_error"]) -> typing.Optional[typing_extensions.Literal["error"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_format",b"_format"]) -> typing.Optional[typing_extensions.Literal["format"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_response_body",b"_response_body"]) -> typing.Optional[typing_extensions.Literal["response_body"]]: ...
     @typing.overload

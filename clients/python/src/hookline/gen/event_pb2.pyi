@@ -28,6 +28,8 @@ class Event(google.protobuf.message.Message):
     TAGS_FIELD_NUMBER: builtins.int
     CANCELLED_AT_FIELD_NUMBER: builtins.int
     ERASED_AT_FIELD_NUMBER: builtins.int
+    CHANNELS_FIELD_NUMBER: builtins.int
+    DELIVER_AT_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `evt_`. Receivers dedupe by it."""
 
@@ -63,6 +65,14 @@ class Event(google.protobuf.message.Message):
     def erased_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When its data was erased, if it was."""
         pass
+    @property
+    def channels(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """The channels that it was emitted to."""
+        pass
+    @property
+    def deliver_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """The time before which it is not sent, if it has one."""
+        pass
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -75,9 +85,11 @@ class Event(google.protobuf.message.Message):
         tags: typing.Optional[typing.Iterable[typing.Text]] = ...,
         cancelled_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         erased_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        channels: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        deliver_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","cancelled_at",b"cancelled_at","created_at",b"created_at","data_json",b"data_json","erased_at",b"erased_at","idempotency_key",b"idempotency_key","timestamp",b"timestamp"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","cancelled_at",b"cancelled_at","created_at",b"created_at","data_json",b"data_json","erased_at",b"erased_at","id",b"id","idempotency_key",b"idempotency_key","org_id",b"org_id","tags",b"tags","timestamp",b"timestamp","type",b"type"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","cancelled_at",b"cancelled_at","created_at",b"created_at","data_json",b"data_json","deliver_at",b"deliver_at","erased_at",b"erased_at","idempotency_key",b"idempotency_key","timestamp",b"timestamp"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","cancelled_at",b"cancelled_at","channels",b"channels","created_at",b"created_at","data_json",b"data_json","deliver_at",b"deliver_at","erased_at",b"erased_at","id",b"id","idempotency_key",b"idempotency_key","org_id",b"org_id","tags",b"tags","timestamp",b"timestamp","type",b"type"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_data_json",b"_data_json"]) -> typing.Optional[typing_extensions.Literal["data_json"]]: ...
     @typing.overload
@@ -178,11 +190,13 @@ class EmitEventRequest(google.protobuf.message.Message):
     TIMESTAMP_FIELD_NUMBER: builtins.int
     IDEMPOTENCY_KEY_FIELD_NUMBER: builtins.int
     TAGS_FIELD_NUMBER: builtins.int
+    CHANNELS_FIELD_NUMBER: builtins.int
+    DELIVER_AT_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     type: typing.Text
-    """Dot-separated parts of letters, digits, `_` and `-`, such as `invoice.paid`."""
+    """Parts of letters, digits, `_` and `-`, separated by `.`, `/` or `:`, such as `invoice.paid`."""
 
     data_json: typing.Text
     """JSON text, delivered byte for byte."""
@@ -202,6 +216,14 @@ class EmitEventRequest(google.protobuf.message.Message):
     def tags(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
         """Up to 10 texts to find, cancel or erase it by, such as `order:1234`. They are not sent."""
         pass
+    @property
+    def channels(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """Up to 10 channels. An endpoint that has channels gets the event only if it has one of these."""
+        pass
+    @property
+    def deliver_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Send it no sooner than this, which is at most 30 days ahead. Reads and streams show it at once."""
+        pass
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -211,9 +233,11 @@ class EmitEventRequest(google.protobuf.message.Message):
         timestamp: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         idempotency_key: typing.Text = ...,
         tags: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        channels: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        deliver_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["data",b"data","data_json",b"data_json","payload",b"payload","timestamp",b"timestamp"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["data",b"data","data_json",b"data_json","idempotency_key",b"idempotency_key","org_id",b"org_id","payload",b"payload","tags",b"tags","timestamp",b"timestamp","type",b"type"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["data",b"data","data_json",b"data_json","deliver_at",b"deliver_at","payload",b"payload","timestamp",b"timestamp"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["channels",b"channels","data",b"data","data_json",b"data_json","deliver_at",b"deliver_at","idempotency_key",b"idempotency_key","org_id",b"org_id","payload",b"payload","tags",b"tags","timestamp",b"timestamp","type",b"type"]) -> None: ...
     def WhichOneof(self, oneof_group: typing_extensions.Literal["payload",b"payload"]) -> typing.Optional[typing_extensions.Literal["data_json","data"]]: ...
 global___EmitEventRequest = EmitEventRequest
 

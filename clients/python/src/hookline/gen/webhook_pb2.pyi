@@ -149,6 +149,9 @@ class _SignatureSchemeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper
     SIGNATURE_SCHEME_GITHUB: _SignatureScheme.ValueType  # 2
     """GitHub's `X-Hub-Signature-256`."""
 
+    SIGNATURE_SCHEME_SVIX: _SignatureScheme.ValueType  # 3
+    """Svix's `svix-id`, `svix-timestamp` and `svix-signature`."""
+
 class SignatureScheme(_SignatureScheme, metaclass=_SignatureSchemeEnumTypeWrapper):
     """An extra way to sign."""
     pass
@@ -162,13 +165,108 @@ SIGNATURE_SCHEME_ED25519: SignatureScheme.ValueType  # 1
 SIGNATURE_SCHEME_GITHUB: SignatureScheme.ValueType  # 2
 """GitHub's `X-Hub-Signature-256`."""
 
+SIGNATURE_SCHEME_SVIX: SignatureScheme.ValueType  # 3
+"""Svix's `svix-id`, `svix-timestamp` and `svix-signature`."""
+
 global___SignatureScheme = SignatureScheme
 
+
+class _BodyFormat:
+    ValueType = typing.NewType('ValueType', builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+class _BodyFormatEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_BodyFormat.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    BODY_FORMAT_UNSPECIFIED: _BodyFormat.ValueType  # 0
+    """Not given."""
+
+    BODY_FORMAT_ENVELOPE: _BodyFormat.ValueType  # 1
+    """The envelope, with the event's id, type, time and data."""
+
+    BODY_FORMAT_RAW: _BodyFormat.ValueType  # 2
+    """The event's data alone, byte for byte. The type is in the header `webhook-event-type`."""
+
+class BodyFormat(_BodyFormat, metaclass=_BodyFormatEnumTypeWrapper):
+    """What a request's body is."""
+    pass
+
+BODY_FORMAT_UNSPECIFIED: BodyFormat.ValueType  # 0
+"""Not given."""
+
+BODY_FORMAT_ENVELOPE: BodyFormat.ValueType  # 1
+"""The envelope, with the event's id, type, time and data."""
+
+BODY_FORMAT_RAW: BodyFormat.ValueType  # 2
+"""The event's data alone, byte for byte. The type is in the header `webhook-event-type`."""
+
+global___BodyFormat = BodyFormat
+
+
+class CustomSignature(google.protobuf.message.Message):
+    """An HMAC in a header of your choice, keyed with the secret's text. During a rotation it stays with the oldest secret."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    HEADER_FIELD_NUMBER: builtins.int
+    ALGORITHM_FIELD_NUMBER: builtins.int
+    ENCODING_FIELD_NUMBER: builtins.int
+    PREFIX_FIELD_NUMBER: builtins.int
+    CONTENT_FIELD_NUMBER: builtins.int
+    ID_HEADER_FIELD_NUMBER: builtins.int
+    TYPE_HEADER_FIELD_NUMBER: builtins.int
+    TIMESTAMP_HEADER_FIELD_NUMBER: builtins.int
+    header: typing.Text
+    """The header that carries it."""
+
+    algorithm: typing.Text
+    """`sha256`, which is the default, `sha512` or `sha1`."""
+
+    encoding: typing.Text
+    """`hex`, which is the default, or `base64`."""
+
+    prefix: typing.Text
+    """What goes before it in the header, such as `sha256=`."""
+
+    content: typing.Text
+    """What is signed: `body`, which is the default, or `timestamp.body`, with the time in seconds since 1970."""
+
+    id_header: typing.Text
+    """A further header, for the event's id."""
+
+    type_header: typing.Text
+    """A further header, for the event's type."""
+
+    timestamp_header: typing.Text
+    """A further header, for the time of signing."""
+
+    def __init__(self,
+        *,
+        header: typing.Text = ...,
+        algorithm: typing.Text = ...,
+        encoding: typing.Text = ...,
+        prefix: typing.Text = ...,
+        content: typing.Text = ...,
+        id_header: typing.Text = ...,
+        type_header: typing.Text = ...,
+        timestamp_header: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["algorithm",b"algorithm","content",b"content","encoding",b"encoding","header",b"header","id_header",b"id_header","prefix",b"prefix","timestamp_header",b"timestamp_header","type_header",b"type_header"]) -> None: ...
+global___CustomSignature = CustomSignature
 
 class Webhook(google.protobuf.message.Message):
     """A customer's endpoint."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     class HeadersEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: typing.Text
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: typing.Text = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
+    class MetadataEntry(google.protobuf.message.Message):
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
         KEY_FIELD_NUMBER: builtins.int
         VALUE_FIELD_NUMBER: builtins.int
@@ -208,6 +306,11 @@ class Webhook(google.protobuf.message.Message):
     PAUSED_BY_FIELD_NUMBER: builtins.int
     PAUSED_BY_ADMIN_FIELD_NUMBER: builtins.int
     KEEP_RESPONSES_FIELD_NUMBER: builtins.int
+    FORMAT_FIELD_NUMBER: builtins.int
+    CHANNELS_FIELD_NUMBER: builtins.int
+    UID_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    CUSTOM_SIGNATURE_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `wh_`."""
 
@@ -299,6 +402,24 @@ class Webhook(google.protobuf.message.Message):
     keep_responses: builtins.bool
     """What it answers to tests and to attempts that fail is kept."""
 
+    format: global___BodyFormat.ValueType
+    """What its requests' bodies are."""
+
+    @property
+    def channels(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """It gets only events that share one of these. Empty: all."""
+        pass
+    uid: typing.Text
+    """Your own id for it."""
+
+    @property
+    def metadata(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]:
+        """Your own notes on it, which are not sent."""
+        pass
+    @property
+    def custom_signature(self) -> global___CustomSignature:
+        """The signature of your own that it also gets."""
+        pass
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -328,9 +449,14 @@ class Webhook(google.protobuf.message.Message):
         paused_by: typing.Optional[global___PauseScope.ValueType] = ...,
         paused_by_admin: typing.Optional[builtins.bool] = ...,
         keep_responses: builtins.bool = ...,
+        format: global___BodyFormat.ValueType = ...,
+        channels: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        uid: typing.Optional[typing.Text] = ...,
+        metadata: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
+        custom_signature: typing.Optional[global___CustomSignature] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","contact_email",b"contact_email","created_at",b"created_at","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","max_concurrency",b"max_concurrency","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","updated_at",b"updated_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","contact_email",b"contact_email","created_at",b"created_at","description",b"description","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","headers",b"headers","id",b"id","keep_responses",b"keep_responses","key_id",b"key_id","max_concurrency",b"max_concurrency","ordered",b"ordered","org_id",b"org_id","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","thin",b"thin","updated_at",b"updated_at","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_uid",b"_uid","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","max_concurrency",b"max_concurrency","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","uid",b"uid","updated_at",b"updated_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_uid",b"_uid","channels",b"channels","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","description",b"description","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","key_id",b"key_id","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","org_id",b"org_id","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","thin",b"thin","uid",b"uid","updated_at",b"updated_at","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_contact_email",b"_contact_email"]) -> typing.Optional[typing_extensions.Literal["contact_email"]]: ...
     @typing.overload
@@ -347,12 +473,27 @@ class Webhook(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_public_key",b"_public_key"]) -> typing.Optional[typing_extensions.Literal["public_key"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_rate_limit",b"_rate_limit"]) -> typing.Optional[typing_extensions.Literal["rate_limit"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_uid",b"_uid"]) -> typing.Optional[typing_extensions.Literal["uid"]]: ...
 global___Webhook = Webhook
 
 class CreateWebhookRequest(google.protobuf.message.Message):
     """What to register."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     class HeadersEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: typing.Text
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: typing.Text = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
+    class MetadataEntry(google.protobuf.message.Message):
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
         KEY_FIELD_NUMBER: builtins.int
         VALUE_FIELD_NUMBER: builtins.int
@@ -379,11 +520,18 @@ class CreateWebhookRequest(google.protobuf.message.Message):
     ORDERED_FIELD_NUMBER: builtins.int
     SECRET_FIELD_NUMBER: builtins.int
     KEEP_RESPONSES_FIELD_NUMBER: builtins.int
+    FORMAT_FIELD_NUMBER: builtins.int
+    CHANNELS_FIELD_NUMBER: builtins.int
+    UID_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    CUSTOM_SIGNATURE_FIELD_NUMBER: builtins.int
+    DISABLED_FIELD_NUMBER: builtins.int
+    GIVEN_MASK_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     url: typing.Text
-    """A public https URL on the default port."""
+    """A public https URL, on the default port or an allowed one."""
 
     @property
     def event_types(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
@@ -419,11 +567,40 @@ class CreateWebhookRequest(google.protobuf.message.Message):
     """Send one at a time in acknowledged order; a retrying delivery holds back those behind it."""
 
     secret: typing.Text
-    """An existing secret to keep using: `whsec_` and the base64 of 24 to 64 bytes. Generated when absent."""
+    """An existing secret to use: `whsec_` and the base64 of 16 to 128 bytes, or any other 16 to 256 printable
+    characters. Generated when absent.
+    """
 
     keep_responses: builtins.bool
     """Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days."""
 
+    format: global___BodyFormat.ValueType
+    """What a request's body is: `envelope`, or `raw` for the event's data alone."""
+
+    @property
+    def channels(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """Send only the events that share one of these channels. Empty: all."""
+        pass
+    uid: typing.Text
+    """Your own id for the endpoint, unique in the org, which works wherever its id does."""
+
+    @property
+    def metadata(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]:
+        """Your own notes on the endpoint, which are not sent: 8 KiB in all."""
+        pass
+    @property
+    def custom_signature(self) -> global___CustomSignature:
+        """A further signature, for a receiver that was written for another sender."""
+        pass
+    disabled: builtins.bool
+    """Make it disabled, so that it gets nothing until it is enabled."""
+
+    @property
+    def given_mask(self) -> google.protobuf.field_mask_pb2.FieldMask:
+        """The options that are meant as they are sent, even if empty or false. Any other empty one takes the installation's
+        default. Over REST it is the members of the body.
+        """
+        pass
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -440,9 +617,16 @@ class CreateWebhookRequest(google.protobuf.message.Message):
         ordered: builtins.bool = ...,
         secret: typing.Optional[typing.Text] = ...,
         keep_responses: builtins.bool = ...,
+        format: global___BodyFormat.ValueType = ...,
+        channels: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        uid: typing.Text = ...,
+        metadata: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
+        custom_signature: typing.Optional[global___CustomSignature] = ...,
+        disabled: builtins.bool = ...,
+        given_mask: typing.Optional[google.protobuf.field_mask_pb2.FieldMask] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","filter_json",b"filter_json","secret",b"secret"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","contact_email",b"contact_email","description",b"description","event_types",b"event_types","filter_json",b"filter_json","headers",b"headers","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","ordered",b"ordered","org_id",b"org_id","rate_limit",b"rate_limit","secret",b"secret","signatures",b"signatures","thin",b"thin","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","custom_signature",b"custom_signature","filter_json",b"filter_json","given_mask",b"given_mask","secret",b"secret"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","channels",b"channels","contact_email",b"contact_email","custom_signature",b"custom_signature","description",b"description","disabled",b"disabled","event_types",b"event_types","filter_json",b"filter_json","format",b"format","given_mask",b"given_mask","headers",b"headers","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","org_id",b"org_id","rate_limit",b"rate_limit","secret",b"secret","signatures",b"signatures","thin",b"thin","uid",b"uid","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_filter_json",b"_filter_json"]) -> typing.Optional[typing_extensions.Literal["filter_json"]]: ...
     @typing.overload
@@ -523,7 +707,7 @@ class GetWebhookRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     def __init__(self,
         *,
@@ -565,6 +749,19 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
             ) -> None: ...
         def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
 
+    class MetadataEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: typing.Text
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: typing.Text = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
     ORG_ID_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     URL_FIELD_NUMBER: builtins.int
@@ -580,14 +777,19 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
     ORDERED_FIELD_NUMBER: builtins.int
     UPDATE_MASK_FIELD_NUMBER: builtins.int
     KEEP_RESPONSES_FIELD_NUMBER: builtins.int
+    FORMAT_FIELD_NUMBER: builtins.int
+    CHANNELS_FIELD_NUMBER: builtins.int
+    UID_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    CUSTOM_SIGNATURE_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     url: typing.Text
-    """A public https URL on the default port. One on another origin needs `headers` to be given again or cleared,
+    """A public https URL, on the default port or an allowed one. One on another origin needs `headers` to be given again or cleared,
     and from a portal link any other URL does.
     """
 
@@ -633,6 +835,24 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
     keep_responses: builtins.bool
     """Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days."""
 
+    format: global___BodyFormat.ValueType
+    """What a request's body is: `envelope`, or `raw` for the event's data alone."""
+
+    @property
+    def channels(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """Send only the events that share one of these channels. Empty: all."""
+        pass
+    uid: typing.Text
+    """Your own id for the endpoint, unique in the org, which works wherever its id does."""
+
+    @property
+    def metadata(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]:
+        """Your own notes on the endpoint, which are not sent: 8 KiB in all."""
+        pass
+    @property
+    def custom_signature(self) -> global___CustomSignature:
+        """A further signature, for a receiver that was written for another sender."""
+        pass
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -650,13 +870,20 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
         ordered: typing.Optional[builtins.bool] = ...,
         update_mask: typing.Optional[google.protobuf.field_mask_pb2.FieldMask] = ...,
         keep_responses: typing.Optional[builtins.bool] = ...,
+        format: typing.Optional[global___BodyFormat.ValueType] = ...,
+        channels: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        uid: typing.Optional[typing.Text] = ...,
+        metadata: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
+        custom_signature: typing.Optional[global___CustomSignature] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_url",b"_url","description",b"description","filter_json",b"filter_json","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","ordered",b"ordered","rate_limit",b"rate_limit","thin",b"thin","update_mask",b"update_mask","url",b"url"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_url",b"_url","contact_email",b"contact_email","description",b"description","event_types",b"event_types","filter_json",b"filter_json","headers",b"headers","id",b"id","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","ordered",b"ordered","org_id",b"org_id","rate_limit",b"rate_limit","signatures",b"signatures","thin",b"thin","update_mask",b"update_mask","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_format",b"_format","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_uid",b"_uid","_url",b"_url","custom_signature",b"custom_signature","description",b"description","filter_json",b"filter_json","format",b"format","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","ordered",b"ordered","rate_limit",b"rate_limit","thin",b"thin","uid",b"uid","update_mask",b"update_mask","url",b"url"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_format",b"_format","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_uid",b"_uid","_url",b"_url","channels",b"channels","contact_email",b"contact_email","custom_signature",b"custom_signature","description",b"description","event_types",b"event_types","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","org_id",b"org_id","rate_limit",b"rate_limit","signatures",b"signatures","thin",b"thin","uid",b"uid","update_mask",b"update_mask","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_description",b"_description"]) -> typing.Optional[typing_extensions.Literal["description"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_filter_json",b"_filter_json"]) -> typing.Optional[typing_extensions.Literal["filter_json"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_format",b"_format"]) -> typing.Optional[typing_extensions.Literal["format"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_keep_responses",b"_keep_responses"]) -> typing.Optional[typing_extensions.Literal["keep_responses"]]: ...
     @typing.overload
@@ -667,6 +894,8 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_rate_limit",b"_rate_limit"]) -> typing.Optional[typing_extensions.Literal["rate_limit"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_thin",b"_thin"]) -> typing.Optional[typing_extensions.Literal["thin"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_uid",b"_uid"]) -> typing.Optional[typing_extensions.Literal["uid"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_url",b"_url"]) -> typing.Optional[typing_extensions.Literal["url"]]: ...
 global___UpdateWebhookRequest = UpdateWebhookRequest
@@ -696,7 +925,7 @@ class DeleteWebhookRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     def __init__(self,
         *,
@@ -722,7 +951,7 @@ class EnableWebhookRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     def __init__(self,
         *,
@@ -757,7 +986,7 @@ class DisableWebhookRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     def __init__(self,
         *,
@@ -793,7 +1022,7 @@ class PauseWebhookRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     @property
     def until(self) -> google.protobuf.timestamp_pb2.Timestamp:
@@ -834,7 +1063,7 @@ class ResumeWebhookRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     def __init__(self,
         *,
@@ -866,24 +1095,34 @@ class RotateWebhookSecretRequest(google.protobuf.message.Message):
     ORG_ID_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     OVERLAP_SECONDS_FIELD_NUMBER: builtins.int
+    SECRET_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     overlap_seconds: builtins.int
     """How long the old secret goes on signing: a day by default, from 0 to a week. 0 ends every overlap."""
+
+    secret: typing.Text
+    """An existing secret to use: `whsec_` and the base64 of 16 to 128 bytes, or any other 16 to 256 printable
+    characters. Generated when absent.
+    """
 
     def __init__(self,
         *,
         org_id: typing.Text = ...,
         id: typing.Text = ...,
         overlap_seconds: typing.Optional[builtins.int] = ...,
+        secret: typing.Optional[typing.Text] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_overlap_seconds",b"_overlap_seconds","overlap_seconds",b"overlap_seconds"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_overlap_seconds",b"_overlap_seconds","id",b"id","org_id",b"org_id","overlap_seconds",b"overlap_seconds"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_overlap_seconds",b"_overlap_seconds","_secret",b"_secret","overlap_seconds",b"overlap_seconds","secret",b"secret"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_overlap_seconds",b"_overlap_seconds","_secret",b"_secret","id",b"id","org_id",b"org_id","overlap_seconds",b"overlap_seconds","secret",b"secret"]) -> None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_overlap_seconds",b"_overlap_seconds"]) -> typing.Optional[typing_extensions.Literal["overlap_seconds"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_secret",b"_secret"]) -> typing.Optional[typing_extensions.Literal["secret"]]: ...
 global___RotateWebhookSecretRequest = RotateWebhookSecretRequest
 
 class RotateWebhookSecretResponse(google.protobuf.message.Message):
@@ -917,7 +1156,7 @@ class TestWebhookRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     event_type: typing.Text
     """The type to send; its data is the catalog's example, or `{}`. Absent: `hookline.test`."""
@@ -987,7 +1226,7 @@ class ReplayWebhookRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     event_id: typing.Text
     """The event whose delivery to replay, failed or delivered. Absent: the oldest 100 failed deliveries."""
@@ -1034,7 +1273,7 @@ class RecoverWebhookRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     @property
     def since(self) -> google.protobuf.timestamp_pb2.Timestamp:
@@ -1120,7 +1359,7 @@ class GetWebhookStatsRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     hours: builtins.int
     """How many hours to cover: 24 by default, 168 at most."""
@@ -1167,7 +1406,7 @@ class ListDeliveriesRequest(google.protobuf.message.Message):
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     id: typing.Text
-    """The endpoint's id."""
+    """The endpoint's id or uid."""
 
     status: hookline.gen.delivery_pb2.DeliveryStatus.ValueType
     """Only deliveries with this status."""

@@ -302,7 +302,7 @@ export interface OperationFilter {
   orgId?:
     | string
     | undefined;
-  /** Only this endpoint. For `resend` and `enable`. */
+  /** Only this endpoint, by its id or, given its org, its uid. For `resend` and `enable`. */
   webhookId?:
     | string
     | undefined;

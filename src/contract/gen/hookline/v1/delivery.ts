@@ -65,6 +65,66 @@ export function deliveryStatusToNumber(object: DeliveryStatus): number {
   }
 }
 
+/** The form of a request's body. */
+export const SentFormat = {
+  /** SENT_FORMAT_UNSPECIFIED - Not given. */
+  SENT_FORMAT_UNSPECIFIED: "SENT_FORMAT_UNSPECIFIED",
+  /** SENT_FORMAT_ENVELOPE - The envelope with the event's data. */
+  SENT_FORMAT_ENVELOPE: "SENT_FORMAT_ENVELOPE",
+  /** SENT_FORMAT_THIN - The envelope with empty data. */
+  SENT_FORMAT_THIN: "SENT_FORMAT_THIN",
+  /** SENT_FORMAT_RAW - The event's data alone. */
+  SENT_FORMAT_RAW: "SENT_FORMAT_RAW",
+  UNRECOGNIZED: "UNRECOGNIZED",
+} as const;
+
+export type SentFormat = typeof SentFormat[keyof typeof SentFormat];
+
+export namespace SentFormat {
+  export type SENT_FORMAT_UNSPECIFIED = typeof SentFormat.SENT_FORMAT_UNSPECIFIED;
+  export type SENT_FORMAT_ENVELOPE = typeof SentFormat.SENT_FORMAT_ENVELOPE;
+  export type SENT_FORMAT_THIN = typeof SentFormat.SENT_FORMAT_THIN;
+  export type SENT_FORMAT_RAW = typeof SentFormat.SENT_FORMAT_RAW;
+  export type UNRECOGNIZED = typeof SentFormat.UNRECOGNIZED;
+}
+
+export function sentFormatFromJSON(object: any): SentFormat {
+  switch (object) {
+    case 0:
+    case "SENT_FORMAT_UNSPECIFIED":
+      return SentFormat.SENT_FORMAT_UNSPECIFIED;
+    case 1:
+    case "SENT_FORMAT_ENVELOPE":
+      return SentFormat.SENT_FORMAT_ENVELOPE;
+    case 2:
+    case "SENT_FORMAT_THIN":
+      return SentFormat.SENT_FORMAT_THIN;
+    case 3:
+    case "SENT_FORMAT_RAW":
+      return SentFormat.SENT_FORMAT_RAW;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return SentFormat.UNRECOGNIZED;
+  }
+}
+
+export function sentFormatToNumber(object: SentFormat): number {
+  switch (object) {
+    case SentFormat.SENT_FORMAT_UNSPECIFIED:
+      return 0;
+    case SentFormat.SENT_FORMAT_ENVELOPE:
+      return 1;
+    case SentFormat.SENT_FORMAT_THIN:
+      return 2;
+    case SentFormat.SENT_FORMAT_RAW:
+      return 3;
+    case SentFormat.UNRECOGNIZED:
+    default:
+      return -1;
+  }
+}
+
 /** Why an event has no delivery to an endpoint. */
 export const SkipReason = {
   /** SKIP_REASON_UNSPECIFIED - Not given. */
@@ -79,6 +139,8 @@ export const SkipReason = {
   SKIP_REASON_NOT_YET_ADDED: "SKIP_REASON_NOT_YET_ADDED",
   /** SKIP_REASON_UNKNOWN - The event was stored by Hookline 0.1.0, which kept no reason. */
   SKIP_REASON_UNKNOWN: "SKIP_REASON_UNKNOWN",
+  /** SKIP_REASON_CHANNEL - The endpoint had channels, and the event none of them. */
+  SKIP_REASON_CHANNEL: "SKIP_REASON_CHANNEL",
   UNRECOGNIZED: "UNRECOGNIZED",
 } as const;
 
@@ -91,6 +153,7 @@ export namespace SkipReason {
   export type SKIP_REASON_DISABLED = typeof SkipReason.SKIP_REASON_DISABLED;
   export type SKIP_REASON_NOT_YET_ADDED = typeof SkipReason.SKIP_REASON_NOT_YET_ADDED;
   export type SKIP_REASON_UNKNOWN = typeof SkipReason.SKIP_REASON_UNKNOWN;
+  export type SKIP_REASON_CHANNEL = typeof SkipReason.SKIP_REASON_CHANNEL;
   export type UNRECOGNIZED = typeof SkipReason.UNRECOGNIZED;
 }
 
@@ -114,6 +177,9 @@ export function skipReasonFromJSON(object: any): SkipReason {
     case 5:
     case "SKIP_REASON_UNKNOWN":
       return SkipReason.SKIP_REASON_UNKNOWN;
+    case 6:
+    case "SKIP_REASON_CHANNEL":
+      return SkipReason.SKIP_REASON_CHANNEL;
     case -1:
     case "UNRECOGNIZED":
     default:
@@ -135,6 +201,8 @@ export function skipReasonToNumber(object: SkipReason): number {
       return 4;
     case SkipReason.SKIP_REASON_UNKNOWN:
       return 5;
+    case SkipReason.SKIP_REASON_CHANNEL:
+      return 6;
     case SkipReason.UNRECOGNIZED:
     default:
       return -1;
@@ -215,7 +283,7 @@ export interface Delivery {
   status: DeliveryStatus;
   /** Attempts begun in this series. A replay starts a new series. */
   attemptCount: number;
-  /** When the next attempt is due, while one is waiting. */
+  /** When the next attempt is due, while one is waiting or scheduled. */
   nextAttemptAt:
     | Date
     | undefined;
@@ -262,7 +330,11 @@ export interface Attempt {
     | string
     | undefined;
   /** With `keep_responses`: the first 4 KiB of an answer that was not 2xx. Reading it takes `webhook:manage`. */
-  responseBody?: string | undefined;
+  responseBody?:
+    | string
+    | undefined;
+  /** The form in which its body was sent. Absent when it never reported back. */
+  format?: SentFormat | undefined;
 }
 
 /** An endpoint that an event has no delivery to. */
@@ -534,6 +606,7 @@ function createBaseAttempt(): Attempt {
     error: undefined,
     url: undefined,
     responseBody: undefined,
+    format: undefined,
   };
 }
 
@@ -562,6 +635,9 @@ export const Attempt: MessageFns<Attempt> = {
     }
     if (message.responseBody !== undefined) {
       writer.uint32(66).string(message.responseBody);
+    }
+    if (message.format !== undefined) {
+      writer.uint32(72).int32(sentFormatToNumber(message.format));
     }
     return writer;
   },
@@ -643,6 +719,14 @@ export const Attempt: MessageFns<Attempt> = {
             message.responseBody = reader.string();
             continue;
           }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.format = sentFormatFromJSON(reader.int32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -668,6 +752,7 @@ export const Attempt: MessageFns<Attempt> = {
     message.error = object.error ?? undefined;
     message.url = object.url ?? undefined;
     message.responseBody = object.responseBody ?? undefined;
+    message.format = object.format ?? undefined;
     return message;
   },
 };

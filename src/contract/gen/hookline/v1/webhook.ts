@@ -233,6 +233,8 @@ export const SignatureScheme = {
   SIGNATURE_SCHEME_ED25519: "SIGNATURE_SCHEME_ED25519",
   /** SIGNATURE_SCHEME_GITHUB - GitHub's `X-Hub-Signature-256`. */
   SIGNATURE_SCHEME_GITHUB: "SIGNATURE_SCHEME_GITHUB",
+  /** SIGNATURE_SCHEME_SVIX - Svix's `svix-id`, `svix-timestamp` and `svix-signature`. */
+  SIGNATURE_SCHEME_SVIX: "SIGNATURE_SCHEME_SVIX",
   UNRECOGNIZED: "UNRECOGNIZED",
 } as const;
 
@@ -242,6 +244,7 @@ export namespace SignatureScheme {
   export type SIGNATURE_SCHEME_UNSPECIFIED = typeof SignatureScheme.SIGNATURE_SCHEME_UNSPECIFIED;
   export type SIGNATURE_SCHEME_ED25519 = typeof SignatureScheme.SIGNATURE_SCHEME_ED25519;
   export type SIGNATURE_SCHEME_GITHUB = typeof SignatureScheme.SIGNATURE_SCHEME_GITHUB;
+  export type SIGNATURE_SCHEME_SVIX = typeof SignatureScheme.SIGNATURE_SCHEME_SVIX;
   export type UNRECOGNIZED = typeof SignatureScheme.UNRECOGNIZED;
 }
 
@@ -256,6 +259,9 @@ export function signatureSchemeFromJSON(object: any): SignatureScheme {
     case 2:
     case "SIGNATURE_SCHEME_GITHUB":
       return SignatureScheme.SIGNATURE_SCHEME_GITHUB;
+    case 3:
+    case "SIGNATURE_SCHEME_SVIX":
+      return SignatureScheme.SIGNATURE_SCHEME_SVIX;
     case -1:
     case "UNRECOGNIZED":
     default:
@@ -271,10 +277,84 @@ export function signatureSchemeToNumber(object: SignatureScheme): number {
       return 1;
     case SignatureScheme.SIGNATURE_SCHEME_GITHUB:
       return 2;
+    case SignatureScheme.SIGNATURE_SCHEME_SVIX:
+      return 3;
     case SignatureScheme.UNRECOGNIZED:
     default:
       return -1;
   }
+}
+
+/** What a request's body is. */
+export const BodyFormat = {
+  /** BODY_FORMAT_UNSPECIFIED - Not given. */
+  BODY_FORMAT_UNSPECIFIED: "BODY_FORMAT_UNSPECIFIED",
+  /** BODY_FORMAT_ENVELOPE - The envelope, with the event's id, type, time and data. */
+  BODY_FORMAT_ENVELOPE: "BODY_FORMAT_ENVELOPE",
+  /** BODY_FORMAT_RAW - The event's data alone, byte for byte. The type is in the header `webhook-event-type`. */
+  BODY_FORMAT_RAW: "BODY_FORMAT_RAW",
+  UNRECOGNIZED: "UNRECOGNIZED",
+} as const;
+
+export type BodyFormat = typeof BodyFormat[keyof typeof BodyFormat];
+
+export namespace BodyFormat {
+  export type BODY_FORMAT_UNSPECIFIED = typeof BodyFormat.BODY_FORMAT_UNSPECIFIED;
+  export type BODY_FORMAT_ENVELOPE = typeof BodyFormat.BODY_FORMAT_ENVELOPE;
+  export type BODY_FORMAT_RAW = typeof BodyFormat.BODY_FORMAT_RAW;
+  export type UNRECOGNIZED = typeof BodyFormat.UNRECOGNIZED;
+}
+
+export function bodyFormatFromJSON(object: any): BodyFormat {
+  switch (object) {
+    case 0:
+    case "BODY_FORMAT_UNSPECIFIED":
+      return BodyFormat.BODY_FORMAT_UNSPECIFIED;
+    case 1:
+    case "BODY_FORMAT_ENVELOPE":
+      return BodyFormat.BODY_FORMAT_ENVELOPE;
+    case 2:
+    case "BODY_FORMAT_RAW":
+      return BodyFormat.BODY_FORMAT_RAW;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return BodyFormat.UNRECOGNIZED;
+  }
+}
+
+export function bodyFormatToNumber(object: BodyFormat): number {
+  switch (object) {
+    case BodyFormat.BODY_FORMAT_UNSPECIFIED:
+      return 0;
+    case BodyFormat.BODY_FORMAT_ENVELOPE:
+      return 1;
+    case BodyFormat.BODY_FORMAT_RAW:
+      return 2;
+    case BodyFormat.UNRECOGNIZED:
+    default:
+      return -1;
+  }
+}
+
+/** An HMAC in a header of your choice, keyed with the secret's text. During a rotation it stays with the oldest secret. */
+export interface CustomSignature {
+  /** The header that carries it. */
+  header: string;
+  /** `sha256`, which is the default, `sha512` or `sha1`. */
+  algorithm: string;
+  /** `hex`, which is the default, or `base64`. */
+  encoding: string;
+  /** What goes before it in the header, such as `sha256=`. */
+  prefix: string;
+  /** What is signed: `body`, which is the default, or `timestamp.body`, with the time in seconds since 1970. */
+  content: string;
+  /** A further header, for the event's id. */
+  idHeader: string;
+  /** A further header, for the event's type. */
+  typeHeader: string;
+  /** A further header, for the time of signing. */
+  timestampHeader: string;
 }
 
 /** A customer's endpoint. */
@@ -363,9 +443,26 @@ export interface Webhook {
     | undefined;
   /** What it answers to tests and to attempts that fail is kept. */
   keepResponses: boolean;
+  /** What its requests' bodies are. */
+  format: BodyFormat;
+  /** It gets only events that share one of these. Empty: all. */
+  channels: string[];
+  /** Your own id for it. */
+  uid?:
+    | string
+    | undefined;
+  /** Your own notes on it, which are not sent. */
+  metadata: { [key: string]: string };
+  /** The signature of your own that it also gets. */
+  customSignature: CustomSignature | undefined;
 }
 
 export interface Webhook_HeadersEntry {
+  key: string;
+  value: string;
+}
+
+export interface Webhook_MetadataEntry {
   key: string;
   value: string;
 }
@@ -374,7 +471,7 @@ export interface Webhook_HeadersEntry {
 export interface CreateWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** A public https URL on the default port. */
+  /** A public https URL, on the default port or an allowed one. */
   url: string;
   /** The types to send; `invoice.*` matches any depth. Empty: all. */
   eventTypes: string[];
@@ -398,15 +495,42 @@ export interface CreateWebhookRequest {
   rateLimit: number;
   /** Send one at a time in acknowledged order; a retrying delivery holds back those behind it. */
   ordered: boolean;
-  /** An existing secret to keep using: `whsec_` and the base64 of 24 to 64 bytes. Generated when absent. */
+  /**
+   * An existing secret to use: `whsec_` and the base64 of 16 to 128 bytes, or any other 16 to 256 printable
+   * characters. Generated when absent.
+   */
   secret?:
     | string
     | undefined;
   /** Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days. */
   keepResponses: boolean;
+  /** What a request's body is: `envelope`, or `raw` for the event's data alone. */
+  format: BodyFormat;
+  /** Send only the events that share one of these channels. Empty: all. */
+  channels: string[];
+  /** Your own id for the endpoint, unique in the org, which works wherever its id does. */
+  uid: string;
+  /** Your own notes on the endpoint, which are not sent: 8 KiB in all. */
+  metadata: { [key: string]: string };
+  /** A further signature, for a receiver that was written for another sender. */
+  customSignature:
+    | CustomSignature
+    | undefined;
+  /** Make it disabled, so that it gets nothing until it is enabled. */
+  disabled: boolean;
+  /**
+   * The options that are meant as they are sent, even if empty or false. Any other empty one takes the installation's
+   * default. Over REST it is the members of the body.
+   */
+  givenMask: string[] | undefined;
 }
 
 export interface CreateWebhookRequest_HeadersEntry {
+  key: string;
+  value: string;
+}
+
+export interface CreateWebhookRequest_MetadataEntry {
   key: string;
   value: string;
 }
@@ -443,7 +567,7 @@ export interface ListWebhooksResponse {
 export interface GetWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
 }
 
@@ -457,10 +581,10 @@ export interface GetWebhookResponse {
 export interface UpdateWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
   /**
-   * A public https URL on the default port. One on another origin needs `headers` to be given again or cleared,
+   * A public https URL, on the default port or an allowed one. One on another origin needs `headers` to be given again or cleared,
    * and from a portal link any other URL does.
    */
   url?:
@@ -506,10 +630,31 @@ export interface UpdateWebhookRequest {
     | string[]
     | undefined;
   /** Keep the first 4 KiB of what it answers to tests and to attempts that fail, for 7 days. */
-  keepResponses?: boolean | undefined;
+  keepResponses?:
+    | boolean
+    | undefined;
+  /** What a request's body is: `envelope`, or `raw` for the event's data alone. */
+  format?:
+    | BodyFormat
+    | undefined;
+  /** Send only the events that share one of these channels. Empty: all. */
+  channels: string[];
+  /** Your own id for the endpoint, unique in the org, which works wherever its id does. */
+  uid?:
+    | string
+    | undefined;
+  /** Your own notes on the endpoint, which are not sent: 8 KiB in all. */
+  metadata: { [key: string]: string };
+  /** A further signature, for a receiver that was written for another sender. */
+  customSignature: CustomSignature | undefined;
 }
 
 export interface UpdateWebhookRequest_HeadersEntry {
+  key: string;
+  value: string;
+}
+
+export interface UpdateWebhookRequest_MetadataEntry {
   key: string;
   value: string;
 }
@@ -524,7 +669,7 @@ export interface UpdateWebhookResponse {
 export interface DeleteWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
 }
 
@@ -536,7 +681,7 @@ export interface DeleteWebhookResponse {
 export interface EnableWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
 }
 
@@ -550,7 +695,7 @@ export interface EnableWebhookResponse {
 export interface DisableWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
 }
 
@@ -564,7 +709,7 @@ export interface DisableWebhookResponse {
 export interface PauseWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
   /** When the pause ends by itself. Absent: only when it is lifted. */
   until: Date | undefined;
@@ -580,7 +725,7 @@ export interface PauseWebhookResponse {
 export interface ResumeWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
 }
 
@@ -594,10 +739,17 @@ export interface ResumeWebhookResponse {
 export interface RotateWebhookSecretRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
   /** How long the old secret goes on signing: a day by default, from 0 to a week. 0 ends every overlap. */
-  overlapSeconds?: number | undefined;
+  overlapSeconds?:
+    | number
+    | undefined;
+  /**
+   * An existing secret to use: `whsec_` and the base64 of 16 to 128 bytes, or any other 16 to 256 printable
+   * characters. Generated when absent.
+   */
+  secret?: string | undefined;
 }
 
 /** The endpoint with its new secret. */
@@ -614,7 +766,7 @@ export interface RotateWebhookSecretResponse {
 export interface TestWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
   /** The type to send; its data is the catalog's example, or `{}`. Absent: `hookline.test`. */
   eventType: string;
@@ -644,7 +796,7 @@ export interface TestWebhookResponse {
 export interface ReplayWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
   /** The event whose delivery to replay, failed or delivered. Absent: the oldest 100 failed deliveries. */
   eventId?: string | undefined;
@@ -662,7 +814,7 @@ export interface ReplayWebhookResponse {
 export interface RecoverWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
   /** The start of the range. A delivery is taken if its event was stored, or it failed, within the range. */
   since:
@@ -700,7 +852,7 @@ export interface GetRecoveryResponse {
 export interface GetWebhookStatsRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
   /** How many hours to cover: 24 by default, 168 at most. */
   hours: number;
@@ -716,7 +868,7 @@ export interface GetWebhookStatsResponse {
 export interface ListDeliveriesRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** The endpoint's id. */
+  /** The endpoint's id or uid. */
   id: string;
   /** Only deliveries with this status. */
   status: DeliveryStatus;
@@ -800,6 +952,154 @@ export interface StreamAttemptsResponse {
   attempt: Attempt | undefined;
 }
 
+function createBaseCustomSignature(): CustomSignature {
+  return {
+    header: "",
+    algorithm: "",
+    encoding: "",
+    prefix: "",
+    content: "",
+    idHeader: "",
+    typeHeader: "",
+    timestampHeader: "",
+  };
+}
+
+export const CustomSignature: MessageFns<CustomSignature> = {
+  encode(message: CustomSignature, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.header !== "") {
+      writer.uint32(10).string(message.header);
+    }
+    if (message.algorithm !== "") {
+      writer.uint32(18).string(message.algorithm);
+    }
+    if (message.encoding !== "") {
+      writer.uint32(26).string(message.encoding);
+    }
+    if (message.prefix !== "") {
+      writer.uint32(34).string(message.prefix);
+    }
+    if (message.content !== "") {
+      writer.uint32(42).string(message.content);
+    }
+    if (message.idHeader !== "") {
+      writer.uint32(50).string(message.idHeader);
+    }
+    if (message.typeHeader !== "") {
+      writer.uint32(58).string(message.typeHeader);
+    }
+    if (message.timestampHeader !== "") {
+      writer.uint32(66).string(message.timestampHeader);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CustomSignature {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCustomSignature();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.header = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.algorithm = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.encoding = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.prefix = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.content = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.idHeader = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.typeHeader = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.timestampHeader = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CustomSignature>): CustomSignature {
+    return CustomSignature.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CustomSignature>): CustomSignature {
+    const message = createBaseCustomSignature();
+    message.header = object.header ?? "";
+    message.algorithm = object.algorithm ?? "";
+    message.encoding = object.encoding ?? "";
+    message.prefix = object.prefix ?? "";
+    message.content = object.content ?? "";
+    message.idHeader = object.idHeader ?? "";
+    message.typeHeader = object.typeHeader ?? "";
+    message.timestampHeader = object.timestampHeader ?? "";
+    return message;
+  },
+};
+
 function createBaseWebhook(): Webhook {
   return {
     id: "",
@@ -829,6 +1129,11 @@ function createBaseWebhook(): Webhook {
     pausedBy: undefined,
     pausedByAdmin: undefined,
     keepResponses: false,
+    format: BodyFormat.BODY_FORMAT_UNSPECIFIED,
+    channels: [],
+    uid: undefined,
+    metadata: {},
+    customSignature: undefined,
   };
 }
 
@@ -918,6 +1223,21 @@ export const Webhook: MessageFns<Webhook> = {
     }
     if (message.keepResponses !== false) {
       writer.uint32(216).bool(message.keepResponses);
+    }
+    if (message.format !== BodyFormat.BODY_FORMAT_UNSPECIFIED) {
+      writer.uint32(224).int32(bodyFormatToNumber(message.format));
+    }
+    for (const v of message.channels) {
+      writer.uint32(234).string(v!);
+    }
+    if (message.uid !== undefined) {
+      writer.uint32(242).string(message.uid);
+    }
+    globalThis.Object.entries(message.metadata).forEach(([key, value]: [string, string]) => {
+      Webhook_MetadataEntry.encode({ key: key as any, value }, writer.uint32(250).fork()).join();
+    });
+    if (message.customSignature !== undefined) {
+      CustomSignature.encode(message.customSignature, writer.uint32(258).fork()).join();
     }
     return writer;
   },
@@ -1164,6 +1484,49 @@ export const Webhook: MessageFns<Webhook> = {
             message.keepResponses = reader.bool();
             continue;
           }
+          case 28: {
+            if (tag !== 224) {
+              break;
+            }
+
+            message.format = bodyFormatFromJSON(reader.int32());
+            continue;
+          }
+          case 29: {
+            if (tag !== 234) {
+              break;
+            }
+
+            message.channels.push(reader.string());
+            continue;
+          }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.uid = reader.string();
+            continue;
+          }
+          case 31: {
+            if (tag !== 250) {
+              break;
+            }
+
+            const entry31 = Webhook_MetadataEntry.decode(reader, reader.uint32());
+            if (entry31.value !== undefined) {
+              message.metadata[entry31.key] = entry31.value;
+            }
+            continue;
+          }
+          case 32: {
+            if (tag !== 258) {
+              break;
+            }
+
+            message.customSignature = CustomSignature.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1216,6 +1579,21 @@ export const Webhook: MessageFns<Webhook> = {
     message.pausedBy = object.pausedBy ?? undefined;
     message.pausedByAdmin = object.pausedByAdmin ?? undefined;
     message.keepResponses = object.keepResponses ?? false;
+    message.format = object.format ?? BodyFormat.BODY_FORMAT_UNSPECIFIED;
+    message.channels = object.channels?.map((e) => e) || [];
+    message.uid = object.uid ?? undefined;
+    message.metadata = (globalThis.Object.entries(object.metadata ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.customSignature = (object.customSignature !== undefined && object.customSignature !== null)
+      ? CustomSignature.fromPartial(object.customSignature)
+      : undefined;
     return message;
   },
 };
@@ -1287,6 +1665,73 @@ export const Webhook_HeadersEntry: MessageFns<Webhook_HeadersEntry> = {
   },
 };
 
+function createBaseWebhook_MetadataEntry(): Webhook_MetadataEntry {
+  return { key: "", value: "" };
+}
+
+export const Webhook_MetadataEntry: MessageFns<Webhook_MetadataEntry> = {
+  encode(message: Webhook_MetadataEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Webhook_MetadataEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWebhook_MetadataEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Webhook_MetadataEntry>): Webhook_MetadataEntry {
+    return Webhook_MetadataEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Webhook_MetadataEntry>): Webhook_MetadataEntry {
+    const message = createBaseWebhook_MetadataEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
 function createBaseCreateWebhookRequest(): CreateWebhookRequest {
   return {
     orgId: "",
@@ -1303,6 +1748,13 @@ function createBaseCreateWebhookRequest(): CreateWebhookRequest {
     ordered: false,
     secret: undefined,
     keepResponses: false,
+    format: BodyFormat.BODY_FORMAT_UNSPECIFIED,
+    channels: [],
+    uid: "",
+    metadata: {},
+    customSignature: undefined,
+    disabled: false,
+    givenMask: undefined,
   };
 }
 
@@ -1353,6 +1805,27 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
     }
     if (message.keepResponses !== false) {
       writer.uint32(112).bool(message.keepResponses);
+    }
+    if (message.format !== BodyFormat.BODY_FORMAT_UNSPECIFIED) {
+      writer.uint32(120).int32(bodyFormatToNumber(message.format));
+    }
+    for (const v of message.channels) {
+      writer.uint32(130).string(v!);
+    }
+    if (message.uid !== "") {
+      writer.uint32(138).string(message.uid);
+    }
+    globalThis.Object.entries(message.metadata).forEach(([key, value]: [string, string]) => {
+      CreateWebhookRequest_MetadataEntry.encode({ key: key as any, value }, writer.uint32(146).fork()).join();
+    });
+    if (message.customSignature !== undefined) {
+      CustomSignature.encode(message.customSignature, writer.uint32(154).fork()).join();
+    }
+    if (message.disabled !== false) {
+      writer.uint32(160).bool(message.disabled);
+    }
+    if (message.givenMask !== undefined) {
+      FieldMask.encode(FieldMask.wrap(message.givenMask), writer.uint32(170).fork()).join();
     }
     return writer;
   },
@@ -1495,6 +1968,65 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
             message.keepResponses = reader.bool();
             continue;
           }
+          case 15: {
+            if (tag !== 120) {
+              break;
+            }
+
+            message.format = bodyFormatFromJSON(reader.int32());
+            continue;
+          }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.channels.push(reader.string());
+            continue;
+          }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.uid = reader.string();
+            continue;
+          }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            const entry18 = CreateWebhookRequest_MetadataEntry.decode(reader, reader.uint32());
+            if (entry18.value !== undefined) {
+              message.metadata[entry18.key] = entry18.value;
+            }
+            continue;
+          }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            message.customSignature = CustomSignature.decode(reader, reader.uint32());
+            continue;
+          }
+          case 20: {
+            if (tag !== 160) {
+              break;
+            }
+
+            message.disabled = reader.bool();
+            continue;
+          }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.givenMask = FieldMask.unwrap(FieldMask.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1534,6 +2066,23 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
     message.ordered = object.ordered ?? false;
     message.secret = object.secret ?? undefined;
     message.keepResponses = object.keepResponses ?? false;
+    message.format = object.format ?? BodyFormat.BODY_FORMAT_UNSPECIFIED;
+    message.channels = object.channels?.map((e) => e) || [];
+    message.uid = object.uid ?? "";
+    message.metadata = (globalThis.Object.entries(object.metadata ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.customSignature = (object.customSignature !== undefined && object.customSignature !== null)
+      ? CustomSignature.fromPartial(object.customSignature)
+      : undefined;
+    message.disabled = object.disabled ?? false;
+    message.givenMask = object.givenMask ?? undefined;
     return message;
   },
 };
@@ -1599,6 +2148,73 @@ export const CreateWebhookRequest_HeadersEntry: MessageFns<CreateWebhookRequest_
   },
   fromPartial(object: DeepPartial<CreateWebhookRequest_HeadersEntry>): CreateWebhookRequest_HeadersEntry {
     const message = createBaseCreateWebhookRequest_HeadersEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseCreateWebhookRequest_MetadataEntry(): CreateWebhookRequest_MetadataEntry {
+  return { key: "", value: "" };
+}
+
+export const CreateWebhookRequest_MetadataEntry: MessageFns<CreateWebhookRequest_MetadataEntry> = {
+  encode(message: CreateWebhookRequest_MetadataEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CreateWebhookRequest_MetadataEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCreateWebhookRequest_MetadataEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CreateWebhookRequest_MetadataEntry>): CreateWebhookRequest_MetadataEntry {
+    return CreateWebhookRequest_MetadataEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CreateWebhookRequest_MetadataEntry>): CreateWebhookRequest_MetadataEntry {
+    const message = createBaseCreateWebhookRequest_MetadataEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
     return message;
@@ -1961,6 +2577,11 @@ function createBaseUpdateWebhookRequest(): UpdateWebhookRequest {
     ordered: undefined,
     updateMask: undefined,
     keepResponses: undefined,
+    format: undefined,
+    channels: [],
+    uid: undefined,
+    metadata: {},
+    customSignature: undefined,
   };
 }
 
@@ -2014,6 +2635,21 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
     }
     if (message.keepResponses !== undefined) {
       writer.uint32(120).bool(message.keepResponses);
+    }
+    if (message.format !== undefined) {
+      writer.uint32(128).int32(bodyFormatToNumber(message.format));
+    }
+    for (const v of message.channels) {
+      writer.uint32(138).string(v!);
+    }
+    if (message.uid !== undefined) {
+      writer.uint32(146).string(message.uid);
+    }
+    globalThis.Object.entries(message.metadata).forEach(([key, value]: [string, string]) => {
+      UpdateWebhookRequest_MetadataEntry.encode({ key: key as any, value }, writer.uint32(154).fork()).join();
+    });
+    if (message.customSignature !== undefined) {
+      CustomSignature.encode(message.customSignature, writer.uint32(162).fork()).join();
     }
     return writer;
   },
@@ -2164,6 +2800,49 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
             message.keepResponses = reader.bool();
             continue;
           }
+          case 16: {
+            if (tag !== 128) {
+              break;
+            }
+
+            message.format = bodyFormatFromJSON(reader.int32());
+            continue;
+          }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.channels.push(reader.string());
+            continue;
+          }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.uid = reader.string();
+            continue;
+          }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            const entry19 = UpdateWebhookRequest_MetadataEntry.decode(reader, reader.uint32());
+            if (entry19.value !== undefined) {
+              message.metadata[entry19.key] = entry19.value;
+            }
+            continue;
+          }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.customSignature = CustomSignature.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2204,6 +2883,21 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
     message.ordered = object.ordered ?? undefined;
     message.updateMask = object.updateMask ?? undefined;
     message.keepResponses = object.keepResponses ?? undefined;
+    message.format = object.format ?? undefined;
+    message.channels = object.channels?.map((e) => e) || [];
+    message.uid = object.uid ?? undefined;
+    message.metadata = (globalThis.Object.entries(object.metadata ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.customSignature = (object.customSignature !== undefined && object.customSignature !== null)
+      ? CustomSignature.fromPartial(object.customSignature)
+      : undefined;
     return message;
   },
 };
@@ -2269,6 +2963,73 @@ export const UpdateWebhookRequest_HeadersEntry: MessageFns<UpdateWebhookRequest_
   },
   fromPartial(object: DeepPartial<UpdateWebhookRequest_HeadersEntry>): UpdateWebhookRequest_HeadersEntry {
     const message = createBaseUpdateWebhookRequest_HeadersEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseUpdateWebhookRequest_MetadataEntry(): UpdateWebhookRequest_MetadataEntry {
+  return { key: "", value: "" };
+}
+
+export const UpdateWebhookRequest_MetadataEntry: MessageFns<UpdateWebhookRequest_MetadataEntry> = {
+  encode(message: UpdateWebhookRequest_MetadataEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpdateWebhookRequest_MetadataEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpdateWebhookRequest_MetadataEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpdateWebhookRequest_MetadataEntry>): UpdateWebhookRequest_MetadataEntry {
+    return UpdateWebhookRequest_MetadataEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpdateWebhookRequest_MetadataEntry>): UpdateWebhookRequest_MetadataEntry {
+    const message = createBaseUpdateWebhookRequest_MetadataEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
     return message;
@@ -2951,7 +3712,7 @@ export const ResumeWebhookResponse: MessageFns<ResumeWebhookResponse> = {
 };
 
 function createBaseRotateWebhookSecretRequest(): RotateWebhookSecretRequest {
-  return { orgId: "", id: "", overlapSeconds: undefined };
+  return { orgId: "", id: "", overlapSeconds: undefined, secret: undefined };
 }
 
 export const RotateWebhookSecretRequest: MessageFns<RotateWebhookSecretRequest> = {
@@ -2964,6 +3725,9 @@ export const RotateWebhookSecretRequest: MessageFns<RotateWebhookSecretRequest> 
     }
     if (message.overlapSeconds !== undefined) {
       writer.uint32(24).uint32(message.overlapSeconds);
+    }
+    if (message.secret !== undefined) {
+      writer.uint32(34).string(message.secret);
     }
     return writer;
   },
@@ -3005,6 +3769,14 @@ export const RotateWebhookSecretRequest: MessageFns<RotateWebhookSecretRequest> 
             message.overlapSeconds = reader.uint32();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.secret = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3025,6 +3797,7 @@ export const RotateWebhookSecretRequest: MessageFns<RotateWebhookSecretRequest> 
     message.orgId = object.orgId ?? "";
     message.id = object.id ?? "";
     message.overlapSeconds = object.overlapSeconds ?? undefined;
+    message.secret = object.secret ?? undefined;
     return message;
   },
 };

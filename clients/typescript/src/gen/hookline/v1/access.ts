@@ -45,7 +45,7 @@ export interface Key {
     | undefined;
   /** A name for people. */
   name: string;
-  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`. */
+  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`, `org:create`. */
   scopes: string[];
   /** When it stops working, if ever. */
   expiresAt:
@@ -87,7 +87,7 @@ export interface Caller {
 
 /** What to create. */
 export interface CreateOrgRequest {
-  /** Your own id for the customer. Generated when absent. */
+  /** Your own id for the customer: any printable text without spaces. Generated when absent. */
   id: string;
   /** A name for people. The id when absent. */
   name: string;
@@ -123,6 +123,20 @@ export interface GetOrgRequest {
 
 /** The org that was asked for. */
 export interface GetOrgResponse {
+  /** The org. */
+  org: Org | undefined;
+}
+
+/** What to change. */
+export interface UpdateOrgRequest {
+  /** The org's id. */
+  id: string;
+  /** Its name from now on. */
+  name: string;
+}
+
+/** The renamed org. */
+export interface UpdateOrgResponse {
   /** The org. */
   org: Org | undefined;
 }
@@ -171,7 +185,7 @@ export interface CreateKeyRequest {
     | undefined;
   /** A name for people. */
   name: string;
-  /** What it may do. `webhook:manage` includes reading. */
+  /** What it may do. `webhook:manage` includes reading, and `org:create` is for service keys. */
   scopes: string[];
   /** When it stops working. Absent: never. */
   expiresAt: Date | undefined;
@@ -1029,6 +1043,128 @@ export const GetOrgResponse: MessageFns<GetOrgResponse> = {
   },
   fromPartial(object: DeepPartial<GetOrgResponse>): GetOrgResponse {
     const message = createBaseGetOrgResponse();
+    message.org = (object.org !== undefined && object.org !== null) ? Org.fromPartial(object.org) : undefined;
+    return message;
+  },
+};
+
+function createBaseUpdateOrgRequest(): UpdateOrgRequest {
+  return { id: "", name: "" };
+}
+
+export const UpdateOrgRequest: MessageFns<UpdateOrgRequest> = {
+  encode(message: UpdateOrgRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpdateOrgRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpdateOrgRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpdateOrgRequest>): UpdateOrgRequest {
+    return UpdateOrgRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpdateOrgRequest>): UpdateOrgRequest {
+    const message = createBaseUpdateOrgRequest();
+    message.id = object.id ?? "";
+    message.name = object.name ?? "";
+    return message;
+  },
+};
+
+function createBaseUpdateOrgResponse(): UpdateOrgResponse {
+  return { org: undefined };
+}
+
+export const UpdateOrgResponse: MessageFns<UpdateOrgResponse> = {
+  encode(message: UpdateOrgResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.org !== undefined) {
+      Org.encode(message.org, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpdateOrgResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpdateOrgResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.org = Org.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpdateOrgResponse>): UpdateOrgResponse {
+    return UpdateOrgResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpdateOrgResponse>): UpdateOrgResponse {
+    const message = createBaseUpdateOrgResponse();
     message.org = (object.org !== undefined && object.org !== null) ? Org.fromPartial(object.org) : undefined;
     return message;
   },
@@ -2385,6 +2521,16 @@ export const AccessServiceService = {
     responseSerialize: (value: GetOrgResponse): Buffer => Buffer.from(GetOrgResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): GetOrgResponse => GetOrgResponse.decode(value),
   },
+  /** Renames an org. */
+  updateOrg: {
+    path: "/hookline.v1.AccessService/UpdateOrg" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: UpdateOrgRequest): Buffer => Buffer.from(UpdateOrgRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): UpdateOrgRequest => UpdateOrgRequest.decode(value),
+    responseSerialize: (value: UpdateOrgResponse): Buffer => Buffer.from(UpdateOrgResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): UpdateOrgResponse => UpdateOrgResponse.decode(value),
+  },
   /** Deletes an org with its keys, endpoints, events and deliveries. */
   deleteOrg: {
     path: "/hookline.v1.AccessService/DeleteOrg" as const,
@@ -2496,6 +2642,8 @@ export interface AccessServiceServer extends UntypedServiceImplementation {
   listOrgs: handleUnaryCall<ListOrgsRequest, ListOrgsResponse>;
   /** Reads an org. */
   getOrg: handleUnaryCall<GetOrgRequest, GetOrgResponse>;
+  /** Renames an org. */
+  updateOrg: handleUnaryCall<UpdateOrgRequest, UpdateOrgResponse>;
   /** Deletes an org with its keys, endpoints, events and deliveries. */
   deleteOrg: handleUnaryCall<DeleteOrgRequest, DeleteOrgResponse>;
   /** Makes all the org's deliveries wait. Once this returns, no further request leaves. */
@@ -2566,6 +2714,22 @@ export interface AccessServiceClient extends Client {
     metadata: Metadata,
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: GetOrgResponse) => void,
+  ): ClientUnaryCall;
+  /** Renames an org. */
+  updateOrg(
+    request: UpdateOrgRequest,
+    callback: (error: ServiceError | null, response: UpdateOrgResponse) => void,
+  ): ClientUnaryCall;
+  updateOrg(
+    request: UpdateOrgRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: UpdateOrgResponse) => void,
+  ): ClientUnaryCall;
+  updateOrg(
+    request: UpdateOrgRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: UpdateOrgResponse) => void,
   ): ClientUnaryCall;
   /** Deletes an org with its keys, endpoints, events and deliveries. */
   deleteOrg(

@@ -53,7 +53,13 @@ export interface Event {
     | Date
     | undefined;
   /** When its data was erased, if it was. */
-  erasedAt: Date | undefined;
+  erasedAt:
+    | Date
+    | undefined;
+  /** The channels that it was emitted to. */
+  channels: string[];
+  /** The time before which it is not sent, if it has one. */
+  deliverAt: Date | undefined;
 }
 
 /** An entry of the catalog. */
@@ -96,7 +102,7 @@ export interface ErrorDetail {
 export interface EmitEventRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** Dot-separated parts of letters, digits, `_` and `-`, such as `invoice.paid`. */
+  /** Parts of letters, digits, `_` and `-`, separated by `.`, `/` or `:`, such as `invoice.paid`. */
   type: string;
   /** The event's data: at most 1 MiB and 128 levels deep. Required. */
   payload:
@@ -115,6 +121,10 @@ export interface EmitEventRequest {
   idempotencyKey: string;
   /** Up to 10 texts to find, cancel or erase it by, such as `order:1234`. They are not sent. */
   tags: string[];
+  /** Up to 10 channels. An endpoint that has channels gets the event only if it has one of these. */
+  channels: string[];
+  /** Send it no sooner than this, which is at most 30 days ahead. Reads and streams show it at once. */
+  deliverAt: Date | undefined;
 }
 
 /** The stored event. */
@@ -372,6 +382,8 @@ function createBaseEvent(): Event {
     tags: [],
     cancelledAt: undefined,
     erasedAt: undefined,
+    channels: [],
+    deliverAt: undefined,
   };
 }
 
@@ -406,6 +418,12 @@ export const Event: MessageFns<Event> = {
     }
     if (message.erasedAt !== undefined) {
       Timestamp.encode(toTimestamp(message.erasedAt), writer.uint32(82).fork()).join();
+    }
+    for (const v of message.channels) {
+      writer.uint32(90).string(v!);
+    }
+    if (message.deliverAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.deliverAt), writer.uint32(98).fork()).join();
     }
     return writer;
   },
@@ -503,6 +521,22 @@ export const Event: MessageFns<Event> = {
             message.erasedAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.channels.push(reader.string());
+            continue;
+          }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.deliverAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -530,6 +564,8 @@ export const Event: MessageFns<Event> = {
     message.tags = object.tags?.map((e) => e) || [];
     message.cancelledAt = object.cancelledAt ?? undefined;
     message.erasedAt = object.erasedAt ?? undefined;
+    message.channels = object.channels?.map((e) => e) || [];
+    message.deliverAt = object.deliverAt ?? undefined;
     return message;
   },
 };
@@ -784,7 +820,16 @@ export const ErrorDetail: MessageFns<ErrorDetail> = {
 };
 
 function createBaseEmitEventRequest(): EmitEventRequest {
-  return { orgId: "", type: "", payload: undefined, timestamp: undefined, idempotencyKey: "", tags: [] };
+  return {
+    orgId: "",
+    type: "",
+    payload: undefined,
+    timestamp: undefined,
+    idempotencyKey: "",
+    tags: [],
+    channels: [],
+    deliverAt: undefined,
+  };
 }
 
 export const EmitEventRequest: MessageFns<EmitEventRequest> = {
@@ -811,6 +856,12 @@ export const EmitEventRequest: MessageFns<EmitEventRequest> = {
     }
     for (const v of message.tags) {
       writer.uint32(58).string(v!);
+    }
+    for (const v of message.channels) {
+      writer.uint32(66).string(v!);
+    }
+    if (message.deliverAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.deliverAt), writer.uint32(74).fork()).join();
     }
     return writer;
   },
@@ -884,6 +935,22 @@ export const EmitEventRequest: MessageFns<EmitEventRequest> = {
             message.tags.push(reader.string());
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.channels.push(reader.string());
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.deliverAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -920,6 +987,8 @@ export const EmitEventRequest: MessageFns<EmitEventRequest> = {
     message.timestamp = object.timestamp ?? undefined;
     message.idempotencyKey = object.idempotencyKey ?? "";
     message.tags = object.tags?.map((e) => e) || [];
+    message.channels = object.channels?.map((e) => e) || [];
+    message.deliverAt = object.deliverAt ?? undefined;
     return message;
   },
 };

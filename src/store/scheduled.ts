@@ -1,0 +1,48 @@
+import type { Collection, Db } from 'mongodb';
+import type { Delivery, Lane } from './delivery-row.js';
+import { isIndexMissing } from './late-indexes.js';
+import { byIds, PRIMARY_KEY } from './queries.js';
+
+export type Scheduled = Pick<Delivery, '_id' | 'orgId' | 'endpointId'> & { deliverAt: Date };
+
+const FIELDS = { orgId: 1, endpointId: 1, deliverAt: 1 };
+
+/** The deliveries that wait for their events' `deliverAt`. They are in no lane, so no other query ever meets them. */
+export class ScheduledDeliveries {
+  private readonly rows: Collection<Delivery>;
+
+  constructor(db: Db) {
+    this.rows = db.collection('deliveries');
+  }
+
+  /** Of all orgs, soonest first. None is found until their index has been built. */
+  dueBy(time: Date, limit: number): Promise<Scheduled[]> {
+    const options = { hint: 'scheduled', sort: { deliverAt: 1 }, limit, batchSize: limit } as const;
+    return this.rows
+      .find({ deliverAt: { $lte: time } }, options)
+      .project<Scheduled>(FIELDS)
+      .toArray()
+      .catch((error: unknown) => {
+        if (isIndexMissing(error)) return [];
+        throw error;
+      });
+  }
+
+  at({ orgId, endpointId }: Lane, limit: number): Promise<Scheduled[]> {
+    const options = { hint: 'byEndpoint', limit, batchSize: limit };
+    return this.rows
+      .find({ orgId, endpointId, status: 'scheduled' }, options)
+      .project<Scheduled>(FIELDS)
+      .toArray();
+  }
+
+  /** Puts them in their lanes, due at their own times. */
+  async release(deliveries: Scheduled[]): Promise<void> {
+    if (deliveries.length === 0) return;
+    await this.rows.updateMany(
+      { ...byIds(deliveries), status: 'scheduled' },
+      { $set: { status: 'released' }, $rename: { deliverAt: 'nextAttemptAt' } },
+      { hint: PRIMARY_KEY },
+    );
+  }
+}
