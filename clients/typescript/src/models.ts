@@ -28,12 +28,13 @@ export type SignatureScheme = Word<webhook.SignatureScheme, 'SIGNATURE_SCHEME'>;
 export type DeliveryStatus = Word<delivery.DeliveryStatus, 'DELIVERY_STATUS'>;
 export type RecoveryStatus = Word<delivery.RecoveryStatus, 'RECOVERY_STATUS'>;
 export type PauseScope = Word<webhook.PauseScope, 'PAUSE_SCOPE'>;
+export type SentFormat = Word<delivery.SentFormat, 'SENT_FORMAT'>;
 export type SkipReason = Word<delivery.SkipReason, 'SKIP_REASON'>;
 export type ActorKind = Word<control.ActorKind, 'ACTOR_KIND'>;
 export type OperationAction = Word<control.OperationAction, 'OPERATION_ACTION'>;
 export type OperationStatus = Word<control.OperationStatus, 'OPERATION_STATUS'>;
 export type TroubleState = Word<control.TroubleState, 'TROUBLE_STATE'>;
-export type Scope = 'webhook:manage' | 'webhook:read' | 'event:emit' | 'event:manage';
+export type Scope = 'webhook:manage' | 'webhook:read' | 'event:emit' | 'event:manage' | 'org:create';
 
 export type Org = With<access.Org, { createdAt: Date }>;
 export type Key = With<access.Key, { scopes: Scope[]; createdAt: Date }>;
@@ -51,7 +52,7 @@ export type Webhook = With<
     updatedAt: Date;
   }
 >;
-export type Attempt = With<delivery.Attempt, { startedAt: Date }>;
+export type Attempt = With<delivery.Attempt, { startedAt: Date; format?: SentFormat }>;
 export type Delivery = With<
   delivery.Delivery,
   { status: DeliveryStatus; createdAt: Date; attempts: Attempt[] }
@@ -100,7 +101,6 @@ const parsed = (text: string | undefined) => (text === undefined ? undefined : p
 export const toOrg = (message?: access.Org) => sent(message) as Org;
 export const toKey = (message?: access.Key) => sent(message) as Key;
 export const toCaller = (message?: access.Caller) => sent(message) as Caller;
-export const toAttempt = (message?: delivery.Attempt) => sent(message) as Attempt;
 export const toStats = (message?: delivery.WebhookStats) => sent(message) as WebhookStats;
 export const toSendingState = (message?: control.Sending): SendingState => sent(message);
 export const toOverview = (message?: control.Overview) => sent(message) as Overview;
@@ -126,9 +126,18 @@ export function toWebhook(message?: webhook.Webhook): Webhook {
   } as Webhook;
 }
 
+export function toAttempt(message?: delivery.Attempt): Attempt {
+  const fields = sent(message);
+  return { ...fields, format: fields.format && word(fields.format, 'SENT_FORMAT') } as Attempt;
+}
+
 export function toDelivery(message?: delivery.Delivery): Delivery {
   const fields = sent(message);
-  return { ...fields, status: word(fields.status, 'DELIVERY_STATUS') } as Delivery;
+  return {
+    ...fields,
+    status: word(fields.status, 'DELIVERY_STATUS'),
+    attempts: fields.attempts.map(toAttempt),
+  } as Delivery;
 }
 
 export function toRecovery(message?: delivery.Recovery): Recovery {

@@ -79,18 +79,21 @@ export interface Pause {
 /** A change to some fields: an absent one stays, and `null` clears one. */
 export type Changes<Fields> = { [Name in keyof Fields]?: Fields[Name] | null };
 
-/** The changes as fields with an update mask, whose paths are proto field names. */
+/** The proto names of the fields that are given, `null` ones too. */
+export function maskOf<Fields extends object>(fields: Fields, jsonFields: (keyof Fields)[]): string[] {
+  return Object.entries(fields)
+    .filter(([, value]) => value !== undefined)
+    .map(([name]) => {
+      const path = name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+      return jsonFields.includes(name as keyof Fields) ? `${path}_json` : path;
+    });
+}
+
+/** The changes as fields with an update mask. */
 export function withUpdateMask<Fields extends object>(
   changes: Changes<Fields>,
   jsonFields: (keyof Fields)[],
 ): Partial<Fields> & { updateMask: string[] } {
-  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
-  const updateMask = given.map(([name]) => {
-    const path = name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-    return jsonFields.includes(name as keyof Fields) ? `${path}_json` : path;
-  });
-  return {
-    ...(Object.fromEntries(given.filter(([, value]) => value !== null)) as Partial<Fields>),
-    updateMask,
-  };
+  const kept = Object.entries(changes).filter(([, value]) => value !== undefined && value !== null);
+  return { ...(Object.fromEntries(kept) as Partial<Fields>), updateMask: maskOf(changes, jsonFields) };
 }

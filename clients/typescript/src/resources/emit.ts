@@ -16,6 +16,10 @@ export interface NewEvent {
   data: unknown;
   /** When it happened. Absent: now. */
   timestamp?: Date;
+  /** Up to 10. An endpoint that has channels gets the event only if it has one of these. */
+  channels?: string[];
+  /** Send it no sooner than this, which is at most 30 days ahead. */
+  deliverAt?: Date;
   /** Makes your own repeats of this emit harmless. Absent: a new key, which covers the client's retries. */
   idempotencyKey?: string;
   /** Up to 10 texts to find, cancel or erase it by, such as `order:1234`. They are not sent. */

@@ -6,7 +6,7 @@ import type { Rpc } from '../rpc.js';
 
 const service = pb.AccessServiceService;
 
-/** Your product's customers. These calls take the admin key. */
+/** Your product's customers. These calls take the admin key, though a service key with `org:create` may create. */
 export class Orgs {
   constructor(private readonly rpc: Rpc) {}
 
@@ -37,6 +37,12 @@ export class Orgs {
 
   async resume(id: string, options?: ChangeOptions): Promise<Org> {
     return toOrg((await this.rpc.change(service.resumeOrg, pb.ResumeOrgRequest, { id }, options)).org);
+  }
+
+  async update(id: string, changes: { name: string }, options?: ChangeOptions): Promise<Org> {
+    return toOrg(
+      (await this.rpc.change(service.updateOrg, pb.UpdateOrgRequest, { ...changes, id }, options)).org,
+    );
   }
 
   /** Deletes the org with its keys, endpoints, events and deliveries. */

@@ -4,7 +4,14 @@ import * as pb from '../gen/hookline/v1/webhook.js';
 import type { WebhookOptions } from '../gen/webhook-options.js';
 import { toRecovery, toStats, toWebhook } from '../models.js';
 import type { Recovery, TroubleState, Webhook, WebhookStats } from '../models.js';
-import { enumValue, optionalJsonText, withUpdateMask, type Changes, type Pause } from '../requests.js';
+import {
+  enumValue,
+  maskOf,
+  optionalJsonText,
+  withUpdateMask,
+  type Changes,
+  type Pause,
+} from '../requests.js';
 import type { Rpc } from '../rpc.js';
 import { withEnumValues } from '../webhook-enums.js';
 
@@ -19,7 +26,7 @@ export interface WebhookSettings extends Partial<Omit<WebhookOptions, 'filter'>>
 }
 
 export type NewWebhook = WebhookSettings &
-  Partial<Pick<pb.CreateWebhookRequest, 'orgId' | 'secret'>> & { url: string };
+  Partial<Pick<pb.CreateWebhookRequest, 'orgId' | 'secret' | 'disabled'>> & { url: string };
 export type RecoveryRange = Partial<Omit<pb.RecoverWebhookRequest, 'id'>> & { since: Date };
 export type TestOutcome = pb.TestWebhookResponse;
 export type Replayed = pb.ReplayWebhookResponse;
@@ -38,12 +45,12 @@ function toFields({ filter, ...rest }: WebhookSettings): Partial<pb.CreateWebhoo
 export class Webhooks {
   constructor(private readonly rpc: Rpc) {}
 
-  /** Registers an endpoint, bound to this client's key. */
+  /** Registers an endpoint, bound to this client's key. An option that is left out takes the installation's default. */
   async create(webhook: NewWebhook, options?: ChangeOptions): Promise<WebhookWithSecret> {
     const answer = await this.rpc.change(
       service.createWebhook,
       pb.CreateWebhookRequest,
-      toFields(webhook),
+      { ...toFields(webhook), givenMask: maskOf(webhook, ['filter']) },
       options,
     );
     return { ...answer, webhook: toWebhook(answer.webhook) };
@@ -108,10 +115,10 @@ export class Webhooks {
     return toWebhook(answer.webhook);
   }
 
-  /** Replaces the secret. The old one signs too during the overlap, a day by default; 0 ends every overlap. */
+  /** Replaces the secret with a new one, or the one given. The old one signs too during the overlap, a day by default; 0 ends every overlap. */
   async rotateSecret(
     id: string,
-    rotation: { overlapSeconds?: number } = {},
+    rotation: { overlapSeconds?: number; secret?: string } = {},
     options?: ChangeOptions,
   ): Promise<WebhookWithSecret> {
     const fields = { ...rotation, id };
