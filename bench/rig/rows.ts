@@ -68,14 +68,20 @@ function asFailed(rows: Rows): Rows {
   };
 }
 
+function asScheduled({ event, delivery: { endpointId, bytes, createdAt } }: Rows): Rows {
+  const later = { ...event, deliverAt: after(createdAt, DAY) };
+  return { event: later, delivery: newDelivery({ ...later, bytes }, endpointId, createdAt) };
+}
+
 const states = {
   waiting: (rows: Rows) => rows,
   retrying: asRetrying,
   failed: asFailed,
+  scheduled: asScheduled,
   delivered: asDelivered,
 };
 
-/** Stores events with one delivery each: due now, with a retry a day away, failed, or made. Returns their stream. */
+/** Stores events with one delivery each: due now, with a retry a day away, scheduled for then, failed, or made. Returns their stream. */
 export async function seed(store: Store, targets: Target[], count: number, state: keyof typeof states) {
   const stream = newStream();
   await generate({ stream, targets, count, batchSize: 1000, callers: 2 }, (events) => {

@@ -1,5 +1,5 @@
 import { MongoClient } from 'mongodb';
-import { hashToken, KEY_PREFIX, newToken, SCOPES } from '../../src/rules/tokens.js';
+import { hashToken, KEY_PREFIX, newToken, ORG_SCOPES } from '../../src/rules/tokens.js';
 import type { Endpoint } from '../../src/store/endpoint-row.js';
 import type * as KeyringModule from '../../src/store/keyring.js';
 import type { Org } from '../../src/store/orgs.js';
@@ -38,7 +38,7 @@ export async function openSite(bench: Bench) {
   const db = connectDatabase(bench);
   const token = newToken(KEY_PREFIX);
   const createdAt = new Date();
-  const key = { _id: newId('key', createdAt), name: 'bench', scopes: [...SCOPES], createdAt };
+  const key = { _id: newId('key', createdAt), name: 'bench', scopes: [...ORG_SCOPES], createdAt };
   await store.transaction((session) => store.keys.insert({ ...key, tokenHash: hashToken(token) }, session));
 
   function endpointOf({ endpointId: _id, orgId, url, type }: Target): Endpoint {

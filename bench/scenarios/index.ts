@@ -4,6 +4,7 @@ import { fairness, lightLoad, retryStorm } from './latency.js';
 import { underLimit } from './limits.js';
 import { bulkCancel, bulkResend } from './operations.js';
 import { bullmq, bullmqEmulated, jobPerAttempt, raw, storageFloor } from './rivals.js';
+import { scheduled } from './scheduled.js';
 import { ENDPOINTS, hookline, manyRows } from './throughput.js';
 
 /** Other ways to deliver, which take turns with the scenario `hookline`. */
@@ -25,6 +26,7 @@ export const scenarios = {
   retryStorm,
   bulkCancel,
   bulkResend,
+  scheduled,
   drain,
   manyRows,
   memory,

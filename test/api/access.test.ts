@@ -21,7 +21,7 @@ describe('every RPC of the contract', () => {
   const emitting = 'EmitEvent BatchEmitEvents';
   const cancelling = `CancelEvent EraseEvent ${operating}`;
   const callable = {
-    admin: `${reads} ${steering} ${emitting} ${cancelling} CreateOrg ListOrgs GetOrg DeleteOrg PauseOrg ResumeOrg CreateKey
+    admin: `${reads} ${steering} ${emitting} ${cancelling} CreateOrg ListOrgs GetOrg UpdateOrg DeleteOrg PauseOrg ResumeOrg CreateKey
       ListKeys UpdateKey RollKey RevokeKey CreateEventType UpdateEventType DeleteEventType PauseSending ResumeSending
       GetOverview ListTroubledWebhooks`,
     manage: `${managing} CreatePortalLink`,
@@ -29,6 +29,7 @@ describe('every RPC of the contract', () => {
     read: reads,
     readOnlyLink: reads,
     serviceRead: `${reads} ListTroubledWebhooks`,
+    createOrg: `${anyone} CreateOrg`,
     emit: `${anyone} ${emitting}`,
     cancel: `${anyone} ${operationReads} ${cancelling}`,
   };
@@ -57,6 +58,7 @@ describe('every RPC of the contract', () => {
       read: await keyWith('webhook:read'),
       emit: await keyWith('event:emit'),
       cancel: await keyWith('event:manage'),
+      createOrg: (await admin.newServiceKey(['org:create'])).token,
       serviceRead: (await admin.newServiceKey(['webhook:read'])).token,
       link: (await intruder.newLink()).token,
       readOnlyLink: (await intruder.newLink({ readOnly: true })).token,

@@ -29,6 +29,7 @@ describe('a repeat gets the first answer and changes nothing', () => {
   // Each gives the caller, the id in the path and the body. `undo` reverses the change, which a repeat must not redo.
   const cases = {
     CreateOrg: ({ admin }) => [admin, '', {}],
+    UpdateOrg: ({ admin, org }) => [admin, org.orgId, { name: 'New' }],
     DeleteOrg: ({ admin, org }) => [admin, org.orgId],
     CreateKey: ({ admin }) => [admin, '', { scopes: ['event:emit'] }],
     UpdateKey: ({ admin, org }) => [admin, org.keyId, { scopes: ['event:emit'] }],

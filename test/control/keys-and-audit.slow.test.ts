@@ -247,6 +247,7 @@ describe('the audit trail', () => {
     await admin.ok('PATCH', '/v1/event-types/audited', { description: 'New' });
     await admin.ok('DELETE', '/v1/event-types/audited');
     await admin.ok('PATCH', `/v1/keys/${org.keyId}`, { scopes: ['event:emit'] });
+    await admin.ok('PATCH', `/v1/orgs/${org.orgId}`, { name: 'New' });
     await roll(org);
     await admin.ok('DELETE', `/v1/keys/${org.keyId}`);
     await admin.ok('DELETE', `/v1/orgs/${(await hookline.newOrg()).orgId}`);

@@ -150,7 +150,7 @@ describe('orgs', () => {
     const { admin } = hookline;
     for (const id of ['zeta', 'acme.com']) expect((await admin.post('/v1/orgs', { id })).body.id).toBe(id);
     expectError(await admin.post('/v1/orgs', { id: 'zeta' }), 409, 'already_exists');
-    expectInvalid(await admin.post('/v1/orgs', { id: 'a/b' }), 'body.id');
+    expectInvalid(await admin.post('/v1/orgs', { id: 'a b' }), 'body.id');
     const first = (await admin.get('/v1/orgs?pageSize=1')).body;
     const second = (await admin.get(`/v1/orgs?pageSize=1&pageToken=${first.nextPageToken}`)).body;
     expect([first.orgs[0].id, second.orgs[0].id]).toEqual(['acme.com', 'zeta']);

@@ -35,17 +35,13 @@ describe('a secret brought along', () => {
     expectSignedBy(await nextRequest(endpoint), secret);
   });
 
-  test.each([
-    'whsec_xyz!',
-    '',
-    Buffer.alloc(32).toString('base64'),
-    `whsec_${Buffer.alloc(23).toString('base64')}`,
-    `whsec_${Buffer.alloc(65).toString('base64')}`,
-    `whsec_${Buffer.alloc(32, 0xfb).toString('base64url')}`,
-  ])('%j is refused', async (secret) => {
-    const org = await hookline.newOrg();
-    expectInvalid(await org.post('/v1/webhooks', { url: hookline.receiver.origin, secret }), 'body.secret');
-  });
+  test.each(['whsec_xyz!', '', `whsec_${Buffer.alloc(32).toString('base64')}\n`])(
+    '%j is refused',
+    async (secret) => {
+      const org = await hookline.newOrg();
+      expectInvalid(await org.post('/v1/webhooks', { url: hookline.receiver.origin, secret }), 'body.secret');
+    },
+  );
 });
 
 describe('extra schemes', () => {

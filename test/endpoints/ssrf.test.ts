@@ -29,6 +29,7 @@ let addresses = [];
 const lookups = [];
 const dialled = [];
 const hookline = useHookline({
+  env: { HOOKLINE_ALLOW_PORTS: '9443' },
   network: {
     ca: authority.cert,
     isPublic: (address) => address === STANDS_IN_FOR_PUBLIC,
@@ -39,7 +40,11 @@ const hookline = useHookline({
     },
     dial(address, port, signal) {
       dialled.push(address);
-      return dialDirectly(STANDS_IN_FOR_PUBLIC, port === 443 ? server.address().port : port, signal);
+      return dialDirectly(
+        STANDS_IN_FOR_PUBLIC,
+        [443, 9443].includes(port) ? server.address().port : port,
+        signal,
+      );
     },
   },
 });
@@ -146,4 +151,14 @@ test('with HOOKLINE_PROXY_URL an attempt goes through the proxy, to the judged a
   await proxy.close();
   expect(delivery.status).toBe('delivered');
   expect(proxy.tunnels).toEqual([new URL(inbox.url).host]);
+});
+
+test('an allowed port is sent to, and its host is judged like any other', async () => {
+  const org = await hookline.newOrg();
+  const webhook = await org.register({ url: 'https://hooks.example.com:9443/hook' });
+  const sendTest = () => org.ok('POST', `/v1/webhooks/${webhook.id}/test`);
+  addresses = [STANDS_IN_FOR_PRIVATE];
+  expect((await sendTest()).success).toBe(false);
+  addresses = [STANDS_IN_FOR_PUBLIC];
+  expect([(await sendTest()).success, requests.at(-1).host]).toEqual([true, 'hooks.example.com:9443']);
 });

@@ -182,3 +182,22 @@ test('agrees with a model on parsed values', () => {
     { seed: 4, numRuns: 1500 },
   );
 });
+
+test.each([
+  ['"vip"', '["a", "vip"]', true],
+  ['"vip"', '["v\\u0069p"]', true],
+  ['"vip"', '"vip"', false],
+  ['"vip"', '{"0": "vip"}', false],
+  ['"vip"', '[["vip"], {"a": "vip"}]', false],
+  ['1', '[1.0]', true],
+  ['1', '["1"]', false],
+  ['1152921506151679042', '[1152921506151679043]', false],
+  ['null', '[null]', true],
+  ['true', '[]', false],
+])('contains %s on %s is %s', (wanted, value, holds) => {
+  expect(matches(`{"a": {"contains": ${wanted}}}`, `{"a": ${value}}`)).toBe(holds);
+});
+
+test('contains takes one plain value', () => {
+  expect(parseFilter('{"a": {"contains": [1]}}').violation.path).toBe('a.contains');
+});

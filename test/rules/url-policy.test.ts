@@ -203,3 +203,19 @@ test('an address in a URL is judged again under the NAT64 prefix before a send',
   expect(await addressesOf(judge('https://[2a00:64::b00:1]/').target)).toEqual(['2a00:64::b00:1']);
   await expect(addressesOf(judge('https://[2a00:64::a00:1]/').target)).rejects.toThrow('public address');
 });
+
+test('an allowed port relaxes no other rule', () => {
+  const withPort = (url) => judgeUrl(url, { allowedOrigins: new Set(), allowedPorts: [8443] });
+  expect(withPort('https://example.com:8443/a').target).toMatchObject({ port: 8443, trusted: false });
+  expect(withPort('https://example.com:8444/').refusal).toBe(
+    'The URL must use the default port, 443, or 8443',
+  );
+  for (const origin of [
+    'http://example.com',
+    'https://10.0.0.1',
+    'https://localhost',
+    'https://[::1]',
+    'https://a@example.com',
+  ])
+    expect(withPort(`${origin}:8443/`)).toHaveProperty('refusal');
+});

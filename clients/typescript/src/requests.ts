@@ -95,5 +95,8 @@ export function withUpdateMask<Fields extends object>(
   jsonFields: (keyof Fields)[],
 ): Partial<Fields> & { updateMask: string[] } {
   const kept = Object.entries(changes).filter(([, value]) => value !== undefined && value !== null);
-  return { ...(Object.fromEntries(kept) as Partial<Fields>), updateMask: maskOf(changes, jsonFields) };
+  return {
+    ...(Object.fromEntries(kept) as Partial<Fields>),
+    updateMask: maskOf<Changes<Fields>>(changes, jsonFields),
+  };
 }
