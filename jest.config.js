@@ -1,5 +1,15 @@
 // `npm test` runs the quick suite. HOOKLINE_TEST_SUITE picks one of the slow ones instead.
-const slowSuites = ['faults', 'scale', 'sharding', 'languages', 'browser', 'package', 'examples', 'soak'];
+const slowSuites = [
+  'faults',
+  'scale',
+  'sharding',
+  'languages',
+  'browser',
+  'package',
+  'examples',
+  'monitoring',
+  'soak',
+];
 const suite = process.env.HOOKLINE_TEST_SUITE;
 
 const quick = {

@@ -13,6 +13,15 @@ if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
   echo "This needs packages of Debian 12: sudo apt-get install ${missing[*]}" >&2
   exit 1
 fi
+
+# Debian starts a package's service as it installs it, unless a policy forbids that. The tests start their own.
+policy=/usr/sbin/policy-rc.d
+if [[ ! -e $policy ]]; then
+  trap 'rm "$policy"' EXIT
+  printf '#!/bin/sh\nexit 101\n' >"$policy"
+  chmod +x "$policy"
+fi
+
 export DEBIAN_FRONTEND=noninteractive
 apt-get update -qq
 apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"

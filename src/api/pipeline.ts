@@ -127,6 +127,7 @@ export function createPipeline(
       const code = refusal?.code ?? 'ok';
       const durationMs = performance.now() - start;
       span.end({ 'rpc.system': 'grpc', 'hookline.code': code }, refusal !== undefined);
+      metrics.answers.inc({ code });
       metrics.calls.observe({ method: method.name, code }, durationMs / SECOND);
       // Emits that succeed are most of the traffic, and the metrics count them.
       const level = permission === 'emit' && !refusal ? 'debug' : 'info';

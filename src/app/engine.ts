@@ -24,7 +24,7 @@ export async function startEngine(context: Context, outlets: Outlets | undefined
   const { beatMs } = context.tuning;
   const [stop, giveUp] = [new AbortController(), new AbortController()];
   const owed = new OwedRows(context);
-  const heartbeat = new Heartbeat(context, owed);
+  const heartbeat = new Heartbeat(context, owed, { isWorker: outlets !== undefined });
   const throughOutages = throughOutagesUntil(context, giveUp.signal);
   const results = new Results(context, owed, throughOutages);
   await heartbeat.beat();

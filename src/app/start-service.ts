@@ -9,9 +9,10 @@ import { createContext, type OnStop, type ServiceOptions } from './create-contex
 import { adminKeyOf, startDatabase } from './database.js';
 import { startEngine, type Engine } from './engine.js';
 import { explainListenError, httpUrlOf, listenForGrpc, remoteApi } from './listeners.js';
+import { refreshGauges } from './refresh-gauges.js';
 import type { Settings } from './settings.js';
 import { indexTagsInBackground } from './tag-indexes.js';
-import { measureBacklog, watchDatabase } from './watch-database.js';
+import { watchDatabase } from './watch-database.js';
 import type { Outlets } from './worker.js';
 
 export interface Service {
@@ -97,7 +98,7 @@ async function startParts(
       isReady: context && (() => isReady),
       async refresh() {
         if (context && isReady)
-          await measureBacklog(context).catch(warnOf(context, 'Could not measure the backlog'));
+          await refreshGauges(context).catch(warnOf(context, 'Could not measure the backlog'));
       },
     }).catch(explainListenError('HOOKLINE_METRICS_PORT', metricsPort));
     onStop(server.close);

@@ -8,7 +8,6 @@ import { whyTooOld } from '../store/migrations/migrate.js';
 import type { Store } from '../store/store.js';
 
 const SILENCE_LIMIT_MS = 4 * SECOND;
-const BACKLOG_CAP = 1_000_000;
 
 /** Resolves with what is wrong, or with nothing if all is well. One that throws has learned nothing. */
 type Check = (stopping: AbortSignal) => Promise<Error | undefined>;
@@ -96,17 +95,4 @@ export function watchDatabase(
       await Promise.all(loops.map((loop) => loop.stop()));
     },
   };
-}
-
-export async function measureBacklog({
-  store,
-  clock,
-  metrics,
-}: Uses<'store' | 'clock' | 'metrics'>): Promise<void> {
-  const now = clock.now().getTime();
-  let oldest = now;
-  for await (const lanes of store.queue.lanesWaiting())
-    for (const { dueAt } of lanes) oldest = Math.min(oldest, dueAt.getTime());
-  metrics.oldestDue.set((now - oldest) / SECOND);
-  metrics.backlog.set(await store.queue.countWaiting(BACKLOG_CAP));
 }

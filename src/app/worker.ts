@@ -2,7 +2,9 @@ import { repeat } from '../concurrency/waiting.js';
 import { warnOf, type Context } from '../context.js';
 import { Attempts } from '../delivery/attempts.js';
 import type { Heartbeat } from '../delivery/heartbeat.js';
+import { HeldLanes } from '../delivery/lanes/held-lanes.js';
 import { Lanes } from '../delivery/lanes/lanes.js';
+import { MinuteCounter } from '../delivery/minute-counter.js';
 import type { OwedRows } from '../delivery/owed-rows.js';
 import type { Results } from '../delivery/results.js';
 import { Slots } from '../delivery/slots.js';
@@ -45,8 +47,10 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
   const destination = httpDestination(context, sender);
   const slots = new Slots(Math.min(tuning.slots, sender.capacity));
   const stats = new StatsBuffer(store);
-  const attempts = new Attempts(context, { ...parts, slots, destination, stats });
-  const lanes = new Lanes(context, { ...parts, attempts });
+  const minutes = new MinuteCounter(context);
+  const attempts = new Attempts(context, { ...parts, slots, destination, stats, minutes });
+  const held = new HeldLanes(context, attempts);
+  const lanes = new Lanes(context, { ...parts, attempts, held });
   const intake = new Intake(context, { ...parts, attempts });
   const takeover = new Takeover(context, heartbeat, results);
   const chores = defineChores(context, takeover, intake);
@@ -76,7 +80,7 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
   waker.ownLanes = lanes;
   stopping.addEventListener('abort', () => (waker.ownLanes = undefined));
   const finishJobs = await startScheduler(context, jobs, stopping);
-  const warnOfStats = warnOf(context, 'Could not write endpoint stats');
+  const warnOfStats = warnOf(context, 'Could not write the counts of attempts');
   const loops = [
     repeat(
       tuning.beatMs,
@@ -84,6 +88,8 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
       warnOf(context, 'Could not take over from a dead process'),
     ),
     repeat(tuning.beatMs, () => stats.flush(), warnOfStats),
+    repeat(tuning.beatMs, () => minutes.flush(), warnOfStats),
+    repeat(tuning.beatMs, () => held.report(), warnOf(context, 'Could not report the held lanes')),
     repeat(2 * tuning.beatMs, checkRecurring, warnOf(context, 'Could not check the recurring jobs')),
   ];
   const stopLoops = () => Promise.all(loops.map((loop) => loop.stop()));
@@ -96,7 +102,7 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
     await slots.allReleased();
     await stopLoops();
     // No later flush will come, so this one gets a second try.
-    const flushAll = () => stats.flush(Infinity);
+    const flushAll = () => minutes.flush().then(() => stats.flush(Infinity));
     if (!givingUp.aborted) await flushAll().catch(flushAll).catch(warnOfStats);
   }
 

@@ -7,7 +7,9 @@ import { withAttemptBegun, type DeliverySummary, type OpenAttempt } from '../sto
 import type { Endpoint } from '../store/endpoint-row.js';
 import { headOf, type StoredEvent } from '../store/events.js';
 import { admit } from './admit.js';
+import { AnswerTimes } from './answer-times.js';
 import { createGiveBack } from './give-back.js';
+import type { MinuteCounter } from './minute-counter.js';
 import type { OwedRows } from './owed-rows.js';
 import { createRefresher, type Reading } from './readings.js';
 import type { Results } from './results.js';
@@ -39,6 +41,7 @@ interface Parts {
   results: Results;
   owed: OwedRows;
   stats: StatsBuffer;
+  minutes: MinuteCounter;
   stopping: AbortSignal;
   throughOutages: ThroughOutages;
 }
@@ -48,6 +51,7 @@ const DEPARTURES_PER_TICK = 8;
 /** Begins attempts and carries them out, whether they come straight from an emit or from an endpoint's lane. */
 export class Attempts {
   readonly slots: Slots;
+  readonly answerTimes = new AnswerTimes();
   private lastClaim = 0;
   private readonly refresh: ReturnType<typeof createRefresher>;
   private readonly giveBack: ReturnType<typeof createGiveBack>;
@@ -142,7 +146,7 @@ export class Attempts {
       envelope: event.body,
       followsSilence: delivery.lastError !== undefined && delivery.lastStatusCode === undefined,
     };
-    const sent = await this.parts.destination.send(message);
+    const sent = await this.answerTimes.time(endpoint._id, () => this.parts.destination.send(message));
     const { outcome } = sent;
     const statusCode = 'statusCode' in outcome ? outcome.statusCode : undefined;
     span.end(
@@ -157,8 +161,10 @@ export class Attempts {
 
     this.slots.noteAnswer(endpoint._id, statusCode !== undefined);
     if (outcome.kind !== 'localFault') this.parts.stats.add(delivery, sent);
+    const isFirst = delivery.series === 1 && delivery.attemptCount === 1;
+    this.parts.minutes.add(sent, isFirst ? delivery.createdAt : undefined);
     metrics.attemptDuration.observe(sent.durationMs / SECOND);
-    if (delivery.series === 1 && delivery.attemptCount === 1) {
+    if (isFirst) {
       metrics.deliveryLatency.observe((clock.now().getTime() - delivery.createdAt.getTime()) / SECOND);
     }
     return sent;

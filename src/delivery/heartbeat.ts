@@ -2,6 +2,7 @@ import { Batcher } from '../concurrency/batcher.js';
 import type { Uses } from '../context.js';
 import { timeOf } from '../rules/ids.js';
 import { after } from '../rules/time.js';
+import type { Process } from '../store/processes.js';
 import type { OwedRows } from './owed-rows.js';
 
 /** Counted in a worker's own successful beats, so that an outage of the database makes nobody look dead. */
@@ -20,6 +21,7 @@ export class Heartbeat {
   constructor(
     private readonly context: Uses<'store' | 'clock' | 'tuning' | 'newId' | 'processId'>,
     private readonly owed: OwedRows,
+    private readonly role: Pick<Process, 'isWorker'>,
   ) {}
 
   beat(): Promise<void> {
@@ -57,7 +59,7 @@ export class Heartbeat {
     // Ids never go back, even when the clock does, so no later event sorts before one that is made now.
     const idTime = timeOf(newId('evt', beatAt));
     const range = { owesSince: this.owed.since() ?? idTime, owesUntil: after(idTime, 2 * this.safetyMs) };
-    await store.processes.beat({ _id: processId, beatAt, backAt: this.backAt, ...range });
+    await store.processes.beat({ _id: processId, ...this.role, beatAt, backAt: this.backAt, ...range });
     this.latest = { startedAt, owesUntil: range.owesUntil };
   }
 }

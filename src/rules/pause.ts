@@ -5,6 +5,8 @@ export interface Pause {
   /** How long all the pauses before this one lasted. */
   earlierMs: number;
   byAdmin?: true;
+  /** When it really ended, once lifting it has moved `until` into the past. */
+  endedAt?: Date;
 }
 
 /** The `until` of a pause that lasts until it is lifted. Being a time, it is found by the same range as any other. */
@@ -34,8 +36,14 @@ export function paused(
   return { at, until, earlierMs, byAdmin };
 }
 
+/** When it ended, or will end unless it is lifted. */
+export function endOf(pause: Pause | undefined): Date {
+  return pause?.endedAt ?? pause?.until ?? LONG_AGO;
+}
+
 export function lifted(current: Pause | undefined, now: Date): Pause {
-  return { at: LONG_AGO, until: LONG_AGO, earlierMs: totalPausedMs(current, now) };
+  const endedAt = holds(current, now) ? now : endOf(current);
+  return { at: LONG_AGO, until: LONG_AGO, earlierMs: totalPausedMs(current, now), endedAt };
 }
 
 /** A pause as callers see it. */

@@ -38,6 +38,8 @@ export const COLLECTIONS: Record<string, Treatment> = {
   installation: {},
   processes: {},
   leases: {},
+  holds: {},
+  minutes: {},
   signals: {},
 };
 

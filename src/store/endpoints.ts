@@ -60,6 +60,13 @@ export class Endpoints {
     return this.read({ _id: { $in: ids } }, { batchSize: ids.length + 1, session });
   }
 
+  /** Each endpoint's own pause, its org's and that of all sending, by its id. */
+  async pausesOf(ids: string[]): Promise<Map<string, (Pause | undefined)[]>> {
+    const options = { projection: { orgId: 1, pause: 1, orgPause: 1 }, batchSize: ids.length + 1 };
+    const endpoints = await this.read({ _id: { $in: ids } }, options);
+    return new Map(endpoints.map((each) => [each._id, [each.pause, each.orgPause, each.sendingPause]]));
+  }
+
   newestOf(ids: string[], limit: number): Promise<Endpoint[]> {
     return this.read({ _id: { $in: ids } }, { sort: { _id: -1 }, limit });
   }

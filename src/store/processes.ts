@@ -3,6 +3,8 @@ import type { Collection, Db } from 'mongodb';
 /** The heartbeat of a process that stores events or sends them. */
 export interface Process {
   _id: string;
+  /** It sends. Any other process only stores events. */
+  isWorker: boolean;
   /** A count and not a time, so that a reader can judge it in its own successful beats. */
   beats: number;
   beatAt: Date;
@@ -21,8 +23,8 @@ export class Processes {
   }
 
   /** A beat that timed out may land after a later one, and must then take nothing back. */
-  async beat({ _id, beatAt, backAt, ...range }: Omit<Process, 'beats'>): Promise<void> {
-    const update = { $inc: { beats: 1 }, $set: { beatAt, backAt }, $max: range };
+  async beat({ _id, beatAt, isWorker, backAt, ...range }: Omit<Process, 'beats'>): Promise<void> {
+    const update = { $inc: { beats: 1 }, $set: { beatAt, isWorker, backAt }, $max: range };
     await this.rows.updateOne({ _id }, update, { upsert: true });
   }
 

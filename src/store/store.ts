@@ -11,6 +11,7 @@ import { EventTypes } from './event-types.js';
 import { Events } from './events.js';
 import { Feeds } from './feed.js';
 import { HealthWrites } from './health-writes.js';
+import { Holds } from './holds.js';
 import { ImpliedDeliveries } from './implied-deliveries.js';
 import { Jobs } from './jobs.js';
 import { KeptAnswers } from './kept-answers.js';
@@ -19,6 +20,7 @@ import { Keys } from './keys.js';
 import { Leases } from './leases.js';
 import { Meta } from './meta.js';
 import { migrate } from './migrations/migrate.js';
+import { Minutes } from './minutes.js';
 import { Notices } from './notices.js';
 import { Operations } from './operations.js';
 import { OrderMarks } from './order-marks.js';
@@ -70,6 +72,8 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     audit: new Audit(db),
     testSends: new TestSends(db),
     stats: new Stats(db),
+    minutes: new Minutes(db),
+    holds: new Holds(db),
     notices: new Notices(db),
     processes,
     jobs: new Jobs(db),

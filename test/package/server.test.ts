@@ -28,6 +28,8 @@ test('the tarball holds what the server needs and no sources or tests', () => {
   const needed = [
     'LICENSE',
     'dist/src/cli/main.js',
+    'docs/monitoring/alerts.yml',
+    'docs/monitoring/dashboard.json',
     'proto/hookline/v1/event.proto',
     'scripts/emulate-x64.sh',
   ];

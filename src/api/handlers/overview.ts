@@ -1,16 +1,39 @@
 import type { Uses } from '../../context.js';
-import type { ControlServiceService } from '../../contract/gen/hookline/v1/control.js';
-import { Overview } from '../../contract/gen/hookline/v1/control.js';
-import { pauseTimes } from '../../rules/pause.js';
+import type { ControlServiceService, OverviewMinute } from '../../contract/gen/hookline/v1/control.js';
+import { after, before, DAY, MINUTE, SECOND, startOfMinute } from '../../rules/time.js';
+import { emptyMinute, type Minute } from '../../store/minutes.js';
+import { measureStanding } from '../../upkeep/standing.js';
 import type { Handlers } from '../call.js';
 
-export function overviewHandlers({
-  store,
-  clock,
-}: Uses<'store' | 'clock'>): Handlers<ControlServiceService, 'getOverview'> {
+// A delivery can wait out a pause of more milliseconds than the field holds.
+const toUint32 = (value: number) => Math.min(Math.round(value), 2 ** 32 - 1);
+
+function toOverviewMinute({ firstAttempts, totalDelayMs, maxDelayMs, ...counts }: Minute): OverviewMinute {
+  const meanDelayMs = firstAttempts === 0 ? 0 : totalDelayMs / firstAttempts;
+  return { ...counts, meanDelayMs: toUint32(meanDelayMs), maxDelayMs: toUint32(maxDelayMs) };
+}
+
+async function minutesOfLastDay({ store, clock }: Uses<'store' | 'clock'>): Promise<OverviewMinute[]> {
+  const first = before(startOfMinute(clock.now()), DAY - MINUTE);
+  const stored = new Map((await store.minutes.since(first)).map((each) => [each.start.getTime(), each]));
+  return Array.from({ length: DAY / MINUTE }, (_, index) => {
+    const start = after(first, index * MINUTE);
+    return toOverviewMinute(stored.get(start.getTime()) ?? emptyMinute(start));
+  });
+}
+
+export function overviewHandlers(
+  context: Uses<'store' | 'clock' | 'tuning'>,
+): Handlers<ControlServiceService, 'getOverview'> {
   return {
     async getOverview() {
-      return { overview: Overview.create({ sending: pauseTimes(await store.sending.pause(), clock.now()) }) };
+      const [minutes, { oldestDueMs, behindMs, ...standing }] = await Promise.all([
+        minutesOfLastDay(context),
+        measureStanding(context),
+      ]);
+      const oldestDueSeconds = Math.floor(oldestDueMs / SECOND);
+      const behindSeconds = Math.floor(behindMs / SECOND);
+      return { overview: { minutes, oldestDueSeconds, behindSeconds, ...standing } };
     },
   };
 }

@@ -8,6 +8,7 @@ import type { Attempts, Candidate } from '../attempts.js';
 import { readEndpoints, type Reading } from '../readings.js';
 import type { ThroughOutages } from '../through-outages.js';
 import { readFronts } from './fronts.js';
+import type { HeldLanes } from './held-lanes.js';
 import type { LaneState } from './lane-state.js';
 import type { LeaseKeeper } from './leases.js';
 import {
@@ -27,6 +28,7 @@ export class Claimer {
     private readonly context: Uses<'store' | 'clock' | 'policy'>,
     private readonly attempts: Attempts,
     private readonly leases: LeaseKeeper,
+    private readonly held: HeldLanes,
     private readonly throughOutages: ThroughOutages,
   ) {}
 
@@ -38,11 +40,15 @@ export class Claimer {
       lanes.map(({ endpointId }) => endpointId),
     );
     const needs = new Map<LaneState, Need>();
+    const conclude = (turn: Turn, need: Need, begunCount = 0) => {
+      needs.set(turn.lane, need);
+      this.held.note(turn, need, begunCount);
+    };
     const planned: Turn[] = [];
     for (const [index, lane] of lanes.entries()) {
       const turn = planTurn(lane, readings[index] as Reading, attempts.slots, clock.now());
       const obstacle = this.obstacleTo(turn);
-      if (obstacle) needs.set(lane, obstacle);
+      if (obstacle) conclude(turn, obstacle);
       else planned.push(turn);
     }
 
@@ -55,8 +61,10 @@ export class Claimer {
     );
 
     const begunAt = groupBy(begun, ({ delivery }) => delivery.endpointId);
-    for (const turn of turns)
-      needs.set(turn.lane, concludeTurn(turn, begunAt.get(turn.lane.endpointId)?.length ?? 0));
+    for (const turn of turns) {
+      const begunCount = begunAt.get(turn.lane.endpointId)?.length ?? 0;
+      conclude(turn, concludeTurn(turn, begunCount), begunCount);
+    }
     return needs;
   }
 

@@ -16,6 +16,8 @@ export class LaneState implements Lane {
   awaitsRoom = false;
   /** When its next turn is wanted, by the monotonic clock. */
   turnAt = Infinity;
+  /** When it last joined a queue, likewise. */
+  queuedAt = 0;
   timer: NodeJS.Timeout | undefined;
   /** Turns in a row in which something outside this worker was in the way. */
   blockedTurns = 0;

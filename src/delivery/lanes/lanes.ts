@@ -6,6 +6,7 @@ import type { Attempts } from '../attempts.js';
 import type { Results } from '../results.js';
 import type { ThroughOutages } from '../through-outages.js';
 import { Claimer } from './claim.js';
+import type { HeldLanes } from './held-lanes.js';
 import { LaneState } from './lane-state.js';
 import { LeaseKeeper } from './leases.js';
 import type { Need } from './turn.js';
@@ -23,6 +24,7 @@ const TURN_LEAD_MS = 300;
 
 interface Parts {
   attempts: Attempts;
+  held: HeldLanes;
   results: Results;
   stopping: AbortSignal;
   throughOutages: ThroughOutages;
@@ -45,7 +47,7 @@ export class Lanes {
     private readonly parts: Parts,
   ) {
     this.leases = new LeaseKeeper(context);
-    this.claimer = new Claimer(context, parts.attempts, this.leases, parts.throughOutages);
+    this.claimer = new Claimer(context, parts.attempts, this.leases, parts.held, parts.throughOutages);
     parts.attempts.slots.onRoom = (endpointId) => {
       const lane = this.known.get(endpointId);
       if (lane?.awaitsRoom) this.wantTurn(lane, 0);
@@ -94,6 +96,7 @@ export class Lanes {
       lane.timer = setTimeout(() => this.queueWhenWanted(lane), Math.ceil(waitMs));
     } else {
       lane.phase = 'queued';
+      lane.queuedAt = performance.now();
       void (lane.isUrgent ? this.urgent : this.backlog).add(lane);
     }
   }

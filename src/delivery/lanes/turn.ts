@@ -23,6 +23,8 @@ export type Need =
 export interface Turn extends FrontQuery, Reading {
   /** The most attempts that may be open at the endpoint: none if it is disabled or deleted. */
   limit: number;
+  /** How many attempts the endpoint's limits or its window let the turn begin. */
+  allowance: number;
 }
 
 export interface JudgedTurn extends Turn, Front {
@@ -45,11 +47,12 @@ const MAX_UNUSED_ROWS = 16;
 export function planTurn(lane: LaneState, reading: Reading, slots: Slots, now: Date): Turn {
   const { endpoint } = reading;
   if (!endpoint || disabledReasonOf(endpoint, now))
-    return { lane, ...reading, limit: 0, wanted: MAX_ENDED_PER_TURN };
+    return { lane, ...reading, limit: 0, allowance: 0, wanted: MAX_ENDED_PER_TURN };
   const limit = concurrencyLimit(endpoint, lane.overdueMs(now)) ?? slots.windowAt(endpoint._id);
   const room = limit - slots.openAt(endpoint._id);
   const paced = Math.ceil((endpoint.rateLimit ?? Infinity) / TURNS_PER_SECOND_AT_RATE_LIMIT);
-  return { lane, ...reading, limit, wanted: Math.min(room, paced, lane.share) };
+  const allowance = Math.min(room, paced);
+  return { lane, ...reading, limit, allowance, wanted: Math.min(allowance, lane.share) };
 }
 
 /** Goes through the front of the lane up to the first delivery that must wait. */

@@ -1,7 +1,7 @@
 import type { Db, IndexDescription } from 'mongodb';
 import { pause } from '../../concurrency/waiting.js';
 import { idFloor } from '../../rules/ids.js';
-import { DAY, SECOND } from '../../rules/time.js';
+import { DAY, MINUTE, SECOND } from '../../rules/time.js';
 import type { StoredEvent } from '../events.js';
 import { OPERATOR_ORG } from '../orgs.js';
 import { keyPrefixAbout, type Purge } from '../purges.js';
@@ -52,6 +52,8 @@ const indexes: Record<string, IndexDescription[]> = {
   testSends: [{ key: { orgId: 1 } }],
   orderMarks: [{ key: { orgId: 1 } }],
   leases: [{ key: { until: 1 }, expireAfterSeconds: 0 }],
+  holds: [{ key: { at: 1 }, expireAfterSeconds: (10 * MINUTE) / SECOND }],
+  minutes: [{ key: { start: 1 }, expireAfterSeconds: DAY / SECOND }],
   jobs: [{ key: { name: 1, nextRunAt: 1 } }, { key: { 'data.orgId': 1 }, sparse: true }],
 };
 

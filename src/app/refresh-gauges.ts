@@ -1,0 +1,14 @@
+import type { Uses } from '../context.js';
+import { SECOND } from '../rules/time.js';
+import { measureStanding } from '../upkeep/standing.js';
+
+/** Sets the gauges that are read from the database. Call before each scrape. */
+export async function refreshGauges(context: Uses<'store' | 'clock' | 'tuning' | 'metrics'>): Promise<void> {
+  const { metrics } = context;
+  const { backlog, oldestDueMs, behindMs, workers, sending } = await measureStanding(context);
+  metrics.backlog.set(backlog);
+  metrics.oldestDue.set(oldestDueMs / SECOND);
+  metrics.behind.set(behindMs / SECOND);
+  metrics.workers.set(workers.filter(({ alive }) => alive).length);
+  metrics.sendingPaused.set(sending.pausedAt ? 1 : 0);
+}
