@@ -1,6 +1,6 @@
 import { timingSafeEqual } from 'node:crypto';
 import { Batcher } from '../concurrency/batcher.js';
-import { warnOf, type Uses } from '../context.js';
+import type { Uses } from '../context.js';
 import { Refusal } from '../rules/errors.js';
 import { startOfMinute } from '../rules/time.js';
 import { hashToken, isLive, KEY_PREFIX, LINK_PREFIX, type Scope } from '../rules/tokens.js';
@@ -32,16 +32,15 @@ const refuse = (message: string) => new Refusal('unauthenticated', message);
 
 /** Reads the key for every call, so a revocation needs no cache to expire. Concurrent calls share the read. */
 export function createAuthenticator(
-  context: Uses<'store' | 'clock' | 'log'>,
+  { store, clock, log }: Uses<'store' | 'clock' | 'log'>,
   adminKey: string,
 ): Authenticate {
-  const { store, clock } = context;
   const adminHash = Buffer.from(hashToken(adminKey));
   const uses = new Batcher<string>(
     (ids) =>
       store.keys
         .noteUse([...new Set(ids)], startOfMinute(clock.now()))
-        .catch(warnOf(context, 'Could not note the use of keys')),
+        .catch((err: unknown) => log.debug({ err }, 'Could not note the use of keys')),
     { maxWeight: 5000 },
   );
 

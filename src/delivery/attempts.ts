@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { Batcher } from '../concurrency/batcher.js';
 import { warnOf, type Uses } from '../context.js';
 import type { Destination, Sent } from '../destinations/destination.js';
-import { MINUTE, SECOND } from '../rules/time.js';
+import { MINUTE, notBefore, SECOND } from '../rules/time.js';
 import { withAttemptBegun, type DeliverySummary, type OpenAttempt } from '../store/delivery-row.js';
 import type { Endpoint } from '../store/endpoint-row.js';
 import { headOf, type StoredEvent } from '../store/events.js';
@@ -162,11 +162,10 @@ export class Attempts {
     this.slots.noteAnswer(endpoint._id, statusCode !== undefined);
     if (outcome.kind !== 'localFault') this.parts.stats.add(delivery, sent);
     const isFirst = delivery.series === 1 && delivery.attemptCount === 1;
-    this.parts.minutes.add(sent, isFirst ? delivery.createdAt : undefined);
+    const dueAt = notBefore(event.deliverAt ?? delivery.createdAt, delivery.createdAt);
+    this.parts.minutes.add(sent, isFirst ? dueAt : undefined);
     metrics.attemptDuration.observe(sent.durationMs / SECOND);
-    if (isFirst) {
-      metrics.deliveryLatency.observe((clock.now().getTime() - delivery.createdAt.getTime()) / SECOND);
-    }
+    if (isFirst) metrics.deliveryLatency.observe((clock.now().getTime() - dueAt.getTime()) / SECOND);
     return sent;
   }
 }

@@ -13,15 +13,15 @@ export class MinuteCounter {
 
   constructor(private readonly context: Uses<'store' | 'clock' | 'processId'>) {}
 
-  /** For a delivery's first attempt, give the time at which the delivery was stored. */
-  add({ outcome, startedAt }: Sent, storedAt?: Date): void {
+  /** For a delivery's first attempt, give the time at which it came due. */
+  add({ outcome, startedAt }: Sent, dueAt?: Date): void {
     const start = startOfMinute(startedAt);
     const minute = this.minutes.get(start.getTime()) ?? emptyMinute(start);
     this.minutes.set(start.getTime(), minute);
     this.changed.add(minute);
     minute[outcome.kind === 'delivered' ? 'succeeded' : 'failed'] += 1;
-    if (!storedAt) return;
-    const delayMs = Math.max(startedAt.getTime() - storedAt.getTime(), 0);
+    if (!dueAt) return;
+    const delayMs = Math.max(startedAt.getTime() - dueAt.getTime(), 0);
     minute.firstAttempts += 1;
     minute.totalDelayMs += delayMs;
     minute.maxDelayMs = Math.max(minute.maxDelayMs, delayMs);

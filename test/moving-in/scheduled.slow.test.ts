@@ -36,6 +36,10 @@ test('a scheduled event is read at once, is no backlog, and nothing sends it soo
     const { status, attempts } = await org.delivery(each, event);
     expect([status, attempts[0].startedAt >= deliverAt.toISOString()]).toEqual(['delivered', true]);
   }
+  const delays = async () =>
+    (await admin.ok('GET', '/v1/overview')).minutes.filter(({ succeeded }) => succeeded > 0);
+  await until(async () => (await delays()).length > 0);
+  expect((await delays())[0].maxDelayMs).toBeLessThan(HOUR);
   expect([inbox.ids, recovered.ids, unchosen.ids]).toEqual([[event.id], [event.id], []]);
 });
 
