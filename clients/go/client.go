@@ -23,6 +23,7 @@ type Client struct {
 	Webhooks hooklinev1.WebhookServiceClient
 	Events   hooklinev1.EventServiceClient
 	Access   hooklinev1.AccessServiceClient
+	Control  hooklinev1.ControlServiceClient
 
 	conn *grpc.ClientConn
 }
@@ -66,6 +67,7 @@ func New(address, key string, options ...Option) (*Client, error) {
 		Webhooks: hooklinev1.NewWebhookServiceClient(calls),
 		Events:   hooklinev1.NewEventServiceClient(calls),
 		Access:   hooklinev1.NewAccessServiceClient(calls),
+		Control:  hooklinev1.NewControlServiceClient(calls),
 		conn:     conn,
 	}, nil
 }

@@ -26,6 +26,8 @@ type Event struct {
 	IdempotencyKey string
 	// Timestamp is when it happened. Zero means now.
 	Timestamp time.Time
+	// Tags are up to 10 texts to find, cancel or erase it by, such as order:1234. They are not sent.
+	Tags []string
 }
 
 // Emit stores an event, and returns once it and its deliveries are durable.
@@ -47,6 +49,7 @@ func (e Event) request() (*hooklinev1.EmitEventRequest, error) {
 		Type:           e.Type,
 		Payload:        &hooklinev1.EmitEventRequest_DataJson{DataJson: text},
 		IdempotencyKey: e.IdempotencyKey,
+		Tags:           e.Tags,
 	}
 	if !e.Timestamp.IsZero() {
 		request.Timestamp = timestamppb.New(e.Timestamp)

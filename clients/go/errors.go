@@ -20,6 +20,8 @@ const (
 	CodeForbidden           Code = "forbidden"
 	CodeNotFound            Code = "not_found"
 	CodeEndpointDisabled    Code = "endpoint_disabled"
+	CodeEventCancelled      Code = "event_cancelled"
+	CodeWrongState          Code = "wrong_state"
 	CodeLimitReached        Code = "limit_reached"
 	CodeIdempotencyConflict Code = "idempotency_conflict"
 	CodeAlreadyExists       Code = "already_exists"

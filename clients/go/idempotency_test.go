@@ -51,7 +51,7 @@ func TestEachChangeHasAKeyOfItsOwnAndNothingElseHasOne(t *testing.T) {
 	client, tries := recordingClient(t, 0)
 	inherited := metadata.AppendToOutgoingContext(ctx, "idempotency-key", "another call's")
 	used := map[string]bool{"another call's": true}
-	for _, service := range []any{client.Access, client.Events, client.Webhooks} {
+	for _, service := range []any{client.Access, client.Control, client.Events, client.Webhooks} {
 		for i := 0; i < reflect.TypeOf(service).NumMethod(); i++ {
 			name, method := reflect.TypeOf(service).Method(i).Name, reflect.ValueOf(service).Method(i)
 			if strings.HasPrefix(name, "Stream") {

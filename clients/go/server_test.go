@@ -73,6 +73,31 @@ func TestRegisterEmitAndVerify(t *testing.T) {
 	equal(t, len(strings.Fields(test.header.Get("webhook-signature"))), 5)
 	testID := must(verify.Webhook(test.body, test.header, secret))
 	equal(t, []bool{verify.IsTest(testID), verify.IsTest(emitted.Event.Id)}, []bool{true, false})
+
+	must(client.Events.CancelEvent(ctx, &hooklinev1.CancelEventRequest{Id: emitted.Event.Id}))
+	replay := &hooklinev1.ReplayWebhookRequest{Id: created.Webhook.Id, EventId: &emitted.Event.Id}
+	_, err = client.Webhooks.ReplayWebhook(ctx, replay)
+	equal(t, failure(t, err).Code, CodeEventCancelled)
+
+	fates := must(client.Events.ListEventDeliveries(ctx, &hooklinev1.ListEventDeliveriesRequest{Id: emitted.Event.Id}))
+	_, err = client.Webhooks.RetryDelivery(ctx, &hooklinev1.RetryDeliveryRequest{Id: fates.Deliveries[0].Id})
+	equal(t, failure(t, err).Code, CodeWrongState)
+}
+
+func TestAnOperationFindsEventsByTheirTags(t *testing.T) {
+	client, tag := realClient(t), "user:go"
+	for _, tags := range [][]string{{tag, "order:1"}, {"order:1"}} {
+		equal(t, must(client.Emit(ctx, Event{Type: "order.placed", Data: struct{}{}, Tags: tags})).Event.Tags, tags)
+	}
+	operation := must(client.Control.CreateOperation(ctx, &hooklinev1.CreateOperationRequest{
+		Action: hooklinev1.OperationAction_OPERATION_ACTION_ERASE,
+		Filter: &hooklinev1.OperationFilter{Tag: &tag},
+		DryRun: true,
+	})).Operation
+	for operation.Matched == nil {
+		operation = must(client.Control.GetOperation(ctx, &hooklinev1.GetOperationRequest{Id: operation.Id})).Operation
+	}
+	equal(t, operation.GetMatched(), uint32(1))
 }
 
 func TestAnIdempotencyKeyGivesOneEvent(t *testing.T) {

@@ -25,7 +25,9 @@ export function useNativeTests() {
 
   beforeAll(async () => {
     env.HOOKLINE_TEST_ADDRESS = hookline.grpcAddress;
-    env.HOOKLINE_KEY = (await hookline.newOrg()).token;
+    env.HOOKLINE_KEY = (
+      await hookline.newOrg({ scopes: ['webhook:manage', 'webhook:read', 'event:emit', 'event:manage'] })
+    ).token;
     for (const [name, code] of Object.entries(resetCodes)) {
       const proxy = await startLossyProxy(hookline.grpcAddress, code);
       proxies.push(proxy);

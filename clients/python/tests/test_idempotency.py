@@ -10,11 +10,11 @@ import grpc
 
 from hookline.client import Client
 from hookline.errors import HooklineError
-from hookline.gen import access_pb2, event_pb2, webhook_pb2
+from hookline.gen import access_pb2, control_pb2, event_pb2, webhook_pb2
 from hookline.gen.event_pb2 import BatchEmitEventsRequest, EmitEventRequest
 from hookline.gen.webhook_pb2 import CreateWebhookRequest, GetWebhookRequest
 
-MODULES = {"access": access_pb2, "events": event_pb2, "webhooks": webhook_pb2}
+MODULES = {"access": access_pb2, "control": control_pb2, "events": event_pb2, "webhooks": webhook_pb2}
 
 
 class IdempotencyTest(unittest.TestCase):

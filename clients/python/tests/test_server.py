@@ -9,8 +9,9 @@ from queue import Queue
 
 from hookline.client import Client
 from hookline.errors import HooklineError
-from hookline.gen.event_pb2 import StreamEventsRequest
-from hookline.gen.webhook_pb2 import CreateWebhookRequest, TestWebhookRequest
+from hookline.gen.control_pb2 import OPERATION_ACTION_ERASE, CreateOperationRequest, GetOperationRequest
+from hookline.gen.event_pb2 import CancelEventRequest, StreamEventsRequest
+from hookline.gen.webhook_pb2 import CreateWebhookRequest, ReplayWebhookRequest, TestWebhookRequest
 from hookline.verify import VerificationError, is_test, verify
 
 received: Queue[tuple[bytes, HTTPMessage]] = Queue()
@@ -51,6 +52,23 @@ class ServerTest(unittest.TestCase):
         self.client.webhooks.TestWebhook(TestWebhookRequest(id=created.webhook.id))
         test_id = verify(*received.get(timeout=60), secret)
         self.assertEqual((is_test(test_id), is_test(emitted.event.id)), (True, False))
+
+        self.client.events.CancelEvent(CancelEventRequest(id=emitted.event.id))
+        replay = ReplayWebhookRequest(id=created.webhook.id, event_id=emitted.event.id)
+        self.assertRaisesRegex(HooklineError, "^event_cancelled", self.client.webhooks.ReplayWebhook, replay)
+
+    def test_an_operation_finds_events_by_their_tags(self) -> None:
+        for tags in (["user:python", "order:1"], ["order:1"]):
+            self.assertEqual(list(self.client.emit("order.placed", {}, tags=tags).event.tags), tags)
+        request = CreateOperationRequest(action=OPERATION_ACTION_ERASE, dry_run=True)
+        request.filter.tag = "user:python"
+        operation = self.client.control.CreateOperation(request).operation
+        while not operation.HasField("matched"):
+            operation = self.client.control.GetOperation(GetOperationRequest(id=operation.id)).operation
+        self.assertEqual(operation.matched, 1)
+
+    def test_a_string_is_not_taken_for_a_list_of_tags(self) -> None:
+        self.assertRaisesRegex(TypeError, "list of strings", self.client.emit, "a", {}, tags="user:1")
 
     def test_an_idempotency_key_gives_one_event(self) -> None:
         first, second = [self.client.emit("order.placed", {}, idempotency_key="python") for _ in range(2)]

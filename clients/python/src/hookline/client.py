@@ -1,17 +1,19 @@
 """A connection to Hookline's gRPC API."""
 
 import json
+from collections.abc import Iterable
 from datetime import datetime
 
 from hookline._channel import Channel
 from hookline.gen.access_pb2_grpc import AccessServiceStub
+from hookline.gen.control_pb2_grpc import ControlServiceStub
 from hookline.gen.event_pb2 import EmitEventRequest, EmitEventResponse
 from hookline.gen.event_pb2_grpc import EventServiceStub
 from hookline.gen.webhook_pb2_grpc import WebhookServiceStub
 
 
 class Client:
-    """Safe to share between threads. `webhooks`, `events` and `access` have one method for each RPC.
+    """Threads may share it. `webhooks`, `events`, `access` and `control` have one method for each RPC.
 
     `timeout` is the seconds that each try of a call may take, and `retries` how often a call is repeated.
     Every try has the same idempotency key, so a lost answer cannot make anything happen twice.
@@ -31,6 +33,7 @@ class Client:
         self.webhooks = WebhookServiceStub(self._channel)
         self.events = EventServiceStub(self._channel)
         self.access = AccessServiceStub(self._channel)
+        self.control = ControlServiceStub(self._channel)
 
     def emit(
         self,
@@ -40,10 +43,13 @@ class Client:
         org_id: str = "",
         idempotency_key: str = "",
         timestamp: datetime | None = None,
+        tags: Iterable[str] = (),
     ) -> EmitEventResponse:
         """Stores an event whose data is anything that `json.dumps` takes. Integers keep every digit."""
         text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
-        return self.emit_json(type, text, org_id=org_id, idempotency_key=idempotency_key, timestamp=timestamp)
+        return self.emit_json(
+            type, text, org_id=org_id, idempotency_key=idempotency_key, timestamp=timestamp, tags=tags
+        )
 
     def emit_json(
         self,
@@ -53,13 +59,17 @@ class Client:
         org_id: str = "",
         idempotency_key: str = "",
         timestamp: datetime | None = None,
+        tags: Iterable[str] = (),
     ) -> EmitEventResponse:
         """Stores an event whose data is JSON text, delivered byte for byte."""
+        if isinstance(tags, str):
+            raise TypeError("tags takes a list of strings. A single string would become a tag for each letter.")
         request = EmitEventRequest(
             org_id=org_id,
             type=type,
             data_json=data_json,
             idempotency_key=idempotency_key,
+            tags=tags,
         )
         if timestamp is not None:
             if timestamp.utcoffset() is None:

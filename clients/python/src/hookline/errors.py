@@ -16,6 +16,8 @@ ErrorCode = Literal[
     "forbidden",
     "not_found",
     "endpoint_disabled",
+    "event_cancelled",
+    "wrong_state",
     "limit_reached",
     "idempotency_conflict",
     "already_exists",
