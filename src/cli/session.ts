@@ -6,6 +6,7 @@ import { usingFlag } from './terminal/field-names.js';
 import { interruption } from './terminal/interrupt.js';
 import { jsonLine } from './terminal/json-line.js';
 import { fields, table, type Columns } from './terminal/layout.js';
+import { noteLimit, takeUpTo } from './terminal/limit.js';
 import { note, print } from './terminal/output.js';
 
 interface GlobalOptions {
@@ -68,16 +69,11 @@ export class Session {
     limit = Infinity,
   ): Promise<void> {
     const rows: Item[] = [];
-    let shown = 0;
-    let hasMore = false;
-    for await (const item of items) {
-      hasMore = shown++ === limit;
-      if (hasMore) break;
-      if (this.json) await print(jsonLine(item));
-      else rows.push(item);
-    }
+    const { hasMore } = await takeUpTo(limit, items, (item) =>
+      this.json ? print(jsonLine(item)) : rows.push(item),
+    );
     if (!this.json) for (const line of table(rows, columns)) await print(line);
-    if (hasMore) note(`These are the newest ${limit}. Use --limit <n> or --limit all for more.`);
+    if (hasMore) noteLimit(limit);
   }
 }
 

@@ -7,9 +7,11 @@ afterEach(() => Promise.all(started.splice(0).map((command) => command.kill())))
 
 /** The built `hookline` command, as a process, for one server and key. */
 export function commandFor(address: string, key: string) {
-  function start(...args: string[]) {
-    const env = { HOOKLINE_ADDRESS: address, HOOKLINE_KEY: key };
-    const running = spawnHookline(env, { command: [process.execPath, MAIN, ...args] });
+  function spawn(command: string[], variables = {}) {
+    const running = spawnHookline(
+      { HOOKLINE_ADDRESS: address, HOOKLINE_KEY: key, ...variables },
+      { command },
+    );
     started.push(running);
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr']) running.child[name].on('data', (text) => (output[name] += text));
@@ -19,6 +21,15 @@ export function commandFor(address: string, key: string) {
       prints: (text: string) => until(() => running.output().includes(text)),
       ended: running.exited.then((code) => ({ code, ...output })),
     };
+  }
+
+  const start = (...args: string[]) => spawn([process.execPath, MAIN, ...args]);
+
+  /** A line of shell on a pseudo-terminal. What the terminal shows comes as `stdout`. */
+  function onTerminal(line: string, variables = {}) {
+    const script = `hookline() { exec "$NODE" "$MAIN" "$@"; }; ${line}`;
+    const env = { SHELL: '/bin/sh', NODE: process.execPath, MAIN, ...variables };
+    return spawn(['script', '--quiet', '--return', '--command', script, '/dev/null'], env);
   }
 
   function pipe(input: string | Buffer, ...args: string[]) {
@@ -37,7 +48,7 @@ export function commandFor(address: string, key: string) {
     return jsonLines(stdout);
   }
 
-  return { start, pipe, run, json };
+  return { start, onTerminal, pipe, run, json };
 }
 
 export function jsonLines(text: string) {

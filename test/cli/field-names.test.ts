@@ -52,10 +52,27 @@ const commandOfCall = {
   ListDeliveries: 'deliveries list',
   GetDelivery: 'deliveries get',
   StreamAttempts: 'tail',
+  PauseOrg: 'orgs pause',
+  ResumeOrg: 'orgs resume',
+  RollKey: 'keys roll',
+  ListEventDeliveries: 'trace',
+  CancelEvent: 'events cancel',
+  EraseEvent: 'events erase',
+  PauseWebhook: 'webhooks pause',
+  ResumeWebhook: 'webhooks resume',
+  RetryDelivery: 'deliveries retry',
+  PauseSending: 'sending pause',
+  ResumeSending: 'sending resume',
+  ListOperations: 'operations list',
+  GetOperation: 'operations get',
+  StopOperation: 'operations stop',
+  ListTroubledWebhooks: 'webhooks troubled',
+  GetOverview: 'overview',
+  ListAuditEntries: 'audit',
 };
-const callsOfNoCommand = ['GetCaller', 'BatchEmitEvents', 'GetRecovery'];
+const callsOfNoSingleCommand = ['GetCaller', 'BatchEmitEvents', 'GetRecovery', 'CreateOperation'];
 const filledByTheClient = ['page_size', 'page_token', 'update_mask'];
-const calls = methods.filter(({ name }) => !callsOfNoCommand.includes(name));
+const calls = methods.filter(({ name }) => !callsOfNoSingleCommand.includes(name));
 
 test('every field that a user fills is named by a flag or an argument', () => {
   const unnamed = calls.flatMap(({ name, input }) =>
@@ -68,8 +85,11 @@ test('every field that a user fills is named by a flag or an argument', () => {
 });
 
 test('every command that changes something takes an idempotency key, and no other does', () => {
+  // `events list` has that flag to search by, and so with no default.
   const takesKey = ({ name }) =>
-    commandAt(commandOfCall[name]).options.some(({ long }) => long === '--idempotency-key');
+    commandAt(commandOfCall[name]).options.some(
+      ({ long, defaultValue }) => long === '--idempotency-key' && defaultValue,
+    );
   const namesOf = (list) => list.map(({ name }) => name);
   expect(namesOf(calls.filter(takesKey))).toEqual(
     namesOf(calls).filter((name) => !/^(Get|List|Stream)/.test(name)),
@@ -77,6 +97,10 @@ test('every command that changes something takes an idempotency key, and no othe
 });
 
 test.each([
+  ['bulk resend', 'filter.webhook_id', '--webhook'],
+  ['bulk resend', 'filter.since', '--since'],
+  ['bulk enable', 'filter.disabledReason', '--disabled-reason'],
+  ['bulk enable', 'key_id', '--key-id'],
   ['deliveries list', 'event_type', '--event-type'],
   ['deliveries list', 'event_id', '--event'],
   ['deliveries list', 'status_code', '--status-code'],

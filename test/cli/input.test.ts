@@ -28,6 +28,12 @@ test.each([
   expect((await read(input)).map(([, text]) => text)).toEqual(data);
 });
 
+test('a line may have tags', async () => {
+  const line = Buffer.from('{"type":"a.b","data":1,"tags":["order:1", "Lovelace, Ada"]}\n');
+  const [[{ event }]] = await Readable.from(readEntries(Readable.from([line]))).toArray();
+  expect(event.tags).toEqual(['order:1', 'Lovelace, Ada']);
+});
+
 test('a CRLF that is split between chunks counts as one line end', async () => {
   expect((await read(`${first}\r\n\r\n${second}`, 1)).map(([place]) => place)).toEqual([1, 3]);
 });
@@ -45,6 +51,8 @@ test.each([
   ['{"type":"a.b","data":1,"data":2}', '"data" is given twice'],
   ['{"type":"a.b","payload":1}', 'no field "payload"'],
   ['{"type":"a.b","data":1,"timestamp":"2026-01-02 10:00"}', 'needs its zone'],
+  ['{"type":"a.b","data":1,"tags":"order:1"}', '"tags" must be a list of strings'],
+  ['{"type":"a.b","data":1,"tags":[1234]}', '"tags" must be a list of strings'],
   ['"a.b"', 'An event is an object'],
   [Buffer.from('{"type":"a.b","data":"é"}', 'latin1'), 'not UTF-8'],
 ])('a bad line is named, and its neighbours are read: %s', async (line, problem) => {

@@ -18,6 +18,7 @@ import { packageRoot } from '../../src/package-root.js';
 import { installCondaPackage } from '../../src/app/embedded/conda-forge.js';
 import { useHookline } from '../support/harness.js';
 import { MAIN } from '../support/process.js';
+import { blocksOf, INCIDENTS, read } from './pages.js';
 
 const run = promisify(execFile);
 
@@ -42,13 +43,6 @@ const pages = [
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ];
-const read = (page) => readFileSync(join(packageRoot, page), 'utf8');
-
-function blocksOf(page, language) {
-  return [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, 'gms'))].map(
-    ([, code]) => code,
-  );
-}
 
 /** The only change to an example is the port. */
 const pointedAtServer = (code) =>
@@ -68,8 +62,8 @@ async function runAsNewOrg(program, args) {
 }
 
 describe.each(pages)('%s', (page) => {
-  const shell = blocksOf(page, 'sh');
-  if (shell.length > 0) {
+  const shell = blocksOf(read(page), 'sh');
+  if (shell.length > 0 && page !== INCIDENTS) {
     test('its shell examples run in order', async () => {
       const stdout = await runAsNewOrg('bash', ['-euo', 'pipefail', '-c', pointedAtServer(shell.join('\n'))]);
       expect(stdout).not.toBe('');
@@ -77,7 +71,7 @@ describe.each(pages)('%s', (page) => {
     });
   }
 
-  blocksOf(page, 'ts').forEach((code, index) => {
+  blocksOf(read(page), 'ts').forEach((code, index) => {
     test(`its TypeScript example ${index + 1} runs`, async () => {
       const client = join(packageRoot, 'clients/typescript/src');
       const outfile = join(scratch, 'example.mjs');

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { Attempt, Delivery, DeliveryQuery } from '../../../clients/typescript/src/index.js';
+import { keyOption, type Keyed } from '../input/idempotency-key.js';
 import { integer, limitOption, pageSizeFor, pastTime } from '../input/values.js';
 import { Session } from '../session.js';
 import { fields, table, type Columns } from '../terminal/layout.js';
@@ -19,7 +20,16 @@ const attemptColumns: Columns<Attempt> = {
   STARTED: (attempt) => attempt.startedAt,
   MS: (attempt) => attempt.durationMs,
   RESULT: (attempt) => attempt.statusCode ?? attempt.error,
+  URL: (attempt) => attempt.url,
 };
+
+export function attemptTable(attempts: Attempt[]): string[] {
+  const hasAnswers = attempts.some(({ responseBody }) => responseBody !== undefined);
+  return table(attempts, {
+    ...attemptColumns,
+    ...(hasAnswers && { ANSWER: ({ responseBody }) => responseBody }),
+  });
+}
 
 type ListOptions = DeliveryQuery & { event?: string; limit: number };
 
@@ -53,6 +63,15 @@ export function addDeliveries(program: Command): void {
       const session = new Session(command);
       const delivery = await session.hookline.deliveries.get(id);
       const { attempts, ...rest } = delivery;
-      await session.show(delivery, [...fields(rest), '', ...table(attempts, attemptColumns)]);
+      await session.show(delivery, [...fields(rest), '', ...attemptTable(attempts)]);
+    });
+
+  deliveries
+    .command('retry <id>')
+    .description("make a waiting delivery's next attempt due now")
+    .addOption(keyOption())
+    .action(async (id: string, keyed: Keyed, command: Command) => {
+      const session = new Session(command);
+      await session.show(await session.hookline.deliveries.retry(id, keyed), [`${id} is due now.`]);
     });
 }

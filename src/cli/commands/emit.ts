@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { rawJson } from '../../../clients/typescript/src/index.js';
 import { emitKeyOption, type Keyed } from '../input/idempotency-key.js';
 import { cleanJson, openInput, readText } from '../input/text.js';
-import { time } from '../input/values.js';
+import { repeated, time } from '../input/values.js';
 import { Session } from '../session.js';
 import { count } from '../terminal/output.js';
 import { emitMany, patiently } from './emit-many.js';
@@ -10,15 +10,16 @@ import { emitMany, patiently } from './emit-many.js';
 interface Options extends Keyed {
   file?: string;
   timestamp?: Date;
+  tag?: string[];
 }
 
 const examples = `
 With a type, the argument, the file or standard input is the event's data.
-Without one, each line is an event: {"type", "data", "timestamp", "idempotencyKey", "orgId"}.
+Without one, each line is an event: {"type", "data", "timestamp", "idempotencyKey", "tags", "orgId"}.
 
 Examples:
   hookline emit invoice.paid '{"invoiceId": 1152921506151679042}'
-  hookline emit invoice.paid --file invoice.json
+  hookline emit invoice.paid --file invoice.json --tag order:1234
   hookline emit < events.jsonl`;
 
 export function addEmit(program: Command): void {
@@ -30,12 +31,13 @@ export function addEmit(program: Command): void {
     .option('-f, --file <path>', 'read this file in place of standard input')
     .addOption(emitKeyOption())
     .option('--timestamp <time>', 'when it happened (default: now)', time)
+    .option('--tag <tag>', 'a text to find, cancel or erase it by; repeat it for up to 10', repeated)
     .addHelpText('after', examples)
     .action(
       async (
         type: string | undefined,
         data: string | undefined,
-        { file, ...fields }: Options,
+        { file, tag: tags, ...fields }: Options,
         command: Command,
       ) => {
         if (data !== undefined && file !== undefined) throw new Error('Give the data or --file, not both.');
@@ -46,8 +48,10 @@ export function addEmit(program: Command): void {
         }
         const session = new Session(command);
         if (type === undefined) {
-          if (fields.timestamp || command.getOptionValueSource('idempotencyKey') === 'cli') {
-            throw new Error('--idempotency-key and --timestamp are for one event. Give each line its own.');
+          if (fields.timestamp || tags || command.getOptionValueSource('idempotencyKey') === 'cli') {
+            throw new Error(
+              '--idempotency-key, --timestamp and --tag are for one event. Give each line its own.',
+            );
           }
           await emitMany(session, file);
           return;
@@ -57,7 +61,7 @@ export function addEmit(program: Command): void {
         if (!text.trim())
           throw new Error('There is no data. Give JSON after the type, or a file of events with --file.');
         const result = await session.hookline.events.emit(
-          { ...fields, type, data: rawJson(cleanJson(text)) },
+          { ...fields, type, tags, data: rawJson(cleanJson(text)) },
           patiently,
         );
         const outcome = result.duplicate ? 'was already stored' : 'is stored';

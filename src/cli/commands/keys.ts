@@ -1,10 +1,16 @@
 import { Option, type Command } from 'commander';
-import type { Key, KeyChange, Scope } from '../../../clients/typescript/src/index.js';
+import type {
+  Key,
+  KeyChange,
+  KeyWithToken,
+  RevokeOptions,
+  Scope,
+} from '../../../clients/typescript/src/index.js';
 import { keyOption, type Keyed } from '../input/idempotency-key.js';
-import { futureTime, limitOption, pageSizeFor, words } from '../input/values.js';
+import { condition, futureTime, limitOption, pageSizeFor, seconds, words } from '../input/values.js';
 import { Session } from '../session.js';
 import { fields, type Columns } from '../terminal/layout.js';
-import { note } from '../terminal/output.js';
+import { count, note } from '../terminal/output.js';
 
 interface CreateOptions extends Keyed {
   scope: Scope[];
@@ -24,16 +30,27 @@ const columns: Columns<Key> = {
   STATUS: statusOf,
   SCOPES: (key) => key.scopes,
   EXPIRES: (key) => key.expiresAt,
+  'LAST USED': (key) => key.lastUsedAt,
+  ENDPOINTS: (key) => key.webhookCount,
   NAME: (key) => key.name,
 };
 
 const scopeOption = () =>
-  new Option('--scope <scopes>', 'webhook:manage, webhook:read or event:emit; repeat it or use commas')
+  new Option(
+    '--scope <scopes>',
+    'webhook:manage, webhook:read, event:emit or event:manage; repeat it or use commas',
+  )
     .argParser(words)
     .makeOptionMandatory();
 
 function showChange(session: Session, change: KeyChange): Promise<void> {
-  return session.show(change, fields({ ...change.key, disabledWebhookIds: change.disabledWebhookIds }));
+  const { key, ...endpoints } = change;
+  return session.show(change, fields({ ...key, ...endpoints }));
+}
+
+async function showToken(session: Session, result: KeyWithToken): Promise<void> {
+  await session.show(result, fields({ ...result.key, token: result.token }));
+  if (!session.json) note('Keep the token now: it is not shown again.');
 }
 
 export function addKeys(program: Command): void {
@@ -58,8 +75,7 @@ export function addKeys(program: Command): void {
         { scopes: scope, name, expiresAt: expires },
         { idempotencyKey },
       );
-      await session.show(created, fields({ ...created.key, token: created.token }));
-      if (!session.json) note('Keep the token now: it is not shown again.');
+      await showToken(session, created);
     });
 
   keys
@@ -82,11 +98,37 @@ export function addKeys(program: Command): void {
     });
 
   keys
-    .command('revoke <id>')
-    .description('revoke a key and disable its endpoints')
+    .command('roll <id>')
+    .description('give a key a new token; its endpoints stay active')
+    .option(
+      '--overlap <duration>',
+      "how long the old token works too, up to 7d; 0 ends all earlier tokens and the key's portal links (default: 1d)",
+      seconds,
+    )
     .addOption(keyOption())
-    .action(async (id: string, keyed: Keyed, command: Command) => {
+    .action(async (id: string, { overlap, ...keyed }: Keyed & { overlap?: number }, command: Command) => {
       const session = new Session(command);
-      await showChange(session, await session.hookline.keys.revoke(id, keyed));
+      await showToken(session, await session.hookline.keys.roll(id, { overlapSeconds: overlap }, keyed));
+    });
+
+  keys
+    .command('revoke <id>')
+    .description('revoke a key, and disable its endpoints or hand them to another')
+    .option(
+      '--transfer-to <key-id>',
+      'the key that takes its endpoints over, so that they stay active',
+      condition,
+    )
+    .option('--dry-run', 'only show what would happen')
+    .addOption(keyOption())
+    .action(async (id: string, options: RevokeOptions, command: Command) => {
+      const session = new Session(command);
+      const revocation = await session.hookline.keys.revoke(id, options);
+      await showChange(session, revocation);
+      if (!options.dryRun) return;
+      const disabled = count(revocation.disabledWebhookIds.length, 'endpoint');
+      note(
+        `This would disable ${disabled} and transfer ${revocation.transferredWebhookIds.length}. Nothing was changed.`,
+      );
     });
 }

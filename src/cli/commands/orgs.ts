@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { keyOption, type Keyed } from '../input/idempotency-key.js';
 import { limitOption, pageSizeFor } from '../input/values.js';
 import { Session } from '../session.js';
+import { pauseEndOption, pauseState, type PauseOptions } from './pauses.js';
 
 export function addOrgs(program: Command): void {
   const orgs = program.command('orgs').description('manage orgs, the customers of your product (admin key)');
@@ -27,7 +28,12 @@ export function addOrgs(program: Command): void {
       const session = new Session(command);
       await session.list(
         session.hookline.orgs.list({ pageSize: pageSizeFor(limit) }),
-        { ID: (org) => org.id, CREATED: (org) => org.createdAt, NAME: (org) => org.name },
+        {
+          ID: (org) => org.id,
+          CREATED: (org) => org.createdAt,
+          PAUSED: (org) => org.pausedAt,
+          NAME: (org) => org.name,
+        },
         limit,
       );
     });
@@ -38,6 +44,26 @@ export function addOrgs(program: Command): void {
     .action(async (id: string, _: unknown, command: Command) => {
       const session = new Session(command);
       await session.show(await session.hookline.orgs.get(id));
+    });
+
+  orgs
+    .command('pause <id>')
+    .description("make all the org's deliveries wait")
+    .addOption(pauseEndOption())
+    .addOption(keyOption())
+    .action(async (id: string, { until, ...keyed }: PauseOptions, command: Command) => {
+      const session = new Session(command);
+      const org = await session.hookline.orgs.pause(id, { until }, keyed);
+      await session.show(org, [`${id} is ${pauseState(org)}.`]);
+    });
+
+  orgs
+    .command('resume <id>')
+    .description("lift the org's pause; any other stays")
+    .addOption(keyOption())
+    .action(async (id: string, keyed: Keyed, command: Command) => {
+      const session = new Session(command);
+      await session.show(await session.hookline.orgs.resume(id, keyed), [`Resumed ${id}.`]);
     });
 
   orgs

@@ -2,7 +2,7 @@
 import { Option, type Command } from 'commander';
 import type { Changes, WebhookSettings } from '../../../clients/typescript/src/index.js';
 import type { OptionField, WebhookOptions } from '../../contract/gen/webhook-options.js';
-import { integer, json, words } from '../input/values.js';
+import { integer, json, repeated, words } from '../input/values.js';
 import { usingFlag } from '../terminal/field-names.js';
 
 /** By the flags' names in camel case. A flag is `false` after its `--no-` form. */
@@ -55,7 +55,7 @@ function flagOf({ name, container }: OptionField): string {
 type Parser = (text: string, earlier: never) => unknown;
 
 function parserOf({ type, container }: OptionField): Parser | undefined {
-  if (container === 'map') return (text, earlier: string[] | false = []) => [...(earlier || []), text];
+  if (container === 'map') return repeated;
   if (container === 'list' && type === 'number')
     return (text, earlier: number[] | false = []) => [...(earlier || []), ...words(text).map(integer)];
   if (container === 'list') return words;

@@ -1,7 +1,8 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type {
   NewWebhook,
   StatsBucket,
+  TroubleState,
   Webhook,
   WebhookWithSecret,
 } from '../../../clients/typescript/src/index.js';
@@ -11,15 +12,31 @@ import { integer, limitOption, pageSizeFor, seconds } from '../input/values.js';
 import { Session } from '../session.js';
 import { fields, table, type Columns } from '../terminal/layout.js';
 import { note } from '../terminal/output.js';
+import { pauseEndOption, type PauseOptions } from './pauses.js';
 import { toSettings, withClearingFlags, withSettingFlags, type FlagValues } from './webhook-settings.js';
+
+function statusOf({ status, disabledReason, pausedBy }: Webhook): string {
+  if (disabledReason) return `${status} (${disabledReason})`;
+  return pausedBy ? `paused (${pausedBy})` : status;
+}
 
 const columns: Columns<Webhook> = {
   ID: (webhook) => webhook.id,
-  STATUS: ({ status, disabledReason }) => (disabledReason ? `${status} (${disabledReason})` : status),
+  STATUS: statusOf,
   'EVENT TYPES': ({ eventTypes }) => (eventTypes.length > 0 ? eventTypes : '(all)'),
   URL: (webhook) => webhook.url,
   DESCRIPTION: (webhook) => webhook.description,
 };
+
+const troubleColumns: Columns<Webhook> = {
+  ID: (webhook) => webhook.id,
+  ORG: (webhook) => webhook.orgId,
+  STATUS: statusOf,
+  'FAILING SINCE': (webhook) => webhook.failingSince,
+  URL: (webhook) => webhook.url,
+};
+
+const troubleStates: TroubleState[] = ['failing', 'disabled', 'paused', 'backlogged'];
 
 const statsColumns: Columns<StatsBucket> = {
   HOUR: (bucket) => bucket.start,
@@ -32,6 +49,7 @@ const statsColumns: Columns<StatsBucket> = {
 const switches = {
   enable: 'make an endpoint active and bind it to this key',
   disable: 'stop sending to an endpoint',
+  resume: "lift an endpoint's own pause",
 };
 
 async function showSecret(session: Session, result: WebhookWithSecret): Promise<void> {
@@ -65,6 +83,17 @@ export function addWebhooks(program: Command): void {
     });
 
   webhooks
+    .command('troubled')
+    .description("list all orgs' endpoints that are in trouble (admin key or service key)")
+    .addOption(new Option('--state <state>', 'only this kind of trouble').choices(troubleStates))
+    .addOption(limitOption())
+    .action(async ({ state, limit }: { state?: TroubleState; limit: number }, command: Command) => {
+      const session = new Session(command);
+      const troubled = session.hookline.webhooks.listTroubled({ state, pageSize: pageSizeFor(limit) });
+      await session.list(troubled, troubleColumns, limit);
+    });
+
+  webhooks
     .command('get <id>')
     .description('show an endpoint')
     .action(async (id: string, _: unknown, command: Command) => {
@@ -82,6 +111,16 @@ export function addWebhooks(program: Command): void {
         await session.show(await session.hookline.webhooks[call as keyof typeof switches](id, keyed));
       });
   }
+
+  webhooks
+    .command('pause <id>')
+    .description("make an endpoint's deliveries wait; they spend no attempt")
+    .addOption(pauseEndOption())
+    .addOption(keyOption())
+    .action(async (id: string, { until, ...keyed }: PauseOptions, command: Command) => {
+      const session = new Session(command);
+      await session.show(await session.hookline.webhooks.pause(id, { until }, keyed));
+    });
 
   withClearingFlags(withSettingFlags(webhooks.command('update <id>'), webhookOptions), webhookOptions)
     .description('change the settings that are given; a list replaces the whole list')

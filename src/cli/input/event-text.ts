@@ -2,7 +2,7 @@ import { rawJson, type NewEvent } from '../../../clients/typescript/src/index.js
 import { objectMembers } from '../../rules/json-text.js';
 import { time } from './values.js';
 
-const fieldNames = ['type', 'data', 'timestamp', 'idempotencyKey', 'orgId'];
+const fieldNames = ['type', 'data', 'timestamp', 'idempotencyKey', 'tags', 'orgId'];
 
 /** Reads valid JSON text in the form of the body of `POST /v1/events`. The data stays text. */
 export function readEvent(text: string): NewEvent {
@@ -33,8 +33,14 @@ export function readEvent(text: string): NewEvent {
     data: rawJson(data),
     timestamp: timestamp === undefined ? undefined : readTimestamp(timestamp),
     idempotencyKey: textOf('idempotencyKey'),
+    tags: readTags(JSON.parse(fields.get('tags') ?? 'null') ?? []),
     orgId: textOf('orgId'),
   };
+}
+
+function readTags(value: unknown): string[] {
+  if (Array.isArray(value) && value.every((tag) => typeof tag === 'string')) return value;
+  throw new Error('"tags" must be a list of strings, such as ["order:1234"]');
 }
 
 function readTimestamp(text: string): Date {

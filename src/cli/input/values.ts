@@ -64,6 +64,23 @@ export function words(text: string, earlier: string[] | false = []): string[] {
   return [...(earlier || []), ...given];
 }
 
+/** Gathers an option whose values may hold commas and spaces. The earlier ones are `false` after its `--no-` form. */
+export const repeated = (text: string, earlier: string[] | false = []) => [...(earlier || []), text];
+
+/** Refuses a flag's second value, which would otherwise replace the first without a word. */
+export function once<Value>(parse: (text: string) => Value) {
+  return (text: string, earlier?: Value): Value => {
+    if (earlier !== undefined) throw new InvalidArgumentError('Give it only once.');
+    return parse(text);
+  };
+}
+
+/** A text that narrows a selection. An unset shell variable must not widen it to everything. */
+export const condition = once((text) => {
+  if (!text.trim()) throw new InvalidArgumentError('It must not be blank.');
+  return text;
+});
+
 /** JSON text, or `@file`. */
 export function json(text: string): RawJson {
   try {

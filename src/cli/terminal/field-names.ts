@@ -72,11 +72,14 @@ function placeWithin({ value }: Input, rest: string): string {
   return rest && ` at ${rest.replace(/^\./, '')}`;
 }
 
+/** Each condition of an operation's filter has a flag of its own. An endpoint's filter is `filter_json`. */
+const withoutFilter = (path: string) => path.replace(/^filter\./, '');
+
 /** For the fields that a command's flags and arguments filled. */
 export function withFlagNames(error: unknown, command: Command): unknown {
   if (!(error instanceof HooklineError)) return error;
   return renamed(error, ({ path, message }) => {
-    const { field, rest } = splitPath(path);
+    const { field, rest } = splitPath(withoutFilter(path));
     const input = inputFor(field, inputsOf(command));
     if (!input) return { path: field + rest, message };
     // The flag takes a duration such as 8d, and the server's limits are plain numbers.

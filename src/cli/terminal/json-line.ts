@@ -8,7 +8,7 @@ export function oneLine(jsonText: string): string {
 /** The REST form of a value: the exact text of `dataJson` and its like stands under `data`. */
 export function restForm(value: object): Record<string, unknown> {
   const fields: Record<string, unknown> = { ...value };
-  for (const name of ['data', 'filter', 'schema', 'example']) {
+  for (const name of ['data', 'filter', 'schema', 'example', 'before', 'after']) {
     const text = fields[`${name}Json`];
     if (typeof text !== 'string') continue;
     fields[name] = rawJson(oneLine(text));
@@ -17,6 +17,7 @@ export function restForm(value: object): Record<string, unknown> {
   for (const name of ['event', 'webhook']) {
     if (fields[name]) fields[name] = restForm(fields[name]);
   }
+  if (Array.isArray(fields.changes)) fields.changes = fields.changes.map(restForm);
   return fields;
 }
 

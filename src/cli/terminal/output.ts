@@ -30,11 +30,24 @@ export function note(...lines: string[]): void {
   process.stderr.write(asText(lines));
 }
 
+/** A question, which is answered on the same line. */
+export function prompt(question: string): void {
+  clearProgress();
+  process.stderr.write(printable(question));
+}
+
 /** A line that the next output replaces. Only a terminal gets it. */
 export function progress(line: string): void {
   if (!process.stderr.isTTY) return;
   process.stderr.write(`\r${printable(line)}\x1b[K`);
   isProgressShown = true;
+}
+
+const barWidth = 30;
+
+export function bar(done: number, total: number): string {
+  const filled = total === 0 ? barWidth : Math.floor((barWidth * done) / total);
+  return `${'█'.repeat(filled).padEnd(barWidth, '░')} ${done} of ${total}`;
 }
 
 export function count(amount: number, singular: string, plural = `${singular}s`): string {

@@ -1,0 +1,68 @@
+// What became of an event, in words.
+import type {
+  Delivery,
+  Event,
+  EventDeliveries,
+  Skip,
+  SkipReason,
+  Webhook,
+} from '../../../clients/typescript/src/index.js';
+import { cell } from '../terminal/layout.js';
+import { attemptTable } from './deliveries.js';
+import { pauseState } from './pauses.js';
+
+const skipReasons: Record<SkipReason, string> = {
+  not_subscribed: 'it did not subscribe to this type',
+  filtered: 'the data did not pass its filter',
+  disabled: 'it was disabled',
+  not_yet_added: 'it did not exist yet',
+  unknown: 'Hookline 0.1.0 stored the event, and kept no reason',
+};
+
+const indent = (line: string) => `  ${line}`;
+
+function eventLine({ id, type, orgId, createdAt, cancelledAt, erasedAt }: Event): string {
+  const moments = Object.entries({ stored: createdAt, cancelled: cancelledAt, erased: erasedAt });
+  const history = moments.filter(([, at]) => at).map(([what, at]) => `${what} ${cell(at)}`);
+  return `${id}  ${type}  org ${orgId}  ${history.join(', ')}`;
+}
+
+function whyPending({ nextAttemptAt }: Delivery, webhook?: Webhook): string {
+  if (webhook?.pausedBy) {
+    const holder = { webhook: 'the endpoint', org: 'the org', sending: 'all sending' }[webhook.pausedBy];
+    return `${holder} is ${pauseState(webhook)}`;
+  }
+  return nextAttemptAt ? `the next attempt is due at ${cell(nextAttemptAt)}` : 'an attempt is under way';
+}
+
+function deliveryLines(delivery: Delivery, webhook?: Webhook): string[] {
+  const { id, status, lastError, lastStatusCode, attempts } = delivery;
+  const lastResult = lastError ?? `the endpoint answered ${cell(lastStatusCode)}`;
+  const reason = status === 'pending' ? whyPending(delivery, webhook) : lastResult;
+  return [`${id} is ${status}: ${reason}`, ...(attempts.length > 0 ? attemptTable(attempts) : [])];
+}
+
+function skipLine({ reason, path }: Skip): string {
+  return `Not sent: ${skipReasons[reason]}${path ? ` at ${path}` : ''}`;
+}
+
+export function traceLines(
+  event: Event,
+  { deliveries, skipped }: EventDeliveries,
+  webhooks: Map<string, Webhook>,
+): string[] {
+  const atEndpoint = (id: string, lines: string[]) => [
+    `${id}  ${webhooks.get(id)?.url ?? '(deleted)'}`,
+    ...lines.map(indent),
+  ];
+  const fates = [
+    ...deliveries.flatMap((each) =>
+      atEndpoint(each.webhookId, deliveryLines(each, webhooks.get(each.webhookId))),
+    ),
+    ...skipped.flatMap((skip) => atEndpoint(skip.webhookId, [skipLine(skip)])),
+  ];
+  return [
+    eventLine(event),
+    ...(fates.length > 0 ? fates : ['Not sent: the org has no endpoint']).map(indent),
+  ];
+}

@@ -1,0 +1,162 @@
+// Stages each incident of the manual, and types its recipe on a terminal as it is printed.
+import { expect, test } from '@jest/globals';
+import { DAY } from '../../src/rules/time.js';
+import { commandFor } from '../cli/command.js';
+import { useHookline } from '../support/harness.js';
+import { Rest } from '../support/rest.js';
+import { until } from '../support/until.js';
+import { blocksOf, INCIDENTS, read } from './pages.js';
+
+// No retry comes by itself while a recipe runs.
+const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
+
+const recipes = new Map(
+  read(INCIDENTS)
+    .split(/^## /m)
+    .slice(1)
+    .map((section) => [section.split('\n')[0], blocksOf(section, 'sh').join('').trim().split('\n')]),
+);
+
+/** Runs a command with the admin key, says yes if it asks, and returns what it printed. */
+async function type(line: string, variables = {}) {
+  const command = commandFor(hookline.grpcAddress, hookline.adminKey).onTerminal(line, variables);
+  await until(() => command.output.stdout.includes('[y/N]') || command.child.exitCode !== null);
+  if (command.child.exitCode === null) command.child.stdin.write('y\n');
+  const { code, stdout } = await command.ended;
+  if (code !== 0) throw new Error(`${line} exited ${code}: ${stdout}`);
+  return stdout;
+}
+
+const untested = new Set(recipes.keys());
+
+/** The test is given a function that runs the recipe's next command, and must run them all. */
+function incident(title: string, stage: (next: (variables?: object) => Promise<string>) => Promise<void>) {
+  untested.delete(title);
+  test(title, async () => {
+    const lines = [...recipes.get(title)];
+    expect(lines.length).toBeLessThanOrEqual(4);
+    await stage((variables) => type(lines.shift(), variables));
+    expect(lines).toEqual([]);
+  });
+}
+
+const emitTagged = async (org, type, data, tags) =>
+  (await org.ok('POST', '/v1/events', { type, data, tags })).event;
+
+incident('We emitted wrong events', async (next) => {
+  const customers = await Promise.all([hookline.newEndpoint(), hookline.newEndpoint()]);
+  await next();
+  const wrong = await Promise.all(customers.map(({ org }) => org.emit('invoice.paid')));
+  const right = await Promise.all(customers.map(({ org }) => org.emit('order.shipped')));
+  expect(await next()).toMatch(/would cancel 2 events across all orgs.*Cancelled 2 of 2/s);
+  expect(customers.flatMap(({ inbox }) => inbox.ids)).toEqual([]);
+  await next();
+
+  for (const [index, { org, webhook, inbox }] of customers.entries()) {
+    await org.drained(webhook);
+    expect(inbox.ids).toEqual([right[index].id]);
+    expect((await org.delivery(webhook, wrong[index])).lastError).toBe('The event was cancelled');
+  }
+});
+
+incident('A key leaked', async (next) => {
+  const { org, inbox } = await hookline.newEndpoint();
+  const thiefsInbox = hookline.receiver.inbox();
+  const thiefs = await org.register(thiefsInbox);
+
+  const [, token] = /^token +(\S+)/m.exec(await next({ KEY_ID: org.keyId }));
+  expect((await org.get('/v1/webhooks')).status).toBe(401);
+  const trail = await next({ KEY_ID: org.keyId });
+  expect(trail).toMatch(new RegExp(`webhook.create +${thiefs.id} .*${thiefsInbox.url}`));
+  await next({ WEBHOOK_ID: thiefs.id, ORG: org.orgId });
+
+  const service = new Rest(hookline.httpUrl, token);
+  const { event, deliveryCount } = await service.ok('POST', '/v1/events', { type: 'a.b', data: {} });
+  expect([deliveryCount, (await inbox.request()).id, thiefsInbox.ids]).toEqual([1, event.id, []]);
+});
+
+incident('"I never got order 1234"', async (next) => {
+  const refuse = (_, response) => void response.writeHead(400).end('unknown SKU\x1b[2J');
+  const { org, webhook, inbox } = await hookline.newEndpoint(refuse, { keepResponses: true });
+  const billing = await org.register(hookline.receiver.inbox(), { eventTypes: ['invoice.*'] });
+  const event = await emitTagged(org, 'order.shipped', {}, ['order:1234']);
+  const { id } = await org.attempted(webhook, event);
+
+  const trace = await next();
+  expect(trace).toContain(`${event.id}  order.shipped  org ${org.orgId}`);
+  expect(trace).toContain(`${id} is pending: the next attempt is due at`);
+  expect(trace).toMatch(/ 400 +http\S+ +unknown SKU\\u001b\[2J/);
+  expect(trace).toMatch(new RegExp(`${billing.url}\\s+Not sent: it did not subscribe to this type`));
+
+  inbox.answer = 200;
+  await next({ DELIVERY_ID: id, ORG: org.orgId });
+  expect(await org.delivery(webhook, event)).toMatchObject({ status: 'delivered', attemptCount: 2 });
+});
+
+incident("Erase this person's data", async (next) => {
+  const orgs = await Promise.all([hookline.newOrg(), hookline.newOrg()]);
+  const hers = await Promise.all(
+    orgs.map((org) => emitTagged(org, 'user.created', { name: 'Ada' }, ['user:42'])),
+  );
+  const his = await emitTagged(orgs[0], 'user.created', { name: 'Alan' }, ['user:421']);
+
+  expect((await next()).match(/evt_\w+/g).sort()).toEqual(hers.map(({ id }) => id).sort());
+  expect(await next()).toContain('Erased 2 of 2 events.');
+
+  for (const [index, org] of orgs.entries()) {
+    const { body, text } = await org.get(`/v1/events/${hers[index].id}`);
+    expect(body.erasedAt).toEqual(expect.any(String));
+    expect(text).not.toMatch(/"Ada"|user:42/);
+  }
+  expect((await orgs[0].ok('GET', `/v1/events/${his.id}`)).data).toEqual({ name: 'Alan' });
+});
+
+incident('Who changed this endpoint?', async (next) => {
+  const { org, webhook } = await hookline.newEndpoint();
+  const [{ url: link }] = await commandFor(hookline.grpcAddress, org.token).json(
+    'portal-link',
+    '--actor',
+    'user 42',
+  );
+  const portal = new Rest(hookline.httpUrl, link.split(/[#=]/).at(-1));
+  const { url } = hookline.receiver.inbox();
+  await portal.ok('PATCH', `/v1/webhooks/${webhook.id}`, { url });
+
+  const [, latest] = (await next({ WEBHOOK_ID: webhook.id })).split('\n');
+  expect(latest).toContain(`"user 42" (link of ${org.keyId})  webhook.update`);
+  expect(latest).toContain(`url: "${webhook.url}" → "${url}"`);
+});
+
+// Last, since it moves the clock on by days.
+incident('A shared receiver was down', async (next) => {
+  const [busy, quiet] = await Promise.all([hookline.newEndpoint(503), hookline.newEndpoint(503)]);
+  const sent = new Map([busy, quiet].map((customer) => [customer, []]));
+  async function emitAndFail(customer) {
+    const event = await customer.org.emit();
+    sent.get(customer).push(event.id);
+    await customer.org.attempted(customer.webhook, event);
+  }
+  for (let day = 0; day < 6; day += 1.5) {
+    await emitAndFail(busy);
+    hookline.clock.advance(1.5 * DAY);
+  }
+  await until(async () => (await busy.org.webhook(busy.webhook)).status === 'disabled');
+  sent.get(busy).push((await busy.org.emit()).id);
+  await emitAndFail(quiet);
+  await until(async () => (await quiet.org.webhook(quiet.webhook)).failingSince);
+
+  const troubled = await next();
+  expect(troubled).toMatch(new RegExp(`${busy.webhook.id} +${busy.org.orgId} +disabled \\(failing\\)`));
+  expect(troubled).toMatch(new RegExp(`${quiet.webhook.id} +${quiet.org.orgId} +active +20`));
+  busy.inbox.answer = quiet.inbox.answer = 200;
+  expect(await next()).toContain('Enabled 1 of 1 endpoint.');
+  await next();
+
+  for (const [{ org, webhook }, ids] of sent) {
+    await org.drained(webhook);
+    const delivered = await org.deliveries(webhook, 'status=delivered');
+    expect(delivered.map(({ eventId }) => eventId).sort()).toEqual(ids);
+  }
+});
+
+test('every recipe is staged', () => expect([...untested]).toEqual([]));

@@ -1,0 +1,14 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packageRoot } from '../../src/package-root.js';
+
+/** Its commands need a staged incident, and ask questions. */
+export const INCIDENTS = 'docs/incidents.md';
+
+export const read = (page: string) => readFileSync(join(packageRoot, page), 'utf8');
+
+export function blocksOf(markdown: string, language: string) {
+  return [...markdown.matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, 'gms'))].map(
+    ([, code]) => code,
+  );
+}
