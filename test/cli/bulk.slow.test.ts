@@ -83,7 +83,7 @@ test('a script must say --yes, and can repeat itself', async () => {
 
 test.each([
   ['bulk erase --yes --since 1h --tag ""', 'must not be blank'],
-  ['bulk erase --yes --since 1h --org ""', '--org is empty'],
+  ['bulk erase --yes --since 1h --org ""', 'The org is blank'],
   ['bulk erase --yes --tag a --tag b', 'only once'],
   ['bulk erase --yes', 'Say which events to erase'],
   ['bulk erase --yes --event-type "a b"', '--event-type: '],

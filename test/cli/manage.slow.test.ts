@@ -29,7 +29,7 @@ test('the admin makes an org and a key, and takes them away', async () => {
     withKey(token).json('portal-link', '--ttl', '15m'),
   ]);
   expect([noOrg, unconfirmed]).toEqual([failure('--service'), failure('--yes')]);
-  expect(orgs.stdout).toMatch(/^ID +CREATED +NAME\nacme +\S+Z +Acme 株式会社\n/);
+  expect(orgs.stdout).toMatch(/^ID +CREATED +PAUSED +NAME\nacme +\S+Z +- +Acme 株式会社\n/);
   expect(caller).toMatchObject({ org: { id: 'acme' }, scopes: ['event:emit', 'webhook:manage'] });
   expect(Math.round((Date.parse(link.expiresAt) - Date.now()) / 60_000)).toBe(15);
 
@@ -123,7 +123,7 @@ test('failed deliveries are found, replayed and recovered', async () => {
   ]);
   await org.drained(webhook);
   expect((await hookline.run('deliveries', 'get', deliveries[0].id)).stdout).toMatch(
-    / 500\n.* 500\n2 +1 .* 200\n$/,
+    / 500 +http\S+\n.* 500 +http\S+\n2 +1 .* 200 +http\S+\n$/,
   );
 });
 

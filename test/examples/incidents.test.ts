@@ -76,8 +76,7 @@ incident('A key leaked', async (next) => {
 });
 
 incident('"I never got order 1234"', async (next) => {
-  const refuse = (_, response) => void response.writeHead(400).end('unknown SKU\x1b[2J');
-  const { org, webhook, inbox } = await hookline.newEndpoint(refuse, { keepResponses: true });
+  const { org, webhook, inbox } = await hookline.newEndpoint(400);
   const billing = await org.register(hookline.receiver.inbox(), { eventTypes: ['invoice.*'] });
   const event = await emitTagged(org, 'order.shipped', {}, ['order:1234']);
   const { id } = await org.attempted(webhook, event);
@@ -85,7 +84,7 @@ incident('"I never got order 1234"', async (next) => {
   const trace = await next();
   expect(trace).toContain(`${event.id}  order.shipped  org ${org.orgId}`);
   expect(trace).toContain(`${id} is pending: the next attempt is due at`);
-  expect(trace).toMatch(/ 400 +http\S+ +unknown SKU\\u001b\[2J/);
+  expect(trace).toMatch(new RegExp(` 400 +${inbox.url}`));
   expect(trace).toMatch(new RegExp(`${billing.url}\\s+Not sent: it did not subscribe to this type`));
 
   inbox.answer = 200;
@@ -118,7 +117,7 @@ incident('Who changed this endpoint?', async (next) => {
     '--actor',
     'user 42',
   );
-  const portal = new Rest(hookline.httpUrl, link.split(/[#=]/).at(-1));
+  const portal = new Rest(hookline.httpUrl, link.split('#')[1]);
   const { url } = hookline.receiver.inbox();
   await portal.ok('PATCH', `/v1/webhooks/${webhook.id}`, { url });
 

@@ -71,8 +71,8 @@ async function run(action: OperationAction, options: Options, command: Command):
     throw new Error(`Say which events to ${action}: --event-type, --tag, --since or --until.`);
   const session = new Session(command);
   // An unset shell variable must not turn one org into all of them.
-  if (!session.orgId && command.getOptionValueSourceWithGlobals('org') === 'cli')
-    throw new Error('--org is empty. Leave it out to act on every org.');
+  if (!session.orgId && command.optsWithGlobals().org !== undefined)
+    throw new Error('The org is blank. To act on every org, leave out --org and HOOKLINE_ORG.');
   await runBulk(session, { action, filter, includeMissed, keyId }, options);
 }
 

@@ -8,9 +8,9 @@ import type { Columns } from '../terminal/layout.js';
 
 const columns: Columns<Event> = {
   ID: (event) => event.id,
-  ORG: (event) => event.orgId,
   TYPE: (event) => event.type,
   TIMESTAMP: (event) => event.timestamp,
+  ORG: (event) => event.orgId,
   STATE: ({ erasedAt, cancelledAt }) => (erasedAt ? 'erased' : cancelledAt && 'cancelled'),
   TAGS: (event) => event.tags,
 };

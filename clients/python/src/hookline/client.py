@@ -63,7 +63,7 @@ class Client:
     ) -> EmitEventResponse:
         """Stores an event whose data is JSON text, delivered byte for byte."""
         if isinstance(tags, str):
-            raise TypeError("tags takes a list of strings. A single string would become a tag for each letter.")
+            raise TypeError("tags takes a list of strings. One string would become a tag for each letter.")
         request = EmitEventRequest(
             org_id=org_id,
             type=type,

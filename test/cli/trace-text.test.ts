@@ -1,0 +1,30 @@
+import { expect, test } from '@jest/globals';
+import { traceLines } from '../../src/cli/commands/trace-text.js';
+
+const at = new Date('2026-03-01T09:30:00Z');
+const event = { id: 'evt_1', type: 'order.shipped', orgId: 'acme', createdAt: at };
+
+test("a trace shows a receiver's answer as text, a deleted endpoint, and where a filter failed", () => {
+  const attempt = { series: 1, number: 1, startedAt: at, durationMs: 84, statusCode: 400 };
+  const attempts = [{ ...attempt, url: 'https://a.example', responseBody: 'No\n\x1b[2J' }];
+  const deliveries = [{ id: 'dlv_1', webhookId: 'wh_1', status: 'failed', lastStatusCode: 400, attempts }];
+  const skipped = [{ webhookId: 'wh_2', reason: 'filtered', path: 'total' }];
+
+  expect(
+    traceLines(event, { deliveries, skipped }, new Map([['wh_2', { url: 'https://b.example' }]])),
+  ).toEqual([
+    'evt_1  order.shipped  org acme  stored 2026-03-01T09:30:00.000Z',
+    '  wh_1  (deleted)',
+    '    dlv_1 is failed: the endpoint answered 400',
+    '    SERIES  ATTEMPT  STARTED                   MS  RESULT  URL                ANSWER',
+    '    1       1        2026-03-01T09:30:00.000Z  84  400     https://a.example  No\\u000a\\u001b[2J',
+    '  wh_2  https://b.example',
+    '    Not sent: the data did not pass its filter at total',
+  ]);
+});
+
+test('a trace says so when the org has no endpoint', () => {
+  expect(traceLines(event, { deliveries: [], skipped: [] }, new Map())[1]).toBe(
+    '  Not sent: the org has no endpoint',
+  );
+});
