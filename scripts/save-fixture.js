@@ -85,16 +85,30 @@ async function fill(httpUrl, db) {
     url: `${origin}/paused`,
     eventTypes: ['order.*'],
     keepResponses: true,
+    uid: 'orders',
+    metadata: { team: 'Shop' },
+    channels: ['eu'],
+    format: 'raw',
+    customSignature: { header: 'X-Shop-Signature' },
+    secret: 'a secret in plain text',
   });
   await call(token, `/v1/webhooks/${paused.id}/pause`, {});
   const withdrawn = [];
   for (const action of ['cancel', 'erase']) {
     withdrawn.push(
-      (await call(token, '/v1/events', { type: 'order.placed', data: {}, tags: [action] })).event,
+      (await call(token, '/v1/events', { type: 'order.placed', data: {}, tags: [action], channels: ['eu'] }))
+        .event,
     );
     await call(token, '/v1/operations', { action, filter: { tag: action } });
   }
   await until(async () => !(await db.collection('operations').findOne({ status: 'running' })));
+  const later = {
+    type: 'order.placed',
+    data: {},
+    channels: ['eu'],
+    deliverAt: new Date(Date.now() + 86_400_000),
+  };
+  const { event: scheduled } = await call(token, '/v1/events', later);
   for (const subject of ['sending', `orgs/${orgId}`])
     for (const verb of ['pause', 'resume']) await call(adminKey, `/v1/${subject}/${verb}`, {});
   const { event } = await call(
@@ -114,7 +128,7 @@ async function fill(httpUrl, db) {
       'operations',
       'audit',
       'events?tag=cancel',
-      ...withdrawn.map(({ id }) => `events/${id}/deliveries`),
+      ...[...withdrawn, scheduled].map(({ id }) => `events/${id}/deliveries`),
       `events/${test.eventId}`,
       `recoveries/${recovery.id}`,
     ].map((name) => `/v1/${name}`),
