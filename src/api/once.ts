@@ -1,4 +1,4 @@
-import { toJson } from '@bufbuild/protobuf';
+import { isFieldSet, toJson } from '@bufbuild/protobuf';
 import type { FieldMask } from '@bufbuild/protobuf/wkt';
 import type { Uses } from '../context.js';
 import { outlastReadings } from '../delivery/readings.js';
@@ -33,7 +33,9 @@ function keysOf({ caller, method, message, header }: Call) {
 function contentOf({ method, message }: Call): string {
   const { updateMask, givenMask } = message as { updateMask?: FieldMask; givenMask?: FieldMask };
   const rest = { ...message, orgId: '', updateMask: undefined, givenMask: undefined };
-  const paths = (updateMask ?? givenMask)?.paths.toSorted() ?? [];
+  // Naming a field that has a value adds nothing, and only some callers do.
+  const empty = method.input.fields.filter((field) => !isFieldSet(message, field)).map(({ name }) => name);
+  const paths = updateMask?.paths.toSorted() ?? empty.filter((name) => givenMask?.paths.includes(name));
   return structToJson([toJson(method.input, rest), paths], '');
 }
 

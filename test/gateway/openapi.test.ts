@@ -52,12 +52,18 @@ test("it carries the contract's comments, rules and permissions under their REST
     'data',
     'timestamp',
     'idempotencyKey',
+    'tags',
+    'channels',
+    'deliverAt',
   ]);
   expect(EmitEventRequest.required).toEqual(['type', 'data']);
-  expect(CreateKeyRequest.properties.scopes).toMatchObject({ minItems: 1, items: { enum: ALL_SCOPES } });
+  expect(CreateKeyRequest.properties.scopes).toMatchObject({
+    minItems: 1,
+    items: { enum: [...ALL_SCOPES, 'org:create'] },
+  });
   expect(Delivery.properties.status.enum).toEqual(['pending', 'delivered', 'failed']);
   expect(JSON.stringify(document)).toContain('`nextPageToken` of the page before');
-  expect(JSON.stringify(document)).not.toMatch(/[a-z]Json\b|_json|updateMask|"description":""/);
+  expect(JSON.stringify(document)).not.toMatch(/[a-z]Json\b|_json|updateMask|givenMask|"description":""/);
 });
 
 test('every route answers a caller without a key with the documented 401', async () => {
@@ -93,10 +99,12 @@ test("every route's real request and answer match the document", async () => {
   await call(admin, 'CreateOrg', '', { id: 'auth0|acme', name: 'Acme' });
   const orgPath = encodeURIComponent('auth0|acme');
   await call(admin, 'GetOrg', orgPath);
+  await call(admin, 'UpdateOrg', orgPath, { name: 'Acme Ltd' });
   await call(admin, 'ListOrgs');
   const keySettings = { orgId: 'auth0|acme', scopes: ALL_SCOPES, expiresAt: '2999-01-01T00:00:00+02:00' };
   const { key, token } = await call(admin, 'CreateKey', '', keySettings);
   await call(admin, 'UpdateKey', key.id, { scopes: ALL_SCOPES });
+  await call(admin, 'RollKey', key.id, { overlapSeconds: 600 });
   await call(admin, 'ListKeys');
   await call(admin, 'CreateEventType', '', {
     name: type,
@@ -118,6 +126,9 @@ test("every route's real request and answer match the document", async () => {
     signatures: ['ed25519'],
     contactEmail: 'ops@example.com',
     rateLimit: 100,
+    format: 'raw',
+    metadata: { team: 'Billing' },
+    customSignature: { header: 'X-Acme', algorithm: 'sha512' },
   });
   const { id } = webhook;
   await call(org, 'UpdateWebhook', id, { rateLimit: null, maxConcurrency: 2 });
@@ -144,6 +155,28 @@ test("every route's real request and answer match the document", async () => {
   await call(org, 'ReplayWebhook', id, { eventId: event.id });
   const recovery = await call(org, 'RecoverWebhook', id, { since: event.createdAt, includeMissed: true });
   await call(org, 'GetRecovery', recovery.id);
+
+  const failing = await org.ok('POST', '/v1/webhooks', {
+    url: hookline.receiver.inbox(500).url,
+    eventTypes: ['wrong'],
+  });
+  const wrong = (await org.ok('POST', '/v1/events', { type: 'wrong', data: {}, tags: ['a'] })).event;
+  await until(async () => (await org.ok('GET', `/v1/webhooks/${failing.webhook.id}`)).failingSince);
+  await call(org, 'RetryDelivery', (await call(org, 'ListEventDeliveries', wrong.id)).deliveries[0].id);
+  const pause = { until: '2999-01-01T00:00:00Z' };
+  await Promise.all([
+    call(org, 'PauseWebhook', id, pause),
+    call(admin, 'PauseOrg', orgPath, pause),
+    call(admin, 'PauseSending', '', pause),
+    call(org, 'CancelEvent', wrong.id),
+    call(org, 'EraseEvent', event.id),
+  ]);
+  for (const rpc of ['ListTroubledWebhooks', 'GetOverview', 'ResumeSending']) await call(admin, rpc);
+  await call(admin, 'ResumeOrg', orgPath);
+  await call(org, 'ResumeWebhook', id);
+  const operation = await call(org, 'CreateOperation', '', { action: 'erase', filter: { tag: 'a' } });
+  for (const rpc of ['GetOperation', 'StopOperation', 'ListOperations', 'ListAuditEntries'])
+    await call(org, rpc, operation.id);
 
   await call(org, 'DeleteWebhook', id);
   await call(admin, 'DeleteEventType', type);

@@ -183,7 +183,16 @@ describe('refusals name the place and the cause', () => {
   });
 
   test('any value in any field is forwarded or refused, never a 500', async () => {
-    api.answer = () => ({ org: {}, webhook: {}, eventType: {}, recovery: {} });
+    api.answer = () => ({
+      org: {},
+      webhook: {},
+      eventType: {},
+      recovery: {},
+      event: {},
+      delivery: {},
+      operation: {},
+      sending: {},
+    });
     const targets = routes.flatMap((route) => [...route.body.fields.keys()].map((name) => ({ route, name })));
     const property = fc.asyncProperty(
       fc.constantFrom(...targets),

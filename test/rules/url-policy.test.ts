@@ -158,7 +158,7 @@ test('any text gets a refusal or a target that can be sent to', () => {
       fc.string({ unit }),
       fc.constantFrom(judgeUrl, judgeStoredUrl),
       (first, rest, rule) => {
-        const { refusal, target } = rule(first + rest, new Set(['http://a.com']));
+        const { refusal, target } = rule(first + rest, { allowedOrigins: new Set(['http://a.com']) });
         if (target) expect(`${target.origin} ${target.path}`).toMatch(/^https?:\/\/[!-~]+ \/[!-~]*$/);
         else expect(refusal).toMatch(/^The [ -~]+$/);
       },

@@ -108,7 +108,7 @@ test('the deletions that version 1 had begun are finished, and an org of its own
     }
     await purged();
     expect(await collectionsHolding(db, ['half-gone', longAgo(2)])).toEqual([]);
-    expect((await org.get('/v1/events')).body).toEqual(fixture.answers['/v1/events']);
+    expect((await org.get('/v1/events')).body).toMatchObject(fixture.answers['/v1/events']);
     const aboutAcme = (await admin.ok('GET', '/v1/events?orgId=_hookline')).events;
     expect(aboutAcme.map(({ data }) => data.orgId)).toEqual(['acme', 'acme']);
 
