@@ -1,5 +1,6 @@
 import type { Bench, Rounds } from '../rig/bench.js';
 import { drain, memory } from './backlog.js';
+import { importing } from './importing.js';
 import { fairness, lightLoad, retryStorm } from './latency.js';
 import { underLimit } from './limits.js';
 import { bulkCancel, bulkResend } from './operations.js';
@@ -27,6 +28,7 @@ export const scenarios = {
   bulkCancel,
   bulkResend,
   scheduled,
+  importing,
   drain,
   manyRows,
   memory,

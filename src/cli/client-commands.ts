@@ -5,6 +5,8 @@ import { addDeliveries } from './commands/deliveries.js';
 import { addEmit } from './commands/emit.js';
 import { addEventTypes } from './commands/event-types.js';
 import { addEvents } from './commands/events.js';
+import { addExport } from './commands/export.js';
+import { addImport } from './commands/import.js';
 import { addKeys } from './commands/keys.js';
 import { addListen } from './commands/listen.js';
 import { addOperations } from './commands/operations.js';
@@ -33,4 +35,5 @@ export const clientCommands: Record<string, ((program: Command) => void)[]> = {
     addPortalLink,
     addWhoami,
   ],
+  'Move in and out:': [addImport, addExport],
 };

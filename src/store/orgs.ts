@@ -3,8 +3,7 @@ import type { Collection, Db } from 'mongodb';
 import type { PageQuery, Transaction } from './queries.js';
 import { sharedLookUp, type LookUp } from './shared-look-up.js';
 
-/** The org in which the operator's own webhooks are raised. */
-export const OPERATOR_ORG = '_hookline';
+export { OPERATOR_ORG } from '../rules/org-ids.js';
 
 export interface Org {
   /** The `orgId` of its rows. No other org ever has it. */

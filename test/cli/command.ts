@@ -6,10 +6,10 @@ const started = [];
 afterEach(() => Promise.all(started.splice(0).map((command) => command.kill())));
 
 /** The built `hookline` command, as a process, for one server and key. */
-export function commandFor(address: string, key: string) {
+export function commandFor(address: string, key: string, environment = {}) {
   function spawn(command: string[], variables = {}) {
     const running = spawnHookline(
-      { HOOKLINE_ADDRESS: address, HOOKLINE_KEY: key, ...variables },
+      { HOOKLINE_ADDRESS: address, HOOKLINE_KEY: key, ...environment, ...variables },
       { command },
     );
     started.push(running);

@@ -18,7 +18,7 @@ import { packageRoot } from '../../src/package-root.js';
 import { installCondaPackage } from '../../src/app/embedded/conda-forge.js';
 import { useHookline } from '../support/harness.js';
 import { MAIN } from '../support/process.js';
-import { blocksOf, INCIDENTS, read } from './pages.js';
+import { blocksOf, INCIDENTS, MIGRATING, read } from './pages.js';
 
 const run = promisify(execFile);
 
@@ -63,7 +63,7 @@ async function runAsNewOrg(program, args) {
 
 describe.each(pages)('%s', (page) => {
   const shell = blocksOf(read(page), 'sh');
-  if (shell.length > 0 && page !== INCIDENTS) {
+  if (shell.length > 0 && ![INCIDENTS, MIGRATING].includes(page)) {
     test('its shell examples run in order', async () => {
       const stdout = await runAsNewOrg('bash', ['-euo', 'pipefail', '-c', pointedAtServer(shell.join('\n'))]);
       expect(stdout).not.toBe('');

@@ -4,6 +4,7 @@ import { keyOption, type Keyed } from '../input/idempotency-key.js';
 import { json, limitOption, pageSizeFor } from '../input/values.js';
 import { Session } from '../session.js';
 import type { Columns } from '../terminal/layout.js';
+import { addOpenApiImport } from './import.js';
 
 const columns: Columns<EventType> = {
   NAME: (type) => type.name,
@@ -82,4 +83,6 @@ export function addEventTypes(program: Command): void {
       await session.hookline.eventTypes.delete(name, keyed);
       await session.show({}, [`Deleted ${name}.`]);
     });
+
+  addOpenApiImport(types);
 }

@@ -14,12 +14,29 @@ const maxDepth = 1000;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
+/** Windows PowerShell's `>` writes UTF-16, which always has a byte order mark. */
+function utf16Decoder([first, second]: Uint8Array) {
+  if (first === 0xff && second === 0xfe) return new TextDecoder('utf-16le', { fatal: true });
+  return first === 0xfe && second === 0xff ? new TextDecoder('utf-16be', { fatal: true }) : undefined;
+}
+
 /** Drops a byte order mark. */
 export function decodeText(bytes: Uint8Array): string {
   try {
-    return utf8.decode(bytes);
+    return (utf16Decoder(bytes) ?? utf8).decode(bytes);
   } catch {
     throw new Error('The text is not UTF-8; save it in that encoding');
+  }
+}
+
+/** Converts UTF-16, and passes anything else on as it is. */
+export async function* asUtf8(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let utf16: ReturnType<typeof utf16Decoder>;
+  let isFirst = true;
+  for await (const chunk of input) {
+    if (isFirst) utf16 = utf16Decoder(chunk);
+    isFirst = false;
+    yield utf16 ? Buffer.from(utf16.decode(chunk, { stream: true })) : chunk;
   }
 }
 

@@ -1,0 +1,58 @@
+import type { Command } from 'commander';
+import type { HooklineApi, Org, Webhook } from '../../../clients/typescript/src/index.js';
+import { webhookOptions } from '../../contract/gen/webhook-options.js';
+import { OPERATOR_ORG } from '../../rules/org-ids.js';
+import { openAccess, patiently, type Access } from '../import/access.js';
+import { jsonLine, restForm } from '../terminal/json-line.js';
+import { count, note, print } from '../terminal/output.js';
+
+const largePages = { pageSize: 250 };
+
+/** An option that is not set is written as null, so that the defaults of another installation do not fill it. */
+function endpointLine(webhook: Webhook): string {
+  const { id, orgId, status } = webhook;
+  const fields = restForm(webhook);
+  const options = Object.fromEntries(webhookOptions.map(({ name }) => [name, fields[name] ?? null]));
+  return jsonLine({ kind: 'endpoint', orgId, id, ...options, disabled: status === 'disabled' });
+}
+
+/** The operator's org is left out, since only its own keys could import its endpoints. */
+async function* orgsOf({ admin, caller, orgId }: Access): AsyncGenerator<Pick<Org, 'id'> & Partial<Org>> {
+  if (orgId !== undefined)
+    yield admin ? await admin.orgs.get(orgId, patiently) : { ...caller.org, id: orgId };
+  else if (admin)
+    for await (const org of admin.orgs.list(largePages, patiently)) if (org.id !== OPERATOR_ORG) yield org;
+}
+
+async function endpointsOldestFirst(org: HooklineApi): Promise<Webhook[]> {
+  const endpoints: Webhook[] = [];
+  for await (const endpoint of org.webhooks.list(largePages, patiently)) endpoints.push(endpoint);
+  return endpoints.reverse();
+}
+
+async function exportAll(access: Access): Promise<void> {
+  const { admin, orgId, session } = access;
+  if (!admin && orgId === undefined)
+    throw new Error(
+      'Exporting every org needs the admin key: set HOOKLINE_ADMIN_KEY, or name one org with --org.',
+    );
+  const reader = admin ?? session.hookline;
+  if (orgId === undefined) {
+    for await (const { name, description, schemaJson, exampleJson } of reader.eventTypes.list({}, patiently))
+      await print(jsonLine({ kind: 'eventType', name, description, schemaJson, exampleJson }));
+  }
+  let exported = 0;
+  for await (const { id, name } of orgsOf(access)) {
+    const endpoints = await endpointsOldestFirst(reader.forOrg(id));
+    await print(jsonLine({ kind: 'org', id, name }), ...endpoints.map(endpointLine));
+    exported += endpoints.length;
+  }
+  note(`Exported ${count(exported, 'endpoint')}, without secrets or the values of headers.`);
+}
+
+export function addExport(program: Command): void {
+  program
+    .command('export')
+    .description('print the event types, orgs and endpoints as JSON Lines, without any secret')
+    .action(async (_: unknown, command: Command) => exportAll(await openAccess(command)));
+}

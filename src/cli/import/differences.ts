@@ -1,0 +1,43 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { EventType, Webhook } from '../../../clients/typescript/src/index.js';
+import type { Values } from '../../contract/option-values.js';
+import { CUSTOM_SIGNATURE_DEFAULTS } from '../../rules/signing.js';
+import type { EndpointItem, EventTypeItem } from './items.js';
+import { compact } from './values.js';
+
+/** A setting in a form in which all that mean the same are equal. */
+function comparable(name: string, value: unknown): unknown {
+  if (!value) return undefined;
+  if (typeof value === 'string')
+    return ['filter', 'schema', 'example'].includes(name) ? compact(value) : value;
+  if (typeof value !== 'object') return value;
+  if (Array.isArray(value)) return value.length > 0 ? new Set(value) : undefined;
+  const members = Object.entries(value).filter(([, member]) => member);
+  if (members.length === 0) return undefined;
+  return { ...(name === 'customSignature' && CUSTOM_SIGNATURE_DEFAULTS), ...Object.fromEntries(members) };
+}
+
+const differing = (wanted: Values, stored: Values) =>
+  Object.keys(wanted).filter(
+    (name) =>
+      wanted[name] !== undefined &&
+      !isDeepStrictEqual(comparable(name, wanted[name]), comparable(name, stored[name])),
+  );
+
+/** The names of the settings that are given and that the stored type does not have. */
+export function eventTypeDifferences({ settings }: EventTypeItem, stored: EventType): string[] {
+  return differing(settings, { ...stored, schema: stored.schemaJson, example: stored.exampleJson });
+}
+
+/** Likewise. Nobody can read a secret or a header's value, so those are not compared. */
+export function endpointDifferences(
+  { options: { headers, ...options } }: EndpointItem,
+  stored: Webhook,
+): string[] {
+  const storedHeaders = Object.keys(stored.headers).map((name) => name.toLowerCase());
+  const lacksHeader = Object.keys(headers ?? {}).some((name) => !storedHeaders.includes(name.toLowerCase()));
+  return [
+    ...differing(options, { ...stored, filter: stored.filterJson }),
+    ...(lacksHeader ? ['headers'] : []),
+  ];
+}

@@ -1,0 +1,32 @@
+import { statSync } from 'node:fs';
+import { readJsonEntries } from '../input/json-entries.js';
+import { openInput } from '../input/text.js';
+import type { Entry, Kind, Source } from './items.js';
+import { readLine } from './read-line.js';
+
+async function* entriesOf(
+  path: string,
+  orgId: string | undefined,
+  signal?: AbortSignal,
+): AsyncGenerator<Entry> {
+  const read = (line: string) => ({ item: readLine(line, orgId) });
+  for await (const group of readJsonEntries(openInput(path, signal), read))
+    for (const { unit, place, ...reading } of group) yield { ...reading, place: `${unit} ${place}` };
+}
+
+/** A file is read twice, first to learn its length and the keys that it needs. A pipe can be read only once. */
+export async function fileSource(
+  path: string,
+  orgId: string | undefined,
+  signal: AbortSignal,
+): Promise<Source> {
+  const kinds = new Set<Kind>();
+  const entries = entriesOf(path, orgId, signal);
+  if (path === '-' || !statSync(path).isFile()) return { entries, kinds };
+  let total = 0;
+  for await (const entry of entriesOf(path, orgId, signal)) {
+    total++;
+    if ('item' in entry) kinds.add(entry.item.kind);
+  }
+  return { entries, kinds, total };
+}

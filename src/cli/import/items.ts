@@ -1,0 +1,57 @@
+import type { WebhookOptions } from '../../contract/gen/webhook-options.js';
+
+export interface OrgItem {
+  kind: 'org';
+  id: string;
+  name?: string;
+}
+
+export interface EventTypeItem {
+  kind: 'eventType';
+  name: string;
+  /** The schema and the example are JSON text. */
+  settings: { description?: string; schema?: string; example?: string };
+}
+
+/** `null` means none, where leaving an option out means the installation's default. The filter is JSON text. */
+export type EndpointOptions = { [Name in keyof WebhookOptions]?: WebhookOptions[Name] | null };
+
+export interface EndpointItem {
+  kind: 'endpoint';
+  orgId: string;
+  /** What makes a repeated import harmless, and so every endpoint gets one. */
+  uid: string;
+  /** Its id where it was exported, if it had no uid there. */
+  exportedId?: string;
+  secret?: string;
+  disabled: boolean;
+  options: Omit<EndpointOptions, 'uid'> & { url: string };
+  /** What its receiver expects and will not get. Such an endpoint is made disabled. */
+  obstacles: string[];
+}
+
+export type Item = OrgItem | EventTypeItem | EndpointItem;
+export type Kind = Item['kind'];
+
+/** An item with what of it has no counterpart in Hookline, or the reason why there is no item. */
+export type Reading = { item: Item; remarks?: string[] } | { problem: string };
+
+/** `place` tells a person where it came from, as in `line 7`. */
+export type Entry = Reading & { place: string };
+
+export interface Source {
+  entries: AsyncIterable<Entry> | Iterable<Entry>;
+  /** The kinds that it is known to hold before it is read. */
+  kinds: Iterable<Kind>;
+  total?: number;
+  /** It was written for another program, so a setting that Hookline refuses is left out and the rest is taken. */
+  isForeign?: true;
+  /** It is the master copy of its event types. */
+  updatesEventTypes?: true;
+}
+
+export interface Outcome {
+  result: 'created' | 'updated' | 'existing' | 'refused';
+  /** How the result falls short of what was asked for. */
+  problems: string[];
+}

@@ -1,0 +1,70 @@
+import { createHash } from 'node:crypto';
+import { REDACTED } from '../../contract/credentials.js';
+import { webhookOptions } from '../../contract/gen/webhook-options.js';
+import type { EndpointItem, EventTypeItem, Item, OrgItem } from './items.js';
+import { readFields, type Field } from './line-fields.js';
+import { compact, withoutNulls } from './values.js';
+
+const text = (name: string): Field => ({ name, type: 'string' });
+const required = (name: string): Field => ({ ...text(name), required: true });
+
+const orgFields = [text('kind'), required('id'), text('name')];
+const eventTypeFields: Field[] = [
+  ...[text('kind'), required('name'), text('description')],
+  { name: 'schema', type: 'json' },
+  { name: 'example', type: 'json' },
+];
+const endpointFields: Field[] = [
+  ...['kind', 'orgId', 'id', 'secret'].map(text),
+  { name: 'disabled', type: 'boolean' },
+  ...webhookOptions,
+];
+
+type EndpointLine = EndpointItem['options'] &
+  Partial<Record<'kind' | 'orgId' | 'id' | 'uid' | 'secret', string | null>> & { disabled?: boolean | null };
+
+function readEventType(line: string): EventTypeItem {
+  const fields = withoutNulls(readFields(line, eventTypeFields));
+  const { kind, name, ...settings } = fields as Omit<EventTypeItem, 'settings'>;
+  return { kind, name, settings };
+}
+
+/** Made of what is sent where, so that it outlasts a correction to the rest of the line, and betrays no secret. */
+function fingerprint({ url, eventTypes, channels, filter }: EndpointItem['options']): string {
+  const route = [url, eventTypes?.toSorted() ?? [], channels?.toSorted() ?? [], compact(filter ?? '')];
+  return createHash('sha256').update(JSON.stringify(route)).digest('hex').slice(0, 24);
+}
+
+function readEndpoint(line: string, defaultOrgId: string | undefined): EndpointItem {
+  const { kind, orgId, id, uid, secret, disabled, ...options } = readFields(
+    line,
+    endpointFields,
+  ) as EndpointLine;
+  const owner = orgId || defaultOrgId;
+  if (!owner) throw new Error('"orgId" is missing');
+  if (secret === REDACTED) throw new Error(`"secret" reads ${REDACTED}; give the real one, or none`);
+  const headers = Object.entries(options.headers ?? {});
+  if (options.headers)
+    options.headers = Object.fromEntries(headers.filter(([, value]) => value !== REDACTED));
+  return {
+    kind: 'endpoint',
+    orgId: owner,
+    uid: uid || `imported-${id || fingerprint(options)}`,
+    exportedId: (!uid && id) || undefined,
+    secret: secret ?? undefined,
+    disabled: disabled ?? false,
+    options,
+    obstacles: headers
+      .filter(([, value]) => value === REDACTED)
+      .map(([name]) => `the value of the header ${name} reads ${REDACTED}`),
+  };
+}
+
+/** Reads valid JSON text in the form that `hookline export` writes. */
+export function readLine(line: string, defaultOrgId: string | undefined): Item {
+  const { kind } = (JSON.parse(line) ?? {}) as { kind?: unknown };
+  if (kind === 'org') return withoutNulls(readFields(line, orgFields)) as OrgItem;
+  if (kind === 'eventType') return readEventType(line);
+  if (kind === 'endpoint') return readEndpoint(line, defaultOrgId);
+  throw new Error('A line is an object whose "kind" is "org", "eventType" or "endpoint"');
+}

@@ -1,0 +1,84 @@
+import { LRUCache } from 'lru-cache';
+import { clientFor } from './access.js';
+import type { Entry, Item, OrgItem, Outcome } from './items.js';
+import { hasCode, isRefusal, reasonOf, unless } from './refusals.js';
+import { takeEndpoint } from './take-endpoint.js';
+import { takeEventType } from './take-event-type.js';
+import type { Taking } from './taking.js';
+
+/** How many entries may be read and not yet reported. This bounds both the memory and the calls in flight. */
+const WINDOW = 64;
+
+/** A repeat from further back is found to exist, as it is in a later run. */
+const REMEMBERED_ENDPOINTS = 2000;
+
+const refused = (problem: string): Outcome => ({ result: 'refused', problems: [problem] });
+
+async function takeOrg({ access, writer }: Taking, org: OrgItem): Promise<Outcome> {
+  const isNew = org.id !== access.caller.org?.id && (await unless('already_exists', writer.createOrg(org)));
+  return { result: isNew ? 'created' : 'existing', problems: [] };
+}
+
+async function take(taking: Taking, item: Item): Promise<Outcome> {
+  try {
+    if (item.kind === 'org') return await takeOrg(taking, item);
+    return await (item.kind === 'endpoint' ? takeEndpoint(taking, item) : takeEventType(taking, item));
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    const advice = hasCode(error, 'not_found') ? "; an org's line must come before its endpoints" : '';
+    return refused(reasonOf(error) + advice);
+  }
+}
+
+/** Items in one lane are taken in order, and lanes side by side. */
+function laneOf(item: Item): string {
+  if (item.kind === 'eventType') return `type ${item.name}`;
+  return `org ${item.kind === 'org' ? item.id : item.orgId}`;
+}
+
+/** Takes each entry and reports it, in the source's order. Throws at a failure that the next entry would meet too. */
+export async function takeAll(
+  taking: Taking,
+  report: (entry: Entry, outcome: Outcome) => Promise<void>,
+  signal: AbortSignal,
+): Promise<void> {
+  const lastInLane = new Map<string, Promise<Outcome>>();
+  const placesOfEndpoints = new LRUCache<string, string>({ max: REMEMBERED_ENDPOINTS });
+
+  async function takeUnlessRepeated(item: Item, place: string): Promise<Outcome> {
+    if (item.kind !== 'endpoint') return take(taking, item);
+    const identity = `${item.orgId} ${item.uid}`;
+    const earlier = placesOfEndpoints.get(identity);
+    if (earlier) return refused(`The same endpoint as ${earlier}; if two are meant, give each its own "uid"`);
+    const outcome = await take(taking, item);
+    if (outcome.result !== 'refused') placesOfEndpoints.set(identity, place);
+    return outcome;
+  }
+
+  async function takeInTurn(item: Item, place: string): Promise<Outcome> {
+    clientFor(item.kind, taking.access);
+    const lane = laneOf(item);
+    const turn = Promise.resolve(lastInLane.get(lane)).then(() => takeUnlessRepeated(item, place));
+    lastInLane.set(lane, turn);
+    const outcome = await turn;
+    if (lastInLane.get(lane) === turn) lastInLane.delete(lane);
+    return outcome;
+  }
+
+  const reports: Promise<void>[] = [];
+  try {
+    for await (const entry of taking.source.entries) {
+      signal.throwIfAborted();
+      const outcome = 'item' in entry ? takeInTurn(entry.item, entry.place) : refused(entry.problem);
+      const reported = Promise.allSettled([reports.at(-1), outcome]).then(async () =>
+        report(entry, await outcome),
+      );
+      // Its failure is met when its turn to be awaited comes.
+      reported.catch(() => undefined);
+      if (reports.push(reported) >= WINDOW) await reports.shift();
+    }
+  } finally {
+    await Promise.allSettled(reports);
+  }
+  await Promise.all(reports);
+}

@@ -1,0 +1,88 @@
+// A stand-in for the part of Svix's API that the importer reads. Its objects have the members that Svix's OpenAPI
+// document requires, and its pages are short, so that every list takes several.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { stringifyJson } from '../../clients/typescript/src/json.js';
+
+export const SVIX_TOKEN = 'testsk_stand-in';
+export const SVIX_SECRET = `whsec_${Buffer.from('twenty-four secret bytes').toString('base64')}`;
+
+const PAGE_SIZE = 2;
+const times = { createdAt: '2025-03-01T09:30:00Z', updatedAt: '2025-03-01T09:30:00Z' };
+
+function pageOf(items, query: URLSearchParams) {
+  const ordered = query.get('order') === 'ascending' ? items : items.toReversed();
+  const keyOf = (item) => item?.id ?? item?.name ?? null;
+  const start = ordered.findIndex((item) => keyOf(item) === query.get('iterator')) + 1;
+  const data = ordered.slice(start, start + PAGE_SIZE);
+  return { data, done: start + PAGE_SIZE >= ordered.length, iterator: keyOf(data.at(-1)) };
+}
+
+/** An application has its `endpoints`, and each may have a `key`, `headers`, `sensitive` and a `transformation`. */
+export async function startSvix({ eventTypes = [], applications = [] }) {
+  function answerTo({ pathname, searchParams: query }: URL) {
+    const [resource, appId, , endpointId, detail] = pathname.replace('/api/v1/', '').split('/');
+    if (resource === 'event-type') {
+      const listed = eventTypes.filter(
+        ({ archived }) => !archived || query.get('include_archived') === 'true',
+      );
+      const content = query.get('with_content') === 'true' ? {} : { schemas: null };
+      return pageOf(
+        listed.map((type) => ({ ...times, deprecated: false, description: '', ...type, ...content })),
+        query,
+      );
+    }
+    if (resource !== 'app') return undefined;
+    if (!appId)
+      return pageOf(
+        applications.map((app) => ({ ...times, metadata: {}, ...app, endpoints: undefined })),
+        query,
+      );
+    const { endpoints = [] } = applications.find(({ id }) => id === appId);
+    if (!endpointId) {
+      const hidden = { key: undefined, headers: undefined, sensitive: undefined, transformation: undefined };
+      return pageOf(
+        endpoints.map((each) => ({
+          ...times,
+          description: '',
+          metadata: {},
+          version: 1,
+          ...each,
+          ...hidden,
+        })),
+        query,
+      );
+    }
+    const {
+      key = SVIX_SECRET,
+      headers = {},
+      sensitive = [],
+      transformation,
+    } = endpoints.find(({ id }) => id === endpointId);
+    return { secret: { key }, headers: { headers, sensitive }, transformation }[detail];
+  }
+
+  const throttled = new Set<string>();
+  const server = createServer((request, response) => {
+    const send = (status: number, body: object) =>
+      response.writeHead(status, { 'content-type': 'application/json' }).end(stringifyJson(body));
+    const url = new URL(request.url, 'http://stand-in');
+    if (request.headers.authorization !== `Bearer ${SVIX_TOKEN}`)
+      return send(401, { code: 'authentication_failed', detail: 'Invalid token' });
+    // The first call of each kind.
+    const kind = url.pathname.split('/').at(-1);
+    if (!throttled.has(kind)) {
+      throttled.add(kind);
+      return send(429, { code: 'rate_limited', detail: 'Too many requests' });
+    }
+    const answer = answerTo(url);
+    return answer ? send(200, answer) : response.writeHead(404).end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    throttled,
+    close: () => void server.close().closeAllConnections(),
+  };
+}
