@@ -18,8 +18,7 @@ const url = 'https://hooks.example.com/in';
 
 let token: string;
 let client: Hookline;
-const newToken = async () =>
-  (await hookline.admin.ok('POST', '/v1/keys', { service: true, scopes: SCOPES })).token;
+const newToken = async () => (await hookline.admin.ok('POST', '/v1/keys', { scopes: SCOPES })).token;
 beforeAll(async () => {
   token = await newToken();
   client = new Hookline({ key: token, address: hookline.grpcAddress });
