@@ -55,5 +55,9 @@ export async function importing(bench: Bench) {
   }
 
   const tenth = await importOrgs('tenth', Math.ceil(bench.sizes.orgs / 10));
-  return { ...(await importOrgs('whole', bench.sizes.orgs)), peakBeforeMb: tenth.peakResidentMb };
+  return {
+    ...(await importOrgs('whole', bench.sizes.orgs)),
+    before: tenth,
+    peakBeforeMb: tenth.peakResidentMb,
+  };
 }

@@ -225,11 +225,23 @@ test('Svix is read to the end, nothing is dropped silently, and a receiver notic
     ],
   });
   const importWith = (SVIX_AUTH_TOKEN: string, ...flags: string[]) =>
-    withBothKeys({ SVIX_AUTH_TOKEN }).run('import', '--from', 'svix', '--url', svix.url, ...flags);
-  const [wrongToken, dry] = await Promise.all([importWith('wrong'), importWith(SVIX_TOKEN, '--dry-run')]);
+    withBothKeys({ SVIX_AUTH_TOKEN, HOOKLINE_ALLOW_DESTINATIONS: hookline.receiver.origin }).run(
+      'import',
+      '--from',
+      'svix',
+      '--url',
+      svix.url,
+      ...flags,
+    );
+  const [onlyOne, wrongToken, dry] = await Promise.all([
+    importWith(SVIX_TOKEN, '--dry-run', '--org', 'app_2'),
+    importWith('wrong'),
+    importWith(SVIX_TOKEN, '--dry-run'),
+  ]);
   const first = await importWith(SVIX_TOKEN);
   const second = await importWith(SVIX_TOKEN).finally(svix.close);
 
+  expect(onlyOne.stderr).toContain('Orgs: 1 created.\n1 entry needs');
   expect(wrongToken.stderr).toContain('Could not read Svix: it answered 401; check SVIX_AUTH_TOKEN');
   expect([...svix.throttled].sort()).toEqual([
     'app',

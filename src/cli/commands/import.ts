@@ -40,7 +40,8 @@ function chooseSource(file: string | undefined, { from, url }: ImportOptions): O
     throw new Error("--url: give the address of Svix's API, such as https://api.eu.svix.com");
   if (!token || /[^!-~]/.test(token))
     throw new Error('Set SVIX_AUTH_TOKEN to a token of the Svix environment.');
-  return async (signal) => (await import('../import/svix/source.js')).svixSource(url, token, signal);
+  return async (signal, { orgId }) =>
+    (await import('../import/svix/source.js')).svixSource(url, token, orgId, signal);
 }
 
 export function addImport(program: Command): void {

@@ -39,11 +39,23 @@ async function readEndpoint(
   }
 }
 
-async function* entriesOf({ svix, listEventTypes }: ReturnType<typeof connectToSvix>): AsyncGenerator<Entry> {
+async function* applicationsOf({ application: api }: Svix, onlyOrgId: string | undefined) {
+  for await (const application of everyItem((query) => api.list(query))) {
+    if (onlyOrgId !== undefined && orgIdOf(application) !== onlyOrgId) continue;
+    yield application;
+    if (onlyOrgId !== undefined) return;
+  }
+  if (onlyOrgId !== undefined) throw new Error(`it has no application for the org ${onlyOrgId}`);
+}
+
+async function* entriesOf(
+  { svix, listEventTypes }: ReturnType<typeof connectToSvix>,
+  onlyOrgId: string | undefined,
+): AsyncGenerator<Entry> {
   try {
     for await (const type of everyItem(listEventTypes))
       yield { place: `event type ${type.name}`, ...fromEventType(type) };
-    for await (const application of everyItem((query) => svix.application.list(query))) {
+    for await (const application of applicationsOf(svix, onlyOrgId)) {
       yield { place: `application ${orgIdOf(application)}`, ...fromApplication(application) };
       for await (const endpoint of everyItem((query) => svix.endpoint.list(application.id, query)))
         yield await readEndpoint(svix, application, endpoint);
@@ -53,9 +65,14 @@ async function* entriesOf({ svix, listEventTypes }: ReturnType<typeof connectToS
   }
 }
 
-export function svixSource(url: string, token: string, signal: AbortSignal): Source {
+export function svixSource(
+  url: string,
+  token: string,
+  onlyOrgId: string | undefined,
+  signal: AbortSignal,
+): Source {
   return {
-    entries: entriesOf(connectToSvix(url, token, signal)),
+    entries: entriesOf(connectToSvix(url, token, signal), onlyOrgId),
     kinds: ['eventType', 'org', 'endpoint'],
     isForeign: true,
   };
