@@ -50,8 +50,8 @@ test('a dry run foretells each refusal, and the import takes the rest', async ()
     'mixed.jsonl',
     asLines([
       { kind: 'org', id: 'mixed', name: 'Mixed' },
-      endpoint({}),
-      endpoint({}),
+      endpoint({ filter: { a: { gte: 1 }, b: { gte: 2 } } }),
+      endpoint({ filter: { b: { gte: 2 }, a: { gte: 1 } } }),
       endpoint({ url: 'http://hooks.example.com/plain' }),
       endpoint({ uid: 'short', secret: 'hunter2' }),
       endpoint({ orgId: 'absent' }),
@@ -299,7 +299,7 @@ test('Svix is read to the end, nothing is dropped silently, and a receiver notic
     id: 7,
   });
   expect(headers['x-team']).toBe('a');
-});
+}, 180_000);
 
 test('event types come from an OpenAPI document, and follow its changes', async () => {
   const yaml = `

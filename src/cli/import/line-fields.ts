@@ -2,7 +2,7 @@
 import type { OptionField } from '../../contract/gen/webhook-options.js';
 import type { Values } from '../../contract/option-values.js';
 import { objectMembers } from '../../rules/json-text.js';
-import { isObject, withoutNulls } from './values.js';
+import { compact, isObject, withoutNulls } from './values.js';
 
 export type Field = Pick<OptionField, 'name' | 'type' | 'container' | 'enum' | 'fields' | 'required'>;
 
@@ -30,7 +30,7 @@ function readOne(field: Field, value: unknown, path: string): unknown {
 function readValue(field: Field, text: string, path: string): unknown {
   const value: unknown = JSON.parse(text);
   if (value === null) return null;
-  if (field.type === 'json') return text;
+  if (field.type === 'json') return compact(text);
   if (!field.container) return readOne(field, value, path);
   if (field.container === 'list') {
     if (!Array.isArray(value)) throw new Error(`"${path}" must be an array`);

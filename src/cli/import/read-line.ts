@@ -3,7 +3,7 @@ import { REDACTED } from '../../contract/credentials.js';
 import { webhookOptions } from '../../contract/gen/webhook-options.js';
 import type { EndpointItem, EventTypeItem, Item, OrgItem } from './items.js';
 import { readFields, type Field } from './line-fields.js';
-import { compact, withoutNulls } from './values.js';
+import { isObject, withoutNulls } from './values.js';
 
 const text = (name: string): Field => ({ name, type: 'string' });
 const required = (name: string): Field => ({ ...text(name), required: true });
@@ -29,9 +29,14 @@ function readEventType(line: string): EventTypeItem {
   return { kind, name, settings };
 }
 
+/** A tool that saves the file again may reorder members. */
+const withSortedMembers = (_: string, value: unknown) =>
+  isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+
 /** Made of what is sent where, so that it outlasts a correction to the rest of the line, and betrays no secret. */
 function fingerprint({ url, eventTypes, channels, filter }: EndpointItem['options']): string {
-  const route = [url, eventTypes?.toSorted() ?? [], channels?.toSorted() ?? [], compact(filter ?? '')];
+  const conditions: unknown = JSON.parse(filter ?? '{}', withSortedMembers);
+  const route = [url, eventTypes?.toSorted() ?? [], channels?.toSorted() ?? [], conditions];
   return createHash('sha256').update(JSON.stringify(route)).digest('hex').slice(0, 24);
 }
 

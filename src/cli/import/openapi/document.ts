@@ -13,7 +13,7 @@ function asJsonNumber(source: string): string {
 }
 
 function parseYaml(text: string): unknown {
-  const document = parseDocument(text, { merge: true, schema: 'core' });
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), { merge: true, schema: 'core' });
   const [error] = document.errors;
   if (error) throw new Error(`Not valid YAML: ${error.message.replace(/:?\n.*/s, '')}`);
   visit(document, {
