@@ -7,6 +7,7 @@ import tseslint from 'typescript-eslint';
 const layers = [
   ...[
     'cli',
+    'relay',
     'app',
     'gateway',
     'portal',
@@ -21,17 +22,21 @@ const layers = [
   ...['destinations', 'jobs', 'egress', 'store', 'schemas', 'telemetry', 'contract', 'concurrency', 'rules'],
 ];
 const server = layers.slice(layers.indexOf('api'), layers.indexOf('telemetry'));
-// The gateway is a gRPC client and the portal a REST client: neither reaches into the server.
-const outOfReach = { gateway: server, portal: [...server, 'telemetry', 'contract'] };
+// The relay and the gateway are gRPC clients and the portal a REST client: none reaches into the server.
+const outOfReach = {
+  relay: ['app', 'gateway', ...server],
+  gateway: server,
+  portal: [...server, 'telemetry', 'contract'],
+};
 // `app` starts the embedded database, and so must make it a replica set.
-const packageOwners = { mongodb: ['store', 'app'], agenda: ['jobs'] };
-// These two call the server as any user does, and may use the TypeScript client for that.
-const clientUsers = ['cli', 'gateway'];
+const packageOwners = { mongodb: ['store', 'app', 'relay'], pg: ['relay'], agenda: ['jobs'] };
+// These call the server as any user does, and may use the TypeScript client for that.
+const clientUsers = ['cli', 'relay', 'gateway'];
 
 const clientImports = (layer) =>
   clientUsers.includes(layer)
     ? { regex: '/clients/.*/gen/', message: 'Generated code comes from src/contract/gen.' }
-    : { regex: '/clients/', message: `Only ${clientUsers.join(' and ')} import from clients.` };
+    : { regex: '/clients/', message: `Only ${clientUsers.join(', ')} import from clients.` };
 
 const restrictImports = (files, restrictions) => ({
   files: [files],

@@ -2,6 +2,7 @@
 const slowSuites = [
   'faults',
   'scale',
+  'relay',
   'sharding',
   'languages',
   'browser',

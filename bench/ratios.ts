@@ -3,7 +3,13 @@ import type { Latency } from './load/timing.js';
 import { RIVALS, type Name, type Results } from './scenarios/index.js';
 
 type Figures = Partial<
-  Throughput & { quiet: Latency; noisy: Latency; before: Throughput; peakBeforeMb: number }
+  Throughput & {
+    quiet: Latency;
+    noisy: Latency;
+    before: Throughput;
+    batched: Throughput;
+    peakBeforeMb: number;
+  }
 >;
 
 export const figuresOf = (results: Results | undefined, name: Name) => (results?.[name] ?? {}) as Figures;
@@ -23,6 +29,7 @@ export function ratiosOf(
   for (const name of Object.keys(results) as Name[]) {
     const [own, other] = [figuresOf(results, name), figuresOf(against?.results, name)];
     compare(`${name}: rate kept`, own.rate, own.before?.rate);
+    compare(`${name}: rate to batched emits`, own.rate, own.batched?.rate);
     compare(`${name}: peak memory to before`, own.peakResidentMb, own.peakBeforeMb);
     for (const rank of ['p50', 'p99'] as const)
       compare(`${name}: ${rank} to quiet`, own.noisy?.[rank], own.quiet?.[rank]);

@@ -60,6 +60,7 @@ export async function startHookline(bench: Bench, site: Site, roles?: ['api', ..
   const servers = await Promise.all((roles ?? [undefined]).map((role) => serve(bench, site, role)));
   return {
     ...(await connectClient(bench, servers[0]!.grpcAddress, site.token)),
+    grpcAddress: servers[0]!.grpcAddress,
     admin: new Admin(servers[0]!.httpUrl, ADMIN_KEY),
     grpcAddress: servers[0]!.grpcAddress,
     databasePid: bench.mongodPid,

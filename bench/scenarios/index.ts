@@ -4,6 +4,7 @@ import { importing } from './importing.js';
 import { fairness, lightLoad, retryStorm } from './latency.js';
 import { underLimit } from './limits.js';
 import { bulkCancel, bulkResend } from './operations.js';
+import { relayMongo, relayPostgres } from './relay.js';
 import { bullmq, bullmqEmulated, jobPerAttempt, raw, storageFloor } from './rivals.js';
 import { scheduled } from './scheduled.js';
 import { ENDPOINTS, hookline, manyRows } from './throughput.js';
@@ -21,6 +22,8 @@ export const scenarios = {
   splitRoles: (bench: Bench) => hookline(bench, { roles: ['api', 'worker'] }),
   rateLimited: (bench: Bench) => underLimit(bench, { rateLimit: 100 }, 100),
   ordered: (bench: Bench) => underLimit(bench, { ordered: true }, 30),
+  relayPostgres,
+  relayMongo,
   lightLoad,
   fairness: fairness('draining'),
   fairnessStuck: fairness('stuck'),

@@ -23,5 +23,10 @@ if [[ ! -e $policy ]]; then
 fi
 
 export DEBIAN_FRONTEND=noninteractive
+# Installing PostgreSQL would make a cluster and start it. The tests start their own.
+if [[ " ${missing[*]}" == *' postgresql-'* ]]; then
+  mkdir -p /etc/postgresql-common/createcluster.d
+  echo 'create_main_cluster = false' >/etc/postgresql-common/createcluster.d/no-main-cluster.conf
+fi
 apt-get update -qq
 apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"

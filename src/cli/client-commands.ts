@@ -14,6 +14,7 @@ import { addOrgs } from './commands/orgs.js';
 import { addOverview } from './commands/overview.js';
 import { addPortalLink } from './commands/portal-link.js';
 import { addRecover } from './commands/recover.js';
+import { addRelay } from './commands/relay.js';
 import { addReplay } from './commands/replay.js';
 import { addSending } from './commands/sending.js';
 import { addTail } from './commands/tail.js';
@@ -23,7 +24,7 @@ import { addWhoami } from './commands/whoami.js';
 
 /** The commands that call a server, under their headings in the help. */
 export const clientCommands: Record<string, ((program: Command) => void)[]> = {
-  'Send and watch:': [addEmit, addListen, addTail, addReplay, addRecover],
+  'Send and watch:': [addEmit, addRelay, addListen, addTail, addReplay, addRecover],
   'In an incident:': [addOverview, addTrace, addSending, addBulk, addOperations, addAudit],
   'Manage:': [
     addWebhooks,

@@ -1,0 +1,85 @@
+import { postgresSource, mongoSource, type Source } from '../../test/relay/sources.js';
+import { startPostgres } from '../../test/relay/postgres-server.js';
+import { withDatabase } from '../../test/support/mongo.js';
+import { spawnHookline } from '../../test/support/process.js';
+import { until } from '../../test/support/until.js';
+import type { BenchEvent } from '../load/events.js';
+import { BATCHED, generate, type Load } from '../load/generate.js';
+import { measure, type Contender } from '../load/measure.js';
+import { now } from '../load/timing.js';
+import type { Bench } from '../rig/bench.js';
+import { distFile } from '../rig/build.js';
+import { startHookline } from '../rig/hookline.js';
+import { openSite } from '../rig/site.js';
+import { ENDPOINTS } from './throughput.js';
+
+const toRow = ({ target: { orgId, type }, dataJson }: BenchEvent) => ({ orgId, type, data: dataJson });
+
+async function startRelay({ build, scope }: Bench, source: Source, address: string, key: string) {
+  const env = { HOOKLINE_RELAY_FROM: source.uri, HOOKLINE_ADDRESS: address, HOOKLINE_KEY: key };
+  const command = [process.execPath, distFile(build, 'src/cli/main.js'), 'relay'];
+  const init = spawnHookline(env, { command: [...command, '--init'] });
+  if ((await init.exited) !== 0) throw new Error(`The outbox was not made: ${init.output()}`);
+  const relay = spawnHookline(env, { command });
+  scope.defer(relay.kill);
+  await until(() => relay.output().includes('now the active one'));
+
+  /** The relay is frozen while the outbox fills, and the round's time begins when it is let go. */
+  async function run(load: Load) {
+    relay.child.kill('SIGSTOP');
+    await generate({ ...load, callers: 2 }, (events) => source.insert(events.map(toRow)));
+    relay.child.kill('SIGCONT');
+    const times = new Array<number>(load.count).fill(now());
+    return { emittedAt: times, acknowledgedAt: times };
+  }
+  return { run, pid: relay.pid };
+}
+
+/** A filled outbox and batched emits take turns on one Hookline, each with orgs of its own. */
+async function* beside(bench: Bench, source: Source) {
+  bench.scope.defer(source.close);
+  const site = await openSite(bench);
+  const server = await startHookline(bench, site);
+  const relay = await startRelay(bench, source, server.grpcAddress, site.token);
+
+  async function roundsOf(label: string, way: Pick<Contender, 'run'> & Partial<Contender>) {
+    const targets = await site.register(ENDPOINTS);
+    const orgIds = [...new Set(targets.map(({ orgId }) => orgId))];
+    const countRecorded = async () =>
+      (await Promise.all(orgIds.map((orgId) => site.countRecorded(orgId)))).reduce((sum, each) => sum + each);
+    const { receiver, isSettled } = site;
+    const contender = {
+      receiver,
+      isSettled,
+      targets,
+      countRecorded,
+      pace: BATCHED,
+      pids: server.pids,
+      ...way,
+    };
+    return measure({ ...bench, say: (line) => bench.say(`${label}, ${line}`) }, contender);
+  }
+
+  const emits = await roundsOf('batched emits', { run: (load) => generate(load, server.emitBatch) });
+  const rows = await roundsOf('outbox', {
+    run: relay.run,
+    pids: [...server.pids, relay.pid],
+    isSettled: async () => (await site.isSettled()) && (await source.count()) === 0,
+  });
+  for (;;) {
+    const [batched, relayed] = [await emits.next(), await rows.next()];
+    if (batched.done && relayed.done) return { ...relayed.value, batched: batched.value };
+    yield;
+  }
+}
+
+export async function* relayPostgres(bench: Bench) {
+  const postgres = await startPostgres();
+  bench.scope.defer(postgres.stop);
+  return yield* beside(bench, postgresSource(postgres.uri));
+}
+
+/** The outbox shares Hookline's mongod, and so its work is taken from the same server. */
+export function relayMongo(bench: Bench) {
+  return beside(bench, mongoSource(withDatabase(bench.mongoUri, `bench_outbox_${bench.build.label}`)));
+}
