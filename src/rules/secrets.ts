@@ -29,6 +29,10 @@ export function checkImportedSecret(secret: string): void {
   // Taken as plain text, it would sign with another key than the one that its receiver has.
   if (secret !== secret.trim() && decodedSecret(secret.trim()))
     throw invalid('secret', 'must have no space around it');
+  if (!secret.trim()) throw invalid('secret', 'must not be blank');
+  // Whoever has seen the public key could sign with its text.
+  if (secret.trim().startsWith(publicKeyPrefix))
+    throw invalid('secret', `must not be a ${publicKeyPrefix} public key`);
   const { length } = Array.from(secret);
   if (length < 16 || length > 256) throw invalid('secret', 'must be 16 to 256 characters');
 }
