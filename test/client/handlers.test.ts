@@ -50,6 +50,20 @@ describe.each([
     expect(onEvent.mock.calls.map(([event]) => event.data)).toEqual([1152921506151679042n]);
   });
 
+  test('hands over a raw body as the data, and only when told to expect one', async () => {
+    const [onEvent, onError] = [jest.fn(), jest.fn()];
+    const raw = signed();
+    raw.headers['webhook-event-type'] = 'orders/create';
+    const toEnvelopes = await start({ onEvent, onError });
+    const toRaw = await start({ format: 'raw', onEvent, onError });
+    const answers = [await toEnvelopes(raw), await toRaw(signed()), await toRaw(raw)];
+    expect(answers.map(({ status }) => status)).toEqual([500, 500, 200]);
+    expect(onError.mock.calls.join()).toMatch(/format: 'raw'.*format is not raw/);
+    expect(onEvent.mock.calls.map(([event]) => event)).toEqual([
+      { id: 'evt_1', type: 'orders/create', data: expect.objectContaining({ data: 1152921506151679042n }) },
+    ]);
+  });
+
   test('does not mark an event whose handler threw', async () => {
     const [seen, onError] = [new Set(), jest.fn()];
     const onEvent = jest.fn().mockRejectedValueOnce(new Error('database password'));
@@ -79,7 +93,7 @@ describe.each([
   });
 
   test('refuses a bad secret at start-up', async () => {
-    await expect(start({ secret: 'whsec_xyz!' })).rejects.toThrow('base64 of 24 to 64 bytes');
+    await expect(start({ secret: 'whsec_xyz!' })).rejects.toThrow('16 to 256 characters');
   });
 });
 

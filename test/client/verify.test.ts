@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
 import { parseEnvelope, verify, verifyGithub } from '../../clients/typescript/src/receiver/index.js';
-import { newSecret, newSigningKeyPair } from '../../src/rules/secrets.js';
+import { checkImportedSecret, newSecret, newSigningKeyPair } from '../../src/rules/secrets.js';
 import { signatureHeaders } from '../../src/rules/signing.js';
 
 const { vectors } = JSON.parse(readFileSync('test/fixtures/signature-vectors.json', 'utf8'));
@@ -27,6 +28,26 @@ test('every scheme that the server signs with verifies, from bytes or text', () 
   expect(verify({ secret, headers, body })).toMatchObject({ ok: true, id: 'evt_1' });
   expect(verify({ secret: publicKey, headers, body: body.toString() })).toMatchObject({ ok: true });
   expect(verifyGithub({ secret, headers, body })).toEqual({ ok: true });
+});
+
+test('any secret that can be imported verifies what the server signs with it', () => {
+  const encoded = fc.base64String({ maxLength: 180, size: 'max' }).map((text) => `whsec_${text}`);
+  const unpadded = encoded.map((text) => text.replace(/=$/, ''));
+  const text = fc.string({ unit: fc.constantFrom(...'aZ9 =+_é🎉'), minLength: 16, maxLength: 256 });
+  const importable = fc.oneof(encoded, unpadded, text).filter((secret) => {
+    try {
+      checkImportedSecret(secret);
+      return true;
+    } catch {
+      return false;
+    }
+  });
+  fc.assert(
+    fc.property(importable, (secret) => {
+      const request = { secret, body, headers: signatureHeaders({ ...signing, body, secret }) };
+      expect([verify(request).ok, verifyGithub(request).ok]).toEqual([true, true]);
+    }),
+  );
 });
 
 function signedBy(secrets, id) {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 const toleranceSeconds = 300
@@ -30,7 +31,7 @@ const (
 func (f Failure) Error() string { return "webhook not verified: " + string(f) }
 
 var (
-	secretPattern    = regexp.MustCompile(`^whsec_([A-Za-z0-9+/=]+)$`)
+	secretPattern    = regexp.MustCompile(`^whsec_((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?)$`)
 	timestampPattern = regexp.MustCompile(`^[0-9]{1,15}$`)
 )
 
@@ -79,17 +80,34 @@ func decodeSecrets(secrets []string) ([][]byte, error) {
 	}
 	var keys [][]byte
 	for _, secret := range secrets {
-		match := secretPattern.FindStringSubmatch(strings.TrimSpace(secret))
-		if match == nil {
-			return nil, ErrBadSecret
-		}
-		key, err := base64.StdEncoding.DecodeString(match[1])
-		if err != nil || len(key) < 24 || len(key) > 64 {
-			return nil, ErrBadSecret
+		key, err := keyOf(secret)
+		if err != nil {
+			return nil, err
 		}
 		keys = append(keys, key)
 	}
 	return keys, nil
+}
+
+// keyOf returns what a whsec_ secret encodes, or any other secret's own bytes.
+func keyOf(secret string) ([]byte, error) {
+	trimmed := strings.TrimSpace(secret)
+	if match := secretPattern.FindStringSubmatch(trimmed); match != nil {
+		key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(match[1], "="))
+		if err == nil && len(key) >= 16 && len(key) <= 128 {
+			return key, nil
+		}
+	}
+	// Anyone can sign with a public key's text.
+	if strings.HasPrefix(trimmed, "whpk_") {
+		return nil, ErrBadSecret
+	}
+	// Spaces can be part of a plain-text secret, unlike the line end of its file.
+	text := strings.Trim(secret, "\t\r\n")
+	if length := utf8.RuneCountInString(text); length < 16 || length > 256 {
+		return nil, ErrBadSecret
+	}
+	return []byte(text), nil
 }
 
 // readSignatures returns the v1 values. Other versions are skipped, so that a new one breaks no receiver.

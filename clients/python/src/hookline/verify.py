@@ -18,7 +18,7 @@ Reason = Literal[
     "wrong_signature",
 ]
 
-_SECRET = re.compile(r"whsec_((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)")
+_SECRET = re.compile(r"whsec_((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?)")
 _TIMESTAMP = re.compile(r"[0-9]{1,15}")
 
 
@@ -67,11 +67,26 @@ def is_test(event_id: str) -> bool:
 
 
 def _decode_secrets(secrets: Iterable[str]) -> list[bytes]:
-    matches = [_SECRET.fullmatch(secret.strip()) for secret in secrets]
-    keys = [base64.b64decode(match[1]) if match else b"" for match in matches]
-    if not keys or not all(24 <= len(key) <= 64 for key in keys):
-        raise VerificationError("bad_secret", "A secret is whsec_ and the base64 of 24 to 64 bytes.")
+    keys = [_key_of(secret) for secret in secrets]
+    if not keys:
+        raise VerificationError("bad_secret", "No secret was given.")
     return keys
+
+
+def _key_of(secret: str) -> bytes:
+    """What a whsec_ secret encodes, or any other secret's own bytes."""
+    match = _SECRET.fullmatch(secret.strip())
+    decoded = base64.b64decode(match[1] + "=" * (-len(match[1]) % 4)) if match else b""
+    if 16 <= len(decoded) <= 128:
+        return decoded
+    # Anyone can sign with a public key's text.
+    if secret.strip().startswith("whpk_"):
+        raise VerificationError("bad_secret", "A whpk_ public key is no secret.")
+    # Spaces can be part of a plain-text secret, unlike the line end of its file.
+    text = secret.strip("\t\r\n")
+    if not 16 <= len(text) <= 256:
+        raise VerificationError("bad_secret", "A secret is 16 to 256 characters.")
+    return _to_bytes(text)
 
 
 def _read_headers(headers: Headers) -> list[str]:
@@ -101,6 +116,6 @@ def _check_timestamp(timestamp: str, now: float) -> None:
         raise VerificationError("timestamp_too_new", f"The request was signed {-age} s in the future.")
 
 
-def _to_bytes(header_text: str) -> bytes:
+def _to_bytes(text: str) -> bytes:
     # Servers hand over undecodable header bytes as lone surrogates, which must not raise.
-    return header_text.encode(errors="surrogatepass")
+    return text.encode(errors="surrogatepass")

@@ -1,4 +1,5 @@
-import { parseJson, type Json } from '../json.js';
+import type { Json } from '../json.js';
+import { parseBody, type SignedRequest } from './request.js';
 
 /** The body of a webhook. */
 export interface Envelope {
@@ -14,9 +15,8 @@ export interface Envelope {
 }
 
 /** Parses a body that has been verified. Throws if it is no envelope. */
-export function parseEnvelope(body: Uint8Array | ArrayBuffer | string): Envelope {
-  const text = typeof body === 'string' ? body : new TextDecoder('utf-8', { fatal: true }).decode(body);
-  const { id, type, timestamp, test, data } = (parseJson(text) ?? {}) as Partial<
+export function parseEnvelope(body: SignedRequest['body']): Envelope {
+  const { id, type, timestamp, test, data } = (parseBody(body) ?? {}) as Partial<
     Record<keyof Envelope, Json>
   >;
   if (

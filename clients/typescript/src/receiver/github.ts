@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import {
   equalInConstantTime,
   fail,
+  isPublicKey,
   parsedBody,
   rawBytes,
   readHeader,
@@ -12,11 +13,10 @@ import type { Failure, SignedRequest } from './request.js';
 
 /** Checks `X-Hub-Signature-256`. That scheme signs no time, so only your dedupe stops a recorded request. */
 export function verifyGithub({ secret, headers, body }: SignedRequest): { ok: true } | Failure {
-  const secrets = secretList(secret);
+  // Spaces around a secret may be part of it, or a slip.
+  const secrets = secretList(secret).flatMap((text) => [text, text.trim()]);
   if (secrets.length === 0 || secrets.includes('')) return fail('bad_secret', 'A secret is missing or empty');
-  // Anyone can sign with a public key's text.
-  if (secrets.some((text) => text.startsWith('whpk_')))
-    return fail('bad_secret', 'A whpk_ public key is no secret');
+  if (secrets.some(isPublicKey)) return fail('bad_secret', 'A whpk_ public key is no secret');
   const bytes = rawBytes(body);
   if (!bytes) return parsedBody();
 

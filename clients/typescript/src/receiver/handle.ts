@@ -1,6 +1,7 @@
 import { findOptionProblem } from '../options.js';
 import { parseEnvelope, type Envelope } from './envelope.js';
 import { readKeys } from './keys.js';
+import { parseRawEvent, rawEventType, type RawEvent } from './raw-event.js';
 import { parsedBody, rawBytes, type RequestHeaders, type Secrets } from './request.js';
 import { verify } from './verify.js';
 
@@ -13,10 +14,17 @@ export interface SeenStore {
 export interface HandlerOptions {
   secret: Secrets;
   seen: SeenStore;
+  /** The endpoint's `format`. */
+  format?: 'envelope';
   /** Your work, awaited. If it throws, the answer is 500, the event is not marked as seen, and Hookline retries. */
   onEvent: (event: Envelope, rawBody: Buffer) => unknown;
   /** Told the cause of every 500. By default `console.error`. */
   onError?: (error: unknown) => void;
+}
+
+export interface RawHandlerOptions extends Omit<HandlerOptions, 'format' | 'onEvent'> {
+  format: 'raw';
+  onEvent: (event: RawEvent, rawBody: Buffer) => unknown;
 }
 
 export interface Incoming {
@@ -51,19 +59,38 @@ async function readBody(stream: AsyncIterable<Uint8Array>): Promise<Buffer | Ans
   return Buffer.concat(chunks);
 }
 
+/** The option decides how a body is read, since the header that marks a raw one is not signed. */
+function handOver(
+  options: HandlerOptions | RawHandlerOptions,
+  headers: RequestHeaders,
+  body: Buffer,
+): unknown {
+  if (options.format === 'raw') return options.onEvent(parseRawEvent({ headers, body }), body);
+  if (rawEventType(headers))
+    throw new TypeError("The endpoint sends raw bodies: give the handler format: 'raw'");
+  return options.onEvent(parseEnvelope(body), body);
+}
+
 /** Verifies, dedupes and hands over. A bad secret or option throws here, at start-up, and not at the first webhook. */
-export function createHandle(options: HandlerOptions) {
-  const problem = findOptionProblem(options, { secret: null, seen: null, onEvent: null, onError: null });
+export function createHandle(options: HandlerOptions | RawHandlerOptions) {
+  const problem = findOptionProblem(options, {
+    secret: null,
+    seen: null,
+    format: null,
+    onEvent: null,
+    onError: null,
+  });
   if (problem) throw new TypeError(problem.message);
-  const { secret, seen, onEvent, onError = console.error } = options;
+  const { secret, seen, format = 'envelope', onError = console.error } = options;
+  if (!['envelope', 'raw'].includes(format)) throw new TypeError('format must be envelope or raw');
   const keys = readKeys(secret);
   if (!keys.ok) throw new TypeError(keys.message);
   const running = new Map<string, Promise<Answer>>();
 
-  async function handleOnce(id: string, body: Buffer): Promise<Answer> {
+  async function handleOnce(id: string, headers: RequestHeaders, body: Buffer): Promise<Answer> {
     try {
       if (await seen.has(id)) return { status: 200, text: 'Already handled' };
-      await onEvent(parseEnvelope(body), body);
+      await handOver(options, headers, body);
       await seen.add(id);
       return { status: 200, text: 'Handled' };
     } catch (error) {
@@ -86,7 +113,7 @@ export function createHandle(options: HandlerOptions) {
 
     // A copy that arrives while the first is being handled shares its outcome.
     const answer =
-      running.get(result.id) ?? handleOnce(result.id, body).finally(() => running.delete(result.id));
+      running.get(result.id) ?? handleOnce(result.id, headers, body).finally(() => running.delete(result.id));
     running.set(result.id, answer);
     return answer;
   };

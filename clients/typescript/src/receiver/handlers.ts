@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { createHandle, type HandlerOptions } from './handle.js';
+import { createHandle, type HandlerOptions, type RawHandlerOptions } from './handle.js';
 
 const answerHeaders = { 'content-type': 'text/plain; charset=utf-8', allow: 'POST' };
 
 /** A request listener for `node:http` and for frameworks that pass its objects on, such as Express. */
-export function nodeHandler(options: HandlerOptions) {
+export function nodeHandler(options: HandlerOptions | RawHandlerOptions) {
   const handle = createHandle(options);
   return async (request: IncomingMessage & { body?: unknown }, response: ServerResponse): Promise<void> => {
     const { method, headers, body } = request;
@@ -17,7 +17,7 @@ export function nodeHandler(options: HandlerOptions) {
 }
 
 /** A handler from a Fetch `Request` to a `Response`. */
-export function fetchHandler(options: HandlerOptions) {
+export function fetchHandler(options: HandlerOptions | RawHandlerOptions) {
   const handle = createHandle(options);
   return async (request: Request): Promise<Response> => {
     const { method, headers, bodyUsed } = request;

@@ -1,5 +1,5 @@
 import { createHmac, createPublicKey, verify } from 'node:crypto';
-import { equalInConstantTime, fail, secretList, type Failure, type Secrets } from './request.js';
+import { equalInConstantTime, fail, isPublicKey, secretList, type Failure, type Secrets } from './request.js';
 
 export interface VerifyingKey {
   /** The label of its entries in `webhook-signature`. */
@@ -7,15 +7,20 @@ export interface VerifyingKey {
   signedAny(content: Buffer, signatures: string[]): boolean;
 }
 
-// Node decodes base64 leniently, which would turn a mistyped secret into a short, guessable key.
-function decode(text: string, prefix: string): Buffer | undefined {
-  const bytes = Buffer.from(text.slice(prefix.length), 'base64');
-  return text === prefix + bytes.toString('base64') ? bytes : undefined;
+// Node decodes base64 leniently, so its form is checked first.
+const encodedSecret = /^whsec_((?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}(?:==)?|[A-Za-z\d+/]{3}=?)?)$/;
+
+/** What a `whsec_` secret encodes, or any other secret's own bytes. */
+function secretBytes(secret: string): Buffer | undefined {
+  const decoded = Buffer.from(encodedSecret.exec(secret.trim())?.[1] ?? '', 'base64');
+  if (decoded.length >= 16 && decoded.length <= 128) return decoded;
+  const { length } = Array.from(secret);
+  return length >= 16 && length <= 256 ? Buffer.from(secret) : undefined;
 }
 
-function hmacKey(text: string): VerifyingKey | undefined {
-  const key = decode(text, 'whsec_');
-  if (!key || key.length < 24 || key.length > 64) return undefined;
+function hmacKey(secret: string): VerifyingKey | undefined {
+  const key = secretBytes(secret);
+  if (!key) return undefined;
   return {
     version: 'v1',
     signedAny(content, signatures) {
@@ -29,8 +34,8 @@ function hmacKey(text: string): VerifyingKey | undefined {
 const maxEd25519Signatures = 8;
 
 function ed25519Key(text: string): VerifyingKey | undefined {
-  const bytes = decode(text, 'whpk_');
-  if (bytes?.length !== 32) return undefined;
+  const bytes = Buffer.from(text.slice('whpk_'.length), 'base64');
+  if (bytes.length !== 32 || text !== `whpk_${bytes.toString('base64')}`) return undefined;
   const key = createPublicKey({
     format: 'jwk',
     key: { kty: 'OKP', crv: 'Ed25519', x: bytes.toString('base64url') },
@@ -46,10 +51,7 @@ function ed25519Key(text: string): VerifyingKey | undefined {
 
 export function readKeys(secrets: Secrets): { ok: true; keys: VerifyingKey[] } | Failure {
   const texts = secretList(secrets);
-  const keys = texts.flatMap((text) => hmacKey(text) ?? ed25519Key(text) ?? []);
+  const keys = texts.flatMap((text) => (isPublicKey(text) ? ed25519Key(text.trim()) : hmacKey(text)) ?? []);
   if (keys.length > 0 && keys.length === texts.length) return { ok: true, keys };
-  return fail(
-    'bad_secret',
-    'Each secret must be whsec_ and the base64 of 24 to 64 bytes, or a whpk_ public key, as Hookline gave it',
-  );
+  return fail('bad_secret', 'Each secret must be 16 to 256 characters, or a whole whpk_ public key');
 }

@@ -1,5 +1,6 @@
 // What every scheme needs of a request.
 import { timingSafeEqual } from 'node:crypto';
+import { parseJson, type Json } from '../json.js';
 
 /** A Fetch `Headers`, or a plain object such as Node's `request.headers`. Names match in any case. */
 export type RequestHeaders =
@@ -44,9 +45,13 @@ export const parsedBody = () =>
 export const wrongSignature = () =>
   fail('wrong_signature', 'No signature matches: the secret is another one, or the body has been changed');
 
+/** Drops the line end of a secret's file. Spaces stay, since they can be part of a plain-text secret. */
 export function secretList(secrets: Secrets): string[] {
-  return [secrets].flat().map((secret) => secret?.trim() ?? '');
+  return [secrets].flat().map((secret) => (secret ?? '').replace(/^[\t\r\n]+|[\t\r\n]+$/g, ''));
 }
+
+/** Anyone can sign with a public key's text, so it must never be the key of an HMAC. */
+export const isPublicKey = (text: string) => text.trim().startsWith('whpk_');
 
 /** Undefined for anything but bytes and text. */
 export function rawBytes(body: unknown): Buffer | undefined {
@@ -54,6 +59,13 @@ export function rawBytes(body: unknown): Buffer | undefined {
   if (ArrayBuffer.isView(body)) return Buffer.from(body.buffer, body.byteOffset, body.byteLength);
   return body instanceof ArrayBuffer ? Buffer.from(body) : undefined;
 }
+
+export function parseBody(body: SignedRequest['body']): Json {
+  return parseJson(typeof body === 'string' ? body : new TextDecoder('utf-8', { fatal: true }).decode(body));
+}
+
+/** Only a test send has such an id. */
+export const isTestId = (id: string) => id.startsWith('evt_test_');
 
 /** Empty when the header is absent. */
 export function readHeader(headers: RequestHeaders, name: string): string {

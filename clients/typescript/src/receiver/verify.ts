@@ -1,6 +1,7 @@
 import { readKeys } from './keys.js';
 import {
   fail,
+  isTestId,
   parsedBody,
   rawBytes,
   readHeader,
@@ -26,7 +27,7 @@ export interface Verified {
   test: boolean;
 }
 
-/** Checks the Standard Webhooks headers: `v1` signatures with a `whsec_` secret, `v1a` with a `whpk_` public key. */
+/** Checks the Standard Webhooks headers: `v1` signatures with a secret, `v1a` with a `whpk_` public key. */
 export function verify({ secret, headers, body, now = new Date() }: VerifyOptions): Verified | Failure {
   const read = readKeys(secret);
   if (!read.ok) return read;
@@ -58,5 +59,5 @@ export function verify({ secret, headers, body, now = new Date() }: VerifyOption
     entries.filter((entry) => entry.startsWith(label)).map((entry) => entry.slice(label.length));
   const isSigned = read.keys.some((key) => key.signedAny(content, signaturesOf(`${key.version},`)));
   if (!isSigned) return wrongSignature();
-  return { ok: true, id, signedAt: new Date(Number(timestamp) * 1000), test: id.startsWith('evt_test_') };
+  return { ok: true, id, signedAt: new Date(Number(timestamp) * 1000), test: isTestId(id) };
 }
