@@ -2,7 +2,7 @@ import { Batcher } from '../concurrency/batcher.js';
 import type { Uses } from '../context.js';
 import { afterAttempt, type Ending } from '../rules/delivery-state.js';
 import { isTelling } from '../rules/endpoint-health.js';
-import { bodyFormatOf } from '../rules/envelope.js';
+import { bodyFormatOf } from '../rules/body-format.js';
 import { withoutQuery } from '../rules/url-policy.js';
 import type { DeliverySummary } from '../store/delivery-row.js';
 import { pausedMsOf, type Endpoint } from '../store/endpoint-row.js';

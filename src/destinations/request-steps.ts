@@ -1,4 +1,5 @@
-import { bodyFormatOf, dataBytesOf, thinEnvelope } from '../rules/envelope.js';
+import { bodyFormatOf } from '../rules/body-format.js';
+import { dataBytesOf, thinEnvelope } from '../rules/envelope.js';
 import { stillSigning } from '../rules/rotation.js';
 import { signatureHeaders } from '../rules/signing.js';
 import type { Credentials } from '../store/endpoint-row.js';

@@ -19,15 +19,3 @@ export function dataBytesOf(head: EnvelopeHead, envelope: Buffer): Buffer {
 export function dataOf(head: EnvelopeHead, envelope: Buffer): string {
   return dataBytesOf(head, envelope).toString();
 }
-
-export type BodyFormat = 'envelope' | 'thin' | 'raw';
-
-export function bodyFormatOf({
-  format = 'envelope',
-  thin,
-}: {
-  format?: 'envelope' | 'raw';
-  thin: boolean;
-}): BodyFormat {
-  return thin ? 'thin' : format;
-}

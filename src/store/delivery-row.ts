@@ -1,4 +1,4 @@
-import type { BodyFormat } from '../rules/envelope.js';
+import type { BodyFormat } from '../rules/body-format.js';
 import { EVENT_CANCELLED, type DeliveryStatus } from '../rules/delivery-state.js';
 import { deliveryId } from '../rules/ids.js';
 import type { EventSummary } from './events.js';

@@ -16,12 +16,14 @@ const webhookOf = (text: string) => ({
 });
 
 function eventOf(text: string): rest.StoredEvent {
-  const value = memberText(text, 'data') ?? '';
+  const event = JSON.parse(text) as rest.EventSummary;
+  const value = memberText(text, 'data');
+  if (value === undefined) return { ...event, data: undefined };
   // The gateway adds no whitespace, so any around the value was emitted and sent with it.
   const start = text.indexOf('"data":') + '"data":'.length;
   const valueEnd = text.indexOf(value, start) + value.length;
   const data = text.slice(start, valueEnd + text.slice(valueEnd).search(/\S/));
-  return { ...(JSON.parse(text) as rest.EventSummary), data };
+  return { ...event, data };
 }
 
 /** A test send's event can be read by its id for a while, though it has no delivery. */
@@ -74,8 +76,7 @@ export function createClient(token: string, onExpired: () => void, signal: Abort
 
     listWebhooks: async () => (await listAll('webhooks', 'webhooks')).map(webhookOf),
     getWebhook: async (id: string) => webhookOf(await text('GET', webhook(id))),
-    createWebhook: (fields: rest.WebhookFields) =>
-      post<{ webhook: { id: string }; secret: string }>('webhooks', fields),
+    createWebhook: (fields: rest.WebhookChanges) => post<rest.CreatedWebhook>('webhooks', fields),
     updateWebhook: async (id: string, changes: rest.WebhookChanges) =>
       webhookOf(await text('PATCH', webhook(id), changes)),
     deleteWebhook: (id: string) => text('DELETE', webhook(id)),

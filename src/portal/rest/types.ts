@@ -6,6 +6,7 @@ export type {
   DisabledReason,
   ErrorBody,
   EventType,
+  SentFormat,
   TestWebhookResponse as TestOutcome,
 } from './gen/answers.js';
 
@@ -21,6 +22,11 @@ export type WebhookFields = Pick<Webhook, 'url' | 'description' | 'eventTypes' |
 
 export type WebhookChanges = Partial<WebhookFields & Pick<Webhook, 'headers'>>;
 
+export interface CreatedWebhook {
+  webhook: Pick<Webhook, 'id' | 'eventTypes'>;
+  secret: string;
+}
+
 export type Attempt = WithTimes<api.Attempt, 'startedAt'>;
 
 export interface Delivery extends WithTimes<api.Delivery, 'createdAt'> {
@@ -30,8 +36,8 @@ export interface Delivery extends WithTimes<api.Delivery, 'createdAt'> {
 export type EventSummary = WithTimes<api.Event, 'timestamp' | 'createdAt'>;
 
 export interface StoredEvent extends EventSummary {
-  /** JSON text, as it was emitted. */
-  data: string;
+  /** JSON text, as it was emitted. Absent once it is erased. */
+  data?: string;
 }
 
 export type Bucket = WithTimes<api.StatsBucket, 'start'>;

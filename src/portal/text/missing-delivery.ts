@@ -4,17 +4,21 @@ import { formatTime } from './format.js';
 
 export interface Explanation {
   reason: string;
-  /** A recovery that includes missed events may still send it. */
-  isRecoverable: boolean;
+  /** What may still get it sent: a recovery that includes missed events, or first a wider subscription. */
+  remedy?: 'recover' | 'subscribe';
 }
 
 /** Why an event has no delivery at an endpoint. Past settings are not kept, so it claims no more than is known. */
 export function explainMissingDelivery(event: EventSummary, webhook: Webhook): Explanation {
-  const isSubscribed = matchesEventType(webhook.eventTypes, event.type);
-  if (!isSubscribed) {
-    return { reason: `This endpoint is not subscribed to ${event.type}.`, isRecoverable: false };
+  if (event.cancelledAt) return { reason: 'It was not sent here, and has since been cancelled.' };
+  if (!matchesEventType(webhook.eventTypes, event.type)) {
+    return { reason: `This endpoint is not subscribed to ${event.type}.`, remedy: 'subscribe' };
   }
-  return { reason: reasonDespiteSubscription(event, webhook), isRecoverable: true };
+  const { channels } = webhook;
+  if (channels.length > 0 && !channels.some((channel) => event.channels.includes(channel))) {
+    return { reason: `The event is in none of this endpoint’s channels: ${channels.join(', ')}.` };
+  }
+  return { reason: reasonDespiteSubscription(event, webhook), remedy: 'recover' };
 }
 
 function reasonDespiteSubscription(event: EventSummary, webhook: Webhook): string {
@@ -26,5 +30,5 @@ function reasonDespiteSubscription(event: EventSummary, webhook: Webhook): strin
   }
   if (webhook.status === 'disabled')
     return 'This endpoint is disabled, and a disabled endpoint is sent nothing.';
-  return 'This endpoint was disabled when the event happened, or its event types or filter have changed since.';
+  return 'This endpoint was disabled when the event happened, or its event types, channels or filter have changed since.';
 }

@@ -9,6 +9,7 @@ export function EndpointBadge({ webhook }: { webhook: Webhook }) {
   if (webhook.status === 'disabled') {
     return <Badge tone={webhook.disabledReason === 'manual' ? 'neutral' : 'bad'}>Disabled</Badge>;
   }
+  if (webhook.pausedAt) return <Badge tone="neutral">Paused</Badge>;
   return webhook.failingSince ? <Badge tone="warn">Failing</Badge> : <Badge tone="good">Active</Badge>;
 }
 

@@ -1,5 +1,6 @@
+import { bodyFormatOf } from '../../rules/body-format.js';
 import { orNull } from '../rest/client.js';
-import type { Delivery, Webhook } from '../rest/types.js';
+import type { Delivery, EventSummary, SentFormat, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useAction } from '../state/use-action.js';
 import { useResource } from '../state/use-resource.js';
@@ -27,6 +28,11 @@ export function DeliveryPage({ id }: { id: string }) {
   return <Loaded resource={resource}>{(delivery) => <DeliveryDetails delivery={delivery} />}</Loaded>;
 }
 
+/** The form of the latest attempt that recorded one, or else that in which the endpoint would be sent it now. */
+function formatOf({ attempts }: Delivery, webhook?: Webhook): SentFormat | undefined {
+  return attempts.findLast(({ format }) => format)?.format ?? (webhook && bodyFormatOf(webhook));
+}
+
 function DeliveryDetails({ delivery }: { delivery: Delivery }) {
   const { client, canManage, route } = useSession();
   const { webhookId, eventId } = delivery;
@@ -40,7 +46,8 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
   }, [webhookId, eventId]);
   const replay = useAction(() => client.replay(webhookId, eventId));
   const { webhook, event } = related.value ?? {};
-  const canReplay = canManage && delivery.status !== 'pending' && webhook?.status === 'active' && event;
+  const canReplay =
+    canManage && delivery.status !== 'pending' && webhook?.status === 'active' && event && !event.cancelledAt;
 
   return (
     <>
@@ -63,7 +70,7 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
       />
       <Failure title="The delivery was not replayed" error={replay.error} />
       {webhook?.status === 'disabled' && <EndpointNotice webhook={webhook} />}
-      <Verdict delivery={delivery} webhook={webhook ?? undefined} />
+      <Verdict delivery={delivery} event={event ?? undefined} webhook={webhook ?? undefined} />
       <div class="card">
         <Facts
           of={{
@@ -83,7 +90,7 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
           <Loaded resource={related}>
             {() =>
               event ? (
-                <Payload event={event} thin={webhook?.thin} />
+                <Payload event={event} format={formatOf(delivery, webhook ?? undefined)} />
               ) : (
                 <Card
                   title="Payload"
@@ -99,8 +106,22 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
 }
 
 /** Where a delivery that has not arrived stands, and what happens next. */
-function Verdict({ delivery, webhook }: { delivery: Delivery; webhook?: Webhook }) {
+function Verdict({
+  delivery,
+  event,
+  webhook,
+}: {
+  delivery: Delivery;
+  event?: EventSummary;
+  webhook?: Webhook;
+}) {
   const { status, lastStatusCode } = delivery;
+  if (event?.cancelledAt)
+    return (
+      <Notice tone="neutral" title="This event was cancelled">
+        It cannot be sent again.
+      </Notice>
+    );
   if (status === 'delivered') return null;
   const advice = lastStatusCode !== undefined && !isSuccess(lastStatusCode) && adviceFor(lastStatusCode);
   const isFailed = status === 'failed';
@@ -109,7 +130,7 @@ function Verdict({ delivery, webhook }: { delivery: Delivery; webhook?: Webhook 
       tone={isFailed ? 'bad' : 'warn'}
       title={isFailed ? 'This delivery failed and will not be retried' : 'Not delivered yet'}
     >
-      {lastErrorOf(delivery)} {advice} {!isFailed && nextStep(delivery, webhook)}
+      {lastErrorOf(delivery)} {advice} {!isFailed && nextStep(delivery, event, webhook)}
     </Notice>
   );
 }

@@ -9,7 +9,7 @@ import { Failure } from '../ui/notice.js';
 import { EventTypePicker, eventTypesOf, subscriptionFrom } from './event-type-picker.js';
 import { type HeaderEntries, headerError, headersFrom, HeaderValues } from './header-values.js';
 
-const typePattern = /^([\w-]+\.)*([\w-]+|\*)$/;
+const typePattern = /^([\w-]+[./:])*([\w-]+|\*)$/;
 
 interface Props {
   initial: WebhookFields;

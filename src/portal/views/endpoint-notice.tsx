@@ -32,6 +32,19 @@ export function EndpointNotice({ webhook }: { webhook: Webhook }) {
       </>
     );
   }
+  if (webhook.pausedAt) {
+    return (
+      <Notice tone="neutral" title="Sending to this endpoint is paused">
+        Its deliveries wait until{' '}
+        {webhook.pausedUntil ? (
+          <Time value={webhook.pausedUntil} precision="minute" />
+        ) : (
+          'the pause is lifted'
+        )}
+        .
+      </Notice>
+    );
+  }
   if (enable.result && !webhook.failingSince) {
     const recover = route.href(`endpoints/${webhook.id}/recover`, { missed: 'true' });
     return (

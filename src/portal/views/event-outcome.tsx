@@ -24,11 +24,13 @@ export function TestEvent() {
   );
 }
 
-function summaryOf(delivery: Delivery, webhook: Webhook): string {
+function summaryOf(delivery: Delivery, event: EventSummary, webhook: Webhook): string {
   const { status, attemptCount, lastStatusCode } = delivery;
   if (status === 'delivered') return `Your server answered HTTP ${lastStatusCode ?? '2xx'}.`;
   const next =
-    status === 'pending' ? nextStep(delivery, webhook) : `It ended after ${plural(attemptCount, 'attempt')}.`;
+    status === 'pending'
+      ? nextStep(delivery, event, webhook)
+      : `It ended after ${plural(attemptCount, 'attempt')}.`;
   return `${lastErrorOf(delivery)} ${next}`;
 }
 
@@ -40,18 +42,19 @@ export function EventOutcome({ event, webhook }: { event: EventSummary; webhook:
     [webhook.id, event.id],
     (latest) => (latest?.status === 'pending' ? 5000 : undefined),
   );
-  const { reason, isRecoverable } = explainMissingDelivery(event, webhook);
+  const { reason, remedy } = explainMissingDelivery(event, webhook);
   const minuteAfter = new Date(Date.parse(event.createdAt) + 60_000).toISOString();
-  const remedy = isRecoverable
-    ? {
-        label: 'Recover',
-        href: route.href(`endpoints/${webhook.id}/recover`, {
-          since: event.createdAt,
-          until: minuteAfter,
-          missed: 'true',
-        }),
-      }
-    : { label: 'Change event types', href: route.href(`endpoints/${webhook.id}/settings`) };
+  const links = {
+    recover: {
+      label: 'Recover',
+      href: route.href(`endpoints/${webhook.id}/recover`, {
+        since: event.createdAt,
+        until: minuteAfter,
+        missed: 'true',
+      }),
+    },
+    subscribe: { label: 'Change event types', href: route.href(`endpoints/${webhook.id}/settings`) },
+  };
 
   return (
     <Loaded resource={resource}>
@@ -59,14 +62,14 @@ export function EventOutcome({ event, webhook }: { event: EventSummary; webhook:
         delivery ? (
           <div class="outcome">
             <DeliveryBadge delivery={delivery} />
-            <p>{summaryOf(delivery, webhook)}</p>
+            <p>{summaryOf(delivery, event, webhook)}</p>
             <a href={route.href(`deliveries/${delivery.id}`)}>View delivery</a>
           </div>
         ) : (
           <div class="outcome">
             <Badge tone="neutral">Not sent</Badge>
             <p>{reason}</p>
-            {canManage && <a href={remedy.href}>{remedy.label}</a>}
+            {canManage && remedy && <a href={links[remedy].href}>{links[remedy].label}</a>}
           </div>
         )
       }

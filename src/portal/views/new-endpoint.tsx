@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { WebhookFields } from '../rest/types.js';
+import type { CreatedWebhook, WebhookFields } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useResource } from '../state/use-resource.js';
 import { Button } from '../ui/controls.js';
@@ -13,12 +13,16 @@ const blank: WebhookFields = { url: '', description: '', eventTypes: [] };
 export function NewEndpoint() {
   const { client, route } = useSession();
   const catalog = useResource(() => client.listEventTypes(), []);
-  const [created, setCreated] = useState<{ webhook: { id: string }; secret: string }>();
+  const [created, setCreated] = useState<CreatedWebhook>();
 
   if (created) {
+    const { eventTypes } = created.webhook;
     return (
       <div class="stack narrow" key="created">
-        <PageHeader title="Endpoint added">Events are sent to it from now on.</PageHeader>
+        <PageHeader title="Endpoint added">
+          Events are sent to it from now on
+          {eventTypes.length > 0 && `, of these types: ${eventTypes.join(', ')}`}.
+        </PageHeader>
         <div class="card">
           <NewSecret secret={created.secret} />
           <div class="actions">
@@ -44,7 +48,8 @@ export function NewEndpoint() {
               initial={blank}
               catalog={types}
               submitLabel="Add endpoint"
-              onSave={async (fields) => setCreated(await client.createWebhook({ ...blank, ...fields }))}
+              // A field that was left alone is not sent, so that it takes the installation's default.
+              onSave={async (changes) => setCreated(await client.createWebhook(changes))}
             >
               <a class="button" href={route.href('endpoints')}>
                 Cancel

@@ -22,22 +22,23 @@ export function SendTest({ webhook }: { webhook: Webhook }) {
       }
       title="Send a test event"
     >
-      {(close) => <TestForm webhookId={webhook.id} close={close} />}
+      {(close) => <TestForm webhook={webhook} close={close} />}
     </DialogButton>
   );
 }
 
-function TestForm({ webhookId, close }: { webhookId: string; close: () => void }) {
+function TestForm({ webhook, close }: { webhook: Webhook; close: () => void }) {
   const { client } = useSession();
   const catalog = useResource(() => client.listEventTypes(), []);
   const [eventType, setEventType] = useState('');
-  const send = useAction(() => client.sendTest(webhookId, eventType.trim() || undefined));
+  const send = useAction(() => client.sendTest(webhook.id, eventType.trim() || undefined));
 
   return (
     <Form error={send.error} onSubmit={send.run}>
       <p class="muted">
-        One signed request with example data is sent now, marked with <code>"test":true</code>. It is not
-        retried or listed among the deliveries.
+        One signed request with example data is sent now, marked with{' '}
+        <code>{webhook.format === 'raw' ? 'webhook-test: true' : '"test":true'}</code>. It is not retried or
+        listed among the deliveries.
       </p>
       <Field
         label="Event type (optional)"

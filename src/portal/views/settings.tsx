@@ -1,3 +1,4 @@
+import { bodyFormatOf } from '../../rules/body-format.js';
 import type { Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useAction } from '../state/use-action.js';
@@ -11,6 +12,8 @@ import { Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
 import { EndpointForm } from './endpoint-form.js';
 
+const payloadForms = { envelope: '', thin: 'Sent without the event’s data', raw: 'The event’s data alone' };
+
 export function Settings({ webhook }: { webhook: Webhook }) {
   const { canManage } = useSession();
   const details = {
@@ -18,10 +21,12 @@ export function Settings({ webhook }: { webhook: Webhook }) {
     Added: <Time value={webhook.createdAt} precision="minute" />,
     'Last changed': <Time value={webhook.updatedAt} precision="minute" />,
     'Disabled since': webhook.disabledAt && <Time value={webhook.disabledAt} precision="minute" />,
+    Channels: webhook.channels.join(', '),
     Filter: webhook.filter && <code>{webhook.filter}</code>,
     'Custom headers': Object.keys(webhook.headers).join(', '),
     'Extra signatures': webhook.signatures.join(', '),
-    Payload: webhook.thin && 'Sent without the event’s data',
+    'Custom signature': webhook.customSignature?.header,
+    Payload: payloadForms[bodyFormatOf(webhook)],
     Order: webhook.ordered && 'One at a time, in order',
     'Rate limit': webhook.rateLimit && `${plural(webhook.rateLimit, 'request')} a second`,
     Concurrency: webhook.maxConcurrency && `${plural(webhook.maxConcurrency, 'request')} at once`,

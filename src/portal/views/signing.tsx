@@ -65,8 +65,9 @@ export function Signing({ webhook }: { webhook: Webhook }) {
       >
         <CodeBlock label="Verification code" text={snippets[language](caller.signatureHeader)} wrap={false} />
         <p class="muted">
-          In other languages, give the same secret to a Standard Webhooks library. An event can arrive more
-          than once, so skip any <code>id</code> that you have already handled.
+          In other languages, a Standard Webhooks library takes the same secret if it starts with{' '}
+          <code>whsec_</code>. An event can arrive more than once, so skip any request whose{' '}
+          <code>webhook-id</code> header you have already handled.
         </p>
       </Card>
     </>
