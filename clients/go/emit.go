@@ -28,6 +28,10 @@ type Event struct {
 	Timestamp time.Time
 	// Tags are up to 10 texts to find, cancel or erase it by, such as order:1234. They are not sent.
 	Tags []string
+	// Channels are up to 10 names. An endpoint that has channels gets the event only if it has one of these.
+	Channels []string
+	// DeliverAt is the time before which it is not sent, at most 30 days ahead. Zero means at once.
+	DeliverAt time.Time
 }
 
 // Emit stores an event, and returns once it and its deliveries are durable.
@@ -50,9 +54,13 @@ func (e Event) request() (*hooklinev1.EmitEventRequest, error) {
 		Payload:        &hooklinev1.EmitEventRequest_DataJson{DataJson: text},
 		IdempotencyKey: e.IdempotencyKey,
 		Tags:           e.Tags,
+		Channels:       e.Channels,
 	}
 	if !e.Timestamp.IsZero() {
 		request.Timestamp = timestamppb.New(e.Timestamp)
+	}
+	if !e.DeliverAt.IsZero() {
+		request.DeliverAt = timestamppb.New(e.DeliverAt)
 	}
 	return request, nil
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"hookline/gen/hooklinev1"
 	"hookline/verify"
@@ -82,6 +83,13 @@ func TestRegisterEmitAndVerify(t *testing.T) {
 	fates := must(client.Events.ListEventDeliveries(ctx, &hooklinev1.ListEventDeliveriesRequest{Id: emitted.Event.Id}))
 	_, err = client.Webhooks.RetryDelivery(ctx, &hooklinev1.RetryDeliveryRequest{Id: fates.Deliveries[0].Id})
 	equal(t, failure(t, err).Code, CodeWrongState)
+}
+
+func TestAnEventTakesChannelsAndATimeToBeDelivered(t *testing.T) {
+	channels, tomorrow := []string{"eu", "shop:1"}, time.Now().Add(24*time.Hour).Truncate(time.Second)
+	event := must(realClient(t).Emit(ctx, Event{Type: "trial.ended", Data: 1, Channels: channels, DeliverAt: tomorrow})).Event
+	equal(t, event.Channels, channels)
+	equal(t, event.DeliverAt.Seconds, tomorrow.Unix())
 }
 
 func TestAnOperationFindsEventsByTheirTags(t *testing.T) {

@@ -3,6 +3,7 @@
 import os
 import threading
 import unittest
+from datetime import datetime, timedelta, timezone
 from http.client import HTTPMessage
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Queue
@@ -67,7 +68,16 @@ class ServerTest(unittest.TestCase):
             operation = self.client.control.GetOperation(GetOperationRequest(id=operation.id)).operation
         self.assertEqual(operation.matched, 1)
 
-    def test_a_string_is_not_taken_for_a_list_of_tags(self) -> None:
+    def test_an_event_takes_channels_and_a_time_to_be_delivered(self) -> None:
+        tomorrow = datetime.now(timezone(timedelta(hours=2))) + timedelta(days=1)
+        event = self.client.emit("trial.ended", {}, channels=["eu", "shop:1"], deliver_at=tomorrow).event
+        self.assertEqual(list(event.channels), ["eu", "shop:1"])
+        self.assertEqual(event.deliver_at.seconds, int(tomorrow.timestamp()))
+        with self.assertRaisesRegex(ValueError, "deliver_at needs a time zone"):
+            self.client.emit("trial.ended", {}, deliver_at=datetime.now())
+
+    def test_a_string_is_not_taken_for_a_list(self) -> None:
+        self.assertRaisesRegex(TypeError, "list of strings", self.client.emit, "a", {}, channels="eu")
         self.assertRaisesRegex(TypeError, "list of strings", self.client.emit, "a", {}, tags="user:1")
 
     def test_an_idempotency_key_gives_one_event(self) -> None:

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable
 from datetime import datetime
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from hookline._channel import Channel
 from hookline.gen.access_pb2_grpc import AccessServiceStub
 from hookline.gen.control_pb2_grpc import ControlServiceStub
@@ -44,11 +46,20 @@ class Client:
         idempotency_key: str = "",
         timestamp: datetime | None = None,
         tags: Iterable[str] = (),
+        channels: Iterable[str] = (),
+        deliver_at: datetime | None = None,
     ) -> EmitEventResponse:
         """Stores an event whose data is anything that `json.dumps` takes. Integers keep every digit."""
         text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
         return self.emit_json(
-            type, text, org_id=org_id, idempotency_key=idempotency_key, timestamp=timestamp, tags=tags
+            type,
+            text,
+            org_id=org_id,
+            idempotency_key=idempotency_key,
+            timestamp=timestamp,
+            tags=tags,
+            channels=channels,
+            deliver_at=deliver_at,
         )
 
     def emit_json(
@@ -60,21 +71,20 @@ class Client:
         idempotency_key: str = "",
         timestamp: datetime | None = None,
         tags: Iterable[str] = (),
+        channels: Iterable[str] = (),
+        deliver_at: datetime | None = None,
     ) -> EmitEventResponse:
         """Stores an event whose data is JSON text, delivered byte for byte."""
-        if isinstance(tags, str):
-            raise TypeError("tags takes a list of strings. One string would become a tag for each letter.")
         request = EmitEventRequest(
             org_id=org_id,
             type=type,
             data_json=data_json,
             idempotency_key=idempotency_key,
-            tags=tags,
+            timestamp=_instant("timestamp", timestamp),
+            tags=_strings("tags", tags),
+            channels=_strings("channels", channels),
+            deliver_at=_instant("deliver_at", deliver_at),
         )
-        if timestamp is not None:
-            if timestamp.utcoffset() is None:
-                raise ValueError("The timestamp needs a time zone, as in datetime.now(timezone.utc).")
-            request.timestamp.FromDatetime(timestamp)
         response: EmitEventResponse = self.events.EmitEvent(request)
         return response
 
@@ -86,3 +96,19 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _strings(name: str, values: Iterable[str]) -> Iterable[str]:
+    if isinstance(values, str):
+        raise TypeError(f"{name} takes a list of strings. One string would be split into its letters.")
+    return values
+
+
+def _instant(name: str, time: datetime | None) -> Timestamp | None:
+    if time is None:
+        return None
+    if time.utcoffset() is None:
+        raise ValueError(f"{name} needs a time zone, as in datetime.now(timezone.utc).")
+    instant = Timestamp()
+    instant.FromDatetime(time)
+    return instant
