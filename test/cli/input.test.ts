@@ -52,6 +52,8 @@ test.each([
   ['{"type":"a.b","payload":1}', 'no field "payload"'],
   ['{"type":"a.b","data":1,"timestamp":"2026-01-02 10:00"}', 'needs its zone'],
   ['{"type":"a.b","data":1,"tags":"order:1"}', '"tags" must be a list of strings'],
+  ['{"type":"a.b","data":1,"channels":"eu"}', '"channels" must be a list of strings'],
+  ['{"type":"a.b","data":1,"deliverAt":"2026-01-02 10:00"}', '"deliverAt": The time needs its zone'],
   ['{"type":"a.b","data":1,"tags":[1234]}', '"tags" must be a list of strings'],
   ['"a.b"', 'An event is an object'],
   [Buffer.from('{"type":"a.b","data":"é"}', 'latin1'), 'not UTF-8'],

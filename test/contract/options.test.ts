@@ -6,7 +6,7 @@ import { webhookOptions, type OptionField } from '../../src/contract/gen/webhook
 const fieldsOf = (message: string, except: string[]) =>
   registry.getMessage(`hookline.v1.${message}`).fields.filter(({ name }) => !except.includes(name));
 
-const created = fieldsOf('CreateWebhookRequest', ['org_id', 'secret']);
+const created = fieldsOf('CreateWebhookRequest', ['org_id', 'secret', 'disabled', 'given_mask']);
 const updated = fieldsOf('UpdateWebhookRequest', ['org_id', 'id', 'update_mask']);
 const shown = fieldsOf('Webhook', []).filter(({ name }) => created.some((field) => field.name === name));
 

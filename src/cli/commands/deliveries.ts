@@ -25,8 +25,10 @@ const attemptColumns: Columns<Attempt> = {
 
 export function attemptTable(attempts: Attempt[]): string[] {
   const hasAnswers = attempts.some(({ responseBody }) => responseBody !== undefined);
+  const hasOtherFormats = attempts.some(({ format = 'envelope' }) => format !== 'envelope');
   return table(attempts, {
     ...attemptColumns,
+    ...(hasOtherFormats && { FORMAT: ({ format }) => format }),
     ...(hasAnswers && { ANSWER: ({ responseBody }) => responseBody }),
   });
 }

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { rawJson } from '../../../clients/typescript/src/index.js';
 import { emitKeyOption, type Keyed } from '../input/idempotency-key.js';
 import { cleanJson, openInput, readText } from '../input/text.js';
-import { repeated, time } from '../input/values.js';
+import { futureTime, repeated, time, words } from '../input/values.js';
 import { Session } from '../session.js';
 import { count } from '../terminal/output.js';
 import { emitMany, patiently } from './emit-many.js';
@@ -11,16 +11,27 @@ interface Options extends Keyed {
   file?: string;
   timestamp?: Date;
   tag?: string[];
+  channel?: string[];
+  deliverAt?: Date;
 }
 
 const examples = `
 With a type, the argument, the file or standard input is the event's data.
-Without one, each line is an event: {"type", "data", "timestamp", "idempotencyKey", "tags", "orgId"}.
+Without one, each line is an event:
+{"type", "data", "timestamp", "idempotencyKey", "tags", "channels", "deliverAt", "orgId"}.
 
 Examples:
   hookline emit invoice.paid '{"invoiceId": 1152921506151679042}'
   hookline emit invoice.paid --file invoice.json --tag order:1234
+  hookline emit trial.ended '{}' --channel eu --deliver-at 14d
   hookline emit < events.jsonl`;
+
+function refuseFlagsOfOneEvent(command: Command): void {
+  const flag = command.options.find(
+    (option) => option.name() !== 'file' && command.getOptionValueSource(option.attributeName()) === 'cli',
+  );
+  if (flag) throw new Error(`--${flag.name()} is for one event. Give each line its own.`);
+}
 
 export function addEmit(program: Command): void {
   program
@@ -32,12 +43,14 @@ export function addEmit(program: Command): void {
     .addOption(emitKeyOption())
     .option('--timestamp <time>', 'when it happened (default: now)', time)
     .option('--tag <tag>', 'a text to find, cancel or erase it by; repeat it for up to 10', repeated)
+    .option('--channel <channels>', 'up to 10 channels that it is for; repeat it or use commas', words)
+    .option('--deliver-at <time>', 'send it no sooner than this time, or a distance such as 2h', futureTime)
     .addHelpText('after', examples)
     .action(
       async (
         type: string | undefined,
         data: string | undefined,
-        { file, tag: tags, ...fields }: Options,
+        { file, tag: tags, channel: channels, ...fields }: Options,
         command: Command,
       ) => {
         if (data !== undefined && file !== undefined) throw new Error('Give the data or --file, not both.');
@@ -48,11 +61,7 @@ export function addEmit(program: Command): void {
         }
         const session = new Session(command);
         if (type === undefined) {
-          if (fields.timestamp || tags || command.getOptionValueSource('idempotencyKey') === 'cli') {
-            throw new Error(
-              '--idempotency-key, --timestamp and --tag are for one event. Give each line its own.',
-            );
-          }
+          refuseFlagsOfOneEvent(command);
           await emitMany(session, file);
           return;
         }
@@ -61,12 +70,14 @@ export function addEmit(program: Command): void {
         if (!text.trim())
           throw new Error('There is no data. Give JSON after the type, or a file of events with --file.');
         const result = await session.hookline.events.emit(
-          { ...fields, type, tags, data: rawJson(cleanJson(text)) },
+          { ...fields, type, tags, channels, data: rawJson(cleanJson(text)) },
           patiently,
         );
         const outcome = result.duplicate ? 'was already stored' : 'is stored';
+        const { id, deliverAt } = result.event;
+        const when = deliverAt ? `, scheduled for ${deliverAt.toISOString()}` : '';
         await session.show(result, [
-          `${result.event.id} ${outcome}, with ${count(result.deliveryCount, 'delivery', 'deliveries')}.`,
+          `${id} ${outcome}, with ${count(result.deliveryCount, 'delivery', 'deliveries')}${when}.`,
         ]);
       },
     );

@@ -38,7 +38,7 @@ const columns: Columns<Key> = {
 const scopeOption = () =>
   new Option(
     '--scope <scopes>',
-    'webhook:manage, webhook:read, event:emit or event:manage; repeat it or use commas',
+    'webhook:manage, webhook:read, event:emit, event:manage or, for a service key, org:create; repeat it or use commas',
   )
     .argParser(words)
     .makeOptionMandatory();

@@ -92,7 +92,7 @@ export function addListen(program: Command): void {
     .requiredOption('--forward-to <url>', 'where to POST, such as http://localhost:3000/hook', forwardUrl)
     .option('--event-type <types>', 'only these types, such as invoice.*; repeat it or use commas', words)
     .addOption(
-      new Option('--secret <secret>', 'the whsec_ secret to sign with (default: a new one)').env(
+      new Option('--secret <secret>', 'the secret to sign with (default: a new one)').env(
         'HOOKLINE_LISTEN_SECRET',
       ),
     )

@@ -9,7 +9,7 @@ export function addOrgs(program: Command): void {
 
   orgs
     .command('create')
-    .description('create an org')
+    .description('create an org (also a service key with org:create)')
     .argument('[id]', 'your own id for the customer (default: generated)')
     .option('--name <name>', 'a name for people')
     .addOption(keyOption())
@@ -44,6 +44,15 @@ export function addOrgs(program: Command): void {
     .action(async (id: string, _: unknown, command: Command) => {
       const session = new Session(command);
       await session.show(await session.hookline.orgs.get(id));
+    });
+
+  orgs
+    .command('rename <id> <name>')
+    .description("change an org's name; its id stays")
+    .addOption(keyOption())
+    .action(async (id: string, name: string, keyed: Keyed, command: Command) => {
+      const session = new Session(command);
+      await session.show(await session.hookline.orgs.update(id, { name }, keyed));
     });
 
   orgs

@@ -14,6 +14,7 @@ import { pauseState } from './pauses.js';
 const skipReasons: Record<SkipReason, string> = {
   not_subscribed: 'it did not subscribe to this type',
   filtered: 'the data did not pass its filter',
+  channel: 'the event is in none of its channels',
   disabled: 'it was disabled',
   not_yet_added: 'it did not exist yet',
   unknown: 'Hookline 0.1.0 stored the event, and kept no reason',
@@ -21,8 +22,13 @@ const skipReasons: Record<SkipReason, string> = {
 
 const indent = (line: string) => `  ${line}`;
 
-function eventLine({ id, type, orgId, createdAt, cancelledAt, erasedAt }: Event): string {
-  const moments = Object.entries({ stored: createdAt, cancelled: cancelledAt, erased: erasedAt });
+function eventLine({ id, type, orgId, createdAt, deliverAt, cancelledAt, erasedAt }: Event): string {
+  const moments = Object.entries({
+    stored: createdAt,
+    'scheduled for': deliverAt,
+    cancelled: cancelledAt,
+    erased: erasedAt,
+  });
   const history = moments.filter(([, at]) => at).map(([what, at]) => `${what} ${cell(at)}`);
   return `${id}  ${type}  org ${orgId}  ${history.join(', ')}`;
 }

@@ -19,11 +19,29 @@ const wordings: Partial<Record<keyof WebhookOptions, Wording>> = {
   headers: ['<header>', 'a header to add, as "Name: value"; repeat it for more', 'remove the custom headers'],
   filter: ['<json>', 'conditions on the data, as JSON or @file', 'remove the filter'],
   thin: ['', 'send the envelope with empty data', 'send the data'],
-  signatures: ['<schemes>', 'extra schemes: ed25519, github', 'sign with the default schemes alone'],
+  signatures: ['<schemes>', 'extra schemes: ed25519, github, svix', 'sign with the default schemes alone'],
   contactEmail: ['<address>', 'who is mailed when Hookline disables the endpoint', 'mail nobody'],
   maxConcurrency: ['<n>', 'the most attempts open at once; 0 for no limit'],
   rateLimit: ['<n>', 'the most attempts a second; 0 for no limit'],
   ordered: ['', 'send one at a time, in order', 'send in any order'],
+  keepResponses: ['', 'keep the start of its answers to tests and failed attempts', 'keep no answers'],
+  format: ['<format>', 'the body: envelope, or raw for the data alone', 'send the envelope'],
+  channels: [
+    '<channels>',
+    'send only events of these channels; repeat it or use commas',
+    'send events of any channel',
+  ],
+  uid: ['<uid>', 'your own id for it, which works wherever its id does', 'remove the uid'],
+  metadata: [
+    '<entry>',
+    'a note that is not sent, as "name: value"; repeat it for more',
+    'remove the metadata',
+  ],
+  customSignature: [
+    '<json>',
+    'a further HMAC, as JSON or @file, such as {"header": "X-Signature", "encoding": "base64"}',
+    'send no custom signature',
+  ],
 };
 
 function valueName({ type, container, enum: enumeration }: OptionField): string {

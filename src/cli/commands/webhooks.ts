@@ -15,6 +15,11 @@ import { note } from '../terminal/output.js';
 import { pauseEndOption, type PauseOptions } from './pauses.js';
 import { toSettings, withClearingFlags, withSettingFlags, type FlagValues } from './webhook-settings.js';
 
+interface RotateOptions extends Keyed {
+  overlap?: number;
+  secret?: string;
+}
+
 function statusOf({ status, disabledReason, pausedBy }: Webhook): string {
   if (disabledReason) return `${status} (${disabledReason})`;
   return pausedBy ? `paused (${pausedBy})` : status;
@@ -25,6 +30,7 @@ const columns: Columns<Webhook> = {
   STATUS: statusOf,
   'EVENT TYPES': ({ eventTypes }) => (eventTypes.length > 0 ? eventTypes : '(all)'),
   URL: (webhook) => webhook.url,
+  UID: (webhook) => webhook.uid,
   DESCRIPTION: (webhook) => webhook.description,
 };
 
@@ -52,6 +58,12 @@ const switches = {
   resume: "lift an endpoint's own pause",
 };
 
+const secretOption = () =>
+  new Option(
+    '--secret <secret>',
+    'a secret that the receiver has already, whsec_ or plain text (default: a new one)',
+  );
+
 async function showSecret(session: Session, result: WebhookWithSecret): Promise<void> {
   await session.show(result, fields({ ...result.webhook, secret: result.secret }));
   if (!session.json) note('Keep the secret now: it is not shown again.');
@@ -61,14 +73,20 @@ export function addWebhooks(program: Command): void {
   const webhooks = program.command('webhooks').description("manage an org's endpoints");
 
   const flagsAtCreation = webhookOptions.filter(({ name }) => name !== 'url');
-  withSettingFlags(webhooks.command('create <url>'), flagsAtCreation)
-    .description('register an endpoint, for every event type unless some are named')
-    .option('--secret <secret>', 'an existing whsec_ secret to keep using')
+  // A `--no-` flag turns down one of the installation's defaults.
+  withClearingFlags(withSettingFlags(webhooks.command('create <url>'), flagsAtCreation), flagsAtCreation)
+    .description("register an endpoint; a setting that is not given takes the installation's default")
+    .addOption(secretOption())
+    .option('--disabled', 'send it nothing until it is enabled')
     .addOption(keyOption())
     .action(
-      async (url: string, { secret, idempotencyKey, ...flags }: FlagValues & Keyed, command: Command) => {
+      async (
+        url: string,
+        { secret, disabled, idempotencyKey, ...flags }: FlagValues & Keyed,
+        command: Command,
+      ) => {
         const session = new Session(command);
-        const webhook = { ...toSettings(flagsAtCreation, flags), url, secret } as NewWebhook;
+        const webhook = { ...toSettings(flagsAtCreation, flags), url, secret, disabled } as NewWebhook;
         await showSecret(session, await session.hookline.webhooks.create(webhook, { idempotencyKey }));
       },
     );
@@ -151,12 +169,13 @@ export function addWebhooks(program: Command): void {
       'how long the old secret signs too, up to 7d; 0 ends all earlier secrets (default: 1d)',
       seconds,
     )
+    .addOption(secretOption())
     .addOption(keyOption())
-    .action(async (id: string, { overlap, ...keyed }: Keyed & { overlap?: number }, command: Command) => {
+    .action(async (id: string, { overlap, secret, ...keyed }: RotateOptions, command: Command) => {
       const session = new Session(command);
       await showSecret(
         session,
-        await session.hookline.webhooks.rotateSecret(id, { overlapSeconds: overlap }, keyed),
+        await session.hookline.webhooks.rotateSecret(id, { overlapSeconds: overlap, secret }, keyed),
       );
     });
 

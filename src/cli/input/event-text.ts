@@ -2,7 +2,7 @@ import { rawJson, type NewEvent } from '../../../clients/typescript/src/index.js
 import { objectMembers } from '../../rules/json-text.js';
 import { time } from './values.js';
 
-const fieldNames = ['type', 'data', 'timestamp', 'idempotencyKey', 'tags', 'orgId'];
+const fieldNames = ['type', 'data', 'timestamp', 'idempotencyKey', 'tags', 'channels', 'deliverAt', 'orgId'];
 
 /** Reads valid JSON text in the form of the body of `POST /v1/events`. The data stays text. */
 export function readEvent(text: string): NewEvent {
@@ -25,28 +25,32 @@ export function readEvent(text: string): NewEvent {
     return value ?? undefined;
   }
 
-  const [type, data, timestamp] = [textOf('type'), fields.get('data'), textOf('timestamp')];
+  function listOf(name: string, example: string): string[] {
+    const value: unknown = JSON.parse(fields.get(name) ?? 'null') ?? [];
+    if (Array.isArray(value) && value.every((item) => typeof item === 'string')) return value;
+    throw new Error(`"${name}" must be a list of strings, such as ["${example}"]`);
+  }
+
+  function timeOf(name: string): Date | undefined {
+    const text = textOf(name);
+    try {
+      return text === undefined ? undefined : time(text);
+    } catch (error) {
+      throw new Error(`"${name}": ${(error as Error).message}`, { cause: error });
+    }
+  }
+
+  const [type, data] = [textOf('type'), fields.get('data')];
   if (type === undefined) throw new Error('"type" is missing');
   if (data === undefined) throw new Error('"data" is missing');
   return {
     type,
     data: rawJson(data),
-    timestamp: timestamp === undefined ? undefined : readTimestamp(timestamp),
+    timestamp: timeOf('timestamp'),
     idempotencyKey: textOf('idempotencyKey'),
-    tags: readTags(JSON.parse(fields.get('tags') ?? 'null') ?? []),
+    tags: listOf('tags', 'order:1234'),
+    channels: listOf('channels', 'eu'),
+    deliverAt: timeOf('deliverAt'),
     orgId: textOf('orgId'),
   };
-}
-
-function readTags(value: unknown): string[] {
-  if (Array.isArray(value) && value.every((tag) => typeof tag === 'string')) return value;
-  throw new Error('"tags" must be a list of strings, such as ["order:1234"]');
-}
-
-function readTimestamp(text: string): Date {
-  try {
-    return time(text);
-  } catch (error) {
-    throw new Error(`"timestamp": ${(error as Error).message}`, { cause: error });
-  }
 }
