@@ -22,6 +22,7 @@ const commandOfCall = {
   CreateOrg: 'orgs create',
   ListOrgs: 'orgs list',
   GetOrg: 'orgs get',
+  UpdateOrg: 'orgs rename',
   DeleteOrg: 'orgs delete',
   CreateKey: 'keys create',
   ListKeys: 'keys list',
@@ -71,7 +72,7 @@ const commandOfCall = {
   ListAuditEntries: 'audit',
 };
 const callsOfNoSingleCommand = ['GetCaller', 'BatchEmitEvents', 'GetRecovery', 'CreateOperation'];
-const filledByTheClient = ['page_size', 'page_token', 'update_mask'];
+const filledByTheClient = ['page_size', 'page_token', 'update_mask', 'given_mask'];
 const calls = methods.filter(({ name }) => !callsOfNoSingleCommand.includes(name));
 
 test('every field that a user fills is named by a flag or an argument', () => {

@@ -45,6 +45,7 @@ export const eventWithId = (id) => ({
   orgId: 'acme',
   type: 'a.b',
   tags: [],
+  channels: [],
   timestamp: new Date(),
   createdAt: new Date(),
 });
