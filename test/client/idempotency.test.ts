@@ -32,6 +32,7 @@ function makeEveryChange(options?) {
   return Promise.allSettled([
     orgs.create({}, options),
     orgs.delete('x', options),
+    orgs.update('x', { name: 'Acme' }, options),
     orgs.pause('x', {}, options),
     orgs.resume('x', options),
     keys.roll('x', {}, options),
