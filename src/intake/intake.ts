@@ -9,6 +9,7 @@ import { problemWithData, type Emit, type EmitResult, type Routed } from './emit
 import { answerRepeats } from './repeats.js';
 import { readRouter } from './route.js';
 import { SchemaChecks } from './schema-checks.js';
+import { Sequence } from './sequence.js';
 import { storeAtOnce, type StoringParts } from './store-at-once.js';
 import { storeInOrder } from './store-in-order.js';
 
@@ -20,6 +21,7 @@ const SMALL_CALL = 10;
 
 interface Queued {
   emit: Emit;
+  sequence?: Sequence;
   /** Absent until the emit has been held against its schema, if it has one. */
   check?: { objection: Error | undefined };
 }
@@ -34,6 +36,8 @@ type Verdict =
   | { revisions: Map<string, string> }
   /** It is refused, unless it turns out to be a repeat. */
   | undefined;
+
+const isHeldBack = ({ emit, sequence }: Queued) => sequence?.holdsBack(emit) ?? false;
 
 const weigh = ({ dataJson }: Emit) => dataJson.length + OVERHEAD_BYTES;
 
@@ -54,9 +58,12 @@ export class Intake {
   private readonly small = new Batcher((group: Queued[]) => this.routeAndStore(group), grouping());
   private readonly bulk = new Batcher((group: Queued[]) => this.routeAndStore(group), grouping());
   // Transactions for an ordered endpoint conflict and begin again, which must not hold up other events.
-  private readonly ordered = new Batcher<Routed, StoredEvent | undefined>(
+  private readonly ordered = new Batcher<Routed & Queued, StoredEvent | undefined>(
     async (group) => {
-      const stored = await storeInOrder(this.context, group);
+      const stored = await storeInOrder(
+        this.context,
+        group.filter((each) => !isHeldBack(each)),
+      );
       return group.map(({ emit }) => stored.get(emit));
     },
     grouping(({ endpoints }) => endpoints.length),
@@ -76,7 +83,7 @@ export class Intake {
   }
 
   /** One result for each emit, once it is durable or refused. Throws `overloaded` if they cannot all be queued. */
-  async accept(emits: Emit[]): Promise<EmitResult[]> {
+  async accept(emits: Emit[], { keepOrder = false } = {}): Promise<EmitResult[]> {
     const { policy, clock } = this.context;
     const problems = emits.map(
       (emit) => problemWithData(emit) ?? problemWithDeliverAt(emit.deliverAt, policy, clock.now()),
@@ -92,7 +99,7 @@ export class Intake {
     try {
       if (shares.includes(undefined))
         throw new Refusal('overloaded', 'Too many events are waiting to be stored');
-      const call = this.checkAndStore(valid);
+      const call = this.checkAndStore(valid, keepOrder ? new Sequence(valid) : undefined);
       this.calls.add(call);
       const results = (await call.finally(() => this.calls.delete(call))).values();
       return problems.map((problem) => problem ?? (results.next().value as EmitResult));
@@ -105,15 +112,20 @@ export class Intake {
     while (this.calls.size > 0) await Promise.allSettled(this.calls);
   }
 
-  private async checkAndStore(emits: Emit[]): Promise<EmitResult[]> {
+  private async checkAndStore(emits: Emit[], sequence: Sequence | undefined): Promise<EmitResult[]> {
     // A lone emit lets its group find out whether it has a schema. Several are checked first, to keep their order.
     const checks =
       emits.length === 1 ? [] : await this.check(emits, await this.schemaChecks.revisionsFor(emits));
     const queue = emits.length > SMALL_CALL ? this.bulk : this.small;
     return Promise.all(
-      emits.map((emit, index) =>
-        this.store({ emit, check: checks[index] }, queue).catch((error: unknown) => error as Error),
-      ),
+      emits.map((emit, index) => {
+        const check = checks[index];
+        if (check?.objection) sequence?.noteFailure(emit, check.objection);
+        return this.store({ emit, check, sequence }, queue).catch((error: unknown) => {
+          sequence?.noteFailure(emit, error);
+          return error as Error;
+        });
+      }),
     );
   }
 
@@ -121,18 +133,20 @@ export class Intake {
     return (await this.schemaChecks.objectionsTo(emits, revisions)).map((objection) => ({ objection }));
   }
 
-  private async store({ emit, check }: Queued, queue: Batcher<Queued, Verdict>): Promise<EmitResult> {
-    let verdict = await queue.add({ emit, check });
+  private async store(queued: Queued, queue: Batcher<Queued, Verdict>): Promise<EmitResult> {
+    const { emit, check, sequence } = queued;
+    let verdict = await queue.add(queued);
     if (verdict instanceof Error) return verdict;
     if (verdict && 'revisions' in verdict)
       return this.store({ emit, check: (await this.check([emit], verdict.revisions))[0] }, queue);
-    if (verdict && 'endpoints' in verdict) verdict = await this.ordered.add(verdict);
+    if (verdict && 'endpoints' in verdict) verdict = await this.ordered.add({ ...verdict, sequence });
     if (verdict) return { event: verdict, duplicate: false };
     // A repeat gets its first answer, even if the schema has changed since.
     const answer = emit.idempotencyKey === undefined ? undefined : await this.repeats.add(emit);
-    return (
-      answer ?? check?.objection ?? new Refusal('overloaded', 'The idempotency key is in use; try again')
-    );
+    const reason = isHeldBack(queued)
+      ? 'An earlier event of the batch has failed'
+      : 'The idempotency key is in use';
+    return answer ?? check?.objection ?? new Refusal('overloaded', `${reason}; try again`);
   }
 
   private async routeAndStore(group: Queued[]): Promise<Verdict[]> {
@@ -146,7 +160,7 @@ export class Intake {
     ]);
     const verdicts = new Map<Emit, Verdict>();
     const plain: Routed[] = [];
-    for (const { emit, check } of group) {
+    for (const { emit, check } of group.filter((each) => !isHeldBack(each))) {
       const routed = route(emit);
       if (routed instanceof Error) verdicts.set(emit, routed);
       else if (!check && revisions.has(emit.type)) verdicts.set(emit, { revisions });

@@ -14,6 +14,7 @@ export async function storeInOrder(
   context: Uses<'store' | 'waker' | 'clock' | 'newId'>,
   routed: Routed[],
 ): Promise<Map<Emit, StoredEvent>> {
+  if (routed.length === 0) return new Map();
   const { store, clock, newId } = context;
   const endpoints = routed.flatMap((each) => each.endpoints);
   const ordered = [

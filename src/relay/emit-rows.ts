@@ -33,7 +33,7 @@ async function send(hookline: Hookline, drafts: Draft[]): Promise<EmitResult[]> 
   const events = drafts.map(({ event }) => event);
   try {
     // The client's own retries would go on with later rows, and know nothing of the lease.
-    return await hookline.events.emitBatch(events, { maxRetries: 0 });
+    return await hookline.events.emitBatch(events, { keepOrder: true, maxRetries: 0 });
   } catch (error) {
     if (!(error instanceof HooklineError && BAD_REQUEST.includes(error.code))) throw error;
     if (drafts.length === 1) return [{ ok: false, error }];

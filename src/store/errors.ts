@@ -29,9 +29,9 @@ export function isOverloaded(error: unknown): boolean {
   return wrapped instanceof MongoError ? isOverloaded(wrapped) : error.hasErrorLabel('SystemOverloadedError');
 }
 
-// Unreachable hosts, timeouts, elections and shutdowns, as a mongod or mongos reports them.
+// Unreachable hosts, timeouts, elections, shutdowns and killed sessions, as a mongod or mongos reports them.
 const outageCodes = new Set([
-  6, 7, 50, 64, 89, 91, 133, 134, 189, 262, 9001, 10107, 11600, 11602, 13435, 13436,
+  6, 7, 50, 64, 89, 91, 133, 134, 189, 262, 9001, 10107, 11600, 11601, 11602, 13435, 13436,
 ]);
 const outageLabels = [
   'TransientTransactionError',

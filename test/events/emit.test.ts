@@ -201,3 +201,31 @@ describe('a batch', () => {
     expect((await org.get(`/v1/webhooks/${webhook.id}/stats`)).body.backlog).toBe(400);
   });
 });
+
+test.each([
+  ['a plain', {}],
+  ['an ordered', { ordered: true }],
+])(
+  'with `keepOrder`, a failure for %s endpoint holds back the later events of that org alone',
+  async (_kind, settings) => {
+    const { db, admin } = hookline;
+    const [{ org }, other] = [await hookline.newEndpoint(200, settings), await hookline.newOrg()];
+    // So large that each is stored by a group of its own.
+    const large = (type) => ({ orgId: org.orgId, type, data: 'x'.repeat(1_048_000) });
+    const events = [
+      { orgId: org.orgId, type: 'not a type', data: 0 },
+      large('refused'),
+      ...times(2, () => large('a')),
+    ];
+    events.push(...times(2, () => ({ ...large('a'), orgId: other.orgId })));
+    const codesWith = async (keepOrder) => {
+      const { results } = await admin.ok('POST', '/v1/events/batch', { events, keepOrder });
+      return results.map(({ error }) => error?.code ?? 'stored');
+    };
+    await db.command({ collMod: 'events', validator: { type: { $ne: 'refused' } } });
+    const [alone, inOrder] = [await codesWith(false), await codesWith(true)];
+    await db.command({ collMod: 'events', validator: {} });
+    expect(alone).toEqual(['validation_failed', 'internal', 'stored', 'stored', 'stored', 'stored']);
+    expect(inOrder).toEqual(['validation_failed', 'internal', 'overloaded', 'overloaded', 'stored', 'stored']);
+  },
+);

@@ -18,6 +18,11 @@ export interface ChangeOptions extends CallOptions {
   idempotencyKey?: string;
 }
 
+export interface BatchOptions extends CallOptions {
+  /** An event that fails for a reason that may pass holds back its org's later ones, so that retries keep their order. */
+  keepOrder?: boolean;
+}
+
 export interface StreamOptions {
   /** Ends the iteration, without an error. */
   signal?: AbortSignal;
@@ -41,6 +46,11 @@ export const callRules: OptionRules<CallOptions> = {
 export const changeRules: OptionRules<ChangeOptions> = {
   ...callRules,
   idempotencyKey: ['1 to 255 printable ASCII characters, with no space at either end', isIdempotencyKey],
+};
+
+export const batchRules: OptionRules<BatchOptions> = {
+  ...callRules,
+  keepOrder: ['true or false', (value) => typeof value === 'boolean'],
 };
 
 export const streamRules: OptionRules<StreamOptions> = { signal, onConnect: null, onRetry: null };

@@ -1,4 +1,4 @@
-export type { CallOptions, ChangeOptions, StreamOptions } from './call-options.js';
+export type { BatchOptions, CallOptions, ChangeOptions, StreamOptions } from './call-options.js';
 export { HooklineError, type ErrorCode, type ErrorDetail } from './errors.js';
 export { Hookline, type HooklineApi, type HooklineOptions } from './hookline.js';
 export { parseJson, rawJson, stringifyJson, type Json, type RawJson } from './json.js';

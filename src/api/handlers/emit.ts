@@ -53,6 +53,7 @@ export function emitHandlers(
     items: Item[],
     call: Call,
     prepare: (item: Item, index: number) => Promise<Emit>,
+    keepOrder = false,
   ) {
     // The events of a group that failed share one error, which is logged once.
     const refusals = new Map<unknown, Refusal>();
@@ -64,7 +65,7 @@ export function emitHandlers(
 
     const prepared = await Promise.all(items.map((item, index) => prepare(item, index).catch(refusalFor)));
     const emits = prepared.filter((item): item is Emit => !(item instanceof Refusal));
-    const stored = await intake.accept(emits).catch((error: unknown) => {
+    const stored = await intake.accept(emits, { keepOrder }).catch((error: unknown) => {
       const refusal = refusalFor(error);
       metrics.emits.inc({ result: refusal.code }, items.length);
       throw refusal;
@@ -108,7 +109,7 @@ export function emitHandlers(
   return {
     emitEvent: emitOne,
 
-    async batchEmitEvents({ orgId, events }, call) {
+    async batchEmitEvents({ orgId, events, keepOrder }, call) {
       if (events.length > MAX_BATCH_EVENTS) throw tooLarge('events', 'must be at most 1,000 events');
       if (call.bytes.length > MAX_BATCH_BYTES) throw tooLarge('events', 'must be at most 8 MiB in all');
       if (call.header(IDEMPOTENCY_HEADER))
@@ -121,11 +122,16 @@ export function emitHandlers(
       const encoded = [...fieldsOf(call.bytes)].flatMap(([number, content]) =>
         number === EVENTS_FIELD && content ? [content] : [],
       );
-      const results = await emitAll(events, call, async (event, index) => {
-        const refusal = refusalOf(emitSchema, messages[index] as Message);
-        if (refusal) throw refusal;
-        return toEmit(event, await findOrgId(event.orgId || orgId), call, encoded[index] as Uint8Array);
-      });
+      const results = await emitAll(
+        events,
+        call,
+        async (event, index) => {
+          const refusal = refusalOf(emitSchema, messages[index] as Message);
+          if (refusal) throw refusal;
+          return toEmit(event, await findOrgId(event.orgId || orgId), call, encoded[index] as Uint8Array);
+        },
+        keepOrder,
+      );
       results.forEach(count);
       return {
         results: results.map((result, index): ResultMessage =>

@@ -1,4 +1,4 @@
-import { callRules, checkOptions, type CallOptions } from '../call-options.js';
+import { batchRules, checkOptions, type BatchOptions, type CallOptions } from '../call-options.js';
 import { HooklineError, type ErrorCode } from '../errors.js';
 import * as pb from '../gen/hookline/v1/event.js';
 import { newIdempotencyKey } from '../idempotency.js';
@@ -75,9 +75,10 @@ export async function emit(rpc: Rpc, event: NewEvent, options?: CallOptions): Pr
 export async function emitBatch(
   rpc: Rpc,
   events: NewEvent[],
-  options: CallOptions = {},
+  batchOptions: BatchOptions = {},
 ): Promise<EmitResult[]> {
-  checkOptions(options, callRules);
+  checkOptions(batchOptions, batchRules);
+  const { keepOrder, ...options } = batchOptions;
   const results: EmitResult[] = [];
   let waiting = events.flatMap((event, index) => {
     try {
@@ -90,7 +91,7 @@ export async function emitBatch(
 
   /** Sends what is waiting, and leaves waiting what the server was too busy for. */
   async function send(): Promise<HooklineError | undefined> {
-    const batch = { events: waiting.map(({ request }) => request) };
+    const batch = { events: waiting.map(({ request }) => request), keepOrder };
     const answer = await rpc.retrying(service.batchEmitEvents, pb.BatchEmitEventsRequest, batch, options);
     let busy: HooklineError | undefined;
     waiting = waiting.filter(({ index }, place) => {

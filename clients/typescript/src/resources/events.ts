@@ -1,4 +1,4 @@
-import type { CallOptions, ChangeOptions, StreamOptions } from '../call-options.js';
+import type { BatchOptions, CallOptions, ChangeOptions, StreamOptions } from '../call-options.js';
 import * as pb from '../gen/hookline/v1/event.js';
 import { toDelivery, toEvent, toSkip, type Delivery, type Event, type Skip } from '../models.js';
 import type { Rpc } from '../rpc.js';
@@ -34,7 +34,7 @@ export class Events {
   }
 
   /** Emits up to 1,000 events and 8 MiB. Each succeeds or fails alone, and the results are in their order. */
-  emitBatch(events: NewEvent[], options?: CallOptions): Promise<EmitResult[]> {
+  emitBatch(events: NewEvent[], options?: BatchOptions): Promise<EmitResult[]> {
     return emitBatch(this.rpc, events, options);
   }
 

@@ -17,7 +17,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from hookline.gen import delivery_pb2 as hookline_dot_gen_dot_delivery__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hookline/gen/event.proto\x12\x0bhookline.v1\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bhookline/gen/delivery.proto\"\x8e\x04\n\x05\x45vent\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n\x06org_id\x18\x02 \x01(\tR\x05orgId\x12\x12\n\x04type\x18\x03 \x01(\tR\x04type\x12\x38\n\ttimestamp\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ttimestamp\x12\"\n\tdata_json\x18\x05 \x01(\tB\x00H\x00R\x08\x64\x61taJson\x88\x01\x01\x12,\n\x0fidempotency_key\x18\x06 \x01(\tH\x01R\x0eidempotencyKey\x88\x01\x01\x12\x39\n\ncreated_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x12\n\x04tags\x18\x08 \x03(\tR\x04tags\x12=\n\x0c\x63\x61ncelled_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x0b\x63\x61ncelledAt\x12\x37\n\terased_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x08\x65rasedAt\x12\x1a\n\x08\x63hannels\x18\x0b \x03(\tR\x08\x63hannels\x12\x39\n\ndeliver_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tdeliverAtB\x0c\n\n_data_jsonB\x12\n\x10_idempotency_key\"\xef\x01\n\tEventType\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0b\x64\x65scription\x18\x02 \x01(\tR\x0b\x64\x65scription\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x00R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x01R\x0b\x65xampleJson\x88\x01\x01\x12\x39\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAtB\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"m\n\tErrorBody\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x18\n\x07message\x18\x02 \x01(\tR\x07message\x12\x32\n\x07\x64\x65tails\x18\x03 \x03(\x0b\x32\x18.hookline.v1.ErrorDetailR\x07\x64\x65tails\";\n\x0b\x45rrorDetail\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n\x07message\x18\x02 \x01(\tR\x07message\"\xf0\x02\n\x10\x45mitEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x14\n\x04type\x18\x02 \x01(\tB\x00R\x04type\x12\x1f\n\tdata_json\x18\x03 \x01(\tB\x00H\x00R\x08\x64\x61taJson\x12-\n\x04\x64\x61ta\x18\x04 \x01(\x0b\x32\x17.google.protobuf.StructH\x00R\x04\x64\x61ta\x12\x38\n\ttimestamp\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ttimestamp\x12)\n\x0fidempotency_key\x18\x06 \x01(\tB\x00R\x0eidempotencyKey\x12\x14\n\x04tags\x18\x07 \x03(\tB\x00R\x04tags\x12\x1c\n\x08\x63hannels\x18\x08 \x03(\tB\x00R\x08\x63hannels\x12\x39\n\ndeliver_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tdeliverAtB\t\n\x07payload\"\x82\x01\n\x11\x45mitEventResponse\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12%\n\x0e\x64\x65livery_count\x18\x02 \x01(\rR\rdeliveryCount\x12\x1c\n\tduplicate\x18\x03 \x01(\x08R\tduplicate\"j\n\x16\x42\x61tchEmitEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x37\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x1d.hookline.v1.EmitEventRequestB\x00R\x06\x65vents\"L\n\x17\x42\x61tchEmitEventsResponse\x12\x31\n\x07results\x18\x01 \x03(\x0b\x32\x17.hookline.v1.EmitResultR\x07results\"\xd4\x01\n\nEmitResult\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12*\n\x0e\x64\x65livery_count\x18\x02 \x01(\rH\x00R\rdeliveryCount\x88\x01\x01\x12!\n\tduplicate\x18\x03 \x01(\x08H\x01R\tduplicate\x88\x01\x01\x12,\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x16.hookline.v1.ErrorBodyR\x05\x65rrorB\x11\n\x0f_delivery_countB\x0c\n\n_duplicate\"\xb7\x02\n\x11ListEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x14\n\x04type\x18\x02 \x01(\tB\x00R\x04type\x12\x30\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05since\x12\x30\n\x05until\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\x12\x1d\n\tpage_size\x18\x05 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x06 \x01(\tB\x00R\tpageToken\x12\x12\n\x03tag\x18\x07 \x01(\tB\x00R\x03tag\x12)\n\x0fidempotency_key\x18\x08 \x01(\tB\x00R\x0eidempotencyKey\x12\x10\n\x02id\x18\t \x01(\tB\x00R\x02id\"h\n\x12ListEventsResponse\x12*\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.hookline.v1.EventR\x06\x65vents\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"<\n\x0fGetEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"<\n\x10GetEventResponse\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\"G\n\x1aListEventDeliveriesRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"\x81\x01\n\x1bListEventDeliveriesResponse\x12\x35\n\ndeliveries\x18\x01 \x03(\x0b\x32\x15.hookline.v1.DeliveryR\ndeliveries\x12+\n\x07skipped\x18\x02 \x03(\x0b\x32\x11.hookline.v1.SkipR\x07skipped\"?\n\x12\x43\x61ncelEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"?\n\x13\x43\x61ncelEventResponse\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\">\n\x11\x45raseEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"\x14\n\x12\x45raseEventResponse\"k\n\x13StreamEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12!\n\x0b\x65vent_types\x18\x02 \x03(\tB\x00R\neventTypes\x12\x18\n\x06\x63ursor\x18\x03 \x01(\tB\x00R\x06\x63ursor\"t\n\x14StreamEventsResponse\x12\x16\n\x06\x63ursor\x18\x01 \x01(\tR\x06\x63ursor\x12(\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12\x1a\n\x08\x65nvelope\x18\x03 \x01(\x0cR\x08\x65nvelope\"\xc5\x01\n\x16\x43reateEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12\"\n\x0b\x64\x65scription\x18\x02 \x01(\tB\x00R\x0b\x64\x65scription\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x00R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x01R\x0b\x65xampleJson\x88\x01\x01\x42\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"P\n\x17\x43reateEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\"W\n\x15ListEventTypesRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x02 \x01(\tB\x00R\tpageToken\"y\n\x16ListEventTypesResponse\x12\x37\n\x0b\x65vent_types\x18\x01 \x03(\x0b\x32\x16.hookline.v1.EventTypeR\neventTypes\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"+\n\x13GetEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"M\n\x14GetEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\"\x97\x02\n\x16UpdateEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12\'\n\x0b\x64\x65scription\x18\x02 \x01(\tB\x00H\x00R\x0b\x64\x65scription\x88\x01\x01\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x01R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x02R\x0b\x65xampleJson\x88\x01\x01\x12;\n\x0bupdate_mask\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.FieldMaskR\nupdateMaskB\x0e\n\x0c_descriptionB\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"P\n\x17UpdateEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\".\n\x16\x44\x65leteEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"\x19\n\x17\x44\x65leteEventTypeResponse2\x96\t\n\x0c\x45ventService\x12L\n\tEmitEvent\x12\x1d.hookline.v1.EmitEventRequest\x1a\x1e.hookline.v1.EmitEventResponse\"\x00\x12^\n\x0f\x42\x61tchEmitEvents\x12#.hookline.v1.BatchEmitEventsRequest\x1a$.hookline.v1.BatchEmitEventsResponse\"\x00\x12O\n\nListEvents\x12\x1e.hookline.v1.ListEventsRequest\x1a\x1f.hookline.v1.ListEventsResponse\"\x00\x12I\n\x08GetEvent\x12\x1c.hookline.v1.GetEventRequest\x1a\x1d.hookline.v1.GetEventResponse\"\x00\x12j\n\x13ListEventDeliveries\x12\'.hookline.v1.ListEventDeliveriesRequest\x1a(.hookline.v1.ListEventDeliveriesResponse\"\x00\x12R\n\x0b\x43\x61ncelEvent\x12\x1f.hookline.v1.CancelEventRequest\x1a .hookline.v1.CancelEventResponse\"\x00\x12O\n\nEraseEvent\x12\x1e.hookline.v1.EraseEventRequest\x1a\x1f.hookline.v1.EraseEventResponse\"\x00\x12W\n\x0cStreamEvents\x12 .hookline.v1.StreamEventsRequest\x1a!.hookline.v1.StreamEventsResponse\"\x00\x30\x01\x12^\n\x0f\x43reateEventType\x12#.hookline.v1.CreateEventTypeRequest\x1a$.hookline.v1.CreateEventTypeResponse\"\x00\x12[\n\x0eListEventTypes\x12\".hookline.v1.ListEventTypesRequest\x1a#.hookline.v1.ListEventTypesResponse\"\x00\x12U\n\x0cGetEventType\x12 .hookline.v1.GetEventTypeRequest\x1a!.hookline.v1.GetEventTypeResponse\"\x00\x12^\n\x0fUpdateEventType\x12#.hookline.v1.UpdateEventTypeRequest\x1a$.hookline.v1.UpdateEventTypeResponse\"\x00\x12^\n\x0f\x44\x65leteEventType\x12#.hookline.v1.DeleteEventTypeRequest\x1a$.hookline.v1.DeleteEventTypeResponse\"\x00\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hookline/gen/event.proto\x12\x0bhookline.v1\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bhookline/gen/delivery.proto\"\x8e\x04\n\x05\x45vent\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n\x06org_id\x18\x02 \x01(\tR\x05orgId\x12\x12\n\x04type\x18\x03 \x01(\tR\x04type\x12\x38\n\ttimestamp\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ttimestamp\x12\"\n\tdata_json\x18\x05 \x01(\tB\x00H\x00R\x08\x64\x61taJson\x88\x01\x01\x12,\n\x0fidempotency_key\x18\x06 \x01(\tH\x01R\x0eidempotencyKey\x88\x01\x01\x12\x39\n\ncreated_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x12\n\x04tags\x18\x08 \x03(\tR\x04tags\x12=\n\x0c\x63\x61ncelled_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x0b\x63\x61ncelledAt\x12\x37\n\terased_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x08\x65rasedAt\x12\x1a\n\x08\x63hannels\x18\x0b \x03(\tR\x08\x63hannels\x12\x39\n\ndeliver_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tdeliverAtB\x0c\n\n_data_jsonB\x12\n\x10_idempotency_key\"\xef\x01\n\tEventType\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0b\x64\x65scription\x18\x02 \x01(\tR\x0b\x64\x65scription\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x00R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x01R\x0b\x65xampleJson\x88\x01\x01\x12\x39\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAtB\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"m\n\tErrorBody\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x18\n\x07message\x18\x02 \x01(\tR\x07message\x12\x32\n\x07\x64\x65tails\x18\x03 \x03(\x0b\x32\x18.hookline.v1.ErrorDetailR\x07\x64\x65tails\";\n\x0b\x45rrorDetail\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n\x07message\x18\x02 \x01(\tR\x07message\"\xf0\x02\n\x10\x45mitEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x14\n\x04type\x18\x02 \x01(\tB\x00R\x04type\x12\x1f\n\tdata_json\x18\x03 \x01(\tB\x00H\x00R\x08\x64\x61taJson\x12-\n\x04\x64\x61ta\x18\x04 \x01(\x0b\x32\x17.google.protobuf.StructH\x00R\x04\x64\x61ta\x12\x38\n\ttimestamp\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ttimestamp\x12)\n\x0fidempotency_key\x18\x06 \x01(\tB\x00R\x0eidempotencyKey\x12\x14\n\x04tags\x18\x07 \x03(\tB\x00R\x04tags\x12\x1c\n\x08\x63hannels\x18\x08 \x03(\tB\x00R\x08\x63hannels\x12\x39\n\ndeliver_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tdeliverAtB\t\n\x07payload\"\x82\x01\n\x11\x45mitEventResponse\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12%\n\x0e\x64\x65livery_count\x18\x02 \x01(\rR\rdeliveryCount\x12\x1c\n\tduplicate\x18\x03 \x01(\x08R\tduplicate\"\x89\x01\n\x16\x42\x61tchEmitEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x37\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x1d.hookline.v1.EmitEventRequestB\x00R\x06\x65vents\x12\x1d\n\nkeep_order\x18\x03 \x01(\x08R\tkeepOrder\"L\n\x17\x42\x61tchEmitEventsResponse\x12\x31\n\x07results\x18\x01 \x03(\x0b\x32\x17.hookline.v1.EmitResultR\x07results\"\xd4\x01\n\nEmitResult\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12*\n\x0e\x64\x65livery_count\x18\x02 \x01(\rH\x00R\rdeliveryCount\x88\x01\x01\x12!\n\tduplicate\x18\x03 \x01(\x08H\x01R\tduplicate\x88\x01\x01\x12,\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x16.hookline.v1.ErrorBodyR\x05\x65rrorB\x11\n\x0f_delivery_countB\x0c\n\n_duplicate\"\xb7\x02\n\x11ListEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x14\n\x04type\x18\x02 \x01(\tB\x00R\x04type\x12\x30\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05since\x12\x30\n\x05until\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\x12\x1d\n\tpage_size\x18\x05 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x06 \x01(\tB\x00R\tpageToken\x12\x12\n\x03tag\x18\x07 \x01(\tB\x00R\x03tag\x12)\n\x0fidempotency_key\x18\x08 \x01(\tB\x00R\x0eidempotencyKey\x12\x10\n\x02id\x18\t \x01(\tB\x00R\x02id\"h\n\x12ListEventsResponse\x12*\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x12.hookline.v1.EventR\x06\x65vents\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"<\n\x0fGetEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"<\n\x10GetEventResponse\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\"G\n\x1aListEventDeliveriesRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"\x81\x01\n\x1bListEventDeliveriesResponse\x12\x35\n\ndeliveries\x18\x01 \x03(\x0b\x32\x15.hookline.v1.DeliveryR\ndeliveries\x12+\n\x07skipped\x18\x02 \x03(\x0b\x32\x11.hookline.v1.SkipR\x07skipped\"?\n\x12\x43\x61ncelEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"?\n\x13\x43\x61ncelEventResponse\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\">\n\x11\x45raseEventRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"\x14\n\x12\x45raseEventResponse\"k\n\x13StreamEventsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12!\n\x0b\x65vent_types\x18\x02 \x03(\tB\x00R\neventTypes\x12\x18\n\x06\x63ursor\x18\x03 \x01(\tB\x00R\x06\x63ursor\"t\n\x14StreamEventsResponse\x12\x16\n\x06\x63ursor\x18\x01 \x01(\tR\x06\x63ursor\x12(\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x12.hookline.v1.EventR\x05\x65vent\x12\x1a\n\x08\x65nvelope\x18\x03 \x01(\x0cR\x08\x65nvelope\"\xc5\x01\n\x16\x43reateEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12\"\n\x0b\x64\x65scription\x18\x02 \x01(\tB\x00R\x0b\x64\x65scription\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x00R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x01R\x0b\x65xampleJson\x88\x01\x01\x42\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"P\n\x17\x43reateEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\"W\n\x15ListEventTypesRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x02 \x01(\tB\x00R\tpageToken\"y\n\x16ListEventTypesResponse\x12\x37\n\x0b\x65vent_types\x18\x01 \x03(\x0b\x32\x16.hookline.v1.EventTypeR\neventTypes\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"+\n\x13GetEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"M\n\x14GetEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\"\x97\x02\n\x16UpdateEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12\'\n\x0b\x64\x65scription\x18\x02 \x01(\tB\x00H\x00R\x0b\x64\x65scription\x88\x01\x01\x12&\n\x0bschema_json\x18\x03 \x01(\tB\x00H\x01R\nschemaJson\x88\x01\x01\x12(\n\x0c\x65xample_json\x18\x04 \x01(\tB\x00H\x02R\x0b\x65xampleJson\x88\x01\x01\x12;\n\x0bupdate_mask\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.FieldMaskR\nupdateMaskB\x0e\n\x0c_descriptionB\x0e\n\x0c_schema_jsonB\x0f\n\r_example_json\"P\n\x17UpdateEventTypeResponse\x12\x35\n\nevent_type\x18\x01 \x01(\x0b\x32\x16.hookline.v1.EventTypeR\teventType\".\n\x16\x44\x65leteEventTypeRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"\x19\n\x17\x44\x65leteEventTypeResponse2\x96\t\n\x0c\x45ventService\x12L\n\tEmitEvent\x12\x1d.hookline.v1.EmitEventRequest\x1a\x1e.hookline.v1.EmitEventResponse\"\x00\x12^\n\x0f\x42\x61tchEmitEvents\x12#.hookline.v1.BatchEmitEventsRequest\x1a$.hookline.v1.BatchEmitEventsResponse\"\x00\x12O\n\nListEvents\x12\x1e.hookline.v1.ListEventsRequest\x1a\x1f.hookline.v1.ListEventsResponse\"\x00\x12I\n\x08GetEvent\x12\x1c.hookline.v1.GetEventRequest\x1a\x1d.hookline.v1.GetEventResponse\"\x00\x12j\n\x13ListEventDeliveries\x12\'.hookline.v1.ListEventDeliveriesRequest\x1a(.hookline.v1.ListEventDeliveriesResponse\"\x00\x12R\n\x0b\x43\x61ncelEvent\x12\x1f.hookline.v1.CancelEventRequest\x1a .hookline.v1.CancelEventResponse\"\x00\x12O\n\nEraseEvent\x12\x1e.hookline.v1.EraseEventRequest\x1a\x1f.hookline.v1.EraseEventResponse\"\x00\x12W\n\x0cStreamEvents\x12 .hookline.v1.StreamEventsRequest\x1a!.hookline.v1.StreamEventsResponse\"\x00\x30\x01\x12^\n\x0f\x43reateEventType\x12#.hookline.v1.CreateEventTypeRequest\x1a$.hookline.v1.CreateEventTypeResponse\"\x00\x12[\n\x0eListEventTypes\x12\".hookline.v1.ListEventTypesRequest\x1a#.hookline.v1.ListEventTypesResponse\"\x00\x12U\n\x0cGetEventType\x12 .hookline.v1.GetEventTypeRequest\x1a!.hookline.v1.GetEventTypeResponse\"\x00\x12^\n\x0fUpdateEventType\x12#.hookline.v1.UpdateEventTypeRequest\x1a$.hookline.v1.UpdateEventTypeResponse\"\x00\x12^\n\x0f\x44\x65leteEventType\x12#.hookline.v1.DeleteEventTypeRequest\x1a$.hookline.v1.DeleteEventTypeResponse\"\x00\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hookline.gen.event_pb2', globals())
@@ -36,56 +36,56 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _EMITEVENTREQUEST._serialized_end=1479
   _EMITEVENTRESPONSE._serialized_start=1482
   _EMITEVENTRESPONSE._serialized_end=1612
-  _BATCHEMITEVENTSREQUEST._serialized_start=1614
-  _BATCHEMITEVENTSREQUEST._serialized_end=1720
-  _BATCHEMITEVENTSRESPONSE._serialized_start=1722
-  _BATCHEMITEVENTSRESPONSE._serialized_end=1798
-  _EMITRESULT._serialized_start=1801
-  _EMITRESULT._serialized_end=2013
-  _LISTEVENTSREQUEST._serialized_start=2016
-  _LISTEVENTSREQUEST._serialized_end=2327
-  _LISTEVENTSRESPONSE._serialized_start=2329
-  _LISTEVENTSRESPONSE._serialized_end=2433
-  _GETEVENTREQUEST._serialized_start=2435
-  _GETEVENTREQUEST._serialized_end=2495
-  _GETEVENTRESPONSE._serialized_start=2497
-  _GETEVENTRESPONSE._serialized_end=2557
-  _LISTEVENTDELIVERIESREQUEST._serialized_start=2559
-  _LISTEVENTDELIVERIESREQUEST._serialized_end=2630
-  _LISTEVENTDELIVERIESRESPONSE._serialized_start=2633
-  _LISTEVENTDELIVERIESRESPONSE._serialized_end=2762
-  _CANCELEVENTREQUEST._serialized_start=2764
-  _CANCELEVENTREQUEST._serialized_end=2827
-  _CANCELEVENTRESPONSE._serialized_start=2829
-  _CANCELEVENTRESPONSE._serialized_end=2892
-  _ERASEEVENTREQUEST._serialized_start=2894
-  _ERASEEVENTREQUEST._serialized_end=2956
-  _ERASEEVENTRESPONSE._serialized_start=2958
-  _ERASEEVENTRESPONSE._serialized_end=2978
-  _STREAMEVENTSREQUEST._serialized_start=2980
-  _STREAMEVENTSREQUEST._serialized_end=3087
-  _STREAMEVENTSRESPONSE._serialized_start=3089
-  _STREAMEVENTSRESPONSE._serialized_end=3205
-  _CREATEEVENTTYPEREQUEST._serialized_start=3208
-  _CREATEEVENTTYPEREQUEST._serialized_end=3405
-  _CREATEEVENTTYPERESPONSE._serialized_start=3407
-  _CREATEEVENTTYPERESPONSE._serialized_end=3487
-  _LISTEVENTTYPESREQUEST._serialized_start=3489
-  _LISTEVENTTYPESREQUEST._serialized_end=3576
-  _LISTEVENTTYPESRESPONSE._serialized_start=3578
-  _LISTEVENTTYPESRESPONSE._serialized_end=3699
-  _GETEVENTTYPEREQUEST._serialized_start=3701
-  _GETEVENTTYPEREQUEST._serialized_end=3744
-  _GETEVENTTYPERESPONSE._serialized_start=3746
-  _GETEVENTTYPERESPONSE._serialized_end=3823
-  _UPDATEEVENTTYPEREQUEST._serialized_start=3826
-  _UPDATEEVENTTYPEREQUEST._serialized_end=4105
-  _UPDATEEVENTTYPERESPONSE._serialized_start=4107
-  _UPDATEEVENTTYPERESPONSE._serialized_end=4187
-  _DELETEEVENTTYPEREQUEST._serialized_start=4189
-  _DELETEEVENTTYPEREQUEST._serialized_end=4235
-  _DELETEEVENTTYPERESPONSE._serialized_start=4237
-  _DELETEEVENTTYPERESPONSE._serialized_end=4262
-  _EVENTSERVICE._serialized_start=4265
-  _EVENTSERVICE._serialized_end=5439
+  _BATCHEMITEVENTSREQUEST._serialized_start=1615
+  _BATCHEMITEVENTSREQUEST._serialized_end=1752
+  _BATCHEMITEVENTSRESPONSE._serialized_start=1754
+  _BATCHEMITEVENTSRESPONSE._serialized_end=1830
+  _EMITRESULT._serialized_start=1833
+  _EMITRESULT._serialized_end=2045
+  _LISTEVENTSREQUEST._serialized_start=2048
+  _LISTEVENTSREQUEST._serialized_end=2359
+  _LISTEVENTSRESPONSE._serialized_start=2361
+  _LISTEVENTSRESPONSE._serialized_end=2465
+  _GETEVENTREQUEST._serialized_start=2467
+  _GETEVENTREQUEST._serialized_end=2527
+  _GETEVENTRESPONSE._serialized_start=2529
+  _GETEVENTRESPONSE._serialized_end=2589
+  _LISTEVENTDELIVERIESREQUEST._serialized_start=2591
+  _LISTEVENTDELIVERIESREQUEST._serialized_end=2662
+  _LISTEVENTDELIVERIESRESPONSE._serialized_start=2665
+  _LISTEVENTDELIVERIESRESPONSE._serialized_end=2794
+  _CANCELEVENTREQUEST._serialized_start=2796
+  _CANCELEVENTREQUEST._serialized_end=2859
+  _CANCELEVENTRESPONSE._serialized_start=2861
+  _CANCELEVENTRESPONSE._serialized_end=2924
+  _ERASEEVENTREQUEST._serialized_start=2926
+  _ERASEEVENTREQUEST._serialized_end=2988
+  _ERASEEVENTRESPONSE._serialized_start=2990
+  _ERASEEVENTRESPONSE._serialized_end=3010
+  _STREAMEVENTSREQUEST._serialized_start=3012
+  _STREAMEVENTSREQUEST._serialized_end=3119
+  _STREAMEVENTSRESPONSE._serialized_start=3121
+  _STREAMEVENTSRESPONSE._serialized_end=3237
+  _CREATEEVENTTYPEREQUEST._serialized_start=3240
+  _CREATEEVENTTYPEREQUEST._serialized_end=3437
+  _CREATEEVENTTYPERESPONSE._serialized_start=3439
+  _CREATEEVENTTYPERESPONSE._serialized_end=3519
+  _LISTEVENTTYPESREQUEST._serialized_start=3521
+  _LISTEVENTTYPESREQUEST._serialized_end=3608
+  _LISTEVENTTYPESRESPONSE._serialized_start=3610
+  _LISTEVENTTYPESRESPONSE._serialized_end=3731
+  _GETEVENTTYPEREQUEST._serialized_start=3733
+  _GETEVENTTYPEREQUEST._serialized_end=3776
+  _GETEVENTTYPERESPONSE._serialized_start=3778
+  _GETEVENTTYPERESPONSE._serialized_end=3855
+  _UPDATEEVENTTYPEREQUEST._serialized_start=3858
+  _UPDATEEVENTTYPEREQUEST._serialized_end=4137
+  _UPDATEEVENTTYPERESPONSE._serialized_start=4139
+  _UPDATEEVENTTYPERESPONSE._serialized_end=4219
+  _DELETEEVENTTYPEREQUEST._serialized_start=4221
+  _DELETEEVENTTYPEREQUEST._serialized_end=4267
+  _DELETEEVENTTYPERESPONSE._serialized_start=4269
+  _DELETEEVENTTYPERESPONSE._serialized_end=4294
+  _EVENTSERVICE._serialized_start=4297
+  _EVENTSERVICE._serialized_end=5471
 # @@protoc_insertion_point(module_scope)

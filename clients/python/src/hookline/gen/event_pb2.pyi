@@ -272,6 +272,7 @@ class BatchEmitEventsRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     ORG_ID_FIELD_NUMBER: builtins.int
     EVENTS_FIELD_NUMBER: builtins.int
+    KEEP_ORDER_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org of every event that names none itself."""
 
@@ -279,12 +280,18 @@ class BatchEmitEventsRequest(google.protobuf.message.Message):
     def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___EmitEventRequest]:
         """The events, at most 1,000. An ordered endpoint gets them in this order."""
         pass
+    keep_order: builtins.bool
+    """Once an event fails for a reason that may pass, refuse its org's later ones as `overloaded`. Sending them again
+    then keeps their order.
+    """
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
         events: typing.Optional[typing.Iterable[global___EmitEventRequest]] = ...,
+        keep_order: builtins.bool = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["events",b"events","org_id",b"org_id"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["events",b"events","keep_order",b"keep_order","org_id",b"org_id"]) -> None: ...
 global___BatchEmitEventsRequest = BatchEmitEventsRequest
 
 class BatchEmitEventsResponse(google.protobuf.message.Message):

@@ -145,6 +145,11 @@ export interface BatchEmitEventsRequest {
   orgId: string;
   /** The events, at most 1,000. An ordered endpoint gets them in this order. */
   events: EmitEventRequest[];
+  /**
+   * Once an event fails for a reason that may pass, refuse its org's later ones as `overloaded`. Sending them again
+   * then keeps their order.
+   */
+  keepOrder: boolean;
 }
 
 /** What became of each event. */
@@ -1073,7 +1078,7 @@ export const EmitEventResponse: MessageFns<EmitEventResponse> = {
 };
 
 function createBaseBatchEmitEventsRequest(): BatchEmitEventsRequest {
-  return { orgId: "", events: [] };
+  return { orgId: "", events: [], keepOrder: false };
 }
 
 export const BatchEmitEventsRequest: MessageFns<BatchEmitEventsRequest> = {
@@ -1083,6 +1088,9 @@ export const BatchEmitEventsRequest: MessageFns<BatchEmitEventsRequest> = {
     }
     for (const v of message.events) {
       EmitEventRequest.encode(v!, writer.uint32(18).fork()).join();
+    }
+    if (message.keepOrder !== false) {
+      writer.uint32(24).bool(message.keepOrder);
     }
     return writer;
   },
@@ -1116,6 +1124,14 @@ export const BatchEmitEventsRequest: MessageFns<BatchEmitEventsRequest> = {
             message.events.push(EmitEventRequest.decode(reader, reader.uint32()));
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.keepOrder = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1135,6 +1151,7 @@ export const BatchEmitEventsRequest: MessageFns<BatchEmitEventsRequest> = {
     const message = createBaseBatchEmitEventsRequest();
     message.orgId = object.orgId ?? "";
     message.events = object.events?.map((e) => EmitEventRequest.fromPartial(e)) || [];
+    message.keepOrder = object.keepOrder ?? false;
     return message;
   },
 };
