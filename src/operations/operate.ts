@@ -15,9 +15,11 @@ const STAGES: Record<OperationAction, Stage[]> = {
   enable: [enabling],
 };
 
-/** After a batch an operation rests for this many times as long, which leaves the database to live traffic. */
+// After a batch an operation rests for so many times as long, which leaves the database to live traffic.
 const REST_PER_WORK = 1;
-const LONGEST_REST_MS = 2000;
+// Sending deliveries costs several times as much as making them due.
+const REST_PER_WORK_THAT_SENDS = 5;
+const LONGEST_REST_MS = 3000;
 
 const NOTHING: Applied = { count: 0, lanes: [] };
 
@@ -91,7 +93,9 @@ export async function operateSome(context: Context, id: string, stopping: AbortS
     },
   });
   await Promise.all(applied.lanes.map((lane) => waker.wakeLane(lane, { dueAt: clock.now() })));
+  const restPerWork =
+    operation.action === 'resend' && applied.count > 0 ? REST_PER_WORK_THAT_SENDS : REST_PER_WORK;
   if (hasMore)
-    await pause(Math.min((performance.now() - startedAt) * REST_PER_WORK, LONGEST_REST_MS), stopping);
+    await pause(Math.min((performance.now() - startedAt) * restPerWork, LONGEST_REST_MS), stopping);
   return true;
 }

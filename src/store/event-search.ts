@@ -30,7 +30,9 @@ const SCANNED = {
   erasedAt: 1,
   ...SIZE,
 };
-const SCAN_BATCH = 250;
+
+// A scan is often cut short after this many, and what has been fetched beyond is wasted.
+const SCAN_BATCH = 100;
 
 // With more, MongoDB would read every match and sort them.
 const MAX_MERGED_RUNS = 200;
