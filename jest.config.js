@@ -23,7 +23,12 @@ const quick = {
   testTimeout: 60_000,
   maxWorkers: 2,
 };
-const slow = { testMatch: [`<rootDir>/test/${suite}/**/*.test.ts`], testTimeout: 600_000, maxWorkers: 1 };
+const slow = {
+  testMatch: [`<rootDir>/test/${suite}/**/*.test.ts`],
+  testTimeout: 600_000,
+  // The faults mostly wait for timeouts to pass.
+  maxWorkers: suite === 'faults' ? 2 : 1,
+};
 // Tests that take long stay beside their subjects, and run like the quick ones.
 const waiting = { ...quick, testMatch: ['<rootDir>/test/**/*.slow.test.ts'], testPathIgnorePatterns: [] };
 

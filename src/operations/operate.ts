@@ -61,11 +61,14 @@ export async function countAhead(context: Context, draft: Operation, forMs: numb
   return operation;
 }
 
-/** Revoking a leaked key must also end what it has set going. */
-async function hasLostItsKey({ store, clock }: Context, { actor: { keyId } }: Operation): Promise<boolean> {
+/** Revoking or resetting a leaked key must also end what it has set going. */
+async function hasLostItsKey(
+  { store, clock }: Context,
+  { actor: { keyId }, keyResets }: Operation,
+): Promise<boolean> {
   if (keyId === undefined) return false;
   const key = await store.keys.withId(keyId);
-  return !key || !isLive(key, clock.now());
+  return !key || !isLive(key, clock.now()) || key.resets !== keyResets;
 }
 
 /** Does one batch of an operation, and rests. True if there may be more. */

@@ -10,7 +10,7 @@ import { countAhead } from './operate.js';
 import type { Context } from './stage.js';
 
 export type OperationRequest = Partial<Selection> &
-  Pick<Operation, 'action' | 'dryRun' | 'includeMissed' | 'keyId'>;
+  Pick<Operation, 'action' | 'dryRun' | 'includeMissed' | 'keyId' | 'keyResets'>;
 
 const COUNT_AHEAD_MS = SECOND;
 const MAX_RUNNING = 20;

@@ -28,6 +28,8 @@ export interface Operation extends Selection {
   /** The key that `enable` binds endpoints to. */
   keyId?: string;
   actor: Actor;
+  /** The count of resets that the actor's key had. The operation stops at the next. */
+  keyResets?: number;
   status: 'running' | 'completed' | 'stopped';
   /** It goes through its stages twice: to count, while `matched` is absent, and then to act. */
   stage: number;

@@ -234,28 +234,34 @@ test('bad input is refused by name, and starts nothing', async () => {
   expect((await org.ok('GET', '/v1/operations')).operations).toEqual([]);
 });
 
-test('one that is stopped, or whose key is revoked, does nothing more, and keeps its tag only as a hash', async () => {
+test('one that is stopped, or whose key is revoked or reset, does nothing more, and keeps its tag only as a hash', async () => {
   const api = await startHookline({ env: { HOOKLINE_ROLES: 'api,gateway' } });
   const { admin } = api;
   const org = await api.newOrg();
-  const leaked = await admin.newKey(org.orgId);
+  const [leaked, rolled] = [await admin.newKey(org.orgId), await admin.newKey(org.orgId)];
   const event = await org.emit('a', {}, { tags: ['user:7'] });
   const erase = { action: 'erase', filter: { orgId: org.orgId, tag: 'user:7' } };
   const started = [];
-  for (const caller of [admin, leaked, ...times(18, () => org)])
+  for (const caller of [admin, leaked, rolled, ...times(17, () => org)])
     started.push(await caller.ok('POST', '/v1/operations', erase));
   expectError(await org.post('/v1/operations', erase), 409, 'limit_reached');
-  const [byAdmin, byLeaked, ...own] = started;
+  const [byAdmin, byLeaked, byRolled, ...own] = started;
   const stop = (caller, { id }) => caller.post(`/v1/operations/${id}/stop`);
   expectError(await stop(org, byAdmin), 403, 'forbidden');
   expectError(await stop(await org.newLink(), own[0]), 403, 'forbidden');
   for (const operation of own) expect((await stop(org, operation)).body.status).toBe('stopped');
   await stop(admin, byAdmin);
   await admin.ok('DELETE', `/v1/keys/${leaked.keyId}`);
+  await admin.ok('POST', `/v1/keys/${rolled.keyId}/roll`, { overlapSeconds: 0 });
 
   const worker = await api.startPeer({ env: {} });
   try {
-    expect(await org.ended(byLeaked)).toMatchObject({ status: 'stopped', done: 0, tagHash: byAdmin.tagHash });
+    for (const operation of [byLeaked, byRolled])
+      expect(await org.ended(operation)).toMatchObject({
+        status: 'stopped',
+        done: 0,
+        tagHash: byAdmin.tagHash,
+      });
     expect(await org.ok('GET', `/v1/events/${event.id}`)).toEqual(event);
     expect(await api.db.collection('operations').distinct('tag')).toEqual([]);
     expect(byAdmin.tagHash).toMatch(/^[\da-f]{32}$/);

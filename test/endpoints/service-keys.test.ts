@@ -49,7 +49,7 @@ test('a service key’s calls in different orgs do not wait for each other', asy
   await key.service.ok('POST', '/v1/portal-links', { orgId });
   expect((await finish()).status).toBe('active');
   // A call that the held one was in the way of would have had it aborted as abandoned, to be run again.
-  expect(proxy.countOf(inbox.url)).toBe(1);
+  expect(proxy.countOf('webhook.create')).toBe(1);
 });
 
 describe('a registration that is committed after its key has lapsed ends disabled', () => {

@@ -226,6 +226,13 @@ test.each([
     const [alone, inOrder] = [await codesWith(false), await codesWith(true)];
     await db.command({ collMod: 'events', validator: {} });
     expect(alone).toEqual(['validation_failed', 'internal', 'stored', 'stored', 'stored', 'stored']);
-    expect(inOrder).toEqual(['validation_failed', 'internal', 'overloaded', 'overloaded', 'stored', 'stored']);
+    expect(inOrder).toEqual([
+      'validation_failed',
+      'internal',
+      'overloaded',
+      'overloaded',
+      'stored',
+      'stored',
+    ]);
   },
 );

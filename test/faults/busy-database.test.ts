@@ -87,7 +87,7 @@ test('chart counts end up right after a write that landed unconfirmed and one th
   hookline = await startHookline();
   const { org, webhook } = await hookline.newEndpoint();
   const namespace = `${hookline.db.databaseName}.stats`;
-  const failures = () => hookline.logLines.filter((line) => line.includes('Could not write endpoint stats'));
+  const failures = () => hookline.logLines.filter((line) => line.includes('Could not write the counts'));
   const timedOut = { writeConcernError: { code: 64, errmsg: 'waiting for replication timed out' } };
   for (const how of [timedOut, SHED]) {
     const before = failures().length;

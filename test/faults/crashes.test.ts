@@ -94,7 +94,7 @@ test.concurrent('a recovery survives a kill and makes each delivery once', () =>
 test.concurrent('an operation survives a kill and does each event once', () =>
   scenario('kill during an operation', async (rig) => {
     const first = await rig.start();
-    const org = await rig.newOrg();
+    const org = await rig.newOrg(['event:emit', 'event:manage']);
     const ids = await rig.emit(org, 450);
 
     // An uncommitted change in its way keeps the operation in its third batch until the kill.
@@ -102,7 +102,7 @@ test.concurrent('an operation survives a kill and does each event once', () =>
     session.startTransaction();
     const events = rig.mongo.db().collection<{ _id: string }>('events');
     await events.updateOne({ _id: ids.toSorted()[250] }, { $set: { held: true } }, { session });
-    const { id } = await org.ok('POST', '/v1/operations', { action: 'erase', filter: { orgId: org.orgId } });
+    const { id } = await org.ok('POST', '/v1/operations', { action: 'cancel', filter: { orgId: org.orgId } });
     await until(async () => (await org.ok('GET', `/v1/operations/${id}`)).done >= 200);
     await rig.end(first, 'SIGKILL');
     await session.endSession();
@@ -114,6 +114,6 @@ test.concurrent('an operation survives a kill and does each event once', () =>
       done: 450,
       skipped: 0,
     });
-    expect(await events.countDocuments({ erasedAt: { $exists: true } })).toBe(450);
+    expect(await events.countDocuments({ cancelledAt: { $exists: true } })).toBe(450);
   }),
 );

@@ -84,8 +84,9 @@ export class Rig {
     return { ...proxy, env: { MONGODB_URI: url.href } };
   }
 
-  newOrg() {
-    return new Admin(this.servers[0].httpUrl, ADMIN_KEY).newOrg();
+  /** By default its key has only scopes that 0.1.0 knows too. */
+  newOrg(scopes = ['webhook:manage', 'event:emit']) {
+    return new Admin(this.servers[0].httpUrl, ADMIN_KEY).newOrg({ scopes });
   }
 
   async register(org: Tenant, name: string, options: ReceiverOptions = {}): Promise<Endpoint> {

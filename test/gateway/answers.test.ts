@@ -10,12 +10,19 @@ afterAll(() => api.close());
 describe('answers', () => {
   test('hold zero values, short enums and raw JSON, and leave out unset fields', async () => {
     api.answer = () => ({
-      webhook: { status: 2, disabledReason: 3, createdAt: timestampFromMs(0), filterJson: '{"a": 1.10}' },
+      webhook: {
+        status: 2,
+        disabledReason: 3,
+        format: 2,
+        createdAt: timestampFromMs(0),
+        filterJson: '{"a": 1.10}',
+      },
     });
     expect((await api.send('GET', '/v1/webhooks/wh_1')).text).toBe(
       '{"id":"","orgId":"","url":"","eventTypes":[],"description":"","status":"disabled",' +
         '"disabledReason":"key_scope_removed","keyId":"","createdAt":"1970-01-01T00:00:00.000Z",' +
-        '"headers":{},"filter":{"a": 1.10},"thin":false,"signatures":[],"ordered":false}',
+        '"headers":{},"filter":{"a": 1.10},"thin":false,"signatures":[],"ordered":false,' +
+        '"keepResponses":false,"format":"raw","channels":[],"metadata":{}}',
     );
   });
 

@@ -118,6 +118,7 @@ test('the deletions that version 1 had begun are finished, and an org of its own
 
     await admin.ok('DELETE', '/v1/orgs/acme');
     await purged();
+    expect((await db.collection('audit').deleteMany({ action: 'org.delete' })).deletedCount).toBe(1);
     expect(await collectionsHolding(db, ['acme', fixture.webhook.id])).toEqual([]);
   });
 });

@@ -47,7 +47,13 @@ export function operationHandlers(
       return once(context, call, async (change) => {
         const orgId = await orgOrAll(context, call, wanted);
         const endpointId = wanted.endpointId && (await resolveUid(context, orgId, wanted.endpointId));
-        return saved(await startOperation(context, { ...wanted, orgId, endpointId }, change));
+        return saved(
+          await startOperation(
+            context,
+            { ...wanted, orgId, endpointId, keyResets: call.caller.keyResets },
+            change,
+          ),
+        );
       });
     },
 

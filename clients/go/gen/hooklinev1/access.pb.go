@@ -1416,8 +1416,8 @@ type RollKeyRequest struct {
 
 	// The key's id.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// How long the old token goes on working: a day by default, from 0 to a week. 0 ends every earlier token and the
-	// key's portal links.
+	// How long the old token goes on working: a day by default, from 0 to a week. 0 ends every earlier token, the
+	// key's portal links and its operations.
 	OverlapSeconds *uint32 `protobuf:"varint,2,opt,name=overlap_seconds,json=overlapSeconds,proto3,oneof" json:"overlap_seconds,omitempty"`
 }
 

@@ -149,7 +149,7 @@ const (
 	OperationStatus_OPERATION_STATUS_RUNNING OperationStatus = 1
 	// It has been through everything that matches.
 	OperationStatus_OPERATION_STATUS_COMPLETED OperationStatus = 2
-	// Somebody stopped it, or the key that started it has lapsed.
+	// Somebody stopped it, or the key that started it has ended or has been rolled with no overlap.
 	OperationStatus_OPERATION_STATUS_STOPPED OperationStatus = 3
 )
 

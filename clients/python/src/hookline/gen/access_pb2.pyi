@@ -526,8 +526,8 @@ class RollKeyRequest(google.protobuf.message.Message):
     """The key's id."""
 
     overlap_seconds: builtins.int
-    """How long the old token goes on working: a day by default, from 0 to a week. 0 ends every earlier token and the
-    key's portal links.
+    """How long the old token goes on working: a day by default, from 0 to a week. 0 ends every earlier token, the
+    key's portal links and its operations.
     """
 
     def __init__(self,

@@ -107,7 +107,7 @@ class _OperationStatusEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper
     """It has been through everything that matches."""
 
     OPERATION_STATUS_STOPPED: _OperationStatus.ValueType  # 3
-    """Somebody stopped it, or the key that started it has lapsed."""
+    """Somebody stopped it, or the key that started it has ended or has been rolled with no overlap."""
 
 class OperationStatus(_OperationStatus, metaclass=_OperationStatusEnumTypeWrapper):
     """Where an operation stands."""
@@ -123,7 +123,7 @@ OPERATION_STATUS_COMPLETED: OperationStatus.ValueType  # 2
 """It has been through everything that matches."""
 
 OPERATION_STATUS_STOPPED: OperationStatus.ValueType  # 3
-"""Somebody stopped it, or the key that started it has lapsed."""
+"""Somebody stopped it, or the key that started it has ended or has been rolled with no overlap."""
 
 global___OperationStatus = OperationStatus
 

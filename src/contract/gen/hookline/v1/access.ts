@@ -242,8 +242,8 @@ export interface RollKeyRequest {
   /** The key's id. */
   id: string;
   /**
-   * How long the old token goes on working: a day by default, from 0 to a week. 0 ends every earlier token and the
-   * key's portal links.
+   * How long the old token goes on working: a day by default, from 0 to a week. 0 ends every earlier token, the
+   * key's portal links and its operations.
    */
   overlapSeconds?: number | undefined;
 }

@@ -154,7 +154,7 @@ export const OperationStatus = {
   OPERATION_STATUS_RUNNING: "OPERATION_STATUS_RUNNING",
   /** OPERATION_STATUS_COMPLETED - It has been through everything that matches. */
   OPERATION_STATUS_COMPLETED: "OPERATION_STATUS_COMPLETED",
-  /** OPERATION_STATUS_STOPPED - Somebody stopped it, or the key that started it has lapsed. */
+  /** OPERATION_STATUS_STOPPED - Somebody stopped it, or the key that started it has ended or has been rolled with no overlap. */
   OPERATION_STATUS_STOPPED: "OPERATION_STATUS_STOPPED",
   UNRECOGNIZED: "UNRECOGNIZED",
 } as const;
