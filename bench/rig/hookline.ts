@@ -62,7 +62,6 @@ export async function startHookline(bench: Bench, site: Site, roles?: ['api', ..
     ...(await connectClient(bench, servers[0]!.grpcAddress, site.token)),
     grpcAddress: servers[0]!.grpcAddress,
     admin: new Admin(servers[0]!.httpUrl, ADMIN_KEY),
-    grpcAddress: servers[0]!.grpcAddress,
     databasePid: bench.mongodPid,
     pids: servers.map(({ pid }) => pid),
     /** Includes the server's idle upkeep, and the queries that reading the metrics sets off. */

@@ -3,17 +3,19 @@ import { notFound } from '../rules/errors.js';
 import { readData } from '../rules/filter.js';
 import { groupBy } from '../rules/group-by.js';
 import type { Endpoint } from '../store/endpoint-row.js';
+import type { Skipped } from '../store/events.js';
 import type { Emit, Routed } from './emit.js';
+import { noteSkip } from './skips.js';
 import { skipCodeFor } from './subscriptions.js';
 
 function routeAmong(active: Endpoint[], emit: Emit): Routed {
   const data = readData(emit.dataJson);
   const endpoints: Endpoint[] = [];
-  const skipped: Routed['skipped'] = {};
+  const skipped: Skipped = {};
   for (const endpoint of active) {
     const code = skipCodeFor(endpoint, emit, data);
     if (code === undefined) endpoints.push(endpoint);
-    else skipped[endpoint._id] = code;
+    else noteSkip(skipped, endpoint, code);
   }
   return { emit, endpoints, skipped };
 }

@@ -1,5 +1,6 @@
 import { disabledReasonOf, type Endpoint } from '../store/endpoint-row.js';
-import type { EventSummary } from '../store/events.js';
+import type { EventSummary, Skipped } from '../store/events.js';
+import type { SkipCode } from './subscriptions.js';
 
 export interface Skip {
   endpointId: string;
@@ -7,27 +8,32 @@ export interface Skip {
   path?: string;
 }
 
-function whyAbsent(endpoint: Endpoint, event: EventSummary): Skip['reason'] {
-  if (!event.skipped) return 'unknown';
-  // Routing reads the endpoints a moment before the event gets its time, so one that was never disabled was too new.
-  const wasNeverDisabled = !endpoint.updatedAt && !disabledReasonOf(endpoint, event.createdAt);
-  return endpoint.createdAt > event.createdAt || wasNeverDisabled ? 'not_yet_added' : 'disabled';
+// The last 30 random bits of an id, which is plenty to tell one org's endpoints apart.
+const MARK_LENGTH = 6;
+const EACH_MARK = new RegExp(`.{${MARK_LENGTH}}`, 'g');
+
+const markOf = ({ _id }: Endpoint) => _id.slice(-MARK_LENGTH);
+
+export function noteSkip(skipped: Skipped, endpoint: Endpoint, code: SkipCode): void {
+  if (typeof code === 'object') (skipped.filter ??= {})[markOf(endpoint)] = code.path;
+  else skipped[code] = (skipped[code] ?? '') + markOf(endpoint);
 }
 
-/**
- * Why each endpoint would have been passed over when the event was stored, if it got no delivery. An event notes the
- * active endpoints that did not want it. Any other was not active then.
- */
+/** Why the endpoint was passed over when the event was stored, if it got no delivery. */
+function whySkipped({ skipped, createdAt }: EventSummary, endpoint: Endpoint): Omit<Skip, 'endpointId'> {
+  if (!skipped) return { reason: 'unknown' };
+  const isAmong = (marks = '') => marks.match(EACH_MARK)?.includes(markOf(endpoint));
+  const path = skipped.filter?.[markOf(endpoint)];
+  if (isAmong(skipped.type)) return { reason: 'not_subscribed' };
+  if (isAmong(skipped.channel)) return { reason: 'channel' };
+  if (path !== undefined) return { reason: 'filtered', path };
+
+  // It was not active. Routing reads endpoints a moment before the event gets its time, so one that was never disabled
+  // was too new.
+  const wasNeverDisabled = !endpoint.updatedAt && !disabledReasonOf(endpoint, createdAt);
+  return { reason: endpoint.createdAt > createdAt || wasNeverDisabled ? 'not_yet_added' : 'disabled' };
+}
+
 export function skipsOf(event: EventSummary, endpoints: Endpoint[]): Skip[] {
-  const { skipped = {} } = event;
-  const unwanted = Object.entries(skipped).map(([endpointId, code]): Skip =>
-    typeof code === 'object'
-      ? { endpointId, reason: 'filtered', path: code.path }
-      : { endpointId, reason: code === 'type' ? 'not_subscribed' : code },
-  );
-  const others = endpoints.filter(({ _id }) => !(_id in skipped));
-  return [
-    ...unwanted,
-    ...others.map((endpoint) => ({ endpointId: endpoint._id, reason: whyAbsent(endpoint, event) })),
-  ];
+  return endpoints.map((endpoint) => ({ endpointId: endpoint._id, ...whySkipped(event, endpoint) }));
 }

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { matchesEventType } from '../rules/event-types.js';
 import { failingPath, parseStoredFilter, type EventData, type Filter } from '../rules/filter.js';
 import type { Endpoint } from '../store/endpoint-row.js';
-import type { EventSummary, SkipCode } from '../store/events.js';
+import type { EventSummary } from '../store/events.js';
 
 // The path is stored with every event that fails it.
 const MAX_STORED_PATH = 200;
@@ -15,6 +15,9 @@ const filters = new LRUCache<string, Filter>({
     return parsed.filter;
   },
 });
+
+/** The event's type, its channels, or the path at which it failed the filter. */
+export type SkipCode = 'type' | 'channel' | { path: string };
 
 type Addressed = Pick<EventSummary, 'type' | 'channels'>;
 

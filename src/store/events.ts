@@ -18,8 +18,18 @@ export interface Route {
   traceparent?: string;
 }
 
-/** Why an active endpoint did not get an event: its type, its channels, or the path of the filter that failed. */
-export type SkipCode = 'type' | 'channel' | { path: string };
+/**
+ * The active endpoints that did not want an event. Most events are skipped by most of an org's endpoints, so each is
+ * named only by a short mark.
+ */
+export interface Skipped {
+  /** The marks, run together, of those that did not subscribe to its type. */
+  type?: string;
+  /** Likewise, of those that shared no channel with it. */
+  channel?: string;
+  /** By their marks, the path at which it failed their filters. */
+  filter?: Record<string, string>;
+}
 
 export interface StoredEvent {
   _id: string;
@@ -31,8 +41,8 @@ export interface StoredEvent {
   deliveryCount: number;
   /** Absent if the event was stored together with the rows of its deliveries. */
   route?: Route;
-  /** By the endpoints' ids. Absent only from the events of schema version 1. */
-  skipped?: Record<string, SkipCode>;
+  /** Absent only from the events of schema version 1. */
+  skipped?: Skipped;
   tags?: string[];
   channels?: string[];
   deliverAt?: Date;

@@ -98,19 +98,19 @@ test('an event says what became of it at each endpoint, with the reasons of that
   await org.ok('POST', `/v1/webhooks/${disabled.id}/enable`);
   await org.ok('PATCH', `/v1/webhooks/${filtered.id}`, { filter: null });
   await org.ok('PATCH', `/v1/webhooks/${got.id}`, { url: receiver.inbox().url });
-  await org.ok('DELETE', `/v1/webhooks/${otherType.id}`);
+  await org.ok('PATCH', `/v1/webhooks/${otherType.id}`, { eventTypes: null });
   const { deliveries, skipped } = await read();
   expect(deliveries).toMatchObject([{ attempts: [{ statusCode: 400, url: inbox.url }] }]);
   expect(skipped).toEqual([
-    { webhookId: otherType.id, reason: 'not_subscribed' },
-    { webhookId: filtered.id, reason: 'filtered', path: 'shop.id' },
     { webhookId: added.id, reason: 'not_yet_added' },
     { webhookId: disabled.id, reason: 'disabled' },
+    { webhookId: filtered.id, reason: 'filtered', path: 'shop.id' },
+    { webhookId: otherType.id, reason: 'not_subscribed' },
   ]);
 
   // As schema version 1 stored it.
   await db.collection('events').updateOne({ _id: event.id }, { $unset: { skipped: true } });
-  expect((await read()).skipped.map(({ reason }) => reason)).toEqual(times(3, () => 'unknown'));
+  expect((await read()).skipped.map(({ reason }) => reason)).toEqual(times(4, () => 'unknown'));
 });
 
 test('troubled endpoints of all orgs are listed by state, in pages, and no search reads what is healthy or old', async () => {
