@@ -1,14 +1,9 @@
 import { invalid } from './errors.js';
-import { indexOfInvisible } from './invisible-characters.js';
+import { indexOfInvisible, nameCharacterAt } from './invisible-characters.js';
 
-/** Names the character, since whoever pasted it probably cannot see it. */
 export function refuseCharacterAt(index: number, text: string, path: string, rule: string): void {
-  const code = text.codePointAt(index)?.toString(16).toUpperCase().padStart(4, '0');
-  if (code)
-    throw invalid(
-      path,
-      `${rule}, and has U+${code} at position ${Array.from(text.slice(0, index)).length + 1}`,
-    );
+  const character = nameCharacterAt(text, index);
+  if (character) throw invalid(path, `${rule}, and has ${character}`);
 }
 
 /** The index of the first control or invisible character, or -1. */

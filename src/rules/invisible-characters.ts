@@ -27,3 +27,9 @@ export function indexOfInvisible(text: string): number {
   for (const match of text.matchAll(spellingOrStray)) if (match[1]) return match.index;
   return -1;
 }
+
+/** Names the character at the index, if there is one, since whoever wrote the text probably cannot see it. */
+export function nameCharacterAt(text: string, index: number): string | undefined {
+  const code = text.codePointAt(index)?.toString(16).toUpperCase().padStart(4, '0');
+  return code && `U+${code} at position ${Array.from(text.slice(0, index)).length + 1}`;
+}

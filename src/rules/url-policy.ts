@@ -1,5 +1,5 @@
 import { hostRefusal } from './host-policy.js';
-import { indexOfInvisible } from './invisible-characters.js';
+import { indexOfInvisible, nameCharacterAt } from './invisible-characters.js';
 
 export interface Target {
   origin: string;
@@ -26,12 +26,9 @@ type Verdict = { target: Target } | { refusal: string };
 const maxLength = 4096;
 const rawParts = /^https?:\/\/([^/?#]+)([^#]*)/i;
 
-/** Names the character at the index, if there is one, since its author probably cannot see it. */
 function characterRefusal(what: string, raw: string, index: number): string | undefined {
-  const code = raw.codePointAt(index)?.toString(16).toUpperCase().padStart(4, '0');
-  if (code === undefined) return undefined;
-  const position = Array.from(raw.slice(0, index)).length + 1;
-  return `The URL must not contain ${what} (U+${code} at position ${position})`;
+  const character = nameCharacterAt(raw, index);
+  return character && `The URL must not contain ${what} (${character})`;
 }
 
 // The URL parser drops or repairs these, so they are looked for before it runs.
