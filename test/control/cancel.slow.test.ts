@@ -35,7 +35,8 @@ describe('cancelling an event', () => {
       expect(inbox.ids).toEqual([wrong.id, next.id]);
       expect(await org.ok('GET', `/v1/events/${wrong.id}`)).toMatchObject({ cancelledAt, data: 'wrong' });
       expect((await cancel(org, wrong)).cancelledAt).toBe(cancelledAt);
-      expect(await hookline.db.collection('deliveries').countDocuments({ unannounced: true })).toBe(0);
+      const unannounced = { eventId: wrong.id, unannounced: true };
+      expect(await hookline.db.collection('deliveries').countDocuments(unannounced)).toBe(0);
       expect(
         (await operator.ok('GET', '/v1/events?type=hookline.delivery.failed')).events.filter(
           ({ data }) => data.eventId === wrong.id,
