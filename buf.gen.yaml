@@ -13,6 +13,8 @@ inputs:
       - google.api.http
       - hookline.v1.permission
       - hookline.v1.Permission
+      - hookline.v1.console
+      - hookline.v1.ConsoleUse
       - hookline.v1.http_status
       - hookline.v1.json_text
       - hookline.v1.http_header

@@ -4,28 +4,18 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 // A layer may import only from the layers after it.
-const layers = [
-  ...[
-    'cli',
-    'relay',
-    'app',
-    'gateway',
-    'portal',
-    'api',
-    'operations',
-    'manage',
-    'upkeep',
-    'notices',
-    'intake',
-    'delivery',
-  ],
-  ...['destinations', 'jobs', 'egress', 'store', 'schemas', 'telemetry', 'contract', 'concurrency', 'rules'],
-];
+const layers = `
+  cli relay app gateway console portal api operations manage upkeep notices pull intake delivery
+  destinations jobs egress store transforms schemas telemetry contract concurrency rules
+`
+  .trim()
+  .split(/\s+/);
 const server = layers.slice(layers.indexOf('api'), layers.indexOf('telemetry'));
-// The relay and the gateway are gRPC clients and the portal a REST client: none reaches into the server.
+// The relay and the gateway are gRPC clients and the pages REST clients: none reaches into the server.
 const outOfReach = {
   relay: ['app', 'gateway', ...server],
   gateway: server,
+  console: [...server, 'telemetry', 'contract'],
   portal: [...server, 'telemetry', 'contract'],
 };
 // `app` starts the embedded database, and so must make it a replica set.

@@ -3,17 +3,29 @@ import { Batcher } from '../concurrency/batcher.js';
 import type { Uses } from '../context.js';
 import { Refusal } from '../rules/errors.js';
 import { startOfMinute } from '../rules/time.js';
-import { hashToken, isLive, KEY_PREFIX, LINK_PREFIX, type Scope } from '../rules/tokens.js';
+import {
+  CONSOLE_PREFIX,
+  endpointIdOfPullToken,
+  hashConsoleToken,
+  hashToken,
+  isLive,
+  KEY_PREFIX,
+  LINK_PREFIX,
+  type Scope,
+} from '../rules/tokens.js';
 import type { Actor } from '../store/audit.js';
 import type { Key } from '../store/keys.js';
+import type { PortalLink } from '../store/portal-links.js';
 
-export interface Caller extends Actor {
+export interface Caller extends Actor, Pick<PortalLink, 'theme' | 'accentColor'> {
   token: string;
   scopes: Scope[];
   /** The key's count of resets when its token was checked. */
   keyResets?: number;
   /** The org that the caller is confined to. */
   orgId?: string;
+  /** It is a pull token: the key to this endpoint's messages, and to nothing else. */
+  pullsFrom?: string;
   expiresAt?: Date;
 }
 
@@ -65,7 +77,7 @@ export function createAuthenticator(
     const key = link && isLive(link, clock.now()) ? await store.keys.withId(link.keyId) : undefined;
     const isBacked = key && isLive(key, clock.now()) && key.scopes.includes('webhook:manage');
     if (!link || !isBacked || key.resets !== link.keyResets) throw refuse('The link has expired');
-    const { keyId, label, orgId, expiresAt, readOnly } = link;
+    const { keyId, label, orgId, expiresAt, readOnly, theme, accentColor } = link;
     return {
       kind: 'link',
       scopes: readOnly ? ['webhook:read'] : ['webhook:manage'],
@@ -73,7 +85,27 @@ export function createAuthenticator(
       label,
       orgId,
       expiresAt,
+      theme,
+      accentColor,
     };
+  }
+
+  async function asConsoleLink(token: string): Promise<Identity> {
+    const link = await store.consoleLinks.withTokenHash(hashConsoleToken(token, adminKey));
+    if (!link || !isLive(link, clock.now())) throw refuse('The link has expired');
+    const { label, expiresAt, readOnly } = link;
+    return {
+      kind: 'console',
+      scopes: readOnly ? ['webhook:read'] : ['webhook:read', 'event:manage'],
+      label,
+      expiresAt,
+    };
+  }
+
+  async function asPullToken(endpointId: string, hash: string): Promise<Identity> {
+    const endpoint = await store.endpoints.storedRow(endpointId);
+    if (endpoint?.pullTokenHash !== hash) throw refuse('The pull token is not known');
+    return { kind: 'key', scopes: [], orgId: endpoint.orgId, pullsFrom: endpointId };
   }
 
   return async (authorization) => {
@@ -83,6 +115,9 @@ export function createAuthenticator(
     if (timingSafeEqual(Buffer.from(hash), adminHash)) return { ...ADMIN, token };
     if (token.startsWith(LINK_PREFIX)) return { ...(await asLink(hash)), token };
     if (token.startsWith(KEY_PREFIX)) return { ...(await asKey(hash)), token };
+    if (token.startsWith(CONSOLE_PREFIX)) return { ...(await asConsoleLink(token)), token };
+    const endpointId = endpointIdOfPullToken(token);
+    if (endpointId) return { ...(await asPullToken(endpointId, hash)), token };
     throw refuse('The key is not known');
   };
 }

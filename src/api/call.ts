@@ -2,6 +2,7 @@ import type { DescMethod, Message } from '@bufbuild/protobuf';
 import type { Intake } from '../intake/intake.js';
 import type { Context, Uses } from '../context.js';
 import { findOrg } from '../manage/orgs.js';
+import type { Pulls } from '../pull/pulls.js';
 import { isEndpointId } from '../rules/chosen-ids.js';
 import { invalid, notFound } from '../rules/errors.js';
 import { publicOrgId } from '../rules/org-ids.js';
@@ -11,6 +12,7 @@ import type { Caller } from './authenticate.js';
 
 export interface ApiContext extends Context {
   intake: Intake;
+  pulls: Pulls;
   /** Where customers reach the gateway, with no final slash. */
   publicUrl: () => string;
 }

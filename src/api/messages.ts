@@ -102,7 +102,7 @@ export function webhookMessage(endpoint: Endpoint, now: Date): Webhook {
   });
 }
 
-export function attemptMessage({ format, ...attempt }: Attempt): delivery.Attempt {
+export function attemptMessage({ format, transformError, ...attempt }: Attempt): delivery.Attempt {
   return { ...attempt, format: format && toEnum('SENT_FORMAT', format) };
 }
 

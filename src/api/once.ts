@@ -89,7 +89,7 @@ export function onceAtEndpoint<Answer extends object>(
   return once(context, call, async (change) => {
     const lane = await laneOf(context, call, request);
     const answer = await work(lane, change);
-    const hasSecret = 'secret' in answer || undefined;
+    const hasSecret = 'secret' in answer || 'pullToken' in answer || undefined;
     return { answer, about: { orgId: lane.orgId, resourceId: lane.endpointId, hasSecret } };
   });
 }

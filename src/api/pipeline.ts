@@ -7,7 +7,7 @@ import type { Refusal } from '../rules/errors.js';
 import { requestIdFrom } from '../rules/request-id.js';
 import { SECOND } from '../rules/time.js';
 import type { Authenticate, Caller } from './authenticate.js';
-import { authorize } from './authorize.js';
+import { guardOf } from './authorize.js';
 import { given, type Call } from './call.js';
 import { receiveRequest, tooManyCalls, type Incoming } from './receive-request.js';
 import { databaseUnavailable, toRefusal } from './status.js';
@@ -77,10 +77,11 @@ export function createPipeline(
 
   function forMethod(method: DescMethod) {
     const permission = permissionOf(method);
+    const guard = guardOf(method);
     const admit = async (metadata: Metadata) => {
       if (!isReady()) throw databaseUnavailable();
       const caller = await authenticate(header(metadata, 'authorization'));
-      authorize(caller, permission);
+      guard(caller);
       return caller;
     };
 
@@ -129,8 +130,8 @@ export function createPipeline(
       span.end({ 'rpc.system': 'grpc', 'hookline.code': code }, refusal !== undefined);
       metrics.answers.inc({ code });
       metrics.calls.observe({ method: method.name, code }, durationMs / SECOND);
-      // Emits that succeed are most of the traffic, and the metrics count them.
-      const level = permission === 'emit' && !refusal ? 'debug' : 'info';
+      // Emits and pulls that succeed are most of the traffic, and the metrics count them.
+      const level = (permission === 'emit' || permission === 'pull') && !refusal ? 'debug' : 'info';
       callLog[level]({ code, durationMs: Math.round(durationMs) }, 'Call');
       return refusal;
     };

@@ -48,6 +48,8 @@ export async function deliveriesWithResponses(
       delivery,
       delivery.attempts.map((attempt) => ({
         ...attempt,
+        // Only here, since a stream or a kept answer would outlast the erasure of what it quotes.
+        error: attempt.transformError ?? attempt.error,
         responseBody: bodies?.get(responseId(delivery._id, attempt)),
       })),
     ),

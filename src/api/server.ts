@@ -12,20 +12,24 @@ import { ReflectionService } from '@grpc/reflection';
 import { HealthImplementation } from 'grpc-health-check';
 import { within } from '../concurrency/waiting.js';
 import { descriptorSet, grpcPath, methods } from '../contract/descriptors.js';
+import { MAX_OPEN_PULLS } from '../pull/pulls.js';
 import { Refusal } from '../rules/errors.js';
 import { createAuthenticator } from './authenticate.js';
 import type { ApiContext, Call, Handlers } from './call.js';
 import { definitionOf, type definitions } from './definitions.js';
-import { accessHandlers } from './handlers/access.js';
 import { auditHandlers } from './handlers/audit.js';
 import { catalogHandlers } from './handlers/catalog.js';
 import { deliveryHandlers } from './handlers/deliveries.js';
 import { emitHandlers, MAX_BATCH_BYTES } from './handlers/emit.js';
 import { eventHandlers } from './handlers/events.js';
 import { keyHandlers } from './handlers/keys.js';
+import { linkHandlers } from './handlers/links.js';
 import { operationHandlers } from './handlers/operations.js';
+import { orgHandlers } from './handlers/orgs.js';
 import { overviewHandlers } from './handlers/overview.js';
 import { pauseHandlers } from './handlers/pauses.js';
+import { previewHandlers } from './handlers/preview.js';
+import { pullHandlers } from './handlers/pull.js';
 import { resendHandlers } from './handlers/resend.js';
 import { streamHandlers, type StreamHandlers } from './handlers/streams.js';
 import { troubledHandlers } from './handlers/troubled.js';
@@ -52,12 +56,15 @@ type UnaryName = Exclude<keyof typeof definitions, keyof StreamHandlers>;
 
 function allHandlers(context: ApiContext): Handlers<typeof definitions, UnaryName> & StreamHandlers {
   return {
-    ...accessHandlers(context),
+    ...orgHandlers(context),
+    ...linkHandlers(context),
     ...emitHandlers(context),
     ...eventHandlers(context),
     ...catalogHandlers(context),
     ...webhookHandlers(context),
     ...resendHandlers(context),
+    ...previewHandlers(context),
+    ...pullHandlers(context),
     ...deliveryHandlers(context),
     ...streamHandlers(context),
     ...keyHandlers(context),
@@ -129,7 +136,8 @@ export function createApiServer(context: ApiContext, adminKey: string): ApiServe
   const server = new Server({
     // A little over the batch limit, so that a batch just past it gets Hookline's own refusal.
     'grpc.max_receive_message_length': MAX_BATCH_BYTES + 2 ** 20,
-    'grpc.max_concurrent_streams': 2000,
+    // A gateway has one connection, and its other calls must not queue behind pulls that wait.
+    'grpc.max_concurrent_streams': MAX_OPEN_PULLS + 2000,
     interceptors: [wireLimits((path) => pathsWithKey.has(path))],
   });
   const health = new HealthImplementation();

@@ -1,12 +1,13 @@
 import { create, toBinary, type DescMessage } from '@bufbuild/protobuf';
 import { refusalOf } from '../api/validate.js';
+import type { Uses } from '../context.js';
 import { registry } from '../contract/descriptors.js';
 import { CreateWebhookRequest } from '../contract/gen/hookline/v1/webhook.js';
 import { webhookOptions, type PlainOptions } from '../contract/gen/webhook-options.js';
 import { optionsFromMessage } from '../contract/option-values.js';
 import { readObject } from '../gateway/read-json.js';
 import { shapeOf } from '../gateway/rest-shape.js';
-import { checkCombination, tidySettings } from '../manage/endpoint-checks.js';
+import { checkCombination, checkTransform, tidySettings } from '../manage/endpoint-checks.js';
 import { invalid, Refusal } from '../rules/errors.js';
 import { checkJson } from '../rules/json-text.js';
 import { alwaysStoredOptions } from '../store/endpoint-row.js';
@@ -17,7 +18,7 @@ const MAX_DEPTH = 32;
 const schema = registry.getMessage('hookline.v1.CreateWebhookRequest') as DescMessage;
 
 const sharedOptions = webhookOptions.filter(
-  ({ name, hasCredential }) => !hasCredential && name !== 'url' && name !== 'uid',
+  ({ name, hasCredential }) => !hasCredential && !['url', 'uid', 'pull'].includes(name),
 );
 
 /** Holds the text to the rules of a registration. */
@@ -29,8 +30,7 @@ function read(text: string, signatureHeader: string): Partial<PlainOptions> {
   if (misplaced)
     throw invalid(misplaced.name, 'can have no default, as it is a credential or belongs to one endpoint');
 
-  // A registration needs a URL, which is left out again below.
-  const message = create(schema, { ...values, url: 'none' });
+  const message = create(schema, values);
   const refusal = refusalOf(schema, message);
   if (refusal) throw refusal;
   const options = tidySettings(
@@ -40,15 +40,24 @@ function read(text: string, signatureHeader: string): Partial<PlainOptions> {
   return options;
 }
 
+function blameSetting(error: unknown): never {
+  if (!(error instanceof Refusal)) throw error;
+  const path = error.details[0]?.path.replace(/^\./, '');
+  throw new Error(
+    `${SETTING} must be a JSON object of endpoint options. ${path ? `${path}: ` : ''}${error.message}`,
+    { cause: error },
+  );
+}
+
 export function readEndpointDefaults(text: string, signatureHeader: string): Partial<PlainOptions> {
   try {
     return read(text, signatureHeader);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    const path = error.details[0]?.path.replace(/^\./, '');
-    throw new Error(
-      `${SETTING} must be a JSON object of endpoint options. ${path ? `${path}: ` : ''}${error.message}`,
-      { cause: error },
-    );
+    blameSetting(error);
   }
+}
+
+/** Apart from the rest, since it needs the thread pool. */
+export function checkDefaultTransform(context: Uses<'pool' | 'policy'>): Promise<void> {
+  return checkTransform(context, '', context.policy.endpointDefaults.transform).catch(blameSetting);
 }

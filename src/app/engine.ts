@@ -1,15 +1,18 @@
 import { repeat, within } from '../concurrency/waiting.js';
 import { warnOf, type Context } from '../context.js';
+import { ChartCounts } from '../delivery/chart-counts.js';
 import { Heartbeat } from '../delivery/heartbeat.js';
 import { OwedRows } from '../delivery/owed-rows.js';
 import { Results } from '../delivery/results.js';
 import { throughOutagesUntil } from '../delivery/through-outages.js';
 import { Intake } from '../intake/intake.js';
+import { Pulls } from '../pull/pulls.js';
 import { SECOND } from '../rules/time.js';
 import { startWorker, type Outlets } from './worker.js';
 
 export interface Engine {
   intake: Intake;
+  pulls: Pulls;
   /** Begins no more attempts. */
   windDown(): void;
   /** Winds down, and waits until the open attempts have been recorded. */
@@ -19,7 +22,7 @@ export interface Engine {
 // The longest attempt, and time to store its result.
 const STOP_LIMIT_MS = 45 * SECOND;
 
-/** Starts what stores events and, given the outlets of a worker, what sends them. */
+/** Starts what stores events and serves pulls and, given the outlets of a worker, what sends them. */
 export async function startEngine(context: Context, outlets: Outlets | undefined): Promise<Engine> {
   const { beatMs } = context.tuning;
   const [stop, giveUp] = [new AbortController(), new AbortController()];
@@ -27,8 +30,17 @@ export async function startEngine(context: Context, outlets: Outlets | undefined
   const heartbeat = new Heartbeat(context, owed, { isWorker: outlets !== undefined });
   const throughOutages = throughOutagesUntil(context, giveUp.signal);
   const results = new Results(context, owed, throughOutages);
+  const charts = new ChartCounts(context);
   await heartbeat.beat();
-  const parts = { owed, heartbeat, results, throughOutages, stopping: stop.signal, givingUp: giveUp.signal };
+  const parts = {
+    owed,
+    heartbeat,
+    results,
+    charts,
+    throughOutages,
+    stopping: stop.signal,
+    givingUp: giveUp.signal,
+  };
   const worker = outlets && (await startWorker(context, outlets, parts));
   const intake = worker?.intake ?? new Intake(context, { heartbeat, owed });
 
@@ -45,6 +57,7 @@ export async function startEngine(context: Context, outlets: Outlets | undefined
   const loops = [
     repeat(beatMs, beat, warnOf(context, 'Could not write the heartbeat')),
     repeat(beatMs, () => writeOwedRows(beatMs), warnOf(context, 'Could not store deliveries yet')),
+    ...charts.keepWriting(),
   ];
   const stopLoops = () => Promise.all(loops.map((loop) => loop.stop()));
 
@@ -53,12 +66,14 @@ export async function startEngine(context: Context, outlets: Outlets | undefined
     await worker?.finish();
     await stopLoops();
     if (giveUp.signal.aborted) return;
+    await charts.writeAll();
     await writeOwedRows(0);
     await heartbeat.leave();
   }
 
   return {
     intake,
+    pulls: new Pulls(context, parts),
     windDown: () => stop.abort(),
     async stop() {
       stop.abort();

@@ -7,6 +7,7 @@ import { createFirstKey } from '../manage/welcome.js';
 import { startMetricsServer } from '../telemetry/metrics-server.js';
 import { createContext, type OnStop, type ServiceOptions } from './create-context.js';
 import { adminKeyOf, startDatabase } from './database.js';
+import { checkDefaultTransform } from './endpoint-defaults.js';
 import { startEngine, type Engine } from './engine.js';
 import { indexInBackground } from './late-indexes.js';
 import { explainListenError, httpUrlOf, listenForGrpc, remoteApi } from './listeners.js';
@@ -61,16 +62,17 @@ async function startParts(
     service.databaseExited = embedded?.exited;
     const adminKey = roles.has('api') ? await adminKeyOf(settings) : undefined;
     context = await createContext(settings, options, onStop);
+    await checkDefaultTransform(context);
     onStop(await indexInBackground(context));
     const outlets = roles.has('worker') ? openOutlets(settings, options, onStop) : undefined;
     engine = await startEngine(context, outlets);
-    const { intake, stop } = engine;
+    const { intake, pulls, stop } = engine;
     onStop(stop);
 
     let api: ApiServer | undefined;
     if (adminKey !== undefined) {
       const publicUrl = () => settings.publicUrl ?? service.httpUrl ?? httpUrlOf(settings, httpPort);
-      const server = (api = createApiServer({ ...context, intake, publicUrl }, adminKey));
+      const server = (api = createApiServer({ ...context, intake, pulls, publicUrl }, adminKey));
       onStop(() => server.close());
       server.setReady(true);
       ({ address: service.grpcAddress, target } = await listenForGrpc(server, settings));

@@ -1,14 +1,13 @@
 import { repeat } from '../concurrency/waiting.js';
 import { warnOf, type Context } from '../context.js';
 import { Attempts } from '../delivery/attempts.js';
+import type { ChartCounts } from '../delivery/chart-counts.js';
 import type { Heartbeat } from '../delivery/heartbeat.js';
 import { HeldLanes } from '../delivery/lanes/held-lanes.js';
 import { Lanes } from '../delivery/lanes/lanes.js';
-import { MinuteCounter } from '../delivery/minute-counter.js';
 import type { OwedRows } from '../delivery/owed-rows.js';
 import type { Results } from '../delivery/results.js';
 import { Slots } from '../delivery/slots.js';
-import { StatsBuffer } from '../delivery/stats-buffer.js';
 import type { ThroughOutages } from '../delivery/through-outages.js';
 import { httpDestination } from '../destinations/http.js';
 import { carryOutTestSend } from '../destinations/test-send.js';
@@ -20,6 +19,7 @@ import { startScheduler, type JobDefinitions } from '../jobs/scheduler.js';
 import { wakeUp, type Chore } from '../jobs/waker.js';
 import { mailNextNotice } from '../notices/mail.js';
 import { operateSome } from '../operations/operate.js';
+import { failMissedAcks } from '../pull/missed-acks.js';
 import { after } from '../rules/time.js';
 import { defineChores } from '../upkeep/chores.js';
 import { recoverSome } from '../upkeep/recover.js';
@@ -36,6 +36,7 @@ interface EngineParts {
   owed: OwedRows;
   heartbeat: Heartbeat;
   results: Results;
+  charts: ChartCounts;
   throughOutages: ThroughOutages;
   stopping: AbortSignal;
   givingUp: AbortSignal;
@@ -43,13 +44,11 @@ interface EngineParts {
 
 /** Wires together the parts that send, and runs the jobs until `stopping` aborts. */
 export async function startWorker(context: Context, { sender, sendMail }: Outlets, parts: EngineParts) {
-  const { store, waker, clock, tuning } = context;
+  const { waker, clock, tuning } = context;
   const { heartbeat, results, stopping, givingUp } = parts;
   const destination = httpDestination(context, sender);
   const slots = new Slots(Math.min(tuning.slots, sender.capacity));
-  const stats = new StatsBuffer(store);
-  const minutes = new MinuteCounter(context);
-  const attempts = new Attempts(context, { ...parts, slots, destination, stats, minutes });
+  const attempts = new Attempts(context, { ...parts, slots, destination });
   const held = new HeldLanes(context, attempts);
   const lanes = new Lanes(context, { ...parts, attempts, held });
   const intake = new Intake(context, { ...parts, attempts });
@@ -68,6 +67,7 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
     recover: { concurrency: 4, run: ({ orgId, id }) => inSlices(() => recoverSome(context, orgId, id)) },
     operate: { concurrency: 2, run: ({ id }) => inSlices(() => operateSome(context, id, stopping)) },
     release: { concurrency: 1, run: () => releaseScheduled(context) },
+    missedAcks: { concurrency: 1, run: () => failMissedAcks(context, parts) },
     test: { concurrency: 256, run: ({ id }) => carryOutTestSend(context, destination, id) },
     upkeep: { concurrency: 8, run: ({ chore }) => inSlices(chores[chore].step, chores[chore].everyMs) },
     ...(sendMail && { mail: { concurrency: 1, run: () => mailNextNotice(context, sendMail) } }),
@@ -75,6 +75,7 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
   const checkRecurring = keepRecurring(context, (now) => [
     ...Object.keys(chores).map((chore) => wakeUp('upkeep', { chore: chore as Chore }, now)),
     wakeUp('release', {}, now),
+    wakeUp('missedAcks', {}, now),
     wakeUp('mail', {}, now),
   ]);
 
@@ -83,15 +84,12 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
   waker.ownLanes = lanes;
   stopping.addEventListener('abort', () => (waker.ownLanes = undefined));
   const finishJobs = await startScheduler(context, jobs, stopping);
-  const warnOfStats = warnOf(context, 'Could not write the counts of attempts');
   const loops = [
     repeat(
       tuning.beatMs,
       () => takeover.buryDead(),
       warnOf(context, 'Could not take over from a dead process'),
     ),
-    repeat(tuning.beatMs, () => stats.flush(), warnOfStats),
-    repeat(tuning.beatMs, () => minutes.flush(), warnOfStats),
     repeat(tuning.beatMs, () => held.report(), warnOf(context, 'Could not report the held lanes')),
     repeat(2 * tuning.beatMs, checkRecurring, warnOf(context, 'Could not check the recurring jobs')),
   ];
@@ -104,9 +102,6 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
     await lanes.handOver();
     await slots.allReleased();
     await stopLoops();
-    // No later flush will come, so this one gets a second try.
-    const flushAll = () => minutes.flush().then(() => stats.flush(Infinity));
-    if (!givingUp.aborted) await flushAll().catch(flushAll).catch(warnOfStats);
   }
 
   return { intake, takeover, finish };

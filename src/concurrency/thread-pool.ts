@@ -36,7 +36,7 @@ const FORGET_USAGE_MS = 10 * SECOND;
 
 /**
  * Runs work that callers control away from the event loop. An owner has one thread at a time, and a free
- * thread goes to the owner that has lately used the least. Threads start when there is work for them.
+ * thread goes to the owner that has lately used the least. Its tasks take turns. Threads start when there is work.
  */
 export class ThreadPool {
   private readonly limits: typeof DEFAULT_LIMITS;
@@ -123,12 +123,15 @@ export class ThreadPool {
   private async takeTurn(owner: string): Promise<void> {
     const jobs = this.takeJobs(owner);
     if (!jobs[0]) return;
+    const { task } = jobs[0];
     this.running.add(owner);
     const start = performance.now();
     try {
-      const outcomes = await this.runOnThread(jobs[0].task, jobs);
+      const outcomes = await this.runOnThread(task, jobs);
       for (const outcome of outcomes) jobs.shift()?.resolve(outcome);
-      if (jobs.length > 0) this.waiting.set(owner, [...jobs, ...(this.waiting.get(owner) ?? [])]);
+      const left = [...jobs, ...(this.waiting.get(owner) ?? [])];
+      left.sort((one, other) => Number(one.task === task) - Number(other.task === task));
+      if (left.length > 0) this.waiting.set(owner, left);
     } catch (error) {
       for (const { reject } of jobs) reject(error);
     }

@@ -11,13 +11,13 @@ export interface Turn<Shared = undefined> {
 /** An input that was `skipped` is not at fault, and may be tried again. */
 export type Outcome<Output> = { output: Output } | { failure: 'time' | 'memory' | 'skipped' };
 
-const TURN_MS = 50;
+export const TURN_MS = 50;
 const THREAD_STAT = '/proc/thread-self/stat';
 const MS_PER_TICK = 10;
 const hasThreadStat = existsSync(THREAD_STAT);
 
 /** The processor time of this thread on Linux. Elsewhere Node 20 knows only that of the whole process. */
-function processorMs(): number {
+export function processorMs(): number {
   if (!hasThreadStat) {
     const { user, system } = process.cpuUsage();
     return (user + system) / 1000;
@@ -31,7 +31,7 @@ const caller = new Script('work()');
 const callerScope = createContext();
 
 /** A script's timeout interrupts even a regular expression, and the thread keeps what it has compiled. */
-function runUntilTimeout(timeoutMs: number, work: () => void): void {
+export function runUntilTimeout(timeoutMs: number, work: () => void): void {
   callerScope.work = work;
   try {
     caller.runInContext(callerScope, { timeout: Math.ceil(timeoutMs) });

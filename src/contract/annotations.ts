@@ -1,4 +1,5 @@
 import { getOption, type DescField, type DescMethod } from '@bufbuild/protobuf';
+import { MethodOptions_IdempotencyLevel } from '@bufbuild/protobuf/wkt';
 import { registry } from './descriptors.js';
 
 /** The value of a custom option, or its type's zero value where it is not set. */
@@ -20,11 +21,29 @@ export type Permission =
   | 'operate'
   | 'read_operations'
   | 'read_all_orgs'
-  | 'create_org';
+  | 'create_org'
+  | 'pull';
+
+/** The word for an enum option's value, if the method sets it. */
+function wordOf(method: DescMethod, option: string, enumName: string): string | undefined {
+  const number = optionOf(method, `hookline.v1.${option}`) as number;
+  return number
+    ? registry.getEnum(`hookline.v1.${enumName}`)?.value[number]?.localName.toLowerCase()
+    : undefined;
+}
 
 export function permissionOf(method: DescMethod): Permission {
-  const number = optionOf(method, 'hookline.v1.permission') as number;
-  const value = registry.getEnum('hookline.v1.Permission')?.value[number];
-  if (!number || !value) throw new Error(`${method.name} does not say who may call it`);
-  return value.localName.toLowerCase() as Permission;
+  const word = wordOf(method, 'permission', 'Permission');
+  if (!word) throw new Error(`${method.name} does not say who may call it`);
+  return word as Permission;
+}
+
+export function consoleUseOf(method: DescMethod): 'read' | 'steer' | undefined {
+  return wordOf(method, 'console', 'ConsoleUse') as 'read' | 'steer' | undefined;
+}
+
+/** It makes or changes something and honours `Idempotency-Key`. An emit has a key of its own, and a pull needs none. */
+export function keepsAnswer(method: DescMethod, verb: string): boolean {
+  const isRead = verb === 'get' || method.idempotency === MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS;
+  return !isRead && !['emit', 'pull'].includes(permissionOf(method));
 }

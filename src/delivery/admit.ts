@@ -7,7 +7,7 @@ import {
 import { timeOf } from '../rules/ids.js';
 import { before } from '../rules/time.js';
 import type { DeliverySummary } from '../store/delivery-row.js';
-import { disabledReasonOf, pauseOf, type Endpoint } from '../store/endpoint-row.js';
+import { disabledReasonOf, pauseOf, wasEditedBetween, type Endpoint } from '../store/endpoint-row.js';
 
 export type Admission =
   | { verdict: 'send'; endpoint: Endpoint }
@@ -39,4 +39,48 @@ export function admit(
     return { verdict: 'wait', until: nextAttemptAt };
   if (disabledReasonOf(endpoint, now)) return { verdict: 'end', because: ENDPOINT_DISABLED };
   return { verdict: 'send', endpoint };
+}
+
+export interface Ended {
+  delivery: DeliverySummary;
+  because: string;
+}
+
+export interface Admitted {
+  due: DeliverySummary[];
+  ended: Ended[];
+  /** When the first of the others comes due. */
+  restUntil?: Date;
+  /** An open attempt holds back the rest of an ordered lane. */
+  isHeldBack?: true;
+}
+
+/** Goes through the front of a lane up to the first delivery that must wait. */
+export function admitFront(
+  front: DeliverySummary[],
+  circumstances: Circumstances,
+  now: Date,
+  retentionMs: number,
+): Admitted {
+  const admitted: Admitted = { due: [], ended: [] };
+  for (const delivery of front) {
+    if (delivery.open) return { ...admitted, isHeldBack: true };
+    const admission = admit(delivery, circumstances, now, retentionMs);
+    if (admission.verdict === 'wait') return { ...admitted, restUntil: admission.until };
+    if (admission.verdict === 'end') admitted.ended.push({ delivery, because: admission.because });
+    else admitted.due.push(delivery);
+  }
+  return admitted;
+}
+
+/** Whether a message that was prepared for the endpoint as it was earlier may leave now. */
+export function mayStillLeave(
+  delivery: DeliverySummary,
+  preparedFor: Endpoint,
+  circumstances: Circumstances,
+  now: Date,
+  retentionMs: number,
+): boolean {
+  const admission = admit(delivery, circumstances, now, retentionMs);
+  return admission.verdict === 'send' && !wasEditedBetween(preparedFor, admission.endpoint);
 }

@@ -14,8 +14,9 @@ const ANSWERS_IN_MEAN = 16;
 export class AnswerTimes {
   private readonly paces = new LRUCache<string, Pace>({ max: 50_000 });
 
-  async time<T>(endpointId: string, request: () => Promise<T>): Promise<T> {
-    const startedAt = performance.now();
+  /** `earlierMs` is how long the endpoint's transform or token URL has taken before the request. */
+  async time<T>(endpointId: string, request: () => Promise<T>, earlierMs = 0): Promise<T> {
+    const startedAt = performance.now() - earlierMs;
     let pace = this.paces.get(endpointId);
     if (!pace) this.paces.set(endpointId, (pace = { awaited: 0, silentSince: startedAt }));
     if (pace.awaited++ === 0) pace.silentSince = startedAt;

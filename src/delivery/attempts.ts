@@ -1,20 +1,21 @@
 import { LRUCache } from 'lru-cache';
 import { Batcher } from '../concurrency/batcher.js';
 import { warnOf, type Uses } from '../context.js';
-import type { Destination, Sent } from '../destinations/destination.js';
+import type { Destination, Dispatch, Sent } from '../destinations/destination.js';
+import { statusCodeOf } from '../rules/outcome.js';
 import { MINUTE, notBefore, SECOND } from '../rules/time.js';
 import { withAttemptBegun, type DeliverySummary, type OpenAttempt } from '../store/delivery-row.js';
 import type { Endpoint } from '../store/endpoint-row.js';
 import { headOf, type StoredEvent } from '../store/events.js';
-import { admit } from './admit.js';
+import { maxBodyBytes } from '../transforms/limits.js';
+import { mayStillLeave } from './admit.js';
 import { AnswerTimes } from './answer-times.js';
+import type { ChartCounts } from './chart-counts.js';
 import { createGiveBack } from './give-back.js';
-import type { MinuteCounter } from './minute-counter.js';
 import type { OwedRows } from './owed-rows.js';
 import { createRefresher, type Reading } from './readings.js';
 import type { Results } from './results.js';
 import type { Slot, Slots, SlotTerms } from './slots.js';
-import type { StatsBuffer } from './stats-buffer.js';
 import type { ThroughOutages } from './through-outages.js';
 
 /** Lets an endpoint's requests leave only as its limits allow. */
@@ -40,8 +41,7 @@ interface Parts {
   destination: Destination;
   results: Results;
   owed: OwedRows;
-  stats: StatsBuffer;
-  minutes: MinuteCounter;
+  charts: ChartCounts;
   stopping: AbortSignal;
   throughOutages: ThroughOutages;
 }
@@ -96,7 +96,9 @@ export class Attempts {
     const { clock, processId } = this.context;
     const slots = new Map<Candidate, Slot>();
     for (const candidate of this.parts.stopping.aborted ? [] : candidates) {
-      const slot = this.slots.take(candidate.delivery, candidate);
+      const { delivery, endpoint } = candidate;
+      const sized = endpoint.transform ? { ...delivery, bytes: maxBodyBytes(delivery.bytes) } : delivery;
+      const slot = this.slots.take(sized, candidate);
       if (slot) slots.set(candidate, slot);
     }
     const open = { workerId: processId, claim: ++this.lastClaim, startedAt: clock.now() };
@@ -120,15 +122,23 @@ export class Attempts {
 
   private async carryOut(attempt: Candidate, event: StoredEvent, slot: Slot): Promise<void> {
     const { clock, policy } = this.context;
-    const { results } = this.parts;
-    const { delivery, gate } = attempt;
+    const { destination, results, stopping } = this.parts;
+    const { delivery, endpoint: preparedFor, gate } = attempt;
+    const followsSilence = delivery.lastError !== undefined && delivery.lastStatusCode === undefined;
+    const message = { endpoint: preparedFor, head: headOf(event), envelope: event.body, followsSilence };
+    const preparingSince = performance.now();
+    const dispatch = await destination.prepare(message, () => !stopping.aborted);
+    const preparingMs = performance.now() - preparingSince;
+    if (!dispatch) return this.giveBack(delivery);
+
     const refresh = () => this.refresh(delivery, attempt);
     const reading = await (gate ? gate.pass(refresh) : this.departures.add(delivery.orgId).then(refresh));
-    const admission = reading && admit(delivery, reading, clock.now(), policy.retentionMs);
-    if (admission?.verdict !== 'send') return this.giveBack(delivery);
+    if (!reading?.endpoint || !mayStillLeave(delivery, preparedFor, reading, clock.now(), policy.retentionMs))
+      return this.giveBack(delivery);
 
-    const { endpoint } = admission;
-    const { outcome, ...details } = await this.send(delivery, endpoint, event);
+    const { endpoint } = reading;
+    const timed = () => this.answerTimes.time(endpoint._id, dispatch, preparingMs);
+    const { outcome, ...details } = await this.send(delivery, event, timed);
     const stored = results.record({ delivery, endpoint, ending: outcome, ...details });
     if (gate && endpoint.ordered && outcome.kind === 'delivered') {
       gate.follow(delivery, stored);
@@ -137,33 +147,26 @@ export class Attempts {
     return stored;
   }
 
-  private async send(delivery: DeliverySummary, endpoint: Endpoint, event: StoredEvent): Promise<Sent> {
+  private async send(delivery: DeliverySummary, event: StoredEvent, dispatch: Dispatch): Promise<Sent> {
     const { tracing, metrics, clock } = this.context;
     const span = tracing.start('attempt', 'client', delivery.traceparent);
-    const message = {
-      endpoint,
-      head: headOf(event),
-      envelope: event.body,
-      followsSilence: delivery.lastError !== undefined && delivery.lastStatusCode === undefined,
-    };
-    const sent = await this.answerTimes.time(endpoint._id, () => this.parts.destination.send(message));
+    const sent = await dispatch();
     const { outcome } = sent;
-    const statusCode = 'statusCode' in outcome ? outcome.statusCode : undefined;
+    const statusCode = statusCodeOf(outcome);
     span.end(
       {
         'hookline.event_id': event._id,
-        'hookline.webhook_id': endpoint._id,
+        'hookline.webhook_id': delivery.endpointId,
         'hookline.attempt': delivery.attemptCount,
         'http.response.status_code': statusCode,
       },
       outcome.kind !== 'delivered',
     );
 
-    this.slots.noteAnswer(endpoint._id, statusCode !== undefined);
-    if (outcome.kind !== 'localFault') this.parts.stats.add(delivery, sent);
+    this.slots.noteAnswer(delivery.endpointId, statusCode !== undefined);
     const isFirst = delivery.series === 1 && delivery.attemptCount === 1;
     const dueAt = notBefore(event.deliverAt ?? delivery.createdAt, delivery.createdAt);
-    this.parts.minutes.add(sent, isFirst ? dueAt : undefined);
+    this.parts.charts.add(delivery, sent, isFirst ? dueAt : undefined);
     metrics.attemptDuration.observe(sent.durationMs / SECOND);
     if (isFirst) metrics.deliveryLatency.observe((clock.now().getTime() - dueAt.getTime()) / SECOND);
     return sent;

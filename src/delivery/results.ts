@@ -20,9 +20,10 @@ export interface Report {
   ending: Ending;
   startedAt: Date;
   durationMs?: number;
-  /** The endpoint as it was when the request was sent. */
+  /** The endpoint as it was when the request was sent. A pull has none, and so touches no endpoint's health. */
   endpoint?: Endpoint;
   response?: Sealed;
+  transformError?: string;
 }
 
 type Result = Report & AttemptResult;
@@ -55,7 +56,7 @@ export class Results {
 
   record(report: Report): Promise<void> {
     const { policy, clock, random, metrics, log } = this.context;
-    const { delivery, endpoint, ending, startedAt, durationMs, response } = report;
+    const { delivery, endpoint, ending, startedAt, durationMs, response, transformError } = report;
     const { series, attemptCount: number } = delivery;
     const next = afterAttempt(number, ending, {
       schedule: policy.retrySchedule,
@@ -77,7 +78,7 @@ export class Results {
     if (next.status === 'delivered') log.debug(fields, 'Delivered');
     else log.info(fields, next.status === 'failed' ? 'Delivery failed' : 'Attempt failed');
 
-    const format = endpoint && bodyFormatOf(endpoint);
+    const format = endpoint ? bodyFormatOf(endpoint) : delivery.open?.format;
     const url = endpoint && withoutQuery(endpoint.url);
     const attempt = {
       series,
@@ -86,6 +87,7 @@ export class Results {
       durationMs,
       statusCode,
       error,
+      transformError,
       url,
       format,
       hasResponse: response && true,

@@ -16,14 +16,22 @@ export interface Sent {
   outcome: Outcome;
   /** The body of the answer, if it is to be kept. */
   response?: Sealed;
+  /** How the transform failed, in a sentence that may quote the event's data. Nothing was sent. */
+  transformError?: string;
   startedAt: Date;
   durationMs: number;
 }
 
-/** A way of getting events to endpoints. */
+/** Signs a prepared message and hands it over, at once and at most once. Never rejects. */
+export type Dispatch = () => Promise<Sent>;
+
+/** A way of sending events to endpoints. */
 export interface Destination {
   /** What on Hookline's own side would make a send to the endpoint fail now, in a sentence for the operator. */
   faultAt(endpoint: Endpoint): string | undefined;
-  /** Hands the message over at most once. Never rejects. */
-  send(message: Message): Promise<Sent>;
+  /**
+   * Does whatever may take long, so that the caller can still hold the message back afterwards. Gives nothing if the
+   * message is no longer wanted by then. Never rejects.
+   */
+  prepare(message: Message, isWanted?: () => boolean): Promise<Dispatch | undefined>;
 }

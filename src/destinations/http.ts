@@ -1,59 +1,126 @@
+import { createHash } from 'node:crypto';
 import type { Uses } from '../context.js';
 import type { Sender } from '../egress/sender.js';
 import { isSuccess } from '../rules/outcome.js';
+import { basicAuthorization } from '../rules/receiver-auth.js';
 import type { Credentials, Endpoint } from '../store/endpoint-row.js';
 import type { Destination, Message, Sent } from './destination.js';
-import { buildRequest } from './request-steps.js';
+import { TokenFailure } from './fetch-token.js';
+import { buildRequest, type Request } from './request-steps.js';
 import { sealResponse } from './seal-response.js';
+import { judgeToken, TokenCache, type Token } from './token-cache.js';
+import { applyTransform, type Unsendable } from './transform.js';
+
+interface Opened {
+  credentials: Credentials;
+  /** Tokens, connections and TLS sessions are kept under this. It is empty for an endpoint with no `auth` or `tls`. */
+  identityId: string;
+}
+
+interface Prepared {
+  transformed?: Request;
+  token?: Token;
+}
+
+const tlsIdentityOf = ({ credentials: { tls }, identityId }: Opened) => tls && { ...tls, id: identityId };
 
 /** Builds each request afresh and POSTs it to the endpoint's URL. */
 export function httpDestination(
-  { store, clock, policy, log }: Uses<'store' | 'clock' | 'policy' | 'log'>,
+  context: Uses<'store' | 'pool' | 'clock' | 'policy' | 'log'>,
   sender: Sender,
 ): Destination {
+  const { store, clock, policy, log } = context;
+  const tokens = new TokenCache(clock, sender);
   // All the sends that go by one reading of an endpoint share one decryption.
-  const decrypted = new WeakMap<Endpoint, Credentials>();
-  function credentialsOf(endpoint: Endpoint): Credentials {
-    const credentials = decrypted.get(endpoint) ?? store.endpoints.credentialsOf(endpoint);
-    decrypted.set(endpoint, credentials);
-    return credentials;
+  const decrypted = new WeakMap<Endpoint, Opened>();
+
+  function open(endpoint: Endpoint): Opened {
+    const known = decrypted.get(endpoint);
+    if (known) return known;
+    const credentials = store.endpoints.credentialsOf(endpoint);
+    const { auth, tls } = credentials;
+    const identityId =
+      (auth ?? tls)
+        ? createHash('sha256')
+            .update(JSON.stringify([endpoint._id, auth, tls]))
+            .digest('base64')
+        : '';
+    const opened = { credentials, identityId };
+    decrypted.set(endpoint, opened);
+    return opened;
   }
 
-  async function post(message: Message, now: Date): Promise<Pick<Sent, 'outcome' | 'response'>> {
+  async function gather(
+    message: Message,
+    isWanted?: () => boolean,
+  ): Promise<Prepared | Unsendable | undefined> {
+    const shaped = await applyTransform(context, message, { isWanted, isAwaited: message.head.test });
+    const opened = open(message.endpoint);
+    const client = opened.credentials.auth?.oauth2;
+    if (!shaped || 'outcome' in shaped || !client) return shaped;
+    return {
+      ...shaped,
+      token: await tokens.get(opened.identityId, { client, identity: tlsIdentityOf(opened) }),
+    };
+  }
+
+  async function post(
+    message: Message,
+    { transformed, token }: Prepared,
+    now: Date,
+  ): Promise<Pick<Sent, 'outcome' | 'response'>> {
     const { endpoint, head, followsSilence } = message;
-    try {
-      const { signatureHeader } = policy;
-      const ingredients = { ...message, credentials: credentialsOf(endpoint), now, signatureHeader };
-      const request = buildRequest(ingredients);
-      const { answerBody, ...outcome } = await sender.send({
-        url: endpoint.url,
-        ...request,
-        newConnection: followsSilence,
-        wantsBody: endpoint.keepResponses ? (status) => head.test === true || !isSuccess(status) : undefined,
-      });
-      return { outcome, response: answerBody && sealResponse(answerBody, request, ingredients) };
-    } catch (err) {
-      log.error({ err, orgId: endpoint.orgId, webhookId: endpoint._id }, 'Could not sign a request');
-      return { outcome: { kind: 'localFault', error: 'Hookline could not sign the request' } };
-    }
+    const opened = open(endpoint);
+    const { credentials } = opened;
+    const basic = credentials.auth?.basic;
+    const authorization = token ? `Bearer ${token.accessToken}` : basic && basicAuthorization(basic);
+    const { signatureHeader } = policy;
+    const ingredients = { ...message, credentials, transformed, authorization, now, signatureHeader };
+    const request = buildRequest(ingredients);
+    const { answerBody, ...outcome } = await sender.send({
+      url: endpoint.url,
+      ...request,
+      identity: tlsIdentityOf(opened),
+      successCodes: endpoint.successCodes,
+      newConnection: followsSilence,
+      wantsBody: endpoint.keepResponses ? (status) => head.test === true || !isSuccess(status) : undefined,
+    });
+    return {
+      outcome: token ? judgeToken(token, outcome) : outcome,
+      response: answerBody && sealResponse(answerBody, request, ingredients),
+    };
+  }
+
+  function explain(err: unknown, { orgId, _id: webhookId }: Endpoint): Unsendable {
+    if (err instanceof TokenFailure) return { outcome: err.outcome };
+    log.error({ err, orgId, webhookId }, 'Could not build a request');
+    return { outcome: { kind: 'localFault', error: 'Hookline could not build the request' } };
   }
 
   return {
     faultAt(endpoint) {
       try {
-        credentialsOf(endpoint);
+        open(endpoint);
       } catch {
         const key = `the encryption key with id ${endpoint.credentials.keyId}`;
         return `Secrets cannot be decrypted with ${key}. Check HOOKLINE_ENCRYPTION_KEY and HOOKLINE_OTHER_ENCRYPTION_KEYS`;
       }
-      return sender.fault(endpoint.url);
+      const tokenUrl = endpoint.redacted?.auth?.oauth2?.tokenUrl;
+      return sender.fault(endpoint.url) ?? (tokenUrl && sender.fault(tokenUrl));
     },
 
-    async send(message) {
-      const startedAt = clock.now();
-      const start = performance.now();
-      const posted = await post(message, startedAt);
-      return { ...posted, startedAt, durationMs: Math.round(performance.now() - start) };
+    async prepare(message, isWanted) {
+      const explainHere = (error: unknown) => explain(error, message.endpoint);
+      const preparingSince = performance.now();
+      const prepared = await gather(message, isWanted).catch(explainHere);
+      const preparingMs = performance.now() - preparingSince;
+      if (!prepared) return undefined;
+      return async () => {
+        const [startedAt, start] = [clock.now(), performance.now()];
+        const posted =
+          'outcome' in prepared ? prepared : await post(message, prepared, startedAt).catch(explainHere);
+        return { ...posted, startedAt, durationMs: Math.round(preparingMs + performance.now() - start) };
+      };
     },
   };
 }

@@ -12,6 +12,10 @@ export interface Request {
 
 export interface Ingredients extends Message {
   credentials: Credentials;
+  /** What the endpoint's transform has made of the message. */
+  transformed?: Request;
+  /** The value of the header `Authorization`, for an endpoint with `auth`. */
+  authorization?: string;
   now: Date;
   /** The name of the `t=…,v1=…` header. */
   signatureHeader: string;
@@ -23,8 +27,10 @@ function withHeaders(request: Request, headers: Request['headers']): Request {
   return { ...request, headers: { ...request.headers, ...headers } };
 }
 
-const shapeBody: Step = (request, { endpoint, head, envelope }) => {
+const shapeBody: Step = (request, { endpoint, head, envelope, transformed }) => {
   switch (bodyFormatOf(endpoint)) {
+    case 'transformed':
+      return transformed as Request;
     case 'envelope':
       return request;
     case 'thin':
@@ -37,7 +43,8 @@ const shapeBody: Step = (request, { endpoint, head, envelope }) => {
   }
 };
 
-const authenticate: Step = (request, { credentials }) => withHeaders(request, credentials.headers);
+const authenticate: Step = (request, { credentials: { headers }, authorization }) =>
+  withHeaders(request, authorization === undefined ? headers : { ...headers, authorization });
 
 const markTest: Step = (request, { head }) =>
   head.test ? withHeaders(request, { 'webhook-test': 'true' }) : request;

@@ -9,13 +9,18 @@ import type { Ingredients, Request } from './request-steps.js';
 export function sealResponse(
   body: AnswerBody,
   request: Request,
-  { endpoint, head, credentials }: Ingredients,
+  { endpoint, head, credentials, transformed, authorization = '' }: Ingredients,
 ): Sealed | undefined {
+  const ofTransform = Object.fromEntries(
+    Object.entries(transformed?.headers ?? {}).filter(([name]) => name.toLowerCase() !== 'content-type'),
+  );
   const text = blankOut(body, [
-    ...credentialsIn(endpoint.url, credentials.headers),
+    ...credentialsIn(endpoint.url, { ...ofTransform, ...credentials.headers }),
+    ...credentialsIn('', { authorization }),
     ...signaturesIn(request.headers),
     // These are not sent, but the receiver has them, and no caller may read them.
     ...[credentials, ...credentials.retiring].map(({ secret }) => secret),
+    credentials.auth?.oauth2?.clientSecret ?? '',
   ]);
   return responseKeyringOf(credentials)?.seal(text, head.id);
 }

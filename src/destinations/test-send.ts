@@ -12,6 +12,12 @@ import type { Destination } from './destination.js';
 const RESULT_LIMIT_MS = 36 * SECOND;
 const MAX_POLL_MS = 500;
 
+export const PULLED_TEST_LIMIT_MS = 30 * SECOND;
+const NOT_PULLED: TestResult = {
+  outcome: { kind: 'unreachable', error: 'The test was not pulled and acknowledged within 30 seconds' },
+  durationMs: PULLED_TEST_LIMIT_MS,
+};
+
 const FETCHABLE_MS = HOUR;
 
 /** The body of the answer to a test, for as long as its endpoint keeps responses. */
@@ -22,25 +28,30 @@ async function responseBodyOf({ store }: Uses<'store'>, { _id, orgId, endpointId
   return openResponse(keyring, result.response, _id);
 }
 
-/** Has a worker carry out a stored test, and waits for the result. If none comes in time, the test is removed. */
+/** Has a stored test carried out, and waits for the result. If no worker gives one in time, the test is removed. */
 export async function awaitTestResult(
   context: Uses<'store' | 'waker'>,
   id: string,
 ): Promise<(TestResult & { responseBody?: string }) | undefined> {
   const { store, waker } = context;
-  const deadline = performance.now() + RESULT_LIMIT_MS;
-  await waker.wake('test', { id });
+  const ordered = await store.testSends.get(id);
+  if (!ordered) return undefined;
+  const deadline = performance.now() + (ordered.pull ? PULLED_TEST_LIMIT_MS : RESULT_LIMIT_MS);
+  await (ordered.pull ? waker.wakePulls(ordered) : waker.wake('test', { id }));
   for (let pollMs = 25; performance.now() < deadline; pollMs *= 1.5) {
     await pause(Math.min(pollMs, MAX_POLL_MS));
     const test = await store.testSends.get(id);
     if (!test) return undefined;
     if (test.result) return { ...test.result, responseBody: await responseBodyOf(context, test) };
   }
-  await store.testSends.remove(id);
-  return undefined;
+  await (ordered.pull ? store.testSends.report(id, NOT_PULLED) : store.testSends.remove(id));
+  return ordered.pull && NOT_PULLED;
 }
 
-async function dataOfTest({ store }: Uses<'store'>, { eventType }: TestSend): Promise<string> {
+async function dataOfTest(
+  { store }: Uses<'store'>,
+  { eventType }: Pick<TestSend, 'eventType'>,
+): Promise<string> {
   return (await store.eventTypes.get(eventType))?.example ?? '{}';
 }
 
@@ -53,6 +64,15 @@ export async function findTestEvent(context: Uses<'store' | 'clock'>, orgId: str
   return { event, dataJson: await dataOfTest(context, test) };
 }
 
+/** The event of a test: its type's example in the catalog, marked as a test. */
+export async function testEventOf(
+  context: Uses<'store'>,
+  test: Pick<TestSend, '_id' | 'eventType' | 'createdAt'>,
+) {
+  const head = { id: test._id, type: test.eventType, timestamp: test.createdAt, test: true } as const;
+  return { head, envelope: buildEnvelope(head, await dataOfTest(context, test)) };
+}
+
 /** The test job. */
 export async function carryOutTestSend(
   context: Uses<'store' | 'clock'>,
@@ -62,15 +82,17 @@ export async function carryOutTestSend(
   const { store, clock } = context;
   const test = await store.testSends.take(id);
   if (!test || after(test.createdAt, RESULT_LIMIT_MS) <= clock.now()) return;
-  const [endpoint, dataJson] = await Promise.all([
+  const [endpoint, event] = await Promise.all([
     store.endpoints.get(test.orgId, test.endpointId),
-    dataOfTest(context, test),
+    testEventOf(context, test),
   ]);
-  const head = { id, type: test.eventType, timestamp: test.createdAt, test: true } as const;
-  const error = endpoint ? ENDPOINT_DISABLED : ENDPOINT_DELETED;
-  const { outcome, durationMs, response }: TestResult =
-    endpoint && !disabledReasonOf(endpoint, clock.now())
-      ? await destination.send({ endpoint, head, envelope: buildEnvelope(head, dataJson) })
-      : { outcome: { kind: 'unreachable', error }, durationMs: 0 };
-  await store.testSends.report(id, { outcome, durationMs, response });
+  if (!endpoint || disabledReasonOf(endpoint, clock.now())) {
+    const error = endpoint ? ENDPOINT_DISABLED : ENDPOINT_DELETED;
+    await store.testSends.report(id, { outcome: { kind: 'unreachable', error }, durationMs: 0 });
+    return;
+  }
+  const dispatch = await destination.prepare({ endpoint, ...event });
+  if (!dispatch) return;
+  const { startedAt, ...result } = await dispatch();
+  await store.testSends.report(id, result);
 }

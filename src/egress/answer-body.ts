@@ -5,19 +5,23 @@ const maxWaitMs = 1000;
 
 /** Gathers the beginning of one answer's body. It only listens, and so cannot change what comes of the request. */
 export class AnswerBodyReader {
-  private readonly bytes = Buffer.alloc(READ_BYTES);
+  private readonly bytes: Buffer;
   private length = 0;
   private isCut = true;
   private finish?: () => void;
   private readonly finished = new Promise<void>((resolve) => (this.finish = resolve));
 
+  constructor(maxBytes = READ_BYTES) {
+    this.bytes = Buffer.alloc(maxBytes);
+  }
+
   add(chunk: Buffer): void {
     this.length += chunk.copy(this.bytes, this.length);
-    if (this.length === READ_BYTES) this.finish?.();
+    if (this.length === this.bytes.length) this.finish?.();
   }
 
   end({ isCut }: { isCut: boolean }): void {
-    this.isCut = isCut || this.length === READ_BYTES;
+    this.isCut = isCut || this.length === this.bytes.length;
     this.finish?.();
   }
 

@@ -2,10 +2,15 @@ import type { Connection } from './connection.js';
 
 const maxDrainMs = 1000;
 
+/** A request may use only a connection that was opened for the same of both. */
+type Route = Pick<Connection, 'origin' | 'identityId'>;
+
+const keyOf = ({ origin, identityId }: Route) => (identityId ? `${origin} ${identityId}` : origin);
+
 /** Keeps open connections for reuse. It never makes a request wait: with none free, the caller opens one. */
 export class ConnectionPool {
   private readonly open = new Set<Connection>();
-  private readonly idleByOrigin = new Map<string, Connection[]>();
+  private readonly idleByRoute = new Map<string, Connection[]>();
   /** The connection that has been idle for longest comes first. */
   private readonly idle = new Set<Connection>();
   private readonly draining = new Map<Connection, NodeJS.Timeout>();
@@ -19,15 +24,15 @@ export class ConnectionPool {
       this.open.delete(connection);
       this.stopDraining(connection);
       this.idle.delete(connection);
-      const idle = this.idleByOrigin.get(connection.origin)?.filter((other) => other !== connection);
-      if (idle?.length) this.idleByOrigin.set(connection.origin, idle);
-      else this.idleByOrigin.delete(connection.origin);
+      const idle = this.idleByRoute.get(keyOf(connection))?.filter((other) => other !== connection);
+      if (idle?.length) this.idleByRoute.set(keyOf(connection), idle);
+      else this.idleByRoute.delete(keyOf(connection));
     });
   }
 
   /** The most recently used free connection to one of the addresses that have just been judged. */
-  take(origin: string, addresses: string[]): Connection | undefined {
-    const idle = this.idleByOrigin.get(origin) ?? [];
+  take(route: Route, addresses: string[]): Connection | undefined {
+    const idle = this.idleByRoute.get(keyOf(route)) ?? [];
     const index = idle.findLastIndex(
       ({ address, socket }) => addresses.includes(address) && socket.writable && socket.writableLength === 0,
     );
@@ -47,9 +52,9 @@ export class ConnectionPool {
     this.stopDraining(connection);
     if (connection.socket.destroyed) return;
     this.idle.add(connection);
-    const idle = this.idleByOrigin.get(connection.origin);
+    const idle = this.idleByRoute.get(keyOf(connection));
     if (idle) idle.push(connection);
-    else this.idleByOrigin.set(connection.origin, [connection]);
+    else this.idleByRoute.set(keyOf(connection), [connection]);
   }
 
   closeIdleBeyond(count: number): void {

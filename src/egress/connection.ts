@@ -3,12 +3,11 @@ import { Client } from 'undici';
 import { maxHeadBytes } from './answer-head.js';
 import { SendFailure } from './failure.js';
 import type { TimeLimit } from './time-limit.js';
+import type { Peer } from './tls-sessions.js';
 import { Wire } from './wire.js';
 
 /** One socket to one judged address, carrying one request at a time. */
-export interface Connection {
-  origin: string;
-  address: string;
+export interface Connection extends Peer {
   socket: Socket;
   client: Client;
   wire: Wire;
@@ -19,15 +18,10 @@ export interface Connection {
 const keepAliveMs = 4000;
 const announcedLimitMarginMs = 1000;
 
-export function createConnection(
-  origin: string,
-  address: string,
-  socket: Socket,
-  idle: TimeLimit,
-): Connection {
+export function createConnection(peer: Peer, socket: Socket, idle: TimeLimit): Connection {
   const wire = new Wire(socket, idle);
   let handedOver = false;
-  const client = new Client(origin, {
+  const client = new Client(peer.origin, {
     // undici gets this stream and can open no other. It needs only a duplex, and expects the callback later.
     connect(_options, callback) {
       queueMicrotask(() => {
@@ -45,5 +39,5 @@ export function createConnection(
     headersTimeout: 0,
     bodyTimeout: 0,
   });
-  return { origin, address, socket, client, wire };
+  return { ...peer, socket, client, wire };
 }

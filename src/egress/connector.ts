@@ -1,33 +1,39 @@
 import type { Socket } from 'node:net';
-import type { SecureContext } from 'node:tls';
 import type { Target } from '../rules/url-policy.js';
 import { type Connection, createConnection } from './connection.js';
 import { type Dial, dialAny } from './dial.js';
 import { TimedOut } from './failure.js';
 import { handshake } from './handshake.js';
 import { runWithTimeLimit, sooner, type TimeLimit } from './time-limit.js';
+import type { TlsContexts, TlsIdentity } from './tls-contexts.js';
 import { TlsSessions } from './tls-sessions.js';
 
 interface Options {
   dial: Dial;
-  secureContext: SecureContext;
+  contexts: TlsContexts;
   limits: { dial: TimeLimit; handshake: TimeLimit; idle: TimeLimit };
   /** Milliseconds on a clock that never goes back. */
   now: () => number;
 }
 
 /** Returns the function that opens a new connection to one of a target's judged addresses. */
-export function createConnector({ dial, secureContext, limits, now }: Options) {
+export function createConnector({ dial, contexts, limits, now }: Options) {
   const sessions = new TlsSessions(now);
 
-  return async (target: Target, addresses: string[], timeLeft: () => TimeLimit): Promise<Connection> => {
+  return async (
+    target: Target,
+    addresses: string[],
+    identity: TlsIdentity | undefined,
+    timeLeft: () => TimeLimit,
+  ): Promise<Connection> => {
     const { origin, host, port } = target;
+    const secureContext = contexts.of(identity);
     const dialOneOf = (candidates: string[]) =>
       runWithTimeLimit(sooner(limits.dial, timeLeft()), (signal) => dialAny(dial, candidates, port, signal));
     const { socket, address } = await dialOneOf(addresses);
-    if (!target.secure) return createConnection(origin, address, socket, limits.idle);
+    const peer = { origin, address, identityId: identity?.id };
+    if (!target.secure) return createConnection(peer, socket, limits.idle);
 
-    const peer = { origin, address };
     const session = sessions.find(peer);
     const startedAt = now();
     const secure = (plain: Socket, offered?: typeof session) =>
@@ -46,6 +52,6 @@ export function createConnector({ dial, secureContext, limits, now }: Options) {
       // Some servers fail on a session that they gave out themselves. No byte of the request has left yet.
       return secure((await dialOneOf([address])).socket);
     });
-    return createConnection(origin, address, secured, limits.idle);
+    return createConnection(peer, secured, limits.idle);
   };
 }

@@ -3,6 +3,15 @@ export class SendFailure extends Error {}
 
 export class TimedOut extends SendFailure {}
 
+/** The server ended the handshake at the step at which it looks at the client's certificate. */
+export class RefusedLastStep extends SendFailure {
+  constructor() {
+    super(
+      'The server refused the last step of the TLS handshake, so it probably requires a client certificate',
+    );
+  }
+}
+
 /** The resolver gave no address. */
 export class LookupFailure extends SendFailure {
   constructor(cause: unknown) {
@@ -16,6 +25,14 @@ export const closedEarly =
 
 const resetCodes = ['ECONNRESET', 'ECONNABORTED', 'EPIPE'];
 const exhaustionCodes = ['EMFILE', 'ENFILE', 'ENOBUFS'];
+// A server that gets no certificate may call it a bad one. OpenSSL 3.2 renamed the alerts.
+const clientCertificateCodes = [
+  'ERR_SSL_TLSV13_ALERT_CERTIFICATE_REQUIRED',
+  'ERR_SSL_TLSV1_ALERT_UNKNOWN_CA',
+  ...['BAD_CERTIFICATE', 'CERTIFICATE_EXPIRED', 'CERTIFICATE_REVOKED', 'CERTIFICATE_UNKNOWN'].flatMap(
+    (alert) => [`ERR_SSL_SSLV3_ALERT_${alert}`, `ERR_SSL_SSL/TLS_ALERT_${alert}`],
+  ),
+];
 
 const codesByMessage = {
   'The connection was refused': ['ECONNREFUSED'],
@@ -44,12 +61,7 @@ const codesByMessage = {
     'UNABLE_TO_GET_ISSUER_CERT',
     'UNABLE_TO_GET_ISSUER_CERT_LOCALLY',
   ],
-  // We send no certificate, so an alert about a bad one means a missing one. OpenSSL 3.2 renamed the alerts.
-  'The server requires a TLS client certificate': [
-    'ERR_SSL_TLSV13_ALERT_CERTIFICATE_REQUIRED',
-    'ERR_SSL_SSLV3_ALERT_BAD_CERTIFICATE',
-    'ERR_SSL_SSL/TLS_ALERT_BAD_CERTIFICATE',
-  ],
+  'The server requires a TLS client certificate': clientCertificateCodes,
   'The server did not answer with TLS': ['ERR_SSL_WRONG_VERSION_NUMBER', 'ERR_SSL_PACKET_LENGTH_TOO_LONG'],
 };
 
@@ -82,6 +94,14 @@ export function withCode(summary: string, error: unknown): string {
 export function describeFailure(error: unknown, fallback = 'The request failed'): string {
   if (error instanceof SendFailure) return error.message;
   return messageByCode.get(errorCode(error) ?? '') ?? withCode(fallback, error);
+}
+
+/** For a request that had a client certificate to present: the failure, if that certificate was its cause. */
+export function describeRefusedCertificate(error: unknown): string | undefined {
+  const cause = error instanceof SendFailure ? error.cause : error;
+  const isRefused =
+    error instanceof RefusedLastStep || clientCertificateCodes.includes(errorCode(cause) ?? '');
+  return isRefused ? withCode('The server refused the TLS client certificate', cause) : undefined;
 }
 
 function describeDnsFailure(error: unknown): string {

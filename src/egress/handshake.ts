@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { isIP, type Socket } from 'node:net';
 import { connect, type SecureContext } from 'node:tls';
-import { describeFailure, errorCode, SendFailure, TimedOut } from './failure.js';
+import { describeFailure, errorCode, RefusedLastStep, SendFailure, TimedOut } from './failure.js';
 import type { TimeLimit } from './time-limit.js';
 
 interface Handshake {
@@ -15,8 +15,6 @@ interface Handshake {
   onTicket: (ticket: Buffer, wasResumed: boolean) => void;
 }
 
-const refusedLastStep =
-  'The server refused the last step of the TLS handshake, so it probably requires a client certificate';
 const alertBytes = 7;
 
 /** Starts TLS on an open socket. */
@@ -50,8 +48,7 @@ export async function handshake(
     const gotPastHello = socket.bytesRead - bytesReadBefore > alertBytes;
     secured.destroy();
     if (error instanceof TimedOut) throw error;
-    if (gotPastHello && errorCode(error)?.endsWith('_ALERT_HANDSHAKE_FAILURE'))
-      throw new SendFailure(refusedLastStep);
+    if (gotPastHello && errorCode(error)?.endsWith('_ALERT_HANDSHAKE_FAILURE')) throw new RefusedLastStep();
     throw new SendFailure(describeFailure(error, 'The TLS handshake failed'), { cause: error });
   } finally {
     clearTimeout(timer);

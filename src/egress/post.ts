@@ -13,6 +13,8 @@ export interface Post {
   body: Buffer;
   /** Is given the answer's body, which may go on arriving after the request has settled. */
   bodyReader?: AnswerBodyReader;
+  /** The request settles only when its answer has ended. */
+  awaitsEnd?: boolean;
 }
 
 interface Silence {
@@ -43,7 +45,7 @@ function silenceAfterWriting(wire: Wire, error: Error | null): Silence {
 export function post(
   pool: ConnectionPool,
   connection: Connection,
-  { path, headers, body, bodyReader }: Post,
+  { path, headers, body, bodyReader, awaitsEnd }: Post,
   limit: TimeLimit,
 ): Promise<Posted> {
   const { client, socket, wire } = connection;
@@ -84,7 +86,7 @@ export function post(
           wire.beginRequest(body.length);
         },
         onResponseStart() {
-          if (wire.mayStillBeRead) return;
+          if (wire.mayStillBeRead || awaitsEnd) return;
           settle();
           // Most answers end in the packet that began them.
           queueMicrotask(() => {
@@ -100,7 +102,7 @@ export function post(
           // A body that has no length also seems to end when it is we who hang up.
           bodyReader?.end({ isCut: socket.destroyed && !socket.readableEnded });
           // TLS reports a finished write only at the end of the event loop's turn.
-          if (wire.isLarge) setImmediate(releaseIfUploaded);
+          if (wire.isLarge || awaitsEnd) setImmediate(releaseIfUploaded);
           else pool.release(connection);
         },
         onResponseError(_controller, error) {

@@ -1,16 +1,15 @@
-import { createSecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import ms from 'ms';
 import { isPublicAddress, type Nat64Prefix } from '../rules/address-policy.js';
 import type { AnswerBody } from '../rules/blanking.js';
-import { type Outcome, outcomeOfStatus, STALE_CONNECTION } from '../rules/outcome.js';
+import { type Outcome, outcomeOfStatus, STALE_CONNECTION, statusCodeOf } from '../rules/outcome.js';
 import { judgeStoredUrl, type Target, type UrlAllowances } from '../rules/url-policy.js';
 import { AnswerBodyReader } from './answer-body.js';
 import { ConnectionPool } from './connection-pool.js';
 import { createConnector } from './connector.js';
 import { budgetDescriptors } from './descriptor-budget.js';
 import { type Dial, dialDirectly } from './dial.js';
-import { describeFailure } from './failure.js';
+import { describeFailure, describeRefusedCertificate } from './failure.js';
 import { createAddressJudge } from './judged-addresses.js';
 import { LocalFaults } from './local-faults.js';
 import { post, type Posted } from './post.js';
@@ -18,6 +17,7 @@ import { createProxy, dialThrough } from './proxy.js';
 import { createHeaderList } from './request-headers.js';
 import { chooseResolvers, type Resolver } from './resolver.js';
 import { sooner } from './time-limit.js';
+import { TlsContexts, type TlsIdentity } from './tls-contexts.js';
 
 export type { Resolver };
 
@@ -49,10 +49,15 @@ export interface SendRequest {
   /** `Accept`, `Content-Type` and `User-Agent` are added unless they are here. */
   headers: Record<string, string>;
   body: Buffer;
+  identity?: TlsIdentity;
+  /** The statuses that count as delivered, beside 2xx. */
+  successCodes?: number[];
   /** Forbids reusing a kept connection. */
   newConnection?: boolean;
   /** Whether to read the body of an answer with this status. That of an allowed origin is never read. */
   wantsBody?: (statusCode: number) => boolean;
+  /** The whole answer is read, from any origin. It is for Hookline's own use, and must be shown to nobody. */
+  needsAnswer?: boolean;
 }
 
 export type SendOutcome = Outcome & { answerBody?: AnswerBody };
@@ -73,6 +78,7 @@ export interface Sender {
 const shutDown = 'The sender has shut down';
 // A close that crossed the request arrives within a round trip. A later one comes from a receiver that had the request.
 const maxStaleCloseMs = 2000;
+const maxNeededAnswerBytes = 32 * 1024;
 const maxJudgedUrlCharacters = 4_000_000;
 
 function timeLimitsOf({ proxyUrl, idleTimeoutMs = 10_000, totalTimeoutMs = 30_000 }: SenderOptions) {
@@ -97,11 +103,20 @@ function timeLimitsOf({ proxyUrl, idleTimeoutMs = 10_000, totalTimeoutMs = 30_00
 
 const unreachable = (error: unknown): Outcome => ({ kind: 'unreachable', error: describeFailure(error) });
 
+function bodyReaderFor(
+  { wantsBody, needsAnswer }: SendRequest,
+  { trusted }: Target,
+): AnswerBodyReader | undefined {
+  if (needsAnswer) return new AnswerBodyReader(maxNeededAnswerBytes);
+  // An allowed origin may be inside the operator's network, whose answers are not for customers to read.
+  return wantsBody && !trusted ? new AnswerBodyReader() : undefined;
+}
+
 export function createSender(options: SenderOptions): Sender {
   const { proxyUrl, ca, now = () => performance.now() } = options;
   const limits = timeLimitsOf(options);
-  const secureContext = createSecureContext({ ca });
-  const proxy = proxyUrl ? createProxy(proxyUrl, secureContext) : undefined;
+  const contexts = new TlsContexts(ca);
+  const proxy = proxyUrl ? createProxy(proxyUrl, contexts.usual) : undefined;
   const resolvers = chooseResolvers(options.resolver);
   const faults = new LocalFaults(resolvers, proxy);
   const budget = budgetDescriptors(options.openFileLimit);
@@ -120,45 +135,50 @@ export function createSender(options: SenderOptions): Sender {
     now,
   });
   const dial = proxy ? dialThrough(proxy) : (options.dial ?? dialDirectly);
-  const connect = createConnector({ dial, secureContext, limits, now });
+  const connect = createConnector({ dial, contexts, limits, now });
   const underWay = new Set<Promise<Outcome>>();
   let closed = false;
 
-  async function outcomeOfSilence(error: unknown): Promise<Outcome> {
+  async function outcomeOfSilence(error: unknown, { identity }: SendRequest): Promise<Outcome> {
+    const refusal = identity?.clientCertificate && describeRefusedCertificate(error);
+    if (refusal) return { kind: 'unreachable', error: refusal };
     return (await faults.explainSilence(error)) ?? unreachable(error);
   }
 
-  function outcomeOf(posted: Posted): Outcome | Promise<Outcome> {
-    if ('failure' in posted) return outcomeOfSilence(posted.failure);
-    return outcomeOfStatus(posted.statusCode, posted.retryAfter);
+  function outcomeOf(posted: Posted, request: SendRequest): Outcome | Promise<Outcome> {
+    if ('failure' in posted) return outcomeOfSilence(posted.failure, request);
+    return outcomeOfStatus(posted.statusCode, posted.retryAfter, request.successCodes);
   }
 
   async function postTo(
     target: Target,
     addresses: string[],
-    { headers, body, newConnection }: SendRequest,
+    request: SendRequest,
     deadline: number,
     bodyReader: AnswerBodyReader | undefined,
   ): Promise<Outcome> {
+    const { headers, body, identity, newConnection, needsAnswer: awaitsEnd } = request;
     // Whole milliseconds, because Node keeps a list of timers for each distinct delay.
     const timeLeft = () => ({ ...limits.total, ms: Math.max(1, Math.ceil(deadline - performance.now())) });
-    const request = { path: target.path, headers: headerList(headers), body, bodyReader };
+    const outgoing = { path: target.path, headers: headerList(headers), body, bodyReader, awaitsEnd };
 
-    const kept = newConnection ? undefined : pool.take(target.origin, addresses);
+    const kept = newConnection
+      ? undefined
+      : pool.take({ origin: target.origin, identityId: identity?.id }, addresses);
     if (kept) {
       const writtenAt = now();
-      const posted = await post(pool, kept, request, timeLeft());
-      if (!('failure' in posted)) return outcomeOf(posted);
+      const posted = await post(pool, kept, outgoing, timeLeft());
+      if (!('failure' in posted)) return outcomeOf(posted, request);
       if (posted.wasHungUpOn && now() - writtenAt < maxStaleCloseMs) {
         const ours = await faults.explainSilence(posted.failure);
         return ours ?? { kind: 'unreachable', error: STALE_CONNECTION, wasStale: true };
       }
       // Otherwise the socket turned out to be closed before any of the request left.
-      if (posted.wasWritten) return outcomeOf(posted);
+      if (posted.wasWritten) return outcomeOf(posted, request);
     }
-    const fresh = await connect(target, addresses, timeLeft);
+    const fresh = await connect(target, addresses, identity, timeLeft);
     pool.add(fresh);
-    return outcomeOf(await post(pool, fresh, request, timeLeft()));
+    return outcomeOf(await post(pool, fresh, outgoing, timeLeft()), request);
   }
 
   async function attempt(request: SendRequest): Promise<SendOutcome> {
@@ -172,10 +192,12 @@ export function createSender(options: SenderOptions): Sender {
     } catch (error) {
       return (await faults.explainLookup(error, target)) ?? unreachable(error);
     }
-    // An allowed origin may be inside the operator's network, whose answers are not for customers to read.
-    const bodyReader = request.wantsBody && !target.trusted ? new AnswerBodyReader() : undefined;
-    const outcome = await postTo(target, addresses, request, deadline, bodyReader).catch(outcomeOfSilence);
-    const isWanted = bodyReader && 'statusCode' in outcome && request.wantsBody?.(outcome.statusCode);
+    const bodyReader = bodyReaderFor(request, target);
+    const outcome = await postTo(target, addresses, request, deadline, bodyReader).catch((error: unknown) =>
+      outcomeOfSilence(error, request),
+    );
+    const statusCode = statusCodeOf(outcome);
+    const isWanted = bodyReader && statusCode !== undefined && (request.wantsBody?.(statusCode) ?? true);
     return isWanted ? { ...outcome, answerBody: await bodyReader.read() } : outcome;
   }
 

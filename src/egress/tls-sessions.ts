@@ -1,9 +1,11 @@
 import { LRUCache } from 'lru-cache';
 
-/** Everything that a handshake's verdict depends on. A client certificate or an own authority belongs here too. */
+/** Everything that a handshake's verdict depends on. */
 export interface Peer {
   origin: string;
   address: string;
+  /** Names the client certificate and the own authorities, if there are any. */
+  identityId?: string;
 }
 
 export interface TlsSession {
@@ -17,7 +19,7 @@ const maxAgeMs = 10 * 60_000;
 const maxSessionBytes = 32 * 1024;
 const maxTotalBytes = 32 * 1024 * 1024;
 
-const keyOf = ({ origin, address }: Peer) => `${origin} ${address}`;
+const keyOf = ({ origin, address, identityId = '' }: Peer) => `${origin} ${address} ${identityId}`;
 
 /** Node checks no host name on a resumed session, so one is only offered to the peer that was verified for it. */
 export class TlsSessions {

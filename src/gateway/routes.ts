@@ -1,5 +1,5 @@
 import type { DescField, DescMethod } from '@bufbuild/protobuf';
-import { optionOf, permissionOf } from '../contract/annotations.js';
+import { keepsAnswer, optionOf } from '../contract/annotations.js';
 import { methods } from '../contract/descriptors.js';
 import { fieldByProtoName, isMask, shapeOf, type RestField, type RestShape } from './rest-shape.js';
 
@@ -24,7 +24,6 @@ export interface Route {
   mask?: DescField;
   /** The list whose items succeed or fail alone. */
   batch?: RestField;
-  /** It makes or changes something, and is no emit, whose idempotency key is a field of its own. */
   keepsAnswer: boolean;
   response: RestShape;
   /** The field of the response that is returned bare. */
@@ -68,7 +67,7 @@ function routeOf(rpc: DescMethod): Route[] {
       hasBody,
       mask: rpc.input.fields.find(isMask),
       batch: [...request.fields.values()].find((field) => field.itemResults),
-      keepsAnswer: pattern.case !== 'get' && permissionOf(rpc) !== 'emit',
+      keepsAnswer: keepsAnswer(rpc, pattern.case),
       response,
       responseBody: responseBody ? namedField(response, responseBody) : undefined,
     },

@@ -64,7 +64,7 @@ export async function storeAtOnce(
 function candidatesOf({ policy }: Context, attempts: Attempts, { drafts, at, readAt }: Group): Candidate[] {
   return drafts.flatMap(({ emit, event, endpoints }) =>
     endpoints.flatMap((endpoint) => {
-      if (hasLimit(endpoint) || attempts.isAtFault(endpoint)) return [];
+      if (endpoint.pull || hasLimit(endpoint) || attempts.isAtFault(endpoint)) return [];
       const delivery = newDelivery(sized(event), endpoint._id, at, emit.traceparent);
       if (admit(delivery, { endpoint }, at, policy.retentionMs).verdict !== 'send') return [];
       const limit = attempts.slots.windowForNew(endpoint._id);

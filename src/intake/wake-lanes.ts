@@ -6,7 +6,7 @@ import type { Delivery } from '../store/delivery-row.js';
 import { laneAt, pauseOf } from '../store/endpoint-row.js';
 import type { Routed } from './emit.js';
 
-/** Tells the workers of new deliveries that wait. `routed` holds their endpoints. */
+/** Tells the workers, or the waiting pulls, of new deliveries that wait. `routed` holds their endpoints. */
 export function wakeLanes(
   { waker, clock }: Uses<'waker' | 'clock'>,
   waiting: Delivery[],
@@ -19,7 +19,8 @@ export function wakeLanes(
     else if (deliverAt <= after(now, LOOK_AHEAD_MS)) void waker.wake('release', {}, deliverAt);
   }
   for (const endpoint of routed.flatMap(({ endpoints }) => endpoints)) {
-    if (withDue.delete(endpoint._id) && !pauseOf(endpoint, now))
-      void waker.wakeLane(laneAt(endpoint), { dueAt: now, isUrgent: !isFailing(endpoint) });
+    if (!withDue.delete(endpoint._id) || pauseOf(endpoint, now)) continue;
+    if (endpoint.pull) void waker.wakePulls(laneAt(endpoint));
+    else void waker.wakeLane(laneAt(endpoint), { dueAt: now, isUrgent: !isFailing(endpoint) });
   }
 }

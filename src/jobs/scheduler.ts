@@ -45,7 +45,7 @@ export async function startScheduler(
   agenda.on('error', warnOf(context, 'Could not run jobs'));
 
   function lookFor(jobName: string): void {
-    if (!stopping.aborted)
+    if (!stopping.aborted && takers.has(jobName))
       void channel.publish({
         jobId: toJobId(''),
         jobName,

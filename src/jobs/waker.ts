@@ -23,6 +23,7 @@ export interface JobData {
   recover: { orgId: string; id: string };
   operate: { id: string };
   release: Record<string, never>;
+  missedAcks: Record<string, never>;
   test: { id: string };
   upkeep: { chore: Chore };
   mail: Record<string, never>;
@@ -36,6 +37,9 @@ export const LOOK_AHEAD_MS = SCHEDULE_EVERY_MS + 5 * SECOND;
 
 // Few enough that the workers share a storm of retries between them.
 const LANES_PER_JOB = 250;
+
+// The collection of signals is small.
+const ENDPOINTS_PER_SIGNAL = 100;
 
 /** Jobs are the same job when their data is. */
 export function wakeUp<Name extends Exclude<JobName, 'deliver'>>(
@@ -60,6 +64,9 @@ export class Waker {
   ownLanes: { wake(call: LaneCall): void } | undefined;
   private readonly jobs = new Batcher<WakeUp>((wakeUps) => this.writeJobs(wakeUps), { maxWeight: 2000 });
   private readonly lanes = new Batcher<LaneCall>((calls) => this.writeLanes(calls), { maxWeight: Infinity });
+  private readonly pulls = new Batcher<string>((ids) => this.signal(ids), {
+    maxWeight: ENDPOINTS_PER_SIGNAL,
+  });
 
   constructor(private readonly parts: WakerParts) {}
 
@@ -85,8 +92,13 @@ export class Waker {
     return this.lanes.add(call);
   }
 
+  /** Tells the pulls that wait at an endpoint, in any process, to look again. The signal is the endpoint's id. */
+  wakePulls({ endpointId }: Lane): Promise<void> {
+    return this.pulls.add(endpointId);
+  }
+
   async idle(): Promise<void> {
-    await Promise.all([this.jobs.idle(), this.lanes.idle()]);
+    await Promise.all([this.jobs.idle(), this.lanes.idle(), this.pulls.idle()]);
   }
 
   private writeJobs(wakeUps: WakeUp[]): Promise<void> {
@@ -118,9 +130,18 @@ export class Waker {
   private async announce(jobs: WakeUp[], write: () => Promise<void>): Promise<void> {
     try {
       await write();
-      await this.parts.store.signals.send([...new Set(jobs.map(({ name }) => name))]);
+      await this.signal(jobs.map(({ name }) => name));
     } catch (err) {
       this.parts.log.warn({ err }, 'Could not schedule jobs; upkeep will');
     }
+  }
+
+  private signal(names: string[]): Promise<void> {
+    const { store, log } = this.parts;
+    return store.signals
+      .send([...new Set(names)])
+      .catch((err: unknown) =>
+        log.warn({ err }, 'Could not signal the other processes; they will look by themselves'),
+      );
   }
 }

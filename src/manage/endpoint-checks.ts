@@ -1,14 +1,29 @@
 // The rules for an endpoint's options that the contract's annotations cannot state.
-import type { PlainOptions } from '../contract/gen/webhook-options.js';
+import type { Uses } from '../context.js';
+import { webhookOptions, type PlainOptions } from '../contract/gen/webhook-options.js';
+import type { Values } from '../contract/option-values.js';
 import { checkChosenId, indexOfUnprintable, isEndpointId } from '../rules/chosen-ids.js';
-import { checkSignatureHeaders } from '../rules/custom-headers.js';
-import { invalid, tooLarge, type Violation } from '../rules/errors.js';
+import { checkHeaderSources } from '../rules/custom-headers.js';
+import { invalid, Refusal, tooLarge, type Violation } from '../rules/errors.js';
 import { parseFilter } from '../rules/filter.js';
 import { readLabels } from '../rules/labels.js';
 import { CUSTOM_SIGNATURE_DEFAULTS } from '../rules/signing.js';
-import type { Endpoint } from '../store/endpoint-row.js';
+import type { Endpoint, Stored } from '../store/endpoint-row.js';
+import { describeFailure, runScript } from '../transforms/tasks.js';
 
 const MAX_METADATA_BYTES = 8192;
+
+/** What would do nothing at a pull endpoint, whose consumer comes to Hookline and sets its own pace. */
+export const PUSH_ONLY_OPTIONS = [
+  'url',
+  'headers',
+  'auth',
+  'tls',
+  'successCodes',
+  'keepResponses',
+  'maxConcurrency',
+  'rateLimit',
+];
 
 export function refuse(field: string, { path, message }: Violation): never {
   throw invalid(path ? `${field}.${path}` : field, message);
@@ -44,13 +59,38 @@ export function tidySettings<Settings extends Partial<PlainOptions>>(settings: S
   };
 }
 
+export const scriptNotRun = () => new Refusal('overloaded', 'The transform could not be run just now');
+
+/** Loads the script, so that one which could never work is refused when it is saved. */
+export async function checkTransform(
+  { pool }: Uses<'pool'>,
+  orgId: string,
+  script: string | undefined,
+): Promise<void> {
+  if (script === undefined) return;
+  const result = await runScript(pool, orgId, { script }, { isAwaited: true });
+  if (!result) throw scriptNotRun();
+  if ('problem' in result) throw invalid('transform', `failed${describeFailure(result)}`);
+}
+
+type Combination = Stored<PlainOptions> & Pick<Endpoint, 'headerNames' | 'redacted'>;
+
+function refusePushOptions(endpoint: Combination): void {
+  const options: Values = { ...endpoint, ...endpoint.redacted, headers: endpoint.headerNames[0] };
+  const misplaced = webhookOptions.find(({ name }) => PUSH_ONLY_OPTIONS.includes(name) && options[name]);
+  if (misplaced) throw invalid(misplaced.path, 'does not apply to a pull endpoint');
+}
+
 /** Checks that the options which an endpoint would have, given and stored alike, go together. */
-export function checkCombination(
-  endpoint: Pick<Endpoint, 'format' | 'thin' | 'headerNames' | 'signatures' | 'customSignature'>,
-  signatureHeader: string,
-): void {
+export function checkCombination(endpoint: Combination, signatureHeader: string): void {
+  if (endpoint.pull) refusePushOptions(endpoint);
   if (endpoint.format === 'raw' && endpoint.thin)
     throw invalid('format', 'cannot be raw for a thin endpoint, whose body would be empty');
-  const violation = checkSignatureHeaders(endpoint, signatureHeader);
+  if (endpoint.format === 'raw' && endpoint.transform !== undefined)
+    throw invalid('format', 'cannot be raw with a transform, which makes the body itself');
+  const violation = checkHeaderSources(
+    { ...endpoint, hasAuth: endpoint.redacted?.auth !== undefined },
+    signatureHeader,
+  );
   if (violation) throw invalid(violation.path, violation.message);
 }

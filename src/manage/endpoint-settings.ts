@@ -4,14 +4,21 @@ import {
   withKeptCredentials,
   withoutSecretOptions,
 } from '../contract/credentials.js';
-import { webhookOptions, type SecretOptions, type WebhookOptions } from '../contract/gen/webhook-options.js';
+import {
+  webhookOptions,
+  type OptionField,
+  type SecretOptions,
+  type WebhookOptions,
+} from '../contract/gen/webhook-options.js';
 import { checkCustomHeaders } from '../rules/custom-headers.js';
 import { invalid } from '../rules/errors.js';
+import { readOwnCertificates } from '../rules/own-certificates.js';
+import { readReceiverAuth } from '../rules/receiver-auth.js';
 import { newSigningKeyPair } from '../rules/secrets.js';
 import { judgeUrl } from '../rules/url-policy.js';
 import { redactedFieldsOf, type Credentials, type Endpoint, type Stored } from '../store/endpoint-row.js';
 import { newResponseKey } from '../store/response-key.js';
-import { refuse, tidySettings } from './endpoint-checks.js';
+import { checkTransform, refuse, tidySettings } from './endpoint-checks.js';
 
 /** What a customer chooses about an endpoint. */
 export type EndpointSettings = Stored<WebhookOptions>;
@@ -23,13 +30,17 @@ export interface SettingsUpdate {
 }
 
 /** Checks what the contract's annotations cannot, except credentials, which `sealSettings` checks. */
-export function checkedSettings<Settings extends Partial<EndpointSettings>>(
-  { policy }: Uses<'policy'>,
+export async function checkedSettings<Settings extends Partial<EndpointSettings>>(
+  context: Uses<'policy' | 'pool'>,
+  { orgId, pull }: Pick<Endpoint, 'orgId' | 'pull'>,
   settings: Settings,
-): Settings {
-  const verdict = settings.url === undefined ? undefined : judgeUrl(settings.url, policy);
+): Promise<Settings> {
+  if (settings.url === '' && !pull) throw invalid('url', 'is required');
+  const verdict = settings.url && !pull ? judgeUrl(settings.url, context.policy) : undefined;
   if (verdict && 'refusal' in verdict) throw invalid('url', verdict.refusal);
-  return tidySettings(settings);
+  const tidied = tidySettings(settings);
+  await checkTransform(context, orgId, settings.transform);
+  return tidied;
 }
 
 /**
@@ -41,13 +52,23 @@ export function refuseCarryingCredentials(
   stored: Credentials,
   { settings, byLink }: SettingsUpdate,
 ): void {
-  const { url = endpoint.url } = settings;
-  const moves = byLink ? url !== endpoint.url : new URL(url).origin !== new URL(endpoint.url).origin;
-  const kept = moves && optionKeepingCredential(webhookOptions, settings, stored);
-  if (!kept) return;
-  const values = kept.container ? 'their values' : 'its value';
-  const when = byLink ? 'when the URL changes' : 'when the URL moves to another origin';
-  throw invalid(kept.path, `must be given again with ${values}, or cleared, ${when}`);
+  function check(what: string, from: string, to: string | undefined, travelling: OptionField[]): void {
+    const stays =
+      to === undefined || (byLink ? to === from : URL.parse(to)?.origin === URL.parse(from)?.origin);
+    const kept = stays ? undefined : optionKeepingCredential(travelling, settings, stored);
+    if (!kept) return;
+    const values = kept.container ? 'their values' : 'its secret';
+    const when = byLink ? 'changes' : 'moves to another origin';
+    throw invalid(kept.path, `must be given again with ${values}, or cleared, when the ${what} ${when}`);
+  }
+  check('URL', endpoint.url, settings.url, webhookOptions);
+  const forTokens = webhookOptions.filter(({ name }) => name === 'auth' || name === 'tls');
+  check(
+    'token URL',
+    stored.auth?.oauth2?.tokenUrl ?? endpoint.url,
+    settings.auth?.oauth2?.tokenUrl,
+    forTokens,
+  );
 }
 
 /** The settings that are stored as they are. `sealSettings` takes the others. */
@@ -57,7 +78,7 @@ export function plainSettings<Settings extends Partial<EndpointSettings>>(settin
 
 /** The fields that follow from an endpoint's secrets and signature schemes, and from the credentials in `settings`. */
 export function sealSettings(
-  { store, policy }: Uses<'store' | 'policy'>,
+  { store, policy, clock }: Uses<'store' | 'policy' | 'clock'>,
   endpoint: Pick<Endpoint, '_id' | 'publicKey' | 'signatures' | 'keepResponses'>,
   stored: Credentials,
   settings: Partial<EndpointSettings> = {},
@@ -65,6 +86,8 @@ export function sealSettings(
   const given: SecretOptions = withKeptCredentials(webhookOptions, settings, stored);
   const violation = given.headers && checkCustomHeaders(given.headers, policy.signatureHeader);
   if (violation) refuse('headers', violation);
+  if (given.auth) given.auth = readReceiverAuth(given.auth, policy);
+  if (given.tls) given.tls = readOwnCertificates(given.tls, clock.now());
   // A key pair outlives its scheme being switched off, so that switching it on again breaks no receiver.
   const pair =
     endpoint.signatures.includes('ed25519') && !endpoint.publicKey ? newSigningKeyPair() : undefined;

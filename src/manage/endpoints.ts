@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Uses } from '../context.js';
 import type { Values } from '../contract/option-values.js';
-import { invalid, notFound, Refusal } from '../rules/errors.js';
-import { retire } from '../rules/rotation.js';
+import { notFound, Refusal } from '../rules/errors.js';
 import { checkImportedSecret, newSecret } from '../rules/secrets.js';
+import { hashToken, newPullToken } from '../rules/tokens.js';
 import type { Lane } from '../store/delivery-row.js';
-import { disabledReasonOf, laneAt, type Endpoint } from '../store/endpoint-row.js';
+import { disabledReasonOf, laneAt, requireActive, type Endpoint } from '../store/endpoint-row.js';
 import { MAX_ACTIVE_ENDPOINTS } from '../store/endpoints.js';
 import { isDuplicateKey } from '../store/errors.js';
 import { OPERATOR_ORG } from '../store/orgs.js';
@@ -42,8 +42,7 @@ export async function findActiveEndpoint(
   session: Transaction,
 ): Promise<Endpoint> {
   const endpoint = await findEndpoint(context, lane, session);
-  const reason = disabledReasonOf(endpoint, context.clock.now());
-  if (reason) throw new Refusal('endpoint_disabled', `The endpoint is disabled (${reason}); enable it first`);
+  requireActive(endpoint, context.clock.now());
   return endpoint;
 }
 
@@ -90,14 +89,14 @@ export interface Registration {
 }
 
 export async function registerEndpoint(
-  context: Uses<'store' | 'policy' | 'clock' | 'newId'>,
+  context: Uses<'store' | 'pool' | 'policy' | 'clock' | 'newId'>,
   { orgId, secret = newSecret(), ...terms }: Registration,
   given: EndpointSettings,
   authored: Authored,
-): Promise<{ endpoint: Endpoint; secret: string }> {
+): Promise<{ endpoint: Endpoint; secret: string; pullToken: string | undefined }> {
   const { session } = authored;
   const { store, policy, clock, newId } = context;
-  const settings = checkedSettings(context, given);
+  const settings = await checkedSettings(context, { orgId, pull: given.pull }, given);
   checkImportedSecret(secret);
 
   const createdAt = clock.now();
@@ -108,10 +107,12 @@ export async function registerEndpoint(
   if (settings.uid !== undefined && (await store.endpoints.idOfUid(orgId, settings.uid, session)))
     throw uidTaken();
   const binding = await bind(context, { orgId, endpointId: fields._id }, terms, session);
-  const endpoint = await store.endpoints.insert({ ...fields, ...sealed, ...binding }, session);
+  const pullToken = settings.pull ? newPullToken(fields._id) : undefined;
+  const pullTokenHash = pullToken && hashToken(pullToken);
+  const endpoint = await store.endpoints.insert({ ...fields, ...sealed, ...binding, pullTokenHash }, session);
   const after = snapshotOfEndpoint(endpoint, createdAt);
   await record(context, authored, { action: 'webhook.create', orgId, resourceId: endpoint._id, after });
-  return { endpoint, secret };
+  return { endpoint, secret, pullToken };
 }
 
 interface Edit {
@@ -152,14 +153,14 @@ function removeResponses({ store }: Uses<'store'>, endpoint: Endpoint, change: C
 }
 
 export async function updateEndpoint(
-  context: Uses<'store' | 'waker' | 'policy' | 'clock' | 'newId'>,
+  context: Uses<'store' | 'waker' | 'pool' | 'policy' | 'clock' | 'newId'>,
   lane: Lane,
   update: SettingsUpdate,
   change: Change,
 ): Promise<Endpoint> {
   const { endpoints } = context.store;
-  const plain = plainSettings(checkedSettings(context, update.settings));
   const endpoint = await findEndpoint(context, lane, change.session);
+  const plain = plainSettings(await checkedSettings(context, endpoint, update.settings));
   const stored = endpoints.credentialsOf(endpoint);
   refuseCarryingCredentials(endpoint, stored, update);
   const edited = { ...endpoint, ...plain };
@@ -172,12 +173,10 @@ export async function updateEndpoint(
   // Deliveries that the old settings held back may go now.
   change.afterCommit(() => context.waker.wakeLane(lane));
   if (!edited.keepResponses) removeResponses(context, endpoint, change);
-  const [before, after] = [endpoint, { ...endpoint, ...fields }].map((each): Values => ({
-    url: each.url,
-    ...endpoints.credentialsOf(each),
-  }));
+  const before: Values = { url: endpoint.url, ...stored };
+  const after: Values = { url: edited.url, ...endpoints.credentialsOf({ ...endpoint, ...fields }) };
   const changedInSecret = Object.keys(update.settings).filter(
-    (name) => !isDeepStrictEqual(before?.[name], after?.[name]),
+    (name) => !isDeepStrictEqual(before[name], after[name]),
   );
   return saveEndpoint(context, endpoint, { verb: 'update', fields, changedInSecret }, change).catch(
     (error: unknown) => {
@@ -225,25 +224,4 @@ export async function disableEndpoint(
   const now = context.clock.now();
   if (disabledReasonOf(endpoint, now)) return endpoint;
   return saveEndpoint(context, endpoint, { verb: 'disable', fields: disabledByHand(now) }, authored);
-}
-
-export async function rotateSecret(
-  context: Uses<'store' | 'policy' | 'clock' | 'newId'>,
-  lane: Lane,
-  { overlapMs, secret = newSecret() }: { overlapMs: number; secret?: string },
-  authored: Authored,
-) {
-  const { store, clock } = context;
-  const current = await findEndpoint(context, lane, authored.session);
-  const stored = store.endpoints.credentialsOf(current);
-  checkImportedSecret(secret);
-  if (secret === stored.secret) throw invalid('secret', 'is the one in use already');
-  const retiring = retire(stored.secret, stored.retiring, overlapMs, clock.now());
-  const fields = {
-    ...sealSettings(context, current, { ...stored, secret, retiring }),
-    previousSecretExpiresAt: retiring[0] && new Date(Math.max(...retiring.map(({ endsAt }) => endsAt))),
-  };
-  await store.keptAnswers.dropWithSecretOf(current._id, authored.session);
-  const edit = { verb: 'rotate_secret', fields, changedInSecret: ['secret'] };
-  return { endpoint: await saveEndpoint(context, current, edit, authored), secret };
 }

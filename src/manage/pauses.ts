@@ -2,6 +2,7 @@ import { pause as wait } from '../concurrency/waiting.js';
 import type { Uses } from '../context.js';
 import { invalid, Refusal } from '../rules/errors.js';
 import { holds, lifted, paused, pauseTimes, type Pause } from '../rules/pause.js';
+import { isOperator } from '../store/audit.js';
 import type { Lane } from '../store/delivery-row.js';
 import type { Org } from '../store/orgs.js';
 import { SENDING_PAUSE_REUSED_MS } from '../store/sending.js';
@@ -15,7 +16,7 @@ type Context = Uses<'store' | 'waker' | 'clock' | 'newId'>;
 export type PauseOrder = { verb: 'pause'; until: Date | undefined } | { verb: 'resume' };
 
 function follow(order: PauseOrder, current: Pause | undefined, { actor }: Change, now: Date): Pause {
-  const byAdmin = actor.kind === 'admin' || undefined;
+  const byAdmin = isOperator(actor) || undefined;
   if (holds(current, now) && current.byAdmin && !byAdmin)
     throw new Refusal(
       'forbidden',

@@ -1,4 +1,5 @@
 import type { Uses } from '../context.js';
+import { invalid } from '../rules/errors.js';
 import { after } from '../rules/time.js';
 import { hashToken, LINK_PREFIX, newToken } from '../rules/tokens.js';
 import type { PortalLink } from '../store/portal-links.js';
@@ -8,6 +9,13 @@ import { findManagingKey } from './keys.js';
 import { lockOrg } from './orgs.js';
 
 export type LinkRequest = Omit<PortalLink, '_id' | 'expiresAt'> & { ttlMs: number };
+
+/** The colour as `#rrggbb`, however it was copied from a style sheet or a design tool. */
+export function readAccentColor(text: string): string {
+  const digits = /^#?([\da-f]{3}|[\da-f]{6})$/.exec(text.trim().toLowerCase())?.[1];
+  if (!digits) throw invalid('accent_color', 'must be a hex colour, such as #0a7d55');
+  return `#${digits.length === 3 ? digits.replace(/./g, '$&$&') : digits}`;
+}
 
 export async function createPortalLink(
   context: Uses<'store' | 'clock' | 'newId'>,

@@ -1,10 +1,11 @@
 import { retentionCutoff, type Uses } from '../context.js';
-import { notFound, Refusal } from '../rules/errors.js';
+import { sized } from '../intake/emit.js';
+import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { ANSWER_KEPT_MS } from '../rules/idempotency.js';
 import { timeOf } from '../rules/ids.js';
 import { endOfPastRange } from '../rules/past-range.js';
 import { after } from '../rules/time.js';
-import type { Delivery, Lane } from '../store/delivery-row.js';
+import { newDelivery, type Delivery, type Lane } from '../store/delivery-row.js';
 import type { Transaction } from '../store/queries.js';
 import type { Recovery } from '../store/recoveries.js';
 import { record } from './audit.js';
@@ -35,35 +36,48 @@ async function restartFailed(context: Uses<'store' | 'clock' | 'policy'>, lane: 
   return { replayed, hasMore: failed.length > REPLAY_LIMIT };
 }
 
+interface Replay {
+  eventId?: string;
+  /** The event is sent even if the endpoint has no delivery of it. */
+  includeMissed?: boolean;
+}
+
 async function restartOne(
   context: Uses<'store' | 'clock' | 'policy'>,
   lane: Lane,
-  eventId: string,
+  { eventId, includeMissed }: Replay & { eventId: string },
   session: Transaction,
-) {
+): Promise<number> {
   const { store, clock } = context;
   const [delivery] = await store.deliveries.list(lane, { eventId, limit: 1 });
-  if (!delivery) throw notFound('delivery of this event to this endpoint');
-  if (timeOf(eventId) < retentionCutoff(context))
+  if (!delivery && !includeMissed) throw notFound('delivery of this event to this endpoint');
+  const event = await store.events.get(lane.orgId, eventId, session);
+  if (!delivery && !event) throw notFound('event');
+  if (!event || timeOf(eventId) < retentionCutoff(context))
     throw new Refusal('not_found', 'The event is past retention');
-  if ((await store.events.sendable([{ _id: eventId, orgId: lane.orgId }])).size === 0) throw eventCancelled();
-  return {
-    replayed: await store.deliveries.restart([delivery], ['failed', 'delivered'], clock.now(), session),
-    hasMore: false,
-  };
+  if (event.cancelledAt) throw eventCancelled();
+  if (delivery) return store.deliveries.restart([delivery], ['failed', 'delivered'], clock.now(), session);
+  const created = newDelivery(sized(event), lane.endpointId, clock.now());
+  // A racing call conflicts with this one, and then finds the row.
+  if ((await store.deliveries.existing([created], session)).size > 0) return 0;
+  await store.deliveries.insert([created], session);
+  return 1;
 }
 
 export async function replay(
   context: Uses<'store' | 'clock' | 'policy' | 'waker' | 'newId'>,
   lane: Lane,
-  eventId: string | undefined,
+  { eventId, includeMissed }: Replay,
   change: Change,
 ) {
   const { session, afterCommit } = change;
+  if (includeMissed && eventId === undefined)
+    throw invalid('include_missed', 'needs an event; recover a time range instead');
   await findActiveEndpoint(context, lane, session);
-  const result = await (eventId === undefined
-    ? restartFailed(context, lane, session)
-    : restartOne(context, lane, eventId, session));
+  const result =
+    eventId === undefined
+      ? await restartFailed(context, lane, session)
+      : { replayed: await restartOne(context, lane, { eventId, includeMissed }, session), hasMore: false };
   if (result.replayed > 0) afterCommit(() => context.waker.wakeLane(lane));
   const after = { eventId, replayed: result.replayed };
   await record(context, change, {
@@ -149,10 +163,13 @@ export async function orderTestSend(
   session: Transaction,
 ) {
   const { store, clock, newId } = context;
-  await findActiveEndpoint(context, lane, session);
+  const { pull } = await findActiveEndpoint(context, lane, session);
   const createdAt = clock.now();
   const _id = newId('evt_test', createdAt);
   const expiresAt = after(createdAt, ANSWER_KEPT_MS);
-  await store.testSends.insert({ _id, ...lane, eventType, createdAt, expiresAt }, session);
+  await store.testSends.insert(
+    { _id, ...lane, eventType, pull: pull || undefined, createdAt, expiresAt },
+    session,
+  );
   return _id;
 }

@@ -9,10 +9,13 @@ import type { EventType } from '../store/event-types.js';
 import type { Key } from '../store/keys.js';
 import { JsonText, type Snapshot } from './audit.js';
 
+/** A query may hold a secret. */
+const shownUrl = (url: string) => (withoutQuery(url) === url ? url : `${withoutQuery(url)}?${REDACTED}`);
+
 export function snapshotOfEndpoint(endpoint: Endpoint, now: Date): Snapshot {
   const options = readableOptionsOf(endpoint) as unknown as Values;
   const disabledReason = disabledReasonOf(endpoint, now);
-  const url = withoutQuery(endpoint.url);
+  const oauth2 = endpoint.redacted?.auth?.oauth2;
   return {
     ...Object.fromEntries(
       webhookOptions.map(({ name, type }) => {
@@ -20,8 +23,10 @@ export function snapshotOfEndpoint(endpoint: Endpoint, now: Date): Snapshot {
         return [name, type === 'boolean' ? (options[name] ?? false) : options[name]];
       }),
     ),
-    url: url === endpoint.url ? url : `${url}?${REDACTED}`,
+    url: endpoint.pull ? undefined : shownUrl(endpoint.url),
+    ...(oauth2 && { auth: { oauth2: { ...oauth2, tokenUrl: shownUrl(oauth2.tokenUrl) } } }),
     secret: REDACTED,
+    pullToken: endpoint.pull && REDACTED,
     previousSecretExpiresAt: endpoint.previousSecretExpiresAt,
     status: disabledReason ? 'disabled' : 'active',
     disabledReason,

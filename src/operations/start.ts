@@ -5,6 +5,7 @@ import { lockOrg } from '../manage/orgs.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { endOfPastRange } from '../rules/past-range.js';
 import { SECOND } from '../rules/time.js';
+import { isOperator } from '../store/audit.js';
 import { ended, type Operation, type Selection } from '../store/operations.js';
 import { countAhead } from './operate.js';
 import type { Context } from './stage.js';
@@ -109,7 +110,7 @@ export async function stopOperation(
 ): Promise<Operation> {
   const { _id, orgId, status, actor } = operation;
   if (status !== 'running') return operation;
-  if (actor.kind === 'admin' && change.actor.kind !== 'admin')
+  if (isOperator(actor) && !isOperator(change.actor))
     throw new Refusal(
       'forbidden',
       'The operator has started this operation, and only the operator can stop it',

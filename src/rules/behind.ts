@@ -41,10 +41,13 @@ export interface LaneFacts {
   /** When a worker last found it held by its endpoint. */
   heldAt?: Date;
   pauses?: (Pause | undefined)[];
+  /** Its deliveries wait to be pulled. */
+  pull?: boolean;
 }
 
 /** How long a lane has waited for nothing but Hookline. A hold needs a worker to renew it, so silence counts. */
-export function behindMs({ dueAt, heldAt, pauses = [] }: LaneFacts, now: Date): number {
+export function behindMs({ dueAt, heldAt, pauses = [], pull }: LaneFacts, now: Date): number {
+  if (pull) return 0;
   const holdEnd = heldAt ? heldAt.getTime() + HOLD_LASTS_MS : 0;
   const pauseEnds = pauses.map((pause) => endOf(pause).getTime());
   return Math.max(now.getTime() - Math.max(dueAt.getTime(), holdEnd, ...pauseEnds), 0);

@@ -1,11 +1,12 @@
-export type BodyFormat = 'envelope' | 'thin' | 'raw';
+export type BodyFormat = 'envelope' | 'thin' | 'raw' | 'transformed';
 
-export function bodyFormatOf({
-  format = 'envelope',
-  thin,
-}: {
+interface BodyOptions {
   format?: 'envelope' | 'raw';
   thin: boolean;
-}): BodyFormat {
+  transform?: string;
+}
+
+export function bodyFormatOf({ format = 'envelope', thin, transform }: BodyOptions): BodyFormat {
+  if (transform !== undefined) return 'transformed';
   return thin ? 'thin' : format;
 }

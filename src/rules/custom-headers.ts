@@ -10,6 +10,7 @@ const token = /^[\w!#$%&'*+.^`|~-]+$/;
 const printable = /^[\t -~]*$/;
 
 const reservedForHeaders = /^(webhook|content|proxy)-/;
+const reservedForTransforms = /^(?!content-type$)(webhook|content|proxy)-/;
 // A receiver may well expect its signature in some `Webhook-` header, so only those that are sent anyway are refused.
 const reservedForSignatures = /^(content-|proxy-|webhook-(id|timestamp|signature|test|event-type)$)/;
 const reservedNames = new Set([
@@ -38,6 +39,7 @@ function problemWithName(name: string, signatureHeader: string, reserved: RegExp
 export function checkCustomHeaders(
   headers: Record<string, string>,
   signatureHeader: string,
+  reserved = reservedForHeaders,
 ): Violation | undefined {
   const seen = new Set<string>();
   let totalLength = 0;
@@ -46,7 +48,7 @@ export function checkCustomHeaders(
     const lowerName = name.toLowerCase();
     totalLength += name.length + value.length;
     if (seen.size === maxHeaders) return refuse(`An endpoint has at most ${maxHeaders} headers`);
-    const problem = problemWithName(name, signatureHeader, reservedForHeaders);
+    const problem = problemWithName(name, signatureHeader, reserved);
     if (problem) return refuse(problem);
     if (totalLength > maxTotalLength)
       return refuse(`The headers are at most ${maxTotalLength} characters in all`);
@@ -61,16 +63,21 @@ interface HeaderSources {
   headerNames: string[];
   signatures: string[];
   customSignature?: CustomSignature;
+  hasAuth?: boolean;
 }
 
 /** The first header that two of an endpoint's options would both set, or that a custom signature may not have. */
-export function checkSignatureHeaders(
-  { headerNames, signatures, customSignature }: HeaderSources,
+export function checkHeaderSources(
+  { headerNames, signatures, customSignature, hasAuth }: HeaderSources,
   signatureHeader: string,
 ): Violation | undefined {
   const taken = new Set<string>(signatures.includes('svix') ? svixHeaders : []);
+  if (hasAuth) taken.add('authorization');
   const clash = headerNames.find((name) => taken.has(name.toLowerCase()));
-  if (clash) return { path: `headers.${clash}`, message: 'is set by the signature scheme svix' };
+  if (clash) {
+    const source = clash.toLowerCase() === 'authorization' ? 'auth' : 'the signature scheme svix';
+    return { path: `headers.${clash}`, message: `is set by ${source}` };
+  }
   if (!customSignature) return undefined;
 
   const { header, idHeader, typeHeader, timestampHeader, prefix = '' } = customSignature;
@@ -88,4 +95,26 @@ export function checkSignatureHeaders(
     taken.add(lowerName);
   }
   return undefined;
+}
+
+/** The first header that a transform may not set. Those that the endpoint's own options replace are not among them. */
+export function checkTransformHeaders(
+  headers: Record<string, string>,
+  { signatures, customSignature }: HeaderSources,
+  signatureHeader: string,
+): Violation | undefined {
+  const { header, idHeader, typeHeader, timestampHeader } = customSignature ?? {};
+  const signing = [
+    header,
+    idHeader,
+    typeHeader,
+    timestampHeader,
+    ...(signatures.includes('svix') ? svixHeaders : []),
+  ];
+  const clash = Object.keys(headers).find((name) =>
+    signing.some((own) => own?.toLowerCase() === name.toLowerCase()),
+  );
+  return clash === undefined
+    ? checkCustomHeaders(headers, signatureHeader, reservedForTransforms)
+    : { path: clash, message: 'The header is set by a signature' };
 }

@@ -10,6 +10,8 @@ export const EVENT_CANCELLED = 'The event was cancelled';
 export const EVENT_EXPIRED = 'The event is past retention';
 export const ATTEMPT_INTERRUPTED = 'The attempt was interrupted before it reported back';
 export const ATTEMPT_UNREPORTED = 'The attempt did not report back within 5 minutes';
+export const NOT_ACKNOWLEDGED = 'The message was not acknowledged within a minute';
+export const TRANSFORM_FAILED = 'The transform failed';
 
 const MAX_ERROR_LENGTH = 200;
 
@@ -22,7 +24,7 @@ export type Ending =
   | { kind: 'unreported' };
 
 export type NextState =
-  | { status: 'delivered'; statusCode: number; lastError?: undefined }
+  | { status: 'delivered'; statusCode?: number; lastError?: undefined }
   | { status: 'failed'; statusCode?: number; lastError: string }
   | { status: 'pending'; statusCode?: number; lastError: string; nextAttemptAt: Date };
 
@@ -43,7 +45,8 @@ export function afterAttempt(
   { schedule, now, random }: { schedule: RetrySchedule; now: Date; random: number },
 ): NextState {
   const scheduledWait = schedule[number - 1];
-  const usualWait = withJitter(scheduledWait ?? 0, random);
+  // Only the first and shortest wait is skipped, so that the series still covers its usual time.
+  const usualWait = 'wasStale' in ending && number === 1 ? 0 : withJitter(scheduledWait ?? 0, random);
   const retryOrFail = (error: string, waitMs: number, statusCode?: number): NextState => {
     const failure = { statusCode, lastError: error.slice(0, MAX_ERROR_LENGTH) };
     return scheduledWait === undefined
@@ -59,8 +62,6 @@ export function afterAttempt(
       return retryOrFail(describe(ending.statusCode), waitMs, ending.statusCode);
     }
     case 'unreachable':
-      // Only the first and shortest wait is skipped, so that the series still covers its usual time.
-      return retryOrFail(ending.error, ending.wasStale && number === 1 ? 0 : usualWait);
     case 'localFault':
       return retryOrFail(ending.error, usualWait);
     case 'interrupted':

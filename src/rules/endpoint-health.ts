@@ -52,7 +52,7 @@ export interface HealthVerdict {
 
 /** Whether an ending is the receiver's doing, and so says something about its health. */
 export function isTelling(ending: Ending): ending is Outcome {
-  return ending.kind === 'unreachable' ? !ending.wasStale : ['delivered', 'rejected'].includes(ending.kind);
+  return ['delivered', 'rejected', 'unreachable'].includes(ending.kind) && !('wasStale' in ending);
 }
 
 function afterSuccess({ throttle }: Health = {}): Health | undefined {

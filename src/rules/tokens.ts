@@ -1,7 +1,8 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash, createHmac, randomBytes } from 'node:crypto';
 
 export const KEY_PREFIX = 'hk_';
 export const LINK_PREFIX = 'hkp_';
+export const CONSOLE_PREFIX = 'hkc_';
 
 export const ORG_SCOPES = ['webhook:manage', 'webhook:read', 'event:emit', 'event:manage'] as const;
 export const SCOPES = [...ORG_SCOPES, 'org:create'] as const;
@@ -15,6 +16,21 @@ export function newToken(prefix: string): string {
 /** Tokens are random, so a fast hash is as safe as a slow one. */
 export function hashToken(token: string): string {
   return createHash('sha256').update(token).digest('base64url');
+}
+
+/** Under another admin key no earlier console link is found. */
+export function hashConsoleToken(token: string, adminKey: string): string {
+  return createHmac('sha256', adminKey).update(token).digest('base64url');
+}
+
+/** It names its endpoint, so that finding it needs no index and a consumer needs nothing else. */
+export function newPullToken(endpointId: string): string {
+  return newToken(`${endpointId.replace('wh_', 'hkq_')}_`);
+}
+
+export function endpointIdOfPullToken(token: string): string | undefined {
+  const ulid = /^hkq_([0-9A-Z]{26})_/.exec(token)?.[1];
+  return ulid && `wh_${ulid}`;
 }
 
 export function isLive(key: { revokedAt?: Date; expiresAt?: Date }, now: Date): boolean {

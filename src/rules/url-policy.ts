@@ -66,7 +66,8 @@ export function judgeStoredUrl(raw: string, { allowedOrigins, allowedPorts = [] 
   if (badText) return { refusal: badText };
   const [, authority, pathAndQuery = ''] = rawParts.exec(raw) ?? [];
   if (!authority) return { refusal: 'The URL must start with https:// and a host' };
-  if (authority.includes('@')) return { refusal: 'The URL must not contain credentials' };
+  if (authority.includes('@'))
+    return { refusal: 'The URL must not contain credentials; give them in auth.basic' };
   const url = URL.parse(raw);
   if (!url) return { refusal: 'The host or port in the URL is malformed' };
 

@@ -3,12 +3,15 @@ import { idBounds, PRIMARY_KEY, type PageQuery, type TimeRange, type Transaction
 
 /** Who made a call. */
 export interface Actor {
-  kind: 'admin' | 'key' | 'link';
+  kind: 'admin' | 'key' | 'link' | 'console';
   /** The key itself, or the one that issued the link. */
   keyId?: string;
   /** Whom the link was made for. */
   label?: string;
 }
+
+/** The admin key, or a console link that stands for it. */
+export const isOperator = ({ kind }: Actor) => kind === 'admin' || kind === 'console';
 
 /** The values are JSON text. */
 export interface FieldChange {

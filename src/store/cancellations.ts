@@ -46,6 +46,11 @@ export class Cancellations {
       },
       { hint: PRIMARY_KEY, session },
     );
+    await this.deliveries.updateMany(
+      { ...byEvents(events), 'attempts.transformError': { $exists: true } },
+      { $unset: { 'attempts.$[].transformError': true } },
+      { hint: PRIMARY_KEY, session },
+    );
     return { count: modifiedCount, lanes: await this.endDeliveries(events, now, session) };
   }
 

@@ -32,6 +32,7 @@ export const COLLECTIONS: Record<string, Treatment> = {
   responses: ofOrg,
   // Its rows outlive their org, emptied, to show that their idempotency keys are used.
   keptAnswers: {},
+  consoleLinks: {},
   orgs: {},
   purges: {},
   eventTypes: {},

@@ -18,6 +18,11 @@ import { awaitsResult, resultUpdate, withResult, type AttemptResult } from './re
 
 export type OpenDelivery = DeliverySummary & { open: OpenAttempt };
 
+export interface Rewritten {
+  row: Delivery;
+  changed: Delivery | undefined;
+}
+
 export interface WaitingLane extends Lane {
   dueAt: Date;
 }
@@ -93,21 +98,37 @@ export class DeliveryQueue {
       const { matchedCount } = await unblocking(this.db.client, this.rows.bulkWrite(writes));
       if (matchedCount === results.length) return;
     }
-    // Rows that each change differently cost MongoDB half as much to delete and insert together as to update.
     const byId = groupBy(results, ({ delivery }) => delivery._id);
-    await transact(this.db.client, async (session) => {
+    await this.rewrite(
+      results.map(({ delivery }) => delivery),
+      (row) => {
+        const result = byId.get(row._id)?.find((each) => awaitsResult(row, each));
+        return result && withResult(row, result, now);
+      },
+    );
+  }
+
+  /**
+   * Changes each row in its own way, in one transaction, and returns the rows as they were with their changes. Deleting
+   * and inserting them together costs MongoDB half as much as updating each.
+   */
+  rewrite(
+    refs: Pick<Delivery, '_id' | 'orgId'>[],
+    change: (row: Delivery) => Delivery | undefined,
+  ): Promise<Rewritten[]> {
+    return transact(this.db.client, async (session) => {
       const options = { session, hint: PRIMARY_KEY };
       const rows = await this.rows
-        .find(byIds(results.map(({ delivery }) => delivery)), options)
-        .batchSize(results.length + 1)
+        .find(byIds(refs), options)
+        .batchSize(refs.length + 1)
         .toArray();
-      const changed = rows.flatMap((row) => {
-        const result = byId.get(row._id)?.find((each) => awaitsResult(row, each));
-        return result ? withResult(row, result, now) : [];
-      });
-      if (changed.length === 0) return;
-      await this.rows.deleteMany(byIds(changed), options);
-      await this.rows.insertMany(changed, { session });
+      const rewritten = rows.map((row) => ({ row, changed: change(row) }));
+      const changes = rewritten.flatMap(({ changed }) => changed ?? []);
+      if (changes.length > 0) {
+        await this.rows.deleteMany(byIds(changes), options);
+        await this.rows.insertMany(changes, { session });
+      }
+      return rewritten;
     });
   }
 
@@ -142,10 +163,10 @@ export class DeliveryQueue {
     return this.fail({ _id, ...isWaiting }, lastError, now);
   }
 
-  /** The workers' slots bound their number. */
+  /** The attempts that workers have open, whose slots bound their number. */
   allOpen(): Promise<OpenDelivery[]> {
     return this.rows
-      .find({ open: { $exists: true } }, { hint: 'open' })
+      .find({ open: { $exists: true }, 'open.deadline': { $exists: false } }, { hint: 'open' })
       .project<OpenDelivery>(SUMMARY)
       .toArray();
   }

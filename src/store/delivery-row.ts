@@ -10,6 +10,8 @@ export interface Attempt {
   durationMs?: number;
   statusCode?: number;
   error?: string;
+  /** A fuller `error`. It may quote the event's data, and so is erased with that. */
+  transformError?: string;
   /** Without its query. */
   url?: string;
   format?: BodyFormat;
@@ -25,6 +27,10 @@ export interface OpenAttempt {
   startedAt: Date;
   /** The event has been cancelled since, so any result but a success ends the delivery. */
   cancelled?: true;
+  /** It was handed out to a pull, and is open until this time, whatever becomes of the process. */
+  deadline?: Date;
+  /** The form in which it was handed out. */
+  format?: BodyFormat;
 }
 
 /** Some deliveries are stored under a status of their own, so that an index keeps them out of the way. */

@@ -6,6 +6,7 @@ import {
   type WebhookOptions,
 } from '../contract/gen/webhook-options.js';
 import type { Health } from '../rules/endpoint-health.js';
+import { Refusal } from '../rules/errors.js';
 import { holds, totalPausedMs, type Pause } from '../rules/pause.js';
 import type { RetiringSecret } from '../rules/rotation.js';
 import type { Lane } from './delivery-row.js';
@@ -55,6 +56,7 @@ export interface Endpoint extends Stored<PlainOptions> {
   _id: string;
   orgId: string;
   publicKey?: string;
+  pullTokenHash?: string;
   headerNames: string[];
   /** The other options that hold a credential, as callers read them, so that a read decrypts nothing. */
   redacted?: SecretOptions;
@@ -100,6 +102,11 @@ export function readableOptionsOf(endpoint: Endpoint): WebhookOptions {
   return { ...endpoint, ...endpoint.redacted, format: endpoint.format ?? 'envelope', headers };
 }
 
+/** Every edit of an endpoint's options, and every rotation, seals its credentials anew. */
+export function wasEditedBetween(earlier: Endpoint, later: Endpoint): boolean {
+  return !earlier.credentials.box.equals(later.credentials.box);
+}
+
 export const laneAt = ({ orgId, _id }: Endpoint): Lane => ({ orgId, endpointId: _id });
 
 export interface Disabling {
@@ -119,6 +126,11 @@ export function disablingOf(endpoint: Endpoint, now: Date): Disabling | undefine
 
 export function disabledReasonOf(endpoint: Endpoint, now: Date): DisabledReason | undefined {
   return disablingOf(endpoint, now)?.reason;
+}
+
+export function requireActive(endpoint: Endpoint, now: Date): void {
+  const reason = disabledReasonOf(endpoint, now);
+  if (reason) throw new Refusal('endpoint_disabled', `The endpoint is disabled (${reason}); enable it first`);
 }
 
 export type PauseScope = 'webhook' | 'org' | 'sending';

@@ -1,4 +1,5 @@
 import type { Collection, Db, Filter, FindOptions } from 'mongodb';
+import type { LaneFacts } from '../rules/behind.js';
 import type { Pause } from '../rules/pause.js';
 import { disabledReasonOf, type Credentials, type Endpoint, type SealedCredentials } from './endpoint-row.js';
 import type { Keyring, Sealed } from './keyring.js';
@@ -6,6 +7,7 @@ import type { Key, Keys, LapsingKey } from './keys.js';
 import { OPERATOR_ORG } from './orgs.js';
 import { idBounds, setOrUnset, type PageQuery, type Transaction } from './queries.js';
 import type { Sending } from './sending.js';
+import { sharedLookUp, type LookUp } from './shared-look-up.js';
 
 /** A trouble that an endpoint's own row shows. Each is also the name of the index that holds only such rows. */
 export type StoredTrouble = 'failing' | 'disabled' | 'paused' | 'pausedWithOrg';
@@ -24,6 +26,8 @@ export const MAX_ACTIVE_ENDPOINTS = 20;
 
 export class Endpoints {
   private readonly rows: Collection<Endpoint>;
+  /** The row alone, with no key's lapse or pause of all sending. */
+  readonly storedRow: LookUp<Endpoint>;
 
   constructor(
     db: Db,
@@ -32,6 +36,7 @@ export class Endpoints {
     private readonly sending: Sending,
   ) {
     this.rows = db.collection('endpoints');
+    this.storedRow = sharedLookUp(this.rows, '_id');
   }
 
   seal(id: string, credentials: Credentials): Sealed {
@@ -64,11 +69,16 @@ export class Endpoints {
     return this.read({ _id: { $in: ids } }, { batchSize: ids.length + 1, session });
   }
 
-  /** Each endpoint's own pause, its org's and that of all sending, by its id. */
-  async pausesOf(ids: string[]): Promise<Map<string, (Pause | undefined)[]>> {
-    const options = { projection: { orgId: 1, pause: 1, orgPause: 1 }, batchSize: ids.length + 1 };
+  /** What may make each endpoint's deliveries wait, by its id: its three pauses, and being pulled. */
+  async reasonsToWait(ids: string[]): Promise<Map<string, Pick<LaneFacts, 'pauses' | 'pull'>>> {
+    const options = { projection: { orgId: 1, pause: 1, orgPause: 1, pull: 1 }, batchSize: ids.length + 1 };
     const endpoints = await this.read({ _id: { $in: ids } }, options);
-    return new Map(endpoints.map((each) => [each._id, [each.pause, each.orgPause, each.sendingPause]]));
+    return new Map(
+      endpoints.map(({ _id, pause, orgPause, sendingPause, pull }) => [
+        _id,
+        { pauses: [pause, orgPause, sendingPause], pull },
+      ]),
+    );
   }
 
   newestOf(ids: string[], limit: number): Promise<Endpoint[]> {
@@ -111,6 +121,18 @@ export class Endpoints {
     };
     const options = { sort: { _id: -1 }, limit: page.limit, hint: trouble } as const;
     return this.read({ ...filters[trouble], _id: idBounds('wh', page) }, options);
+  }
+
+  longestFailing(limit: number): Promise<Endpoint[]> {
+    const options = { sort: { 'health.failingSince': 1 }, limit, hint: 'longestFailing' } as const;
+    return this.read({ status: 'active', 'health.failingSince': { $exists: true } }, options);
+  }
+
+  lastDisabled(limit: number): Promise<Endpoint[]> {
+    return this.read(
+      { disabledAt: { $exists: true } },
+      { sort: { disabledAt: -1 }, limit, hint: 'lastDisabled' },
+    );
   }
 
   /** The active endpoints that the key's next lapse disables. */

@@ -7,7 +7,7 @@ export interface Subject {
   orgId?: string;
   /** An endpoint's, key's or event's id, or an event type's name. */
   resourceId?: string;
-  /** It holds the endpoint's signing secret or the key's token. */
+  /** It holds the endpoint's signing secret or pull token, or the key's token. */
   hasSecret?: true;
 }
 

@@ -4,7 +4,10 @@ import { Refusal } from '../rules/errors.js';
 export const having = (field: string) => ({ partialFilterExpression: { [field]: { $exists: true } } });
 
 const INDEXES: Record<string, (IndexDescription & { name: string })[]> = {
-  deliveries: [{ key: { deliverAt: 1 }, name: 'scheduled', ...having('deliverAt') }],
+  deliveries: [
+    { key: { deliverAt: 1 }, name: 'scheduled', ...having('deliverAt') },
+    { key: { 'open.deadline': 1 }, name: 'handedOut', ...having('open.deadline') },
+  ],
   events: [
     { key: { tags: 1, _id: 1 }, name: 'byTag', ...having('tags') },
     { key: { orgId: 1, tags: 1, _id: 1 }, name: 'byOrgAndTag', ...having('tags') },
@@ -25,8 +28,14 @@ export async function hasLateIndexes(db: Db): Promise<boolean> {
 
 const BAD_VALUE = 2;
 
-export function isIndexMissing(error: unknown): boolean {
+function isIndexMissing(error: unknown): boolean {
   return error instanceof MongoServerError && error.code === BAD_VALUE && error.message.includes('hint');
+}
+
+/** For background work, which can wait until its index has been built. */
+export function noneUntilIndexed(error: unknown): [] {
+  if (isIndexMissing(error)) return [];
+  throw error;
 }
 
 export function explainMissingIndex(error: unknown): unknown {

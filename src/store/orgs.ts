@@ -21,6 +21,8 @@ export interface Org {
   revision?: number;
 }
 
+const asHexEscape = (character: string) => `\\x{${character.charCodeAt(0).toString(16)}}`;
+
 export class Orgs {
   private readonly rows: Collection<Org>;
   readonly get: LookUp<Org>;
@@ -41,9 +43,15 @@ export class Orgs {
     return ids.length === 0 ? [] : this.rows.distinct('_id', { _id: { $in: ids } });
   }
 
-  list({ limit, before }: PageQuery): Promise<Org[]> {
+  /** With `search`, only those whose public id or name holds that text. */
+  list({ limit, before }: PageQuery, search?: string): Promise<Org[]> {
+    const holding = search && { $regex: search.replace(/[^\w\x80-\uffff]/g, asHexEscape), $options: 'i' };
+    const filter = holding && { $or: [{ publicId: holding }, { name: holding }] };
     return this.rows
-      .find({ position: { $gte: '', $lt: before } }, { sort: { position: -1 }, limit })
+      .find(
+        { position: { $gte: '', $lt: before }, ...filter },
+        { sort: { position: -1 }, limit, hint: { position: 1 } },
+      )
       .toArray();
   }
 

@@ -13,6 +13,9 @@ export interface PortalLink {
   /** Whom it was made for. */
   label?: string;
   readOnly: boolean;
+  theme?: 'light' | 'dark';
+  /** As `#rrggbb`. */
+  accentColor?: string;
   expiresAt: Date;
 }
 

@@ -1,5 +1,6 @@
 import type { AnyBulkWriteOperation } from 'mongodb';
 import { isNewsworthy, type NextState } from '../rules/delivery-state.js';
+import type { Receipt } from '../rules/receipt.js';
 import { endedByCancel, type Attempt, type Delivery, type DeliverySummary } from './delivery-row.js';
 import { OPERATOR_ORG } from './orgs.js';
 import { PRIMARY_KEY, setOrUnset } from './queries.js';
@@ -11,6 +12,9 @@ export interface AttemptResult {
 }
 
 const KEPT_ATTEMPTS = 1000;
+
+// The most that the contract's field holds.
+const MAX_DURATION_MS = 2 ** 32 - 1;
 
 function fieldsOf({ delivery: { orgId }, attempt, next }: AttemptResult, now: Date): Partial<Delivery> {
   return {
@@ -33,11 +37,13 @@ export function awaitsResult(row: Delivery, { attempt }: AttemptResult): boolean
 
 export function withResult(row: Delivery, result: AttemptResult, now: Date): Delivery {
   const isCancelled = row.open?.cancelled && result.next.status !== 'delivered';
+  // Its event may have been erased as well.
+  const attempt = isCancelled ? { ...result.attempt, transformError: undefined } : result.attempt;
   return {
     ...row,
     ...fieldsOf(result, now),
     ...(isCancelled && endedByCancel(now)),
-    attempts: [...row.attempts, result.attempt].slice(-KEPT_ATTEMPTS),
+    attempts: [...row.attempts, attempt].slice(-KEPT_ATTEMPTS),
   };
 }
 
@@ -62,4 +68,27 @@ export function resultUpdate(result: AttemptResult, now: Date): AnyBulkWriteOper
       hint: PRIMARY_KEY,
     },
   };
+}
+
+/**
+ * The row once one of its hand-outs has been acknowledged, if that changes it. The open attempt succeeds, or else the
+ * one that had been given up on.
+ */
+export function withAcknowledgement(row: Delivery, receipt: Receipt, now: Date): Delivery | undefined {
+  const { series, attemptCount, status, open } = row;
+  if (
+    series !== receipt.series ||
+    attemptCount < receipt.number ||
+    status === 'delivered' ||
+    status === 'cancelled'
+  )
+    return undefined;
+  const missed = row.attempts.find((each) => each.series === series && each.number === receipt.number);
+  const { startedAt, format } = open ?? missed ?? { startedAt: now };
+  const durationMs = Math.min(Math.max(now.getTime() - startedAt.getTime(), 0), MAX_DURATION_MS);
+  const attempt = { series, number: open ? attemptCount : receipt.number, startedAt, durationMs, format };
+  const result = { delivery: row, attempt, next: { status: 'delivered' } } as const;
+  if (open) return withResult(row, result, now);
+  const attempts = row.attempts.map((each) => (each === missed ? attempt : each));
+  return { ...row, ...fieldsOf(result, now), nextAttemptAt: undefined, attempts };
 }

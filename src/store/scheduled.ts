@@ -1,6 +1,6 @@
 import type { Collection, Db } from 'mongodb';
 import type { Delivery, Lane } from './delivery-row.js';
-import { isIndexMissing } from './late-indexes.js';
+import { noneUntilIndexed } from './late-indexes.js';
 import { byIds, PRIMARY_KEY } from './queries.js';
 
 export type Scheduled = Pick<Delivery, '_id' | 'orgId' | 'endpointId'> & { deliverAt: Date };
@@ -15,17 +15,14 @@ export class ScheduledDeliveries {
     this.rows = db.collection('deliveries');
   }
 
-  /** Of all orgs, soonest first. None is found until their index has been built. */
+  /** Of all orgs, soonest first. */
   dueBy(time: Date, limit: number): Promise<Scheduled[]> {
     const options = { hint: 'scheduled', sort: { deliverAt: 1 }, limit, batchSize: limit } as const;
     return this.rows
       .find({ deliverAt: { $lte: time } }, options)
       .project<Scheduled>(FIELDS)
       .toArray()
-      .catch((error: unknown) => {
-        if (isIndexMissing(error)) return [];
-        throw error;
-      });
+      .catch(noneUntilIndexed);
   }
 
   at({ orgId, endpointId }: Lane, limit: number): Promise<Scheduled[]> {

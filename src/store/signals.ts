@@ -7,7 +7,7 @@ const CAPPED = { capped: true, size: 65_536, max: 256 };
 const NAMESPACE_NOT_FOUND = 26;
 
 /**
- * Tells every worker at once that jobs of some names have come due, through a capped collection that they tail.
+ * Tells every process at once that some jobs or pulled messages are due, through a capped collection that they tail.
  * A change stream would do, except that through mongos it waits seconds for idle shards.
  */
 export class Signals {

@@ -1,5 +1,6 @@
 import { Audit } from './audit.js';
 import { Cancellations } from './cancellations.js';
+import { ConsoleLinks } from './console-links.js';
 import { connect, transact, withoutTimeLimit, type Connection } from './connection.js';
 import { DatabaseClock } from './database-clock.js';
 import { Deliveries } from './deliveries.js';
@@ -10,6 +11,7 @@ import { EventSearch } from './event-search.js';
 import { EventTypes } from './event-types.js';
 import { Events } from './events.js';
 import { Feeds } from './feed.js';
+import { HandOuts } from './hand-outs.js';
 import { HealthWrites } from './health-writes.js';
 import { Holds } from './holds.js';
 import { ImpliedDeliveries } from './implied-deliveries.js';
@@ -55,6 +57,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     keys,
     keptAnswers: new KeptAnswers(db),
     portalLinks: new PortalLinks(db),
+    consoleLinks: new ConsoleLinks(db),
     endpoints: new Endpoints(db, keyring, keys, sending),
     sending,
     health: new HealthWrites(db),
@@ -66,6 +69,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     orderMarks: new OrderMarks(db),
     deliveries: new Deliveries(db, new ImpliedDeliveries(db, processes), orgs),
     queue: new DeliveryQueue(db),
+    handOuts: new HandOuts(db),
     responses: new Responses(db),
     recoveries: new Recoveries(db),
     scheduled: new ScheduledDeliveries(db),

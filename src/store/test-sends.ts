@@ -8,6 +8,7 @@ export interface TestResult {
   outcome: Outcome;
   durationMs: number;
   response?: Sealed;
+  transformError?: string;
 }
 
 /** A test request on its way from the API to a worker, and its result on the way back. */
@@ -15,6 +16,8 @@ export interface TestSend extends Lane {
   /** The id in its envelope. */
   _id: string;
   eventType: string;
+  /** It waits for a pull instead of a worker. */
+  pull?: true;
   createdAt: Date;
   /** It is kept for as long as a repeat of its call may ask for the result. */
   expiresAt: Date;
@@ -35,6 +38,10 @@ export class TestSends {
 
   get(id: string): Promise<TestSend | null> {
     return this.rows.findOne({ _id: id });
+  }
+
+  untakenSince(lane: Lane, since: Date): Promise<TestSend | null> {
+    return this.rows.findOne({ ...lane, createdAt: { $gt: since }, taken: { $exists: false } });
   }
 
   /** Only one caller ever gets the test. */

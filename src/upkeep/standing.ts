@@ -13,8 +13,8 @@ async function longestBehindMs(
   now: Date,
 ): Promise<number> {
   if (lanes.length === 0) return 0;
-  const pauses = await store.endpoints.pausesOf(lanes.map(({ endpointId }) => endpointId));
-  return Math.max(...lanes.map((lane) => behindMs({ ...lane, pauses: pauses.get(lane.endpointId) }, now)));
+  const reasons = await store.endpoints.reasonsToWait(lanes.map(({ endpointId }) => endpointId));
+  return Math.max(...lanes.map((lane) => behindMs({ ...lane, ...reasons.get(lane.endpointId) }, now)));
 }
 
 /** Reads one row for each waiting lane, and the endpoints of those that are due and not held. */

@@ -62,7 +62,9 @@ export async function startHookline(options: HarnessOptions = {}) {
   const admin = new Admin(service.httpUrl!, ADMIN_KEY);
   // Spares a test the wait for the next poll, which would find the same jobs.
   const lookForJobs = () =>
-    void new Signals(mongo.db()).send(['deliver', 'upkeep', 'release', 'mail']).catch(() => undefined);
+    void new Signals(mongo.db())
+      .send(['deliver', 'upkeep', 'release', 'missedAcks', 'mail'])
+      .catch(() => undefined);
   clock.onJump.add(lookForJobs);
 
   return {

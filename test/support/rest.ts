@@ -72,6 +72,32 @@ export class Rest {
   }
 }
 
+/** A pull endpoint as its pull token sees it. */
+export class Consumer extends Rest {
+  constructor(
+    baseUrl: string,
+    token: string,
+    readonly webhookId: string,
+  ) {
+    super(baseUrl, token);
+  }
+
+  /** The same token, talking to another process. */
+  at(baseUrl: string) {
+    return new Consumer(baseUrl, this.token!, this.webhookId);
+  }
+
+  async pull(request = {}) {
+    return (await this.ok('POST', `/v1/webhooks/${this.webhookId}/pull`, request)).messages;
+  }
+
+  /** Returns how many were acknowledged. */
+  async ack(messages: { receipt: string }[]) {
+    const receipts = messages.map(({ receipt }) => receipt);
+    return (await this.ok('POST', `/v1/webhooks/${this.webhookId}/ack`, { receipts })).acknowledged;
+  }
+}
+
 /** An org as its own key sees it. */
 export class Tenant extends Rest {
   constructor(
@@ -92,6 +118,12 @@ export class Tenant extends Rest {
   async register({ url }: { url: string }, settings = {}) {
     const { webhook, secret } = await this.ok('POST', '/v1/webhooks', { url, ...settings });
     return { ...webhook, secret };
+  }
+
+  /** Returns the webhook with its `secret`, and the consumer that holds its pull token. */
+  async registerPull(settings = {}) {
+    const { webhook, secret, pullToken } = await this.ok('POST', '/v1/webhooks', { pull: true, ...settings });
+    return { webhook: { ...webhook, secret }, consumer: new Consumer(this.baseUrl, pullToken, webhook.id) };
   }
 
   /** Returns the event. */
@@ -156,6 +188,12 @@ export class Admin extends Rest {
 
   async newOrg(keySettings = {}) {
     return this.newKey((await this.ok('POST', '/v1/orgs', { name: 'Acme' })).id, keySettings);
+  }
+
+  /** A console link as a caller. */
+  async newConsoleLink(request = {}) {
+    const { url, expiresAt } = await this.ok('POST', '/v1/console-links', request);
+    return Object.assign(new Rest(this.baseUrl, new URL(url).hash.slice(1)), { url, expiresAt });
   }
 
   async newServiceKey(scopes = ALL_SCOPES) {

@@ -1,5 +1,6 @@
 import type { Uses } from '../../context.js';
 import type { ControlServiceService } from '../../contract/gen/hookline/v1/control.js';
+import { isOperator } from '../../store/audit.js';
 import { given, orgOf, orgOrAll, resolveUid, type Handlers } from '../call.js';
 import { auditEntryMessage } from '../control-messages.js';
 import { readPage } from '../paging.js';
@@ -8,7 +9,7 @@ export function auditHandlers(context: Uses<'store'>): Handlers<ControlServiceSe
   return {
     async listAuditEntries(request, call) {
       const { since, until } = request;
-      const orgId = await (call.caller.kind === 'admin' ? orgOrAll : orgOf)(context, call, request);
+      const orgId = await (isOperator(call.caller) ? orgOrAll : orgOf)(context, call, request);
       const resourceId = given(request.resourceId) && (await resolveUid(context, orgId, request.resourceId));
       const query = {
         orgId,

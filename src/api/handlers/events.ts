@@ -9,6 +9,7 @@ import type { Change } from '../../manage/change.js';
 import { dataOf } from '../../rules/envelope.js';
 import { invalid, notFound } from '../../rules/errors.js';
 import { readLabel } from '../../rules/labels.js';
+import { isOperator } from '../../store/audit.js';
 import { headOf, type StoredEvent } from '../../store/events.js';
 import { given, orgOf, type Call, type Handlers } from '../call.js';
 import { toEnum } from '../enums.js';
@@ -32,7 +33,7 @@ export function eventHandlers(
 
   /** Nothing for a search of all orgs, which only an index of ids or tags can answer. */
   async function orgToSearch(request: ListEventsRequest, call: Call): Promise<string | undefined> {
-    if (call.caller.kind !== 'admin' || request.orgId) return orgOf(context, call, request);
+    if (!isOperator(call.caller) || request.orgId) return orgOf(context, call, request);
     if (request.idempotencyKey) throw invalid('org_id', 'is required to search by idempotency key');
     if (!request.id && !request.tag) throw invalid('org_id', 'is required, unless an id or a tag is given');
     return undefined;

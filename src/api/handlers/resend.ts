@@ -36,8 +36,11 @@ export function resendHandlers(
           await forgetAnswer(context, call);
           throw new Refusal('unavailable', 'No worker carried out the test in time');
         }
-        const { outcome, durationMs, responseBody } = result;
-        const detail = 'error' in outcome ? { error: outcome.error } : { statusCode: outcome.statusCode };
+        const { outcome, durationMs, responseBody, transformError } = result;
+        const detail =
+          'error' in outcome
+            ? { error: transformError ?? outcome.error }
+            : { statusCode: outcome.statusCode };
         return { success: outcome.kind === 'delivered', ...detail, durationMs, eventId, responseBody };
       } finally {
         openTests.add(org, -1);
@@ -45,9 +48,7 @@ export function resendHandlers(
     },
 
     replayWebhook: (request, call) =>
-      onceAtEndpoint(context, call, request, (lane, change) =>
-        replay(context, lane, request.eventId, change),
-      ),
+      onceAtEndpoint(context, call, request, (lane, change) => replay(context, lane, request, change)),
 
     retryDelivery: (request, call) =>
       once(context, call, async (change) => {

@@ -1,6 +1,8 @@
 import type { Uses } from '../../context.js';
 import type { ControlServiceService } from '../../contract/gen/hookline/v1/control.js';
+import { invalid } from '../../rules/errors.js';
 import { before, MINUTE } from '../../rules/time.js';
+import type { WaitingLane } from '../../store/delivery-queue.js';
 import type { Endpoint } from '../../store/endpoint-row.js';
 import type { StoredTrouble } from '../../store/endpoints.js';
 import type { PageQuery } from '../../store/queries.js';
@@ -19,14 +21,26 @@ export function troubledHandlers({
     store.endpoints.troubled(trouble, page, clock.now());
 
   /** Reads one row for each endpoint that has anything waiting. */
-  async function backlogged(page: PageQuery): Promise<Endpoint[]> {
+  async function overdueLanes(): Promise<WaitingLane[]> {
     const dueBy = before(clock.now(), BACKLOGGED_AFTER_MS);
-    const ids: string[] = [];
-    for await (const lanes of store.queue.lanesWaiting()) {
-      for (const { endpointId, dueAt } of lanes)
-        if (dueAt < dueBy && (page.before === undefined || endpointId < page.before)) ids.push(endpointId);
-    }
-    return store.endpoints.newestOf(ids, page.limit);
+    const overdue: WaitingLane[] = [];
+    for await (const lanes of store.queue.lanesWaiting())
+      overdue.push(...lanes.filter(({ dueAt }) => dueAt < dueBy));
+    return overdue;
+  }
+
+  async function backlogged({ before, limit }: PageQuery): Promise<Endpoint[]> {
+    const ids = (await overdueLanes()).map(({ endpointId }) => endpointId);
+    return store.endpoints.newestOf(
+      ids.filter((id) => before === undefined || id < before),
+      limit,
+    );
+  }
+
+  async function longestBacklogged({ limit }: PageQuery): Promise<Endpoint[]> {
+    const lanes = (await overdueLanes()).sort((a, b) => a.dueAt.getTime() - b.dueAt.getTime());
+    const ids = lanes.slice(0, limit).map(({ endpointId }) => endpointId);
+    return (await store.endpoints.withIds(ids)).sort((a, b) => ids.indexOf(a._id) - ids.indexOf(b._id));
   }
 
   const sources = {
@@ -35,22 +49,32 @@ export function troubledHandlers({
     paused: [stored('paused'), stored('pausedWithOrg')],
     backlogged: [backlogged],
   };
+  const worstSources: typeof sources = {
+    failing: [({ limit }) => store.endpoints.longestFailing(limit)],
+    backlogged: [longestBacklogged],
+    disabled: [({ limit }) => store.endpoints.lastDisabled(limit)],
+    paused: sources.paused,
+  };
 
   return {
     async listTroubledWebhooks(request) {
+      const { worstFirst } = request;
+      if (worstFirst && request.pageToken)
+        throw invalid('page_token', 'does not apply to the worst, which are one page');
+      const byState = worstFirst ? worstSources : sources;
       const state = fromEnum('TROUBLE_STATE', request.state);
       const message = (endpoint: Endpoint) => webhookMessage(endpoint, clock.now());
       const { rows, nextPageToken } = await readPage(request, {
         name: 'troubled',
         async read(page) {
-          const chosen = state ? sources[state] : Object.values(sources).flat();
+          const chosen = state ? byState[state] : Object.values(byState).flat();
           const found = (await Promise.all(chosen.map((read) => read(page)))).flat();
-          const distinct = new Map(found.map((endpoint) => [endpoint._id, endpoint]));
-          return [...distinct.values()].sort((a, b) => (a._id < b._id ? 1 : -1));
+          const distinct = [...new Map(found.map((endpoint) => [endpoint._id, endpoint])).values()];
+          return worstFirst ? distinct : distinct.sort((a, b) => (a._id < b._id ? 1 : -1));
         },
         bytesOf: (endpoint) => Buffer.byteLength(JSON.stringify(message(endpoint))),
       });
-      return { webhooks: rows.map(message), nextPageToken };
+      return { webhooks: rows.map(message), nextPageToken: worstFirst ? '' : nextPageToken };
     },
   };
 }

@@ -6,6 +6,8 @@ import type {
 } from '../../contract/gen/hookline/v1/webhook.js';
 import { webhookOptions } from '../../contract/gen/webhook-options.js';
 import { optionsFromMessage } from '../../contract/option-values.js';
+import { PUSH_ONLY_OPTIONS } from '../../manage/endpoint-checks.js';
+import { rotatePullToken, rotateSecret } from '../../manage/endpoint-secrets.js';
 import type { EndpointSettings } from '../../manage/endpoint-settings.js';
 import * as endpoints from '../../manage/endpoints.js';
 import { DAY, SECOND } from '../../rules/time.js';
@@ -19,7 +21,7 @@ import { pickMasked } from '../update-mask.js';
 export type WebhookMethod =
   | `${'create' | 'get' | 'update' | 'delete' | 'enable' | 'disable'}Webhook`
   | 'listWebhooks'
-  | 'rotateWebhookSecret';
+  | `rotateWebhook${'Secret' | 'PullToken'}`;
 
 function toSettings(request: CreateWebhookRequest | UpdateWebhookRequest, defaults = {}): EndpointSettings {
   return { ...alwaysStoredOptions(), ...defaults, ...optionsFromMessage(webhookOptions, request) };
@@ -28,14 +30,15 @@ function toSettings(request: CreateWebhookRequest | UpdateWebhookRequest, defaul
 /** An option takes its default unless the request gives it a value, or names it as meant to be empty. */
 function withDefaults({ policy }: Uses<'policy'>, request: CreateWebhookRequest): EndpointSettings {
   const unnamed = webhookOptions.filter(({ path }) => !request.givenMask?.includes(path));
-  const defaults = Object.entries(policy.endpointDefaults).filter(([name]) =>
-    unnamed.some((option) => option.name === name),
+  const defaults = Object.entries(policy.endpointDefaults).filter(
+    ([name]) =>
+      unnamed.some((option) => option.name === name) && !(request.pull && PUSH_ONLY_OPTIONS.includes(name)),
   );
   return toSettings(request, Object.fromEntries(defaults));
 }
 
 export function webhookHandlers(
-  context: Uses<'store' | 'waker' | 'clock' | 'policy' | 'newId' | 'log'>,
+  context: Uses<'store' | 'waker' | 'pool' | 'clock' | 'policy' | 'newId' | 'log'>,
 ): Handlers<WebhookServiceService, WebhookMethod> {
   const { store, clock } = context;
   const message = (endpoint: Endpoint) => webhookMessage(endpoint, clock.now());
@@ -44,14 +47,14 @@ export function webhookHandlers(
       once(context, call, async (change) => {
         const orgId = await orgOf(context, call, request);
         const owner = { orgId, keyId: keyIdOf(call), secret: request.secret, disabled: request.disabled };
-        const { endpoint, secret } = await endpoints.registerEndpoint(
+        const { endpoint, ...secrets } = await endpoints.registerEndpoint(
           context,
           owner,
           withDefaults(context, request),
           change,
         );
         return {
-          answer: { webhook: message(endpoint), secret },
+          answer: { webhook: message(endpoint), ...secrets },
           about: { orgId, resourceId: endpoint._id, hasSecret: true },
         };
       }),
@@ -101,13 +104,19 @@ export function webhookHandlers(
     rotateWebhookSecret: (request, call) =>
       onceAtEndpoint(context, call, request, async (lane, change) => {
         const overlapMs = request.overlapSeconds === undefined ? DAY : request.overlapSeconds * SECOND;
-        const { endpoint, secret } = await endpoints.rotateSecret(
+        const { endpoint, secret } = await rotateSecret(
           context,
           lane,
           { overlapMs, secret: request.secret },
           change,
         );
         return { webhook: message(endpoint), secret };
+      }),
+
+    rotateWebhookPullToken: (request, call) =>
+      onceAtEndpoint(context, call, request, async (lane, change) => {
+        const { endpoint, pullToken } = await rotatePullToken(context, lane, change);
+        return { webhook: message(endpoint), pullToken };
       }),
   };
 }

@@ -13,6 +13,7 @@ import { invalid, notFound, Refusal } from '../../rules/errors.js';
 import { checkImportedSecret } from '../../rules/secrets.js';
 import { judgeUrl, type UrlAllowances } from '../../rules/url-policy.js';
 import { compileSchema, problemOfSchema } from '../../schemas/compile.js';
+import { alwaysStoredOptions } from '../../store/endpoint-row.js';
 import { MAX_ACTIVE_ENDPOINTS } from '../../store/endpoints.js';
 import { OPERATOR_ORG } from '../../store/orgs.js';
 import { patiently, type Access } from './access.js';
@@ -40,14 +41,14 @@ function checkEndpoint(endpoint: EndpointItem, allowances: UrlAllowances, signat
   const { orgId, uid, secret } = endpoint;
   const options = withoutNulls({ ...endpoint.options, uid }) as WebhookOptions;
   checkContract('CreateWebhookRequest', { ...optionsToMessage(webhookOptions, options), orgId });
-  const verdict = judgeUrl(options.url, allowances);
+  const verdict = judgeUrl(options.url ?? '', allowances);
   if ('refusal' in verdict) throw invalid('url', verdict.refusal);
   const { headers = {}, ...settings } = tidySettings(options);
   if (secret !== undefined) checkImportedSecret(secret);
   const violation = checkCustomHeaders(headers, signatureHeader);
   if (violation) refuse('headers', violation);
   checkCombination(
-    { thin: false, signatures: [], ...settings, headerNames: Object.keys(headers) },
+    { ...alwaysStoredOptions(), ...settings, headerNames: Object.keys(headers) },
     signatureHeader,
   );
 }

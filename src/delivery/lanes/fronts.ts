@@ -4,7 +4,7 @@ import { groupBy } from '../../rules/group-by.js';
 import { timeOf } from '../../rules/ids.js';
 import { after, before, MINUTE, SECOND } from '../../rules/time.js';
 import type { DeliverySummary } from '../../store/delivery-row.js';
-import type { Endpoint } from '../../store/endpoint-row.js';
+import { laneAt, type Endpoint } from '../../store/endpoint-row.js';
 import type { LaneState } from './lane-state.js';
 
 export interface FrontQuery {
@@ -32,31 +32,33 @@ function placeInOrder({ status, attemptCount, eventId, nextAttemptAt }: Delivery
   return Number(status === 'released' ? nextAttemptAt : timeOf(eventId));
 }
 
-async function readInOrder(
+/** The front of an ordered endpoint's lane, with any open attempt. */
+export async function readInOrder(
   { store }: Uses<'store'>,
-  { lane, endpoint, wanted }: FrontQuery,
+  endpoint: Endpoint,
+  limit: number,
   now: Date,
 ): Promise<Front> {
-  // One more may be the delivery whose result is being stored.
-  const limit = wanted + 2;
+  const lane = laneAt(endpoint);
   const [pending, due] = await Promise.all([
     store.queue.pendingInOrder(lane, limit),
-    endpoint?.hasHadScheduled ? store.queue.waiting([lane], now, limit) : [],
+    endpoint.hasHadScheduled ? store.queue.waiting([lane], now, limit) : [],
   ]);
   const released = due.filter(({ status }) => status === 'released');
   const all =
     released.length === 0
       ? pending
       : [...pending, ...released].sort((a, b) => placeInOrder(a) - placeInOrder(b));
-  return {
-    deliveries: all.slice(0, limit).filter((row) => !lane.gate.hasDelivered(row)),
-    hasMore: all.length >= limit,
-  };
+  return { deliveries: all.slice(0, limit), hasMore: all.length >= limit };
 }
 
 async function readAlone(context: Uses<'store'>, query: FrontQuery, now: Date): Promise<Front> {
   const { lane, endpoint, wanted } = query;
-  if (endpoint?.ordered) return readInOrder(context, query, now);
+  if (endpoint?.ordered) {
+    // One more may be the delivery whose result is being stored.
+    const { deliveries, hasMore } = await readInOrder(context, endpoint, wanted + 2, now);
+    return { deliveries: deliveries.filter((row) => !lane.gate.hasDelivered(row)), hasMore };
+  }
   const { queue, scheduled } = context.store;
   const limit = wanted + 1;
   // A deleted endpoint cannot come back, so its deliveries end without waiting to come due.

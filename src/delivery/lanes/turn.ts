@@ -1,8 +1,7 @@
 // The decisions of one lane's turn. `Claimer` does the reading and writing for them.
 import { concurrencyLimit, hasLimit, isFailing } from '../../rules/endpoint-health.js';
-import type { DeliverySummary } from '../../store/delivery-row.js';
 import { disabledReasonOf } from '../../store/endpoint-row.js';
-import { admit } from '../admit.js';
+import type { Admitted } from '../admit.js';
 import type { Candidate } from '../attempts.js';
 import type { Reading } from '../readings.js';
 import type { Slots } from '../slots.js';
@@ -27,14 +26,7 @@ export interface Turn extends FrontQuery, Reading {
   allowance: number;
 }
 
-export interface JudgedTurn extends Turn, Front {
-  due: DeliverySummary[];
-  ended: { delivery: DeliverySummary; because: string }[];
-  /** When the first of the others comes due. */
-  restUntil?: Date;
-  /** An open attempt holds back the rest of an ordered lane. */
-  isHeldBack?: true;
-}
+export type JudgedTurn = Turn & Front & Admitted;
 
 const MAX_ENDED_PER_TURN = 500;
 
@@ -53,19 +45,6 @@ export function planTurn(lane: LaneState, reading: Reading, slots: Slots, now: D
   const paced = Math.ceil((endpoint.rateLimit ?? Infinity) / TURNS_PER_SECOND_AT_RATE_LIMIT);
   const allowance = Math.min(room, paced);
   return { lane, ...reading, limit, allowance, wanted: Math.min(allowance, lane.share) };
-}
-
-/** Goes through the front of the lane up to the first delivery that must wait. */
-export function judgeFront(turn: Turn & Front, now: Date, retentionMs: number): JudgedTurn {
-  const judged: JudgedTurn = { ...turn, due: [], ended: [] };
-  for (const delivery of turn.deliveries) {
-    if (delivery.open) return { ...judged, isHeldBack: true };
-    const admission = admit(delivery, turn, now, retentionMs);
-    if (admission.verdict === 'wait') return { ...judged, restUntil: admission.until };
-    if (admission.verdict === 'end') judged.ended.push({ delivery, because: admission.because });
-    else judged.due.push(delivery);
-  }
-  return judged;
 }
 
 /** Call once the lane has asked for its lease, if it needs one. */

@@ -26,11 +26,18 @@ const indexes: Record<string, IndexDescription[]> = {
     { key: { orgId: 1, uid: 1 }, name: 'byUid', unique: true, ...having('uid') },
     { key: { status: 1, _id: 1 }, name: 'failing', ...having('health.failingSince') },
     { key: { status: 1, _id: -1 }, name: 'disabled', partialFilterExpression: { status: 'disabled' } },
+    {
+      key: { 'health.failingSince': 1 },
+      name: 'longestFailing',
+      partialFilterExpression: { status: 'active', 'health.failingSince': { $exists: true } },
+    },
+    { key: { disabledAt: -1 }, name: 'lastDisabled', sparse: true },
     { key: { 'pause.until': 1 }, name: 'paused', sparse: true },
     { key: { 'orgPause.until': 1 }, name: 'pausedWithOrg', sparse: true },
     // Its key differs from that of `active`, which another process's first migration may be making at the same time.
     { key: { orgId: 1, status: 1 }, name: 'activeByOrg', partialFilterExpression: { status: 'active' } },
   ],
+  consoleLinks: [{ key: { expiresAt: 1 }, expireAfterSeconds: 0 }],
   keptAnswers: [
     { key: { expiresAt: 1 }, expireAfterSeconds: 0 },
     { key: { orgId: 1 }, sparse: true },

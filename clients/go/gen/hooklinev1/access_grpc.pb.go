@@ -43,7 +43,11 @@ type AccessServiceClient interface {
 	RevokeKey(ctx context.Context, in *RevokeKeyRequest, opts ...grpc.CallOption) (*RevokeKeyResponse, error)
 	// Creates a short-lived link to the customer portal for one org.
 	CreatePortalLink(ctx context.Context, in *CreatePortalLinkRequest, opts ...grpc.CallOption) (*CreatePortalLinkResponse, error)
-	// Describes the calling key or portal link.
+	// Creates a short-lived link to the operator's console.
+	CreateConsoleLink(ctx context.Context, in *CreateConsoleLinkRequest, opts ...grpc.CallOption) (*CreateConsoleLinkResponse, error)
+	// Ends every console link.
+	DeleteConsoleLinks(ctx context.Context, in *DeleteConsoleLinksRequest, opts ...grpc.CallOption) (*DeleteConsoleLinksResponse, error)
+	// Describes the calling key or link.
 	GetCaller(ctx context.Context, in *GetCallerRequest, opts ...grpc.CallOption) (*GetCallerResponse, error)
 }
 
@@ -172,6 +176,24 @@ func (c *accessServiceClient) CreatePortalLink(ctx context.Context, in *CreatePo
 	return out, nil
 }
 
+func (c *accessServiceClient) CreateConsoleLink(ctx context.Context, in *CreateConsoleLinkRequest, opts ...grpc.CallOption) (*CreateConsoleLinkResponse, error) {
+	out := new(CreateConsoleLinkResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/CreateConsoleLink", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *accessServiceClient) DeleteConsoleLinks(ctx context.Context, in *DeleteConsoleLinksRequest, opts ...grpc.CallOption) (*DeleteConsoleLinksResponse, error) {
+	out := new(DeleteConsoleLinksResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/DeleteConsoleLinks", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *accessServiceClient) GetCaller(ctx context.Context, in *GetCallerRequest, opts ...grpc.CallOption) (*GetCallerResponse, error) {
 	out := new(GetCallerResponse)
 	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/GetCaller", in, out, opts...)
@@ -211,7 +233,11 @@ type AccessServiceServer interface {
 	RevokeKey(context.Context, *RevokeKeyRequest) (*RevokeKeyResponse, error)
 	// Creates a short-lived link to the customer portal for one org.
 	CreatePortalLink(context.Context, *CreatePortalLinkRequest) (*CreatePortalLinkResponse, error)
-	// Describes the calling key or portal link.
+	// Creates a short-lived link to the operator's console.
+	CreateConsoleLink(context.Context, *CreateConsoleLinkRequest) (*CreateConsoleLinkResponse, error)
+	// Ends every console link.
+	DeleteConsoleLinks(context.Context, *DeleteConsoleLinksRequest) (*DeleteConsoleLinksResponse, error)
+	// Describes the calling key or link.
 	GetCaller(context.Context, *GetCallerRequest) (*GetCallerResponse, error)
 	mustEmbedUnimplementedAccessServiceServer()
 }
@@ -258,6 +284,12 @@ func (UnimplementedAccessServiceServer) RevokeKey(context.Context, *RevokeKeyReq
 }
 func (UnimplementedAccessServiceServer) CreatePortalLink(context.Context, *CreatePortalLinkRequest) (*CreatePortalLinkResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method CreatePortalLink not implemented")
+}
+func (UnimplementedAccessServiceServer) CreateConsoleLink(context.Context, *CreateConsoleLinkRequest) (*CreateConsoleLinkResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method CreateConsoleLink not implemented")
+}
+func (UnimplementedAccessServiceServer) DeleteConsoleLinks(context.Context, *DeleteConsoleLinksRequest) (*DeleteConsoleLinksResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method DeleteConsoleLinks not implemented")
 }
 func (UnimplementedAccessServiceServer) GetCaller(context.Context, *GetCallerRequest) (*GetCallerResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method GetCaller not implemented")
@@ -509,6 +541,42 @@ func _AccessService_CreatePortalLink_Handler(srv interface{}, ctx context.Contex
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AccessService_CreateConsoleLink_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateConsoleLinkRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccessServiceServer).CreateConsoleLink(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.AccessService/CreateConsoleLink",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccessServiceServer).CreateConsoleLink(ctx, req.(*CreateConsoleLinkRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AccessService_DeleteConsoleLinks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteConsoleLinksRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccessServiceServer).DeleteConsoleLinks(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.AccessService/DeleteConsoleLinks",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccessServiceServer).DeleteConsoleLinks(ctx, req.(*DeleteConsoleLinksRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AccessService_GetCaller_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetCallerRequest)
 	if err := dec(in); err != nil {
@@ -582,6 +650,14 @@ var _AccessService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CreatePortalLink",
 			Handler:    _AccessService_CreatePortalLink_Handler,
+		},
+		{
+			MethodName: "CreateConsoleLink",
+			Handler:    _AccessService_CreateConsoleLink_Handler,
+		},
+		{
+			MethodName: "DeleteConsoleLinks",
+			Handler:    _AccessService_DeleteConsoleLinks_Handler,
 		},
 		{
 			MethodName: "GetCaller",

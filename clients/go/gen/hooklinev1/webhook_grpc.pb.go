@@ -37,6 +37,14 @@ type WebhookServiceClient interface {
 	ResumeWebhook(ctx context.Context, in *ResumeWebhookRequest, opts ...grpc.CallOption) (*ResumeWebhookResponse, error)
 	// Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most.
 	RotateWebhookSecret(ctx context.Context, in *RotateWebhookSecretRequest, opts ...grpc.CallOption) (*RotateWebhookSecretResponse, error)
+	// Replaces a pull endpoint's token. The old one stops working at once.
+	RotateWebhookPullToken(ctx context.Context, in *RotateWebhookPullTokenRequest, opts ...grpc.CallOption) (*RotateWebhookPullTokenResponse, error)
+	// Hands out a pull endpoint's due messages. Each is an attempt, which fails unless it is acknowledged within a minute.
+	PullMessages(ctx context.Context, in *PullMessagesRequest, opts ...grpc.CallOption) (*PullMessagesResponse, error)
+	// Makes the deliveries of pulled messages `delivered`. A late or repeated acknowledgement is taken too.
+	AckMessages(ctx context.Context, in *AckMessagesRequest, opts ...grpc.CallOption) (*AckMessagesResponse, error)
+	// Runs a transform on an event type's example or on a stored event. Nothing is sent or stored.
+	PreviewTransform(ctx context.Context, in *PreviewTransformRequest, opts ...grpc.CallOption) (*PreviewTransformResponse, error)
 	// Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery.
 	TestWebhook(ctx context.Context, in *TestWebhookRequest, opts ...grpc.CallOption) (*TestWebhookResponse, error)
 	// Gives one event's delivery, or the oldest 100 failed ones, a fresh series of attempts.
@@ -149,6 +157,42 @@ func (c *webhookServiceClient) ResumeWebhook(ctx context.Context, in *ResumeWebh
 func (c *webhookServiceClient) RotateWebhookSecret(ctx context.Context, in *RotateWebhookSecretRequest, opts ...grpc.CallOption) (*RotateWebhookSecretResponse, error) {
 	out := new(RotateWebhookSecretResponse)
 	err := c.cc.Invoke(ctx, "/hookline.v1.WebhookService/RotateWebhookSecret", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *webhookServiceClient) RotateWebhookPullToken(ctx context.Context, in *RotateWebhookPullTokenRequest, opts ...grpc.CallOption) (*RotateWebhookPullTokenResponse, error) {
+	out := new(RotateWebhookPullTokenResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.WebhookService/RotateWebhookPullToken", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *webhookServiceClient) PullMessages(ctx context.Context, in *PullMessagesRequest, opts ...grpc.CallOption) (*PullMessagesResponse, error) {
+	out := new(PullMessagesResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.WebhookService/PullMessages", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *webhookServiceClient) AckMessages(ctx context.Context, in *AckMessagesRequest, opts ...grpc.CallOption) (*AckMessagesResponse, error) {
+	out := new(AckMessagesResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.WebhookService/AckMessages", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *webhookServiceClient) PreviewTransform(ctx context.Context, in *PreviewTransformRequest, opts ...grpc.CallOption) (*PreviewTransformResponse, error) {
+	out := new(PreviewTransformResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.WebhookService/PreviewTransform", in, out, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -283,6 +327,14 @@ type WebhookServiceServer interface {
 	ResumeWebhook(context.Context, *ResumeWebhookRequest) (*ResumeWebhookResponse, error)
 	// Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most.
 	RotateWebhookSecret(context.Context, *RotateWebhookSecretRequest) (*RotateWebhookSecretResponse, error)
+	// Replaces a pull endpoint's token. The old one stops working at once.
+	RotateWebhookPullToken(context.Context, *RotateWebhookPullTokenRequest) (*RotateWebhookPullTokenResponse, error)
+	// Hands out a pull endpoint's due messages. Each is an attempt, which fails unless it is acknowledged within a minute.
+	PullMessages(context.Context, *PullMessagesRequest) (*PullMessagesResponse, error)
+	// Makes the deliveries of pulled messages `delivered`. A late or repeated acknowledgement is taken too.
+	AckMessages(context.Context, *AckMessagesRequest) (*AckMessagesResponse, error)
+	// Runs a transform on an event type's example or on a stored event. Nothing is sent or stored.
+	PreviewTransform(context.Context, *PreviewTransformRequest) (*PreviewTransformResponse, error)
 	// Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery.
 	TestWebhook(context.Context, *TestWebhookRequest) (*TestWebhookResponse, error)
 	// Gives one event's delivery, or the oldest 100 failed ones, a fresh series of attempts.
@@ -337,6 +389,18 @@ func (UnimplementedWebhookServiceServer) ResumeWebhook(context.Context, *ResumeW
 }
 func (UnimplementedWebhookServiceServer) RotateWebhookSecret(context.Context, *RotateWebhookSecretRequest) (*RotateWebhookSecretResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method RotateWebhookSecret not implemented")
+}
+func (UnimplementedWebhookServiceServer) RotateWebhookPullToken(context.Context, *RotateWebhookPullTokenRequest) (*RotateWebhookPullTokenResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method RotateWebhookPullToken not implemented")
+}
+func (UnimplementedWebhookServiceServer) PullMessages(context.Context, *PullMessagesRequest) (*PullMessagesResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method PullMessages not implemented")
+}
+func (UnimplementedWebhookServiceServer) AckMessages(context.Context, *AckMessagesRequest) (*AckMessagesResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method AckMessages not implemented")
+}
+func (UnimplementedWebhookServiceServer) PreviewTransform(context.Context, *PreviewTransformRequest) (*PreviewTransformResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method PreviewTransform not implemented")
 }
 func (UnimplementedWebhookServiceServer) TestWebhook(context.Context, *TestWebhookRequest) (*TestWebhookResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method TestWebhook not implemented")
@@ -558,6 +622,78 @@ func _WebhookService_RotateWebhookSecret_Handler(srv interface{}, ctx context.Co
 	return interceptor(ctx, in, info, handler)
 }
 
+func _WebhookService_RotateWebhookPullToken_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RotateWebhookPullTokenRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WebhookServiceServer).RotateWebhookPullToken(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.WebhookService/RotateWebhookPullToken",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WebhookServiceServer).RotateWebhookPullToken(ctx, req.(*RotateWebhookPullTokenRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WebhookService_PullMessages_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PullMessagesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WebhookServiceServer).PullMessages(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.WebhookService/PullMessages",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WebhookServiceServer).PullMessages(ctx, req.(*PullMessagesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WebhookService_AckMessages_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AckMessagesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WebhookServiceServer).AckMessages(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.WebhookService/AckMessages",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WebhookServiceServer).AckMessages(ctx, req.(*AckMessagesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WebhookService_PreviewTransform_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PreviewTransformRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WebhookServiceServer).PreviewTransform(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.WebhookService/PreviewTransform",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WebhookServiceServer).PreviewTransform(ctx, req.(*PreviewTransformRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _WebhookService_TestWebhook_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(TestWebhookRequest)
 	if err := dec(in); err != nil {
@@ -766,6 +902,22 @@ var _WebhookService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RotateWebhookSecret",
 			Handler:    _WebhookService_RotateWebhookSecret_Handler,
+		},
+		{
+			MethodName: "RotateWebhookPullToken",
+			Handler:    _WebhookService_RotateWebhookPullToken_Handler,
+		},
+		{
+			MethodName: "PullMessages",
+			Handler:    _WebhookService_PullMessages_Handler,
+		},
+		{
+			MethodName: "AckMessages",
+			Handler:    _WebhookService_AckMessages_Handler,
+		},
+		{
+			MethodName: "PreviewTransform",
+			Handler:    _WebhookService_PreviewTransform_Handler,
 		},
 		{
 			MethodName: "TestWebhook",

@@ -1,8 +1,8 @@
 // Generated from proto/hookline/v1 by `npm run generate`. Do not edit.
 
 export interface PlainOptions {
-  /** A public https URL, on the default port or an allowed one. */
-  url: string;
+  /** A public https URL, on the default port or an allowed one. Required, except for a pull endpoint. */
+  url?: string;
   /** The types to send; `invoice.*` matches any depth. Empty: all. */
   eventTypes?: string[];
   /** A note for people. */
@@ -50,11 +50,49 @@ export interface PlainOptions {
     /** A further header, for the time of signing. */
     timestampHeader?: string;
   };
+  /** Statuses from 300 to 409 that also count as delivered. A redirect is never followed. */
+  successCodes?: number[];
+  /** JavaScript that defines `transform(event)`, which returns the request's `{body, headers}`. */
+  transform?: string;
+  /** Send nothing, and let a consumer pull the messages. This cannot be changed later. */
+  pull?: boolean;
 }
 
 export interface SecretOptions {
   /** Headers to add to every request. They are stored encrypted and never read back. */
   headers?: Record<string, string>;
+  /** A user name and password, or an OAuth 2 client. */
+  auth?: {
+    /** A user name and a password. */
+    basic?: {
+      /** The user name, which reads back. */
+      username: string;
+      /** The password. */
+      password?: string;
+    };
+    /** A bearer token, fetched with OAuth 2 client credentials. */
+    oauth2?: {
+      /** Where tokens are fetched. The rules for an endpoint's URL apply. */
+      tokenUrl: string;
+      /** The client's id. */
+      clientId: string;
+      /** The client's secret. */
+      clientSecret: string;
+      /** The scopes to ask for. */
+      scopes?: string[];
+      /** The audience to ask for. */
+      audience?: string;
+    };
+  };
+  /** A client certificate, and authorities of its own. */
+  tls?: {
+    /** The certificate to present, followed by any intermediate ones. */
+    clientCertificate?: string;
+    /** That certificate's private key, with no passphrase. */
+    clientKey?: string;
+    /** Authorities to trust for this endpoint, beside the usual ones. */
+    ca?: string;
+  };
 }
 
 export type WebhookOptions = PlainOptions & SecretOptions;
@@ -84,9 +122,8 @@ export const webhookOptions: OptionField[] = [
     "name": "url",
     "property": "url",
     "path": "url",
-    "comment": "A public https URL, on the default port or an allowed one.",
-    "type": "string",
-    "required": true
+    "comment": "A public https URL, on the default port or an allowed one. Required, except for a pull endpoint.",
+    "type": "string"
   },
   {
     "name": "eventTypes",
@@ -279,5 +316,145 @@ export const webhookOptions: OptionField[] = [
         "type": "string"
       }
     ]
+  },
+  {
+    "name": "auth",
+    "property": "auth",
+    "path": "auth",
+    "comment": "A user name and password, or an OAuth 2 client.",
+    "type": "object",
+    "fields": [
+      {
+        "name": "basic",
+        "property": "basic",
+        "path": "basic",
+        "comment": "A user name and a password.",
+        "type": "object",
+        "fields": [
+          {
+            "name": "username",
+            "property": "username",
+            "path": "username",
+            "comment": "The user name, which reads back.",
+            "type": "string",
+            "required": true
+          },
+          {
+            "name": "password",
+            "property": "password",
+            "path": "password",
+            "comment": "The password.",
+            "type": "string",
+            "hasCredential": true
+          }
+        ],
+        "hasCredential": true
+      },
+      {
+        "name": "oauth2",
+        "property": "oauth2",
+        "path": "oauth2",
+        "comment": "A bearer token, fetched with OAuth 2 client credentials.",
+        "type": "object",
+        "fields": [
+          {
+            "name": "tokenUrl",
+            "property": "tokenUrl",
+            "path": "token_url",
+            "comment": "Where tokens are fetched. The rules for an endpoint's URL apply.",
+            "type": "string",
+            "required": true
+          },
+          {
+            "name": "clientId",
+            "property": "clientId",
+            "path": "client_id",
+            "comment": "The client's id.",
+            "type": "string",
+            "required": true
+          },
+          {
+            "name": "clientSecret",
+            "property": "clientSecret",
+            "path": "client_secret",
+            "comment": "The client's secret.",
+            "type": "string",
+            "required": true,
+            "hasCredential": true
+          },
+          {
+            "name": "scopes",
+            "property": "scopes",
+            "path": "scopes",
+            "comment": "The scopes to ask for.",
+            "type": "string",
+            "container": "list"
+          },
+          {
+            "name": "audience",
+            "property": "audience",
+            "path": "audience",
+            "comment": "The audience to ask for.",
+            "type": "string"
+          }
+        ],
+        "hasCredential": true
+      }
+    ],
+    "hasCredential": true
+  },
+  {
+    "name": "tls",
+    "property": "tls",
+    "path": "tls",
+    "comment": "A client certificate, and authorities of its own.",
+    "type": "object",
+    "fields": [
+      {
+        "name": "clientCertificate",
+        "property": "clientCertificate",
+        "path": "client_certificate",
+        "comment": "The certificate to present, followed by any intermediate ones.",
+        "type": "string"
+      },
+      {
+        "name": "clientKey",
+        "property": "clientKey",
+        "path": "client_key",
+        "comment": "That certificate's private key, with no passphrase.",
+        "type": "string",
+        "hasCredential": true
+      },
+      {
+        "name": "ca",
+        "property": "ca",
+        "path": "ca",
+        "comment": "Authorities to trust for this endpoint, beside the usual ones.",
+        "type": "string"
+      }
+    ],
+    "hasCredential": true
+  },
+  {
+    "name": "successCodes",
+    "property": "successCodes",
+    "path": "success_codes",
+    "comment": "Statuses from 300 to 409 that also count as delivered. A redirect is never followed.",
+    "type": "number",
+    "container": "list"
+  },
+  {
+    "name": "transform",
+    "property": "transform",
+    "path": "transform",
+    "comment": "JavaScript that defines `transform(event)`, which returns the request's `{body, headers}`.",
+    "type": "string"
+  },
+  {
+    "name": "pull",
+    "property": "pull",
+    "path": "pull",
+    "comment": "Send nothing, and let a consumer pull the messages. This cannot be changed later.",
+    "type": "boolean"
   }
 ];

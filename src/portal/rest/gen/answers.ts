@@ -79,6 +79,16 @@ export interface CreatePortalLinkResponse {
   expiresAt?: string;
 }
 
+export interface CreateConsoleLinkResponse {
+  /** The console's address. The fragment is the link's bearer token. */
+  url: string;
+  /** When it stops working. */
+  expiresAt?: string;
+}
+
+export interface DeleteConsoleLinksResponse {
+}
+
 export interface GetCallerResponse {
   /** The caller. */
   caller?: Caller;
@@ -89,6 +99,8 @@ export interface CreateWebhookResponse {
   webhook?: Webhook;
   /** The signing secret. It cannot be read again, so keep it now. */
   secret: string;
+  /** For a pull endpoint: the token that pulls and acknowledges its messages. It cannot be read again either. */
+  pullToken?: string;
 }
 
 export interface ListWebhooksResponse {
@@ -138,8 +150,34 @@ export interface RotateWebhookSecretResponse {
   secret: string;
 }
 
+export interface RotateWebhookPullTokenResponse {
+  /** The endpoint. */
+  webhook?: Webhook;
+  /** The token. It cannot be read again, so keep it now. */
+  pullToken: string;
+}
+
+export interface PullMessagesResponse {
+  /** The messages, of 3 MiB at most in all. */
+  messages: PulledMessage[];
+}
+
+export interface AckMessagesResponse {
+  /** How many of the deliveries are now delivered. Any other has been replayed, cancelled or removed since. */
+  acknowledged: number;
+}
+
+export interface PreviewTransformResponse {
+  /** The body that would be sent. Absent if it failed. */
+  body?: string;
+  /** The headers that it set. */
+  headers: Record<string, string>;
+  /** Why it failed, as an attempt would say. */
+  error?: string;
+}
+
 export interface TestWebhookResponse {
-  /** The endpoint answered 2xx. */
+  /** The endpoint answered 2xx or one of its success codes, or acknowledged the message. */
   success: boolean;
   /** The HTTP status, if the endpoint answered. */
   statusCode?: number;
@@ -225,7 +263,7 @@ export interface StopOperationResponse {
 }
 
 export interface ListTroubledWebhooksResponse {
-  /** The endpoints, newest first. */
+  /** The endpoints. */
   webhooks: Webhook[];
   /** Fetches the next page. Empty on the last one. */
   nextPageToken: string;
@@ -354,6 +392,12 @@ export interface Caller {
   expiresAt?: string;
   /** The name of the header that carries the `t=…,v1=…` signature on this installation. */
   signatureHeader: string;
+  /** Whom the link was made for. */
+  actor?: string;
+  /** The theme that the portal link asks for. */
+  theme?: Theme;
+  /** The accent colour that the portal link asks for. */
+  accentColor?: string;
 }
 
 export interface Webhook {
@@ -361,7 +405,7 @@ export interface Webhook {
   id: string;
   /** The org that it belongs to. */
   orgId: string;
-  /** Where requests go. */
+  /** Where requests go. Empty for a pull endpoint. */
   url: string;
   /** The types that it is sent. Empty: all. */
   eventTypes: string[];
@@ -421,6 +465,25 @@ export interface Webhook {
   metadata: Record<string, string>;
   /** The signature of your own that it also gets. */
   customSignature?: CustomSignature;
+  /** How Hookline proves itself to it. Secrets read `[redacted]`. */
+  auth?: Auth;
+  /** Its own certificates. The key reads `[redacted]`. */
+  tls?: Tls;
+  /** The statuses that count as delivered, beside 2xx. */
+  successCodes: number[];
+  /** The JavaScript that makes its requests' bodies. */
+  transform?: string;
+  /** It is sent nothing, and pulls its messages instead. */
+  pull: boolean;
+}
+
+export interface PulledMessage {
+  /** Acknowledges it. */
+  receipt: string;
+  /** Its headers, with the signatures. */
+  headers: Record<string, string>;
+  /** Its body, whose UTF-8 bytes are what is signed. */
+  body: string;
 }
 
 export interface Recovery {
@@ -614,6 +677,8 @@ export interface EventType {
   createdAt?: string;
 }
 
+export type Theme = 'light' | 'dark';
+
 export type WebhookStatus = 'active' | 'disabled';
 
 export type DisabledReason = 'key_revoked' | 'key_expired' | 'key_scope_removed' | 'manual' | 'gone' | 'failing';
@@ -643,12 +708,28 @@ export interface CustomSignature {
   timestampHeader: string;
 }
 
+export interface Auth {
+  /** A user name and a password. */
+  basic?: BasicAuth;
+  /** A bearer token, fetched with OAuth 2 client credentials. */
+  oauth2?: OAuthClient;
+}
+
+export interface Tls {
+  /** The certificate to present, followed by any intermediate ones. */
+  clientCertificate: string;
+  /** That certificate's private key, with no passphrase. */
+  clientKey: string;
+  /** Authorities to trust for this endpoint, beside the usual ones. */
+  ca: string;
+}
+
 export type RecoveryStatus = 'running' | 'completed' | 'cancelled';
 
 export interface StatsBucket {
   /** The start of the hour. */
   start?: string;
-  /** Attempts answered with 2xx. */
+  /** Attempts that delivered. */
   succeeded: number;
   /** All other attempts. */
   failed: number;
@@ -673,7 +754,7 @@ export interface Attempt {
   statusCode?: number;
   /** What went wrong, if the endpoint did not answer. */
   error?: string;
-  /** Where it went, without the query. Absent when it never reported back. */
+  /** Where it went, without the query. Absent for a pull, and when it never reported back. */
   url?: string;
   /** With `keep_responses`: the first 4 KiB of an answer that was not 2xx. Reading it takes `webhook:manage`. */
   responseBody?: string;
@@ -714,7 +795,7 @@ export interface Actor {
 export interface OverviewMinute {
   /** The start of the minute. */
   start?: string;
-  /** Attempts answered with 2xx. */
+  /** Attempts that delivered. */
   succeeded: number;
   /** All other attempts. */
   failed: number;
@@ -755,9 +836,29 @@ export interface ErrorBody {
 
 export type SkipReason = 'not_subscribed' | 'filtered' | 'disabled' | 'not_yet_added' | 'unknown' | 'channel';
 
-export type SentFormat = 'envelope' | 'thin' | 'raw';
+export interface BasicAuth {
+  /** The user name, which reads back. */
+  username: string;
+  /** The password. */
+  password: string;
+}
 
-export type ActorKind = 'admin' | 'key' | 'link';
+export interface OAuthClient {
+  /** Where tokens are fetched. The rules for an endpoint's URL apply. */
+  tokenUrl: string;
+  /** The client's id. */
+  clientId: string;
+  /** The client's secret. */
+  clientSecret: string;
+  /** The scopes to ask for. */
+  scopes: string[];
+  /** The audience to ask for. */
+  audience: string;
+}
+
+export type SentFormat = 'envelope' | 'thin' | 'raw' | 'transformed';
+
+export type ActorKind = 'admin' | 'key' | 'link' | 'console';
 
 export interface ErrorDetail {
   /** Where the field is in the request. */

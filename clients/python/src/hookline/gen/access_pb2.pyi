@@ -5,12 +5,43 @@ isort:skip_file
 import builtins
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import google.protobuf.timestamp_pb2
 import typing
 import typing_extensions
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+
+class _Theme:
+    ValueType = typing.NewType('ValueType', builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+class _ThemeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Theme.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    THEME_UNSPECIFIED: _Theme.ValueType  # 0
+    """Not given."""
+
+    THEME_LIGHT: _Theme.ValueType  # 1
+    """Dark on light."""
+
+    THEME_DARK: _Theme.ValueType  # 2
+    """Light on dark."""
+
+class Theme(_Theme, metaclass=_ThemeEnumTypeWrapper):
+    """The portal's colours."""
+    pass
+
+THEME_UNSPECIFIED: Theme.ValueType  # 0
+"""Not given."""
+
+THEME_LIGHT: Theme.ValueType  # 1
+"""Dark on light."""
+
+THEME_DARK: Theme.ValueType  # 2
+"""Light on dark."""
+
+global___Theme = Theme
+
 
 class Org(google.protobuf.message.Message):
     """One customer of your product. The org `_hookline` is reserved for the operator's own notices."""
@@ -124,6 +155,9 @@ class Caller(google.protobuf.message.Message):
     SCOPES_FIELD_NUMBER: builtins.int
     EXPIRES_AT_FIELD_NUMBER: builtins.int
     SIGNATURE_HEADER_FIELD_NUMBER: builtins.int
+    ACTOR_FIELD_NUMBER: builtins.int
+    THEME_FIELD_NUMBER: builtins.int
+    ACCENT_COLOR_FIELD_NUMBER: builtins.int
     @property
     def org(self) -> global___Org:
         """The org that it is confined to. Absent for the admin key and for service keys."""
@@ -139,15 +173,33 @@ class Caller(google.protobuf.message.Message):
     signature_header: typing.Text
     """The name of the header that carries the `t=…,v1=…` signature on this installation."""
 
+    actor: typing.Text
+    """Whom the link was made for."""
+
+    theme: global___Theme.ValueType
+    """The theme that the portal link asks for."""
+
+    accent_color: typing.Text
+    """The accent colour that the portal link asks for."""
+
     def __init__(self,
         *,
         org: typing.Optional[global___Org] = ...,
         scopes: typing.Optional[typing.Iterable[typing.Text]] = ...,
         expires_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         signature_header: typing.Text = ...,
+        actor: typing.Optional[typing.Text] = ...,
+        theme: typing.Optional[global___Theme.ValueType] = ...,
+        accent_color: typing.Optional[typing.Text] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["expires_at",b"expires_at","org",b"org"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["expires_at",b"expires_at","org",b"org","scopes",b"scopes","signature_header",b"signature_header"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","expires_at",b"expires_at","org",b"org","theme",b"theme"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","expires_at",b"expires_at","org",b"org","scopes",b"scopes","signature_header",b"signature_header","theme",b"theme"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_accent_color",b"_accent_color"]) -> typing.Optional[typing_extensions.Literal["accent_color"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_actor",b"_actor"]) -> typing.Optional[typing_extensions.Literal["actor"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_theme",b"_theme"]) -> typing.Optional[typing_extensions.Literal["theme"]]: ...
 global___Caller = Caller
 
 class CreateOrgRequest(google.protobuf.message.Message):
@@ -190,18 +242,23 @@ class ListOrgsRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    SEARCH_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """The most items to return: 50 by default, 250 at most."""
 
     page_token: typing.Text
     """The `next_page_token` of the page before."""
 
+    search: typing.Text
+    """Only orgs whose id or name holds this text, in any case."""
+
     def __init__(self,
         *,
         page_size: builtins.int = ...,
         page_token: typing.Text = ...,
+        search: typing.Text = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["page_size",b"page_size","page_token",b"page_token"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["page_size",b"page_size","page_token",b"page_token","search",b"search"]) -> None: ...
 global___ListOrgsRequest = ListOrgsRequest
 
 class ListOrgsResponse(google.protobuf.message.Message):
@@ -622,6 +679,8 @@ class CreatePortalLinkRequest(google.protobuf.message.Message):
     TTL_SECONDS_FIELD_NUMBER: builtins.int
     READ_ONLY_FIELD_NUMBER: builtins.int
     ACTOR_FIELD_NUMBER: builtins.int
+    THEME_FIELD_NUMBER: builtins.int
+    ACCENT_COLOR_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
@@ -634,15 +693,23 @@ class CreatePortalLinkRequest(google.protobuf.message.Message):
     actor: typing.Text
     """Who the link is for, such as a user's id. The audit trail names it beside each change made with the link."""
 
+    theme: global___Theme.ValueType
+    """The page's theme. Absent: that of the browser."""
+
+    accent_color: typing.Text
+    """The colour of the page's buttons and links, such as `#0a7d55`."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
         ttl_seconds: typing.Optional[builtins.int] = ...,
         read_only: builtins.bool = ...,
         actor: typing.Text = ...,
+        theme: global___Theme.ValueType = ...,
+        accent_color: typing.Text = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","ttl_seconds",b"ttl_seconds"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","actor",b"actor","org_id",b"org_id","read_only",b"read_only","ttl_seconds",b"ttl_seconds"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","accent_color",b"accent_color","actor",b"actor","org_id",b"org_id","read_only",b"read_only","theme",b"theme","ttl_seconds",b"ttl_seconds"]) -> None: ...
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds"]) -> typing.Optional[typing_extensions.Literal["ttl_seconds"]]: ...
 global___CreatePortalLinkRequest = CreatePortalLinkRequest
 
@@ -666,6 +733,67 @@ class CreatePortalLinkResponse(google.protobuf.message.Message):
     def HasField(self, field_name: typing_extensions.Literal["expires_at",b"expires_at"]) -> builtins.bool: ...
     def ClearField(self, field_name: typing_extensions.Literal["expires_at",b"expires_at","url",b"url"]) -> None: ...
 global___CreatePortalLinkResponse = CreatePortalLinkResponse
+
+class CreateConsoleLinkRequest(google.protobuf.message.Message):
+    """The terms of a console link."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ACTOR_FIELD_NUMBER: builtins.int
+    TTL_SECONDS_FIELD_NUMBER: builtins.int
+    READ_ONLY_FIELD_NUMBER: builtins.int
+    actor: typing.Text
+    """Who the link is for. The audit trail names it beside each change made with the link."""
+
+    ttl_seconds: builtins.int
+    """How long the link works: an hour by default, a day at most."""
+
+    read_only: builtins.bool
+    """The link may look but change nothing."""
+
+    def __init__(self,
+        *,
+        actor: typing.Text = ...,
+        ttl_seconds: typing.Optional[builtins.int] = ...,
+        read_only: builtins.bool = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","ttl_seconds",b"ttl_seconds"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","actor",b"actor","read_only",b"read_only","ttl_seconds",b"ttl_seconds"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds"]) -> typing.Optional[typing_extensions.Literal["ttl_seconds"]]: ...
+global___CreateConsoleLinkRequest = CreateConsoleLinkRequest
+
+class CreateConsoleLinkResponse(google.protobuf.message.Message):
+    """The new link."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    URL_FIELD_NUMBER: builtins.int
+    EXPIRES_AT_FIELD_NUMBER: builtins.int
+    url: typing.Text
+    """The console's address. The fragment is the link's bearer token."""
+
+    @property
+    def expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When it stops working."""
+        pass
+    def __init__(self,
+        *,
+        url: typing.Text = ...,
+        expires_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["expires_at",b"expires_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["expires_at",b"expires_at","url",b"url"]) -> None: ...
+global___CreateConsoleLinkResponse = CreateConsoleLinkResponse
+
+class DeleteConsoleLinksRequest(google.protobuf.message.Message):
+    """All console links end together."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    def __init__(self,
+        ) -> None: ...
+global___DeleteConsoleLinksRequest = DeleteConsoleLinksRequest
+
+class DeleteConsoleLinksResponse(google.protobuf.message.Message):
+    """They have ended."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    def __init__(self,
+        ) -> None: ...
+global___DeleteConsoleLinksResponse = DeleteConsoleLinksResponse
 
 class GetCallerRequest(google.protobuf.message.Message):
     """The caller is known from its token."""

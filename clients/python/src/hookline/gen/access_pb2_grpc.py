@@ -80,6 +80,16 @@ class AccessServiceStub(object):
                 request_serializer=hookline_dot_gen_dot_access__pb2.CreatePortalLinkRequest.SerializeToString,
                 response_deserializer=hookline_dot_gen_dot_access__pb2.CreatePortalLinkResponse.FromString,
                 )
+        self.CreateConsoleLink = channel.unary_unary(
+                '/hookline.v1.AccessService/CreateConsoleLink',
+                request_serializer=hookline_dot_gen_dot_access__pb2.CreateConsoleLinkRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_access__pb2.CreateConsoleLinkResponse.FromString,
+                )
+        self.DeleteConsoleLinks = channel.unary_unary(
+                '/hookline.v1.AccessService/DeleteConsoleLinks',
+                request_serializer=hookline_dot_gen_dot_access__pb2.DeleteConsoleLinksRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_access__pb2.DeleteConsoleLinksResponse.FromString,
+                )
         self.GetCaller = channel.unary_unary(
                 '/hookline.v1.AccessService/GetCaller',
                 request_serializer=hookline_dot_gen_dot_access__pb2.GetCallerRequest.SerializeToString,
@@ -182,8 +192,22 @@ class AccessServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CreateConsoleLink(self, request, context):
+        """Creates a short-lived link to the operator's console.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteConsoleLinks(self, request, context):
+        """Ends every console link.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetCaller(self, request, context):
-        """Describes the calling key or portal link.
+        """Describes the calling key or link.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -256,6 +280,16 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     servicer.CreatePortalLink,
                     request_deserializer=hookline_dot_gen_dot_access__pb2.CreatePortalLinkRequest.FromString,
                     response_serializer=hookline_dot_gen_dot_access__pb2.CreatePortalLinkResponse.SerializeToString,
+            ),
+            'CreateConsoleLink': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateConsoleLink,
+                    request_deserializer=hookline_dot_gen_dot_access__pb2.CreateConsoleLinkRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_access__pb2.CreateConsoleLinkResponse.SerializeToString,
+            ),
+            'DeleteConsoleLinks': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteConsoleLinks,
+                    request_deserializer=hookline_dot_gen_dot_access__pb2.DeleteConsoleLinksRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_access__pb2.DeleteConsoleLinksResponse.SerializeToString,
             ),
             'GetCaller': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCaller,
@@ -491,6 +525,40 @@ class AccessService(object):
         return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/CreatePortalLink',
             hookline_dot_gen_dot_access__pb2.CreatePortalLinkRequest.SerializeToString,
             hookline_dot_gen_dot_access__pb2.CreatePortalLinkResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def CreateConsoleLink(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/CreateConsoleLink',
+            hookline_dot_gen_dot_access__pb2.CreateConsoleLinkRequest.SerializeToString,
+            hookline_dot_gen_dot_access__pb2.CreateConsoleLinkResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def DeleteConsoleLinks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/DeleteConsoleLinks',
+            hookline_dot_gen_dot_access__pb2.DeleteConsoleLinksRequest.SerializeToString,
+            hookline_dot_gen_dot_access__pb2.DeleteConsoleLinksResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

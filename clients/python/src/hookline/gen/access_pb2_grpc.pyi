@@ -74,10 +74,20 @@ class AccessServiceStub:
         hookline.gen.access_pb2.CreatePortalLinkResponse]
     """Creates a short-lived link to the customer portal for one org."""
 
+    CreateConsoleLink: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.access_pb2.CreateConsoleLinkRequest,
+        hookline.gen.access_pb2.CreateConsoleLinkResponse]
+    """Creates a short-lived link to the operator's console."""
+
+    DeleteConsoleLinks: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.access_pb2.DeleteConsoleLinksRequest,
+        hookline.gen.access_pb2.DeleteConsoleLinksResponse]
+    """Ends every console link."""
+
     GetCaller: grpc.UnaryUnaryMultiCallable[
         hookline.gen.access_pb2.GetCallerRequest,
         hookline.gen.access_pb2.GetCallerResponse]
-    """Describes the calling key or portal link."""
+    """Describes the calling key or link."""
 
 
 class AccessServiceServicer(metaclass=abc.ABCMeta):
@@ -187,11 +197,27 @@ class AccessServiceServicer(metaclass=abc.ABCMeta):
         pass
 
     @abc.abstractmethod
+    def CreateConsoleLink(self,
+        request: hookline.gen.access_pb2.CreateConsoleLinkRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.access_pb2.CreateConsoleLinkResponse:
+        """Creates a short-lived link to the operator's console."""
+        pass
+
+    @abc.abstractmethod
+    def DeleteConsoleLinks(self,
+        request: hookline.gen.access_pb2.DeleteConsoleLinksRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.access_pb2.DeleteConsoleLinksResponse:
+        """Ends every console link."""
+        pass
+
+    @abc.abstractmethod
     def GetCaller(self,
         request: hookline.gen.access_pb2.GetCallerRequest,
         context: grpc.ServicerContext,
     ) -> hookline.gen.access_pb2.GetCallerResponse:
-        """Describes the calling key or portal link."""
+        """Describes the calling key or link."""
         pass
 
 

@@ -31,6 +31,9 @@ class _ActorKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     ACTOR_KIND_LINK: _ActorKind.ValueType  # 3
     """A portal link."""
 
+    ACTOR_KIND_CONSOLE: _ActorKind.ValueType  # 4
+    """A console link."""
+
 class ActorKind(_ActorKind, metaclass=_ActorKindEnumTypeWrapper):
     """What kind of token made a call."""
     pass
@@ -46,6 +49,9 @@ ACTOR_KIND_KEY: ActorKind.ValueType  # 2
 
 ACTOR_KIND_LINK: ActorKind.ValueType  # 3
 """A portal link."""
+
+ACTOR_KIND_CONSOLE: ActorKind.ValueType  # 4
+"""A console link."""
 
 global___ActorKind = ActorKind
 
@@ -424,7 +430,7 @@ class OverviewMinute(google.protobuf.message.Message):
         """The start of the minute."""
         pass
     succeeded: builtins.int
-    """Attempts answered with 2xx."""
+    """Attempts that delivered."""
 
     failed: builtins.int
     """All other attempts."""
@@ -793,6 +799,7 @@ class ListTroubledWebhooksRequest(google.protobuf.message.Message):
     STATE_FIELD_NUMBER: builtins.int
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    WORST_FIRST_FIELD_NUMBER: builtins.int
     state: global___TroubleState.ValueType
     """Only those in this state. Absent: in any of them."""
 
@@ -802,13 +809,17 @@ class ListTroubledWebhooksRequest(google.protobuf.message.Message):
     page_token: typing.Text
     """The `next_page_token` of the page before."""
 
+    worst_first: builtins.bool
+    """One page of the worst instead: the longest failing, the longest backlogged, the latest disabled, then the paused."""
+
     def __init__(self,
         *,
         state: global___TroubleState.ValueType = ...,
         page_size: builtins.int = ...,
         page_token: typing.Text = ...,
+        worst_first: builtins.bool = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["page_size",b"page_size","page_token",b"page_token","state",b"state"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["page_size",b"page_size","page_token",b"page_token","state",b"state","worst_first",b"worst_first"]) -> None: ...
 global___ListTroubledWebhooksRequest = ListTroubledWebhooksRequest
 
 class ListTroubledWebhooksResponse(google.protobuf.message.Message):
@@ -818,7 +829,7 @@ class ListTroubledWebhooksResponse(google.protobuf.message.Message):
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
     @property
     def webhooks(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[hookline.gen.webhook_pb2.Webhook]:
-        """The endpoints, newest first."""
+        """The endpoints."""
         pass
     next_page_token: typing.Text
     """Fetches the next page. Empty on the last one."""

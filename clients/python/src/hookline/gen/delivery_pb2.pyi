@@ -25,7 +25,7 @@ class _DeliveryStatusEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper.
     """An attempt is under way or waiting."""
 
     DELIVERY_STATUS_DELIVERED: _DeliveryStatus.ValueType  # 2
-    """The endpoint answered 2xx."""
+    """The endpoint answered 2xx or one of its success codes, or acknowledged the message."""
 
     DELIVERY_STATUS_FAILED: _DeliveryStatus.ValueType  # 3
     """It has ended without success; `last_error` says why."""
@@ -41,7 +41,7 @@ DELIVERY_STATUS_PENDING: DeliveryStatus.ValueType  # 1
 """An attempt is under way or waiting."""
 
 DELIVERY_STATUS_DELIVERED: DeliveryStatus.ValueType  # 2
-"""The endpoint answered 2xx."""
+"""The endpoint answered 2xx or one of its success codes, or acknowledged the message."""
 
 DELIVERY_STATUS_FAILED: DeliveryStatus.ValueType  # 3
 """It has ended without success; `last_error` says why."""
@@ -66,6 +66,9 @@ class _SentFormatEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enu
     SENT_FORMAT_RAW: _SentFormat.ValueType  # 3
     """The event's data alone."""
 
+    SENT_FORMAT_TRANSFORMED: _SentFormat.ValueType  # 4
+    """What the endpoint's transform made."""
+
 class SentFormat(_SentFormat, metaclass=_SentFormatEnumTypeWrapper):
     """The form of a request's body."""
     pass
@@ -81,6 +84,9 @@ SENT_FORMAT_THIN: SentFormat.ValueType  # 2
 
 SENT_FORMAT_RAW: SentFormat.ValueType  # 3
 """The event's data alone."""
+
+SENT_FORMAT_TRANSFORMED: SentFormat.ValueType  # 4
+"""What the endpoint's transform made."""
 
 global___SentFormat = SentFormat
 
@@ -248,7 +254,7 @@ class Delivery(google.protobuf.message.Message):
 global___Delivery = Delivery
 
 class Attempt(google.protobuf.message.Message):
-    """One POST to an endpoint."""
+    """One POST to an endpoint, or one hand-out of a message to a pull. An acknowledged one has no status and no error."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     NUMBER_FIELD_NUMBER: builtins.int
     SERIES_FIELD_NUMBER: builtins.int
@@ -279,7 +285,7 @@ class Attempt(google.protobuf.message.Message):
     """What went wrong, if the endpoint did not answer."""
 
     url: typing.Text
-    """Where it went, without the query. Absent when it never reported back."""
+    """Where it went, without the query. Absent for a pull, and when it never reported back."""
 
     response_body: typing.Text
     """With `keep_responses`: the first 4 KiB of an answer that was not 2xx. Reading it takes `webhook:manage`."""
@@ -429,7 +435,7 @@ class StatsBucket(google.protobuf.message.Message):
         """The start of the hour."""
         pass
     succeeded: builtins.int
-    """Attempts answered with 2xx."""
+    """Attempts that delivered."""
 
     failed: builtins.int
     """All other attempts."""

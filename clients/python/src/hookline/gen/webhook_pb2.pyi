@@ -250,6 +250,106 @@ class CustomSignature(google.protobuf.message.Message):
     def ClearField(self, field_name: typing_extensions.Literal["algorithm",b"algorithm","content",b"content","encoding",b"encoding","header",b"header","id_header",b"id_header","prefix",b"prefix","timestamp_header",b"timestamp_header","type_header",b"type_header"]) -> None: ...
 global___CustomSignature = CustomSignature
 
+class Auth(google.protobuf.message.Message):
+    """How Hookline proves itself to a receiver, in the header `Authorization`. It holds one of its two members."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    BASIC_FIELD_NUMBER: builtins.int
+    OAUTH2_FIELD_NUMBER: builtins.int
+    @property
+    def basic(self) -> global___BasicAuth:
+        """A user name and a password."""
+        pass
+    @property
+    def oauth2(self) -> global___OAuthClient:
+        """A bearer token, fetched with OAuth 2 client credentials."""
+        pass
+    def __init__(self,
+        *,
+        basic: typing.Optional[global___BasicAuth] = ...,
+        oauth2: typing.Optional[global___OAuthClient] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["basic",b"basic","oauth2",b"oauth2"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["basic",b"basic","oauth2",b"oauth2"]) -> None: ...
+global___Auth = Auth
+
+class BasicAuth(google.protobuf.message.Message):
+    """HTTP's Basic scheme."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    USERNAME_FIELD_NUMBER: builtins.int
+    PASSWORD_FIELD_NUMBER: builtins.int
+    username: typing.Text
+    """The user name, which reads back."""
+
+    password: typing.Text
+    """The password."""
+
+    def __init__(self,
+        *,
+        username: typing.Text = ...,
+        password: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["password",b"password","username",b"username"]) -> None: ...
+global___BasicAuth = BasicAuth
+
+class OAuthClient(google.protobuf.message.Message):
+    """A client of an OAuth 2 server."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    TOKEN_URL_FIELD_NUMBER: builtins.int
+    CLIENT_ID_FIELD_NUMBER: builtins.int
+    CLIENT_SECRET_FIELD_NUMBER: builtins.int
+    SCOPES_FIELD_NUMBER: builtins.int
+    AUDIENCE_FIELD_NUMBER: builtins.int
+    token_url: typing.Text
+    """Where tokens are fetched. The rules for an endpoint's URL apply."""
+
+    client_id: typing.Text
+    """The client's id."""
+
+    client_secret: typing.Text
+    """The client's secret."""
+
+    @property
+    def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """The scopes to ask for."""
+        pass
+    audience: typing.Text
+    """The audience to ask for."""
+
+    def __init__(self,
+        *,
+        token_url: typing.Text = ...,
+        client_id: typing.Text = ...,
+        client_secret: typing.Text = ...,
+        scopes: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        audience: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["audience",b"audience","client_id",b"client_id","client_secret",b"client_secret","scopes",b"scopes","token_url",b"token_url"]) -> None: ...
+global___OAuthClient = OAuthClient
+
+class Tls(google.protobuf.message.Message):
+    """An endpoint's own certificates, in PEM. They also serve its token URL."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    CLIENT_CERTIFICATE_FIELD_NUMBER: builtins.int
+    CLIENT_KEY_FIELD_NUMBER: builtins.int
+    CA_FIELD_NUMBER: builtins.int
+    client_certificate: typing.Text
+    """The certificate to present, followed by any intermediate ones."""
+
+    client_key: typing.Text
+    """That certificate's private key, with no passphrase."""
+
+    ca: typing.Text
+    """Authorities to trust for this endpoint, beside the usual ones."""
+
+    def __init__(self,
+        *,
+        client_certificate: typing.Text = ...,
+        client_key: typing.Text = ...,
+        ca: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["ca",b"ca","client_certificate",b"client_certificate","client_key",b"client_key"]) -> None: ...
+global___Tls = Tls
+
 class Webhook(google.protobuf.message.Message):
     """A customer's endpoint."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -311,6 +411,11 @@ class Webhook(google.protobuf.message.Message):
     UID_FIELD_NUMBER: builtins.int
     METADATA_FIELD_NUMBER: builtins.int
     CUSTOM_SIGNATURE_FIELD_NUMBER: builtins.int
+    AUTH_FIELD_NUMBER: builtins.int
+    TLS_FIELD_NUMBER: builtins.int
+    SUCCESS_CODES_FIELD_NUMBER: builtins.int
+    TRANSFORM_FIELD_NUMBER: builtins.int
+    PULL_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `wh_`."""
 
@@ -318,7 +423,7 @@ class Webhook(google.protobuf.message.Message):
     """The org that it belongs to."""
 
     url: typing.Text
-    """Where requests go."""
+    """Where requests go. Empty for a pull endpoint."""
 
     @property
     def event_types(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
@@ -420,6 +525,24 @@ class Webhook(google.protobuf.message.Message):
     def custom_signature(self) -> global___CustomSignature:
         """The signature of your own that it also gets."""
         pass
+    @property
+    def auth(self) -> global___Auth:
+        """How Hookline proves itself to it. Secrets read `[redacted]`."""
+        pass
+    @property
+    def tls(self) -> global___Tls:
+        """Its own certificates. The key reads `[redacted]`."""
+        pass
+    @property
+    def success_codes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The statuses that count as delivered, beside 2xx."""
+        pass
+    transform: typing.Text
+    """The JavaScript that makes its requests' bodies."""
+
+    pull: builtins.bool
+    """It is sent nothing, and pulls its messages instead."""
+
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -454,9 +577,14 @@ class Webhook(google.protobuf.message.Message):
         uid: typing.Optional[typing.Text] = ...,
         metadata: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
         custom_signature: typing.Optional[global___CustomSignature] = ...,
+        auth: typing.Optional[global___Auth] = ...,
+        tls: typing.Optional[global___Tls] = ...,
+        success_codes: typing.Optional[typing.Iterable[builtins.int]] = ...,
+        transform: typing.Optional[typing.Text] = ...,
+        pull: builtins.bool = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_uid",b"_uid","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","max_concurrency",b"max_concurrency","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","uid",b"uid","updated_at",b"updated_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_uid",b"_uid","channels",b"channels","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","description",b"description","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","key_id",b"key_id","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","org_id",b"org_id","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","thin",b"thin","uid",b"uid","updated_at",b"updated_at","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_transform",b"_transform","_uid",b"_uid","auth",b"auth","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","max_concurrency",b"max_concurrency","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","tls",b"tls","transform",b"transform","uid",b"uid","updated_at",b"updated_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_transform",b"_transform","_uid",b"_uid","auth",b"auth","channels",b"channels","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","description",b"description","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","key_id",b"key_id","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","org_id",b"org_id","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","pull",b"pull","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","success_codes",b"success_codes","thin",b"thin","tls",b"tls","transform",b"transform","uid",b"uid","updated_at",b"updated_at","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_contact_email",b"_contact_email"]) -> typing.Optional[typing_extensions.Literal["contact_email"]]: ...
     @typing.overload
@@ -473,6 +601,8 @@ class Webhook(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_public_key",b"_public_key"]) -> typing.Optional[typing_extensions.Literal["public_key"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_rate_limit",b"_rate_limit"]) -> typing.Optional[typing_extensions.Literal["rate_limit"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_transform",b"_transform"]) -> typing.Optional[typing_extensions.Literal["transform"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_uid",b"_uid"]) -> typing.Optional[typing_extensions.Literal["uid"]]: ...
 global___Webhook = Webhook
@@ -527,11 +657,16 @@ class CreateWebhookRequest(google.protobuf.message.Message):
     CUSTOM_SIGNATURE_FIELD_NUMBER: builtins.int
     DISABLED_FIELD_NUMBER: builtins.int
     GIVEN_MASK_FIELD_NUMBER: builtins.int
+    AUTH_FIELD_NUMBER: builtins.int
+    TLS_FIELD_NUMBER: builtins.int
+    SUCCESS_CODES_FIELD_NUMBER: builtins.int
+    TRANSFORM_FIELD_NUMBER: builtins.int
+    PULL_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     url: typing.Text
-    """A public https URL, on the default port or an allowed one."""
+    """A public https URL, on the default port or an allowed one. Required, except for a pull endpoint."""
 
     @property
     def event_types(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
@@ -601,6 +736,24 @@ class CreateWebhookRequest(google.protobuf.message.Message):
         default. Over REST it is the members of the body.
         """
         pass
+    @property
+    def auth(self) -> global___Auth:
+        """A user name and password, or an OAuth 2 client."""
+        pass
+    @property
+    def tls(self) -> global___Tls:
+        """A client certificate, and authorities of its own."""
+        pass
+    @property
+    def success_codes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Statuses from 300 to 409 that also count as delivered. A redirect is never followed."""
+        pass
+    transform: typing.Text
+    """JavaScript that defines `transform(event)`, which returns the request's `{body, headers}`."""
+
+    pull: builtins.bool
+    """Send nothing, and let a consumer pull the messages. This cannot be changed later."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -624,9 +777,14 @@ class CreateWebhookRequest(google.protobuf.message.Message):
         custom_signature: typing.Optional[global___CustomSignature] = ...,
         disabled: builtins.bool = ...,
         given_mask: typing.Optional[google.protobuf.field_mask_pb2.FieldMask] = ...,
+        auth: typing.Optional[global___Auth] = ...,
+        tls: typing.Optional[global___Tls] = ...,
+        success_codes: typing.Optional[typing.Iterable[builtins.int]] = ...,
+        transform: typing.Text = ...,
+        pull: builtins.bool = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","custom_signature",b"custom_signature","filter_json",b"filter_json","given_mask",b"given_mask","secret",b"secret"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","channels",b"channels","contact_email",b"contact_email","custom_signature",b"custom_signature","description",b"description","disabled",b"disabled","event_types",b"event_types","filter_json",b"filter_json","format",b"format","given_mask",b"given_mask","headers",b"headers","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","org_id",b"org_id","rate_limit",b"rate_limit","secret",b"secret","signatures",b"signatures","thin",b"thin","uid",b"uid","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","auth",b"auth","custom_signature",b"custom_signature","filter_json",b"filter_json","given_mask",b"given_mask","secret",b"secret","tls",b"tls"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","auth",b"auth","channels",b"channels","contact_email",b"contact_email","custom_signature",b"custom_signature","description",b"description","disabled",b"disabled","event_types",b"event_types","filter_json",b"filter_json","format",b"format","given_mask",b"given_mask","headers",b"headers","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","org_id",b"org_id","pull",b"pull","rate_limit",b"rate_limit","secret",b"secret","signatures",b"signatures","success_codes",b"success_codes","thin",b"thin","tls",b"tls","transform",b"transform","uid",b"uid","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_filter_json",b"_filter_json"]) -> typing.Optional[typing_extensions.Literal["filter_json"]]: ...
     @typing.overload
@@ -638,6 +796,7 @@ class CreateWebhookResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     WEBHOOK_FIELD_NUMBER: builtins.int
     SECRET_FIELD_NUMBER: builtins.int
+    PULL_TOKEN_FIELD_NUMBER: builtins.int
     @property
     def webhook(self) -> global___Webhook:
         """The endpoint."""
@@ -645,13 +804,18 @@ class CreateWebhookResponse(google.protobuf.message.Message):
     secret: typing.Text
     """The signing secret. It cannot be read again, so keep it now."""
 
+    pull_token: typing.Text
+    """For a pull endpoint: the token that pulls and acknowledges its messages. It cannot be read again either."""
+
     def __init__(self,
         *,
         webhook: typing.Optional[global___Webhook] = ...,
         secret: typing.Text = ...,
+        pull_token: typing.Optional[typing.Text] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["webhook",b"webhook"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["secret",b"secret","webhook",b"webhook"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_pull_token",b"_pull_token","pull_token",b"pull_token","webhook",b"webhook"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_pull_token",b"_pull_token","pull_token",b"pull_token","secret",b"secret","webhook",b"webhook"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_pull_token",b"_pull_token"]) -> typing.Optional[typing_extensions.Literal["pull_token"]]: ...
 global___CreateWebhookResponse = CreateWebhookResponse
 
 class ListWebhooksRequest(google.protobuf.message.Message):
@@ -782,6 +946,10 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
     UID_FIELD_NUMBER: builtins.int
     METADATA_FIELD_NUMBER: builtins.int
     CUSTOM_SIGNATURE_FIELD_NUMBER: builtins.int
+    AUTH_FIELD_NUMBER: builtins.int
+    TLS_FIELD_NUMBER: builtins.int
+    SUCCESS_CODES_FIELD_NUMBER: builtins.int
+    TRANSFORM_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
@@ -789,8 +957,8 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
     """The endpoint's id or uid."""
 
     url: typing.Text
-    """A public https URL, on the default port or an allowed one. One on another origin needs `headers` to be given again or cleared,
-    and from a portal link any other URL does.
+    """A public https URL, on the default port or an allowed one. One on another origin needs the credentials in `headers`,
+    `auth` and `tls` to be given again or cleared, and from a portal link any other URL does.
     """
 
     @property
@@ -853,6 +1021,21 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
     def custom_signature(self) -> global___CustomSignature:
         """A further signature, for a receiver that was written for another sender."""
         pass
+    @property
+    def auth(self) -> global___Auth:
+        """A user name and password, or an OAuth 2 client."""
+        pass
+    @property
+    def tls(self) -> global___Tls:
+        """A client certificate, and authorities of its own."""
+        pass
+    @property
+    def success_codes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Statuses from 300 to 409 that also count as delivered. A redirect is never followed."""
+        pass
+    transform: typing.Text
+    """JavaScript that defines `transform(event)`, which returns the request's `{body, headers}`."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -875,9 +1058,13 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
         uid: typing.Optional[typing.Text] = ...,
         metadata: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
         custom_signature: typing.Optional[global___CustomSignature] = ...,
+        auth: typing.Optional[global___Auth] = ...,
+        tls: typing.Optional[global___Tls] = ...,
+        success_codes: typing.Optional[typing.Iterable[builtins.int]] = ...,
+        transform: typing.Optional[typing.Text] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_format",b"_format","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_uid",b"_uid","_url",b"_url","custom_signature",b"custom_signature","description",b"description","filter_json",b"filter_json","format",b"format","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","ordered",b"ordered","rate_limit",b"rate_limit","thin",b"thin","uid",b"uid","update_mask",b"update_mask","url",b"url"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_format",b"_format","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_uid",b"_uid","_url",b"_url","channels",b"channels","contact_email",b"contact_email","custom_signature",b"custom_signature","description",b"description","event_types",b"event_types","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","org_id",b"org_id","rate_limit",b"rate_limit","signatures",b"signatures","thin",b"thin","uid",b"uid","update_mask",b"update_mask","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_format",b"_format","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_transform",b"_transform","_uid",b"_uid","_url",b"_url","auth",b"auth","custom_signature",b"custom_signature","description",b"description","filter_json",b"filter_json","format",b"format","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","ordered",b"ordered","rate_limit",b"rate_limit","thin",b"thin","tls",b"tls","transform",b"transform","uid",b"uid","update_mask",b"update_mask","url",b"url"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_format",b"_format","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_rate_limit",b"_rate_limit","_thin",b"_thin","_transform",b"_transform","_uid",b"_uid","_url",b"_url","auth",b"auth","channels",b"channels","contact_email",b"contact_email","custom_signature",b"custom_signature","description",b"description","event_types",b"event_types","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","org_id",b"org_id","rate_limit",b"rate_limit","signatures",b"signatures","success_codes",b"success_codes","thin",b"thin","tls",b"tls","transform",b"transform","uid",b"uid","update_mask",b"update_mask","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_description",b"_description"]) -> typing.Optional[typing_extensions.Literal["description"]]: ...
     @typing.overload
@@ -894,6 +1081,8 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_rate_limit",b"_rate_limit"]) -> typing.Optional[typing_extensions.Literal["rate_limit"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_thin",b"_thin"]) -> typing.Optional[typing_extensions.Literal["thin"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_transform",b"_transform"]) -> typing.Optional[typing_extensions.Literal["transform"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_uid",b"_uid"]) -> typing.Optional[typing_extensions.Literal["uid"]]: ...
     @typing.overload
@@ -1146,6 +1335,234 @@ class RotateWebhookSecretResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing_extensions.Literal["secret",b"secret","webhook",b"webhook"]) -> None: ...
 global___RotateWebhookSecretResponse = RotateWebhookSecretResponse
 
+class RotateWebhookPullTokenRequest(google.protobuf.message.Message):
+    """Whose pull token to replace."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_ID_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    org_id: typing.Text
+    """The org to act on. A service key and the admin key must name it; an org key need not."""
+
+    id: typing.Text
+    """The endpoint's id or uid."""
+
+    def __init__(self,
+        *,
+        org_id: typing.Text = ...,
+        id: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","org_id",b"org_id"]) -> None: ...
+global___RotateWebhookPullTokenRequest = RotateWebhookPullTokenRequest
+
+class RotateWebhookPullTokenResponse(google.protobuf.message.Message):
+    """The endpoint with its new pull token."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    WEBHOOK_FIELD_NUMBER: builtins.int
+    PULL_TOKEN_FIELD_NUMBER: builtins.int
+    @property
+    def webhook(self) -> global___Webhook:
+        """The endpoint."""
+        pass
+    pull_token: typing.Text
+    """The token. It cannot be read again, so keep it now."""
+
+    def __init__(self,
+        *,
+        webhook: typing.Optional[global___Webhook] = ...,
+        pull_token: typing.Text = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["webhook",b"webhook"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["pull_token",b"pull_token","webhook",b"webhook"]) -> None: ...
+global___RotateWebhookPullTokenResponse = RotateWebhookPullTokenResponse
+
+class PullMessagesRequest(google.protobuf.message.Message):
+    """What to pull."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ID_FIELD_NUMBER: builtins.int
+    MAX_FIELD_NUMBER: builtins.int
+    WAIT_SECONDS_FIELD_NUMBER: builtins.int
+    id: typing.Text
+    """The id or uid of the pull token's endpoint."""
+
+    max: builtins.int
+    """The most messages to return: 10 by default, 250 at most."""
+
+    wait_seconds: builtins.int
+    """How long to wait for a message if none is due: not at all by default, 30 seconds at most."""
+
+    def __init__(self,
+        *,
+        id: typing.Text = ...,
+        max: builtins.int = ...,
+        wait_seconds: builtins.int = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","max",b"max","wait_seconds",b"wait_seconds"]) -> None: ...
+global___PullMessagesRequest = PullMessagesRequest
+
+class PulledMessage(google.protobuf.message.Message):
+    """What a request to the endpoint would have held."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    class HeadersEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: typing.Text
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: typing.Text = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
+    RECEIPT_FIELD_NUMBER: builtins.int
+    HEADERS_FIELD_NUMBER: builtins.int
+    BODY_FIELD_NUMBER: builtins.int
+    receipt: typing.Text
+    """Acknowledges it."""
+
+    @property
+    def headers(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]:
+        """Its headers, with the signatures."""
+        pass
+    body: typing.Text
+    """Its body, whose UTF-8 bytes are what is signed."""
+
+    def __init__(self,
+        *,
+        receipt: typing.Text = ...,
+        headers: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
+        body: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["body",b"body","headers",b"headers","receipt",b"receipt"]) -> None: ...
+global___PulledMessage = PulledMessage
+
+class PullMessagesResponse(google.protobuf.message.Message):
+    """The messages that were due."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    MESSAGES_FIELD_NUMBER: builtins.int
+    @property
+    def messages(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___PulledMessage]:
+        """The messages, of 3 MiB at most in all."""
+        pass
+    def __init__(self,
+        *,
+        messages: typing.Optional[typing.Iterable[global___PulledMessage]] = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["messages",b"messages"]) -> None: ...
+global___PullMessagesResponse = PullMessagesResponse
+
+class AckMessagesRequest(google.protobuf.message.Message):
+    """What to acknowledge."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ID_FIELD_NUMBER: builtins.int
+    RECEIPTS_FIELD_NUMBER: builtins.int
+    id: typing.Text
+    """The id or uid of the pull token's endpoint."""
+
+    @property
+    def receipts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """The receipts of the messages that have been handled."""
+        pass
+    def __init__(self,
+        *,
+        id: typing.Text = ...,
+        receipts: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","receipts",b"receipts"]) -> None: ...
+global___AckMessagesRequest = AckMessagesRequest
+
+class AckMessagesResponse(google.protobuf.message.Message):
+    """What was acknowledged."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ACKNOWLEDGED_FIELD_NUMBER: builtins.int
+    acknowledged: builtins.int
+    """How many of the deliveries are now delivered. Any other has been replayed, cancelled or removed since."""
+
+    def __init__(self,
+        *,
+        acknowledged: builtins.int = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["acknowledged",b"acknowledged"]) -> None: ...
+global___AckMessagesResponse = AckMessagesResponse
+
+class PreviewTransformRequest(google.protobuf.message.Message):
+    """A transform, and either an event type or an event to run it on."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_ID_FIELD_NUMBER: builtins.int
+    TRANSFORM_FIELD_NUMBER: builtins.int
+    EVENT_TYPE_FIELD_NUMBER: builtins.int
+    EVENT_ID_FIELD_NUMBER: builtins.int
+    THIN_FIELD_NUMBER: builtins.int
+    org_id: typing.Text
+    """The org to act on. A service key and the admin key must name it; an org key need not."""
+
+    transform: typing.Text
+    """JavaScript that defines `transform(event)`."""
+
+    event_type: typing.Text
+    """Run it on this type's example in the catalog, or on `{}`."""
+
+    event_id: typing.Text
+    """Run it on this event."""
+
+    thin: builtins.bool
+    """Give it the envelope with empty data, as at a thin endpoint."""
+
+    def __init__(self,
+        *,
+        org_id: typing.Text = ...,
+        transform: typing.Text = ...,
+        event_type: typing.Text = ...,
+        event_id: typing.Text = ...,
+        thin: builtins.bool = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["event_id",b"event_id","event_type",b"event_type","org_id",b"org_id","thin",b"thin","transform",b"transform"]) -> None: ...
+global___PreviewTransformRequest = PreviewTransformRequest
+
+class PreviewTransformResponse(google.protobuf.message.Message):
+    """What the transform made, or why it failed."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    class HeadersEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: typing.Text
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: typing.Text = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
+    BODY_FIELD_NUMBER: builtins.int
+    HEADERS_FIELD_NUMBER: builtins.int
+    ERROR_FIELD_NUMBER: builtins.int
+    body: typing.Text
+    """The body that would be sent. Absent if it failed."""
+
+    @property
+    def headers(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]:
+        """The headers that it set."""
+        pass
+    error: typing.Text
+    """Why it failed, as an attempt would say."""
+
+    def __init__(self,
+        *,
+        body: typing.Optional[typing.Text] = ...,
+        headers: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
+        error: typing.Optional[typing.Text] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_body",b"_body","_error",b"_error","body",b"body","error",b"error"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_body",b"_body","_error",b"_error","body",b"body","error",b"error","headers",b"headers"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_body",b"_body"]) -> typing.Optional[typing_extensions.Literal["body"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_error",b"_error"]) -> typing.Optional[typing_extensions.Literal["error"]]: ...
+global___PreviewTransformResponse = PreviewTransformResponse
+
 class TestWebhookRequest(google.protobuf.message.Message):
     """What to send, and where."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -1180,7 +1597,7 @@ class TestWebhookResponse(google.protobuf.message.Message):
     EVENT_ID_FIELD_NUMBER: builtins.int
     RESPONSE_BODY_FIELD_NUMBER: builtins.int
     success: builtins.bool
-    """The endpoint answered 2xx."""
+    """The endpoint answered 2xx or one of its success codes, or acknowledged the message."""
 
     status_code: builtins.int
     """The HTTP status, if the endpoint answered."""
@@ -1222,6 +1639,7 @@ class ReplayWebhookRequest(google.protobuf.message.Message):
     ORG_ID_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     EVENT_ID_FIELD_NUMBER: builtins.int
+    INCLUDE_MISSED_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
@@ -1231,14 +1649,18 @@ class ReplayWebhookRequest(google.protobuf.message.Message):
     event_id: typing.Text
     """The event whose delivery to replay, failed or delivered. Absent: the oldest 100 failed deliveries."""
 
+    include_missed: builtins.bool
+    """With `event_id`: send the event even if the endpoint has no delivery of it, whatever made it skip the event."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
         id: typing.Text = ...,
         event_id: typing.Optional[typing.Text] = ...,
+        include_missed: builtins.bool = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["_event_id",b"_event_id","event_id",b"event_id"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_event_id",b"_event_id","event_id",b"event_id","id",b"id","org_id",b"org_id"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_event_id",b"_event_id","event_id",b"event_id","id",b"id","include_missed",b"include_missed","org_id",b"org_id"]) -> None: ...
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_event_id",b"_event_id"]) -> typing.Optional[typing_extensions.Literal["event_id"]]: ...
 global___ReplayWebhookRequest = ReplayWebhookRequest
 

@@ -65,6 +65,26 @@ class WebhookServiceStub(object):
                 request_serializer=hookline_dot_gen_dot_webhook__pb2.RotateWebhookSecretRequest.SerializeToString,
                 response_deserializer=hookline_dot_gen_dot_webhook__pb2.RotateWebhookSecretResponse.FromString,
                 )
+        self.RotateWebhookPullToken = channel.unary_unary(
+                '/hookline.v1.WebhookService/RotateWebhookPullToken',
+                request_serializer=hookline_dot_gen_dot_webhook__pb2.RotateWebhookPullTokenRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_webhook__pb2.RotateWebhookPullTokenResponse.FromString,
+                )
+        self.PullMessages = channel.unary_unary(
+                '/hookline.v1.WebhookService/PullMessages',
+                request_serializer=hookline_dot_gen_dot_webhook__pb2.PullMessagesRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_webhook__pb2.PullMessagesResponse.FromString,
+                )
+        self.AckMessages = channel.unary_unary(
+                '/hookline.v1.WebhookService/AckMessages',
+                request_serializer=hookline_dot_gen_dot_webhook__pb2.AckMessagesRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_webhook__pb2.AckMessagesResponse.FromString,
+                )
+        self.PreviewTransform = channel.unary_unary(
+                '/hookline.v1.WebhookService/PreviewTransform',
+                request_serializer=hookline_dot_gen_dot_webhook__pb2.PreviewTransformRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_webhook__pb2.PreviewTransformResponse.FromString,
+                )
         self.TestWebhook = channel.unary_unary(
                 '/hookline.v1.WebhookService/TestWebhook',
                 request_serializer=hookline_dot_gen_dot_webhook__pb2.TestWebhookRequest.SerializeToString,
@@ -186,6 +206,34 @@ class WebhookServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RotateWebhookPullToken(self, request, context):
+        """Replaces a pull endpoint's token. The old one stops working at once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PullMessages(self, request, context):
+        """Hands out a pull endpoint's due messages. Each is an attempt, which fails unless it is acknowledged within a minute.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AckMessages(self, request, context):
+        """Makes the deliveries of pulled messages `delivered`. A late or repeated acknowledgement is taken too.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PreviewTransform(self, request, context):
+        """Runs a transform on an event type's example or on a stored event. Nothing is sent or stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def TestWebhook(self, request, context):
         """Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery.
         """
@@ -301,6 +349,26 @@ def add_WebhookServiceServicer_to_server(servicer, server):
                     servicer.RotateWebhookSecret,
                     request_deserializer=hookline_dot_gen_dot_webhook__pb2.RotateWebhookSecretRequest.FromString,
                     response_serializer=hookline_dot_gen_dot_webhook__pb2.RotateWebhookSecretResponse.SerializeToString,
+            ),
+            'RotateWebhookPullToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.RotateWebhookPullToken,
+                    request_deserializer=hookline_dot_gen_dot_webhook__pb2.RotateWebhookPullTokenRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_webhook__pb2.RotateWebhookPullTokenResponse.SerializeToString,
+            ),
+            'PullMessages': grpc.unary_unary_rpc_method_handler(
+                    servicer.PullMessages,
+                    request_deserializer=hookline_dot_gen_dot_webhook__pb2.PullMessagesRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_webhook__pb2.PullMessagesResponse.SerializeToString,
+            ),
+            'AckMessages': grpc.unary_unary_rpc_method_handler(
+                    servicer.AckMessages,
+                    request_deserializer=hookline_dot_gen_dot_webhook__pb2.AckMessagesRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_webhook__pb2.AckMessagesResponse.SerializeToString,
+            ),
+            'PreviewTransform': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreviewTransform,
+                    request_deserializer=hookline_dot_gen_dot_webhook__pb2.PreviewTransformRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_webhook__pb2.PreviewTransformResponse.SerializeToString,
             ),
             'TestWebhook': grpc.unary_unary_rpc_method_handler(
                     servicer.TestWebhook,
@@ -525,6 +593,74 @@ class WebhookService(object):
         return grpc.experimental.unary_unary(request, target, '/hookline.v1.WebhookService/RotateWebhookSecret',
             hookline_dot_gen_dot_webhook__pb2.RotateWebhookSecretRequest.SerializeToString,
             hookline_dot_gen_dot_webhook__pb2.RotateWebhookSecretResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def RotateWebhookPullToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.WebhookService/RotateWebhookPullToken',
+            hookline_dot_gen_dot_webhook__pb2.RotateWebhookPullTokenRequest.SerializeToString,
+            hookline_dot_gen_dot_webhook__pb2.RotateWebhookPullTokenResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def PullMessages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.WebhookService/PullMessages',
+            hookline_dot_gen_dot_webhook__pb2.PullMessagesRequest.SerializeToString,
+            hookline_dot_gen_dot_webhook__pb2.PullMessagesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def AckMessages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.WebhookService/AckMessages',
+            hookline_dot_gen_dot_webhook__pb2.AckMessagesRequest.SerializeToString,
+            hookline_dot_gen_dot_webhook__pb2.AckMessagesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def PreviewTransform(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.WebhookService/PreviewTransform',
+            hookline_dot_gen_dot_webhook__pb2.PreviewTransformRequest.SerializeToString,
+            hookline_dot_gen_dot_webhook__pb2.PreviewTransformResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -60,6 +60,26 @@ class WebhookServiceStub:
         hookline.gen.webhook_pb2.RotateWebhookSecretResponse]
     """Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most."""
 
+    RotateWebhookPullToken: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.webhook_pb2.RotateWebhookPullTokenRequest,
+        hookline.gen.webhook_pb2.RotateWebhookPullTokenResponse]
+    """Replaces a pull endpoint's token. The old one stops working at once."""
+
+    PullMessages: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.webhook_pb2.PullMessagesRequest,
+        hookline.gen.webhook_pb2.PullMessagesResponse]
+    """Hands out a pull endpoint's due messages. Each is an attempt, which fails unless it is acknowledged within a minute."""
+
+    AckMessages: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.webhook_pb2.AckMessagesRequest,
+        hookline.gen.webhook_pb2.AckMessagesResponse]
+    """Makes the deliveries of pulled messages `delivered`. A late or repeated acknowledgement is taken too."""
+
+    PreviewTransform: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.webhook_pb2.PreviewTransformRequest,
+        hookline.gen.webhook_pb2.PreviewTransformResponse]
+    """Runs a transform on an event type's example or on a stored event. Nothing is sent or stored."""
+
     TestWebhook: grpc.UnaryUnaryMultiCallable[
         hookline.gen.webhook_pb2.TestWebhookRequest,
         hookline.gen.webhook_pb2.TestWebhookResponse]
@@ -186,6 +206,38 @@ class WebhookServiceServicer(metaclass=abc.ABCMeta):
         context: grpc.ServicerContext,
     ) -> hookline.gen.webhook_pb2.RotateWebhookSecretResponse:
         """Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most."""
+        pass
+
+    @abc.abstractmethod
+    def RotateWebhookPullToken(self,
+        request: hookline.gen.webhook_pb2.RotateWebhookPullTokenRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.webhook_pb2.RotateWebhookPullTokenResponse:
+        """Replaces a pull endpoint's token. The old one stops working at once."""
+        pass
+
+    @abc.abstractmethod
+    def PullMessages(self,
+        request: hookline.gen.webhook_pb2.PullMessagesRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.webhook_pb2.PullMessagesResponse:
+        """Hands out a pull endpoint's due messages. Each is an attempt, which fails unless it is acknowledged within a minute."""
+        pass
+
+    @abc.abstractmethod
+    def AckMessages(self,
+        request: hookline.gen.webhook_pb2.AckMessagesRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.webhook_pb2.AckMessagesResponse:
+        """Makes the deliveries of pulled messages `delivered`. A late or repeated acknowledgement is taken too."""
+        pass
+
+    @abc.abstractmethod
+    def PreviewTransform(self,
+        request: hookline.gen.webhook_pb2.PreviewTransformRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.webhook_pb2.PreviewTransformResponse:
+        """Runs a transform on an event type's example or on a stored event. Nothing is sent or stored."""
         pass
 
     @abc.abstractmethod

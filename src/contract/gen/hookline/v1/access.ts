@@ -17,6 +17,58 @@ import {
 } from "@grpc/grpc-js";
 import { Timestamp } from "../../google/protobuf/timestamp.js";
 
+/** The portal's colours. */
+export const Theme = {
+  /** THEME_UNSPECIFIED - Not given. */
+  THEME_UNSPECIFIED: "THEME_UNSPECIFIED",
+  /** THEME_LIGHT - Dark on light. */
+  THEME_LIGHT: "THEME_LIGHT",
+  /** THEME_DARK - Light on dark. */
+  THEME_DARK: "THEME_DARK",
+  UNRECOGNIZED: "UNRECOGNIZED",
+} as const;
+
+export type Theme = typeof Theme[keyof typeof Theme];
+
+export namespace Theme {
+  export type THEME_UNSPECIFIED = typeof Theme.THEME_UNSPECIFIED;
+  export type THEME_LIGHT = typeof Theme.THEME_LIGHT;
+  export type THEME_DARK = typeof Theme.THEME_DARK;
+  export type UNRECOGNIZED = typeof Theme.UNRECOGNIZED;
+}
+
+export function themeFromJSON(object: any): Theme {
+  switch (object) {
+    case 0:
+    case "THEME_UNSPECIFIED":
+      return Theme.THEME_UNSPECIFIED;
+    case 1:
+    case "THEME_LIGHT":
+      return Theme.THEME_LIGHT;
+    case 2:
+    case "THEME_DARK":
+      return Theme.THEME_DARK;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return Theme.UNRECOGNIZED;
+  }
+}
+
+export function themeToNumber(object: Theme): number {
+  switch (object) {
+    case Theme.THEME_UNSPECIFIED:
+      return 0;
+    case Theme.THEME_LIGHT:
+      return 1;
+    case Theme.THEME_DARK:
+      return 2;
+    case Theme.UNRECOGNIZED:
+    default:
+      return -1;
+  }
+}
+
 /** One customer of your product. The org `_hookline` is reserved for the operator's own notices. */
 export interface Org {
   /** The id that was given at creation, or a generated one. */
@@ -83,6 +135,16 @@ export interface Caller {
     | undefined;
   /** The name of the header that carries the `t=…,v1=…` signature on this installation. */
   signatureHeader: string;
+  /** Whom the link was made for. */
+  actor?:
+    | string
+    | undefined;
+  /** The theme that the portal link asks for. */
+  theme?:
+    | Theme
+    | undefined;
+  /** The accent colour that the portal link asks for. */
+  accentColor?: string | undefined;
 }
 
 /** What to create. */
@@ -105,6 +167,8 @@ export interface ListOrgsRequest {
   pageSize: number;
   /** The `next_page_token` of the page before. */
   pageToken: string;
+  /** Only orgs whose id or name holds this text, in any case. */
+  search: string;
 }
 
 /** A page of orgs. */
@@ -294,6 +358,10 @@ export interface CreatePortalLinkRequest {
   readOnly: boolean;
   /** Who the link is for, such as a user's id. The audit trail names it beside each change made with the link. */
   actor: string;
+  /** The page's theme. Absent: that of the browser. */
+  theme: Theme;
+  /** The colour of the page's buttons and links, such as `#0a7d55`. */
+  accentColor: string;
 }
 
 /** The new link. */
@@ -302,6 +370,34 @@ export interface CreatePortalLinkResponse {
   url: string;
   /** When it stops working. */
   expiresAt: Date | undefined;
+}
+
+/** The terms of a console link. */
+export interface CreateConsoleLinkRequest {
+  /** Who the link is for. The audit trail names it beside each change made with the link. */
+  actor: string;
+  /** How long the link works: an hour by default, a day at most. */
+  ttlSeconds?:
+    | number
+    | undefined;
+  /** The link may look but change nothing. */
+  readOnly: boolean;
+}
+
+/** The new link. */
+export interface CreateConsoleLinkResponse {
+  /** The console's address. The fragment is the link's bearer token. */
+  url: string;
+  /** When it stops working. */
+  expiresAt: Date | undefined;
+}
+
+/** All console links end together. */
+export interface DeleteConsoleLinksRequest {
+}
+
+/** They have ended. */
+export interface DeleteConsoleLinksResponse {
 }
 
 /** The caller is known from its token. */
@@ -592,7 +688,15 @@ export const Key: MessageFns<Key> = {
 };
 
 function createBaseCaller(): Caller {
-  return { org: undefined, scopes: [], expiresAt: undefined, signatureHeader: "" };
+  return {
+    org: undefined,
+    scopes: [],
+    expiresAt: undefined,
+    signatureHeader: "",
+    actor: undefined,
+    theme: undefined,
+    accentColor: undefined,
+  };
 }
 
 export const Caller: MessageFns<Caller> = {
@@ -608,6 +712,15 @@ export const Caller: MessageFns<Caller> = {
     }
     if (message.signatureHeader !== "") {
       writer.uint32(34).string(message.signatureHeader);
+    }
+    if (message.actor !== undefined) {
+      writer.uint32(42).string(message.actor);
+    }
+    if (message.theme !== undefined) {
+      writer.uint32(48).int32(themeToNumber(message.theme));
+    }
+    if (message.accentColor !== undefined) {
+      writer.uint32(58).string(message.accentColor);
     }
     return writer;
   },
@@ -657,6 +770,30 @@ export const Caller: MessageFns<Caller> = {
             message.signatureHeader = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.actor = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.theme = themeFromJSON(reader.int32());
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.accentColor = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -678,6 +815,9 @@ export const Caller: MessageFns<Caller> = {
     message.scopes = object.scopes?.map((e) => e) || [];
     message.expiresAt = object.expiresAt ?? undefined;
     message.signatureHeader = object.signatureHeader ?? "";
+    message.actor = object.actor ?? undefined;
+    message.theme = object.theme ?? undefined;
+    message.accentColor = object.accentColor ?? undefined;
     return message;
   },
 };
@@ -805,7 +945,7 @@ export const CreateOrgResponse: MessageFns<CreateOrgResponse> = {
 };
 
 function createBaseListOrgsRequest(): ListOrgsRequest {
-  return { pageSize: 0, pageToken: "" };
+  return { pageSize: 0, pageToken: "", search: "" };
 }
 
 export const ListOrgsRequest: MessageFns<ListOrgsRequest> = {
@@ -815,6 +955,9 @@ export const ListOrgsRequest: MessageFns<ListOrgsRequest> = {
     }
     if (message.pageToken !== "") {
       writer.uint32(18).string(message.pageToken);
+    }
+    if (message.search !== "") {
+      writer.uint32(26).string(message.search);
     }
     return writer;
   },
@@ -848,6 +991,14 @@ export const ListOrgsRequest: MessageFns<ListOrgsRequest> = {
             message.pageToken = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.search = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -867,6 +1018,7 @@ export const ListOrgsRequest: MessageFns<ListOrgsRequest> = {
     const message = createBaseListOrgsRequest();
     message.pageSize = object.pageSize ?? 0;
     message.pageToken = object.pageToken ?? "";
+    message.search = object.search ?? "";
     return message;
   },
 };
@@ -2231,7 +2383,14 @@ export const RevokeKeyResponse: MessageFns<RevokeKeyResponse> = {
 };
 
 function createBaseCreatePortalLinkRequest(): CreatePortalLinkRequest {
-  return { orgId: "", ttlSeconds: undefined, readOnly: false, actor: "" };
+  return {
+    orgId: "",
+    ttlSeconds: undefined,
+    readOnly: false,
+    actor: "",
+    theme: Theme.THEME_UNSPECIFIED,
+    accentColor: "",
+  };
 }
 
 export const CreatePortalLinkRequest: MessageFns<CreatePortalLinkRequest> = {
@@ -2247,6 +2406,12 @@ export const CreatePortalLinkRequest: MessageFns<CreatePortalLinkRequest> = {
     }
     if (message.actor !== "") {
       writer.uint32(34).string(message.actor);
+    }
+    if (message.theme !== Theme.THEME_UNSPECIFIED) {
+      writer.uint32(40).int32(themeToNumber(message.theme));
+    }
+    if (message.accentColor !== "") {
+      writer.uint32(50).string(message.accentColor);
     }
     return writer;
   },
@@ -2296,6 +2461,22 @@ export const CreatePortalLinkRequest: MessageFns<CreatePortalLinkRequest> = {
             message.actor = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.theme = themeFromJSON(reader.int32());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.accentColor = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2317,6 +2498,8 @@ export const CreatePortalLinkRequest: MessageFns<CreatePortalLinkRequest> = {
     message.ttlSeconds = object.ttlSeconds ?? undefined;
     message.readOnly = object.readOnly ?? false;
     message.actor = object.actor ?? "";
+    message.theme = object.theme ?? Theme.THEME_UNSPECIFIED;
+    message.accentColor = object.accentColor ?? "";
     return message;
   },
 };
@@ -2384,6 +2567,238 @@ export const CreatePortalLinkResponse: MessageFns<CreatePortalLinkResponse> = {
     const message = createBaseCreatePortalLinkResponse();
     message.url = object.url ?? "";
     message.expiresAt = object.expiresAt ?? undefined;
+    return message;
+  },
+};
+
+function createBaseCreateConsoleLinkRequest(): CreateConsoleLinkRequest {
+  return { actor: "", ttlSeconds: undefined, readOnly: false };
+}
+
+export const CreateConsoleLinkRequest: MessageFns<CreateConsoleLinkRequest> = {
+  encode(message: CreateConsoleLinkRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.actor !== "") {
+      writer.uint32(10).string(message.actor);
+    }
+    if (message.ttlSeconds !== undefined) {
+      writer.uint32(16).uint32(message.ttlSeconds);
+    }
+    if (message.readOnly !== false) {
+      writer.uint32(24).bool(message.readOnly);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CreateConsoleLinkRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCreateConsoleLinkRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.actor = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.ttlSeconds = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.readOnly = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CreateConsoleLinkRequest>): CreateConsoleLinkRequest {
+    return CreateConsoleLinkRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CreateConsoleLinkRequest>): CreateConsoleLinkRequest {
+    const message = createBaseCreateConsoleLinkRequest();
+    message.actor = object.actor ?? "";
+    message.ttlSeconds = object.ttlSeconds ?? undefined;
+    message.readOnly = object.readOnly ?? false;
+    return message;
+  },
+};
+
+function createBaseCreateConsoleLinkResponse(): CreateConsoleLinkResponse {
+  return { url: "", expiresAt: undefined };
+}
+
+export const CreateConsoleLinkResponse: MessageFns<CreateConsoleLinkResponse> = {
+  encode(message: CreateConsoleLinkResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.url !== "") {
+      writer.uint32(10).string(message.url);
+    }
+    if (message.expiresAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.expiresAt), writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CreateConsoleLinkResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCreateConsoleLinkResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.url = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.expiresAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CreateConsoleLinkResponse>): CreateConsoleLinkResponse {
+    return CreateConsoleLinkResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CreateConsoleLinkResponse>): CreateConsoleLinkResponse {
+    const message = createBaseCreateConsoleLinkResponse();
+    message.url = object.url ?? "";
+    message.expiresAt = object.expiresAt ?? undefined;
+    return message;
+  },
+};
+
+function createBaseDeleteConsoleLinksRequest(): DeleteConsoleLinksRequest {
+  return {};
+}
+
+export const DeleteConsoleLinksRequest: MessageFns<DeleteConsoleLinksRequest> = {
+  encode(_: DeleteConsoleLinksRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeleteConsoleLinksRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeleteConsoleLinksRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeleteConsoleLinksRequest>): DeleteConsoleLinksRequest {
+    return DeleteConsoleLinksRequest.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<DeleteConsoleLinksRequest>): DeleteConsoleLinksRequest {
+    const message = createBaseDeleteConsoleLinksRequest();
+    return message;
+  },
+};
+
+function createBaseDeleteConsoleLinksResponse(): DeleteConsoleLinksResponse {
+  return {};
+}
+
+export const DeleteConsoleLinksResponse: MessageFns<DeleteConsoleLinksResponse> = {
+  encode(_: DeleteConsoleLinksResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeleteConsoleLinksResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeleteConsoleLinksResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeleteConsoleLinksResponse>): DeleteConsoleLinksResponse {
+    return DeleteConsoleLinksResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<DeleteConsoleLinksResponse>): DeleteConsoleLinksResponse {
+    const message = createBaseDeleteConsoleLinksResponse();
     return message;
   },
 };
@@ -2623,7 +3038,31 @@ export const AccessServiceService = {
       Buffer.from(CreatePortalLinkResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): CreatePortalLinkResponse => CreatePortalLinkResponse.decode(value),
   },
-  /** Describes the calling key or portal link. */
+  /** Creates a short-lived link to the operator's console. */
+  createConsoleLink: {
+    path: "/hookline.v1.AccessService/CreateConsoleLink" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: CreateConsoleLinkRequest): Buffer =>
+      Buffer.from(CreateConsoleLinkRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): CreateConsoleLinkRequest => CreateConsoleLinkRequest.decode(value),
+    responseSerialize: (value: CreateConsoleLinkResponse): Buffer =>
+      Buffer.from(CreateConsoleLinkResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): CreateConsoleLinkResponse => CreateConsoleLinkResponse.decode(value),
+  },
+  /** Ends every console link. */
+  deleteConsoleLinks: {
+    path: "/hookline.v1.AccessService/DeleteConsoleLinks" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: DeleteConsoleLinksRequest): Buffer =>
+      Buffer.from(DeleteConsoleLinksRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): DeleteConsoleLinksRequest => DeleteConsoleLinksRequest.decode(value),
+    responseSerialize: (value: DeleteConsoleLinksResponse): Buffer =>
+      Buffer.from(DeleteConsoleLinksResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): DeleteConsoleLinksResponse => DeleteConsoleLinksResponse.decode(value),
+  },
+  /** Describes the calling key or link. */
   getCaller: {
     path: "/hookline.v1.AccessService/GetCaller" as const,
     requestStream: false as const,
@@ -2662,7 +3101,11 @@ export interface AccessServiceServer extends UntypedServiceImplementation {
   revokeKey: handleUnaryCall<RevokeKeyRequest, RevokeKeyResponse>;
   /** Creates a short-lived link to the customer portal for one org. */
   createPortalLink: handleUnaryCall<CreatePortalLinkRequest, CreatePortalLinkResponse>;
-  /** Describes the calling key or portal link. */
+  /** Creates a short-lived link to the operator's console. */
+  createConsoleLink: handleUnaryCall<CreateConsoleLinkRequest, CreateConsoleLinkResponse>;
+  /** Ends every console link. */
+  deleteConsoleLinks: handleUnaryCall<DeleteConsoleLinksRequest, DeleteConsoleLinksResponse>;
+  /** Describes the calling key or link. */
   getCaller: handleUnaryCall<GetCallerRequest, GetCallerResponse>;
 }
 
@@ -2875,7 +3318,39 @@ export interface AccessServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: CreatePortalLinkResponse) => void,
   ): ClientUnaryCall;
-  /** Describes the calling key or portal link. */
+  /** Creates a short-lived link to the operator's console. */
+  createConsoleLink(
+    request: CreateConsoleLinkRequest,
+    callback: (error: ServiceError | null, response: CreateConsoleLinkResponse) => void,
+  ): ClientUnaryCall;
+  createConsoleLink(
+    request: CreateConsoleLinkRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: CreateConsoleLinkResponse) => void,
+  ): ClientUnaryCall;
+  createConsoleLink(
+    request: CreateConsoleLinkRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: CreateConsoleLinkResponse) => void,
+  ): ClientUnaryCall;
+  /** Ends every console link. */
+  deleteConsoleLinks(
+    request: DeleteConsoleLinksRequest,
+    callback: (error: ServiceError | null, response: DeleteConsoleLinksResponse) => void,
+  ): ClientUnaryCall;
+  deleteConsoleLinks(
+    request: DeleteConsoleLinksRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: DeleteConsoleLinksResponse) => void,
+  ): ClientUnaryCall;
+  deleteConsoleLinks(
+    request: DeleteConsoleLinksRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: DeleteConsoleLinksResponse) => void,
+  ): ClientUnaryCall;
+  /** Describes the calling key or link. */
   getCaller(
     request: GetCallerRequest,
     callback: (error: ServiceError | null, response: GetCallerResponse) => void,

@@ -28,6 +28,8 @@ export const ActorKind = {
   ACTOR_KIND_KEY: "ACTOR_KIND_KEY",
   /** ACTOR_KIND_LINK - A portal link. */
   ACTOR_KIND_LINK: "ACTOR_KIND_LINK",
+  /** ACTOR_KIND_CONSOLE - A console link. */
+  ACTOR_KIND_CONSOLE: "ACTOR_KIND_CONSOLE",
   UNRECOGNIZED: "UNRECOGNIZED",
 } as const;
 
@@ -38,6 +40,7 @@ export namespace ActorKind {
   export type ACTOR_KIND_ADMIN = typeof ActorKind.ACTOR_KIND_ADMIN;
   export type ACTOR_KIND_KEY = typeof ActorKind.ACTOR_KIND_KEY;
   export type ACTOR_KIND_LINK = typeof ActorKind.ACTOR_KIND_LINK;
+  export type ACTOR_KIND_CONSOLE = typeof ActorKind.ACTOR_KIND_CONSOLE;
   export type UNRECOGNIZED = typeof ActorKind.UNRECOGNIZED;
 }
 
@@ -55,6 +58,9 @@ export function actorKindFromJSON(object: any): ActorKind {
     case 3:
     case "ACTOR_KIND_LINK":
       return ActorKind.ACTOR_KIND_LINK;
+    case 4:
+    case "ACTOR_KIND_CONSOLE":
+      return ActorKind.ACTOR_KIND_CONSOLE;
     case -1:
     case "UNRECOGNIZED":
     default:
@@ -72,6 +78,8 @@ export function actorKindToNumber(object: ActorKind): number {
       return 2;
     case ActorKind.ACTOR_KIND_LINK:
       return 3;
+    case ActorKind.ACTOR_KIND_CONSOLE:
+      return 4;
     case ActorKind.UNRECOGNIZED:
     default:
       return -1;
@@ -392,7 +400,7 @@ export interface OverviewMinute {
   start:
     | Date
     | undefined;
-  /** Attempts answered with 2xx. */
+  /** Attempts that delivered. */
   succeeded: number;
   /** All other attempts. */
   failed: number;
@@ -556,11 +564,13 @@ export interface ListTroubledWebhooksRequest {
   pageSize: number;
   /** The `next_page_token` of the page before. */
   pageToken: string;
+  /** One page of the worst instead: the longest failing, the longest backlogged, the latest disabled, then the paused. */
+  worstFirst: boolean;
 }
 
 /** A page of endpoints. */
 export interface ListTroubledWebhooksResponse {
-  /** The endpoints, newest first. */
+  /** The endpoints. */
   webhooks: Webhook[];
   /** Fetches the next page. Empty on the last one. */
   nextPageToken: string;
@@ -2420,7 +2430,7 @@ export const StopOperationResponse: MessageFns<StopOperationResponse> = {
 };
 
 function createBaseListTroubledWebhooksRequest(): ListTroubledWebhooksRequest {
-  return { state: TroubleState.TROUBLE_STATE_UNSPECIFIED, pageSize: 0, pageToken: "" };
+  return { state: TroubleState.TROUBLE_STATE_UNSPECIFIED, pageSize: 0, pageToken: "", worstFirst: false };
 }
 
 export const ListTroubledWebhooksRequest: MessageFns<ListTroubledWebhooksRequest> = {
@@ -2433,6 +2443,9 @@ export const ListTroubledWebhooksRequest: MessageFns<ListTroubledWebhooksRequest
     }
     if (message.pageToken !== "") {
       writer.uint32(26).string(message.pageToken);
+    }
+    if (message.worstFirst !== false) {
+      writer.uint32(32).bool(message.worstFirst);
     }
     return writer;
   },
@@ -2474,6 +2487,14 @@ export const ListTroubledWebhooksRequest: MessageFns<ListTroubledWebhooksRequest
             message.pageToken = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.worstFirst = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2494,6 +2515,7 @@ export const ListTroubledWebhooksRequest: MessageFns<ListTroubledWebhooksRequest
     message.state = object.state ?? TroubleState.TROUBLE_STATE_UNSPECIFIED;
     message.pageSize = object.pageSize ?? 0;
     message.pageToken = object.pageToken ?? "";
+    message.worstFirst = object.worstFirst ?? false;
     return message;
   },
 };

@@ -11,7 +11,7 @@ export const DeliveryStatus = {
   DELIVERY_STATUS_UNSPECIFIED: "DELIVERY_STATUS_UNSPECIFIED",
   /** DELIVERY_STATUS_PENDING - An attempt is under way or waiting. */
   DELIVERY_STATUS_PENDING: "DELIVERY_STATUS_PENDING",
-  /** DELIVERY_STATUS_DELIVERED - The endpoint answered 2xx. */
+  /** DELIVERY_STATUS_DELIVERED - The endpoint answered 2xx or one of its success codes, or acknowledged the message. */
   DELIVERY_STATUS_DELIVERED: "DELIVERY_STATUS_DELIVERED",
   /** DELIVERY_STATUS_FAILED - It has ended without success; `last_error` says why. */
   DELIVERY_STATUS_FAILED: "DELIVERY_STATUS_FAILED",
@@ -75,6 +75,8 @@ export const SentFormat = {
   SENT_FORMAT_THIN: "SENT_FORMAT_THIN",
   /** SENT_FORMAT_RAW - The event's data alone. */
   SENT_FORMAT_RAW: "SENT_FORMAT_RAW",
+  /** SENT_FORMAT_TRANSFORMED - What the endpoint's transform made. */
+  SENT_FORMAT_TRANSFORMED: "SENT_FORMAT_TRANSFORMED",
   UNRECOGNIZED: "UNRECOGNIZED",
 } as const;
 
@@ -85,6 +87,7 @@ export namespace SentFormat {
   export type SENT_FORMAT_ENVELOPE = typeof SentFormat.SENT_FORMAT_ENVELOPE;
   export type SENT_FORMAT_THIN = typeof SentFormat.SENT_FORMAT_THIN;
   export type SENT_FORMAT_RAW = typeof SentFormat.SENT_FORMAT_RAW;
+  export type SENT_FORMAT_TRANSFORMED = typeof SentFormat.SENT_FORMAT_TRANSFORMED;
   export type UNRECOGNIZED = typeof SentFormat.UNRECOGNIZED;
 }
 
@@ -102,6 +105,9 @@ export function sentFormatFromJSON(object: any): SentFormat {
     case 3:
     case "SENT_FORMAT_RAW":
       return SentFormat.SENT_FORMAT_RAW;
+    case 4:
+    case "SENT_FORMAT_TRANSFORMED":
+      return SentFormat.SENT_FORMAT_TRANSFORMED;
     case -1:
     case "UNRECOGNIZED":
     default:
@@ -119,6 +125,8 @@ export function sentFormatToNumber(object: SentFormat): number {
       return 2;
     case SentFormat.SENT_FORMAT_RAW:
       return 3;
+    case SentFormat.SENT_FORMAT_TRANSFORMED:
+      return 4;
     case SentFormat.UNRECOGNIZED:
     default:
       return -1;
@@ -303,7 +311,7 @@ export interface Delivery {
   attempts: Attempt[];
 }
 
-/** One POST to an endpoint. */
+/** One POST to an endpoint, or one hand-out of a message to a pull. An acknowledged one has no status and no error. */
 export interface Attempt {
   /** Its place in its series, from 1. */
   number: number;
@@ -325,7 +333,7 @@ export interface Attempt {
   error?:
     | string
     | undefined;
-  /** Where it went, without the query. Absent when it never reported back. */
+  /** Where it went, without the query. Absent for a pull, and when it never reported back. */
   url?:
     | string
     | undefined;
@@ -389,7 +397,7 @@ export interface StatsBucket {
   start:
     | Date
     | undefined;
-  /** Attempts answered with 2xx. */
+  /** Attempts that delivered. */
   succeeded: number;
   /** All other attempts. */
   failed: number;

@@ -357,13 +357,55 @@ export interface CustomSignature {
   timestampHeader: string;
 }
 
+/** How Hookline proves itself to a receiver, in the header `Authorization`. It holds one of its two members. */
+export interface Auth {
+  /** A user name and a password. */
+  basic:
+    | BasicAuth
+    | undefined;
+  /** A bearer token, fetched with OAuth 2 client credentials. */
+  oauth2: OAuthClient | undefined;
+}
+
+/** HTTP's Basic scheme. */
+export interface BasicAuth {
+  /** The user name, which reads back. */
+  username: string;
+  /** The password. */
+  password: string;
+}
+
+/** A client of an OAuth 2 server. */
+export interface OAuthClient {
+  /** Where tokens are fetched. The rules for an endpoint's URL apply. */
+  tokenUrl: string;
+  /** The client's id. */
+  clientId: string;
+  /** The client's secret. */
+  clientSecret: string;
+  /** The scopes to ask for. */
+  scopes: string[];
+  /** The audience to ask for. */
+  audience: string;
+}
+
+/** An endpoint's own certificates, in PEM. They also serve its token URL. */
+export interface Tls {
+  /** The certificate to present, followed by any intermediate ones. */
+  clientCertificate: string;
+  /** That certificate's private key, with no passphrase. */
+  clientKey: string;
+  /** Authorities to trust for this endpoint, beside the usual ones. */
+  ca: string;
+}
+
 /** A customer's endpoint. */
 export interface Webhook {
   /** Starts with `wh_`. */
   id: string;
   /** The org that it belongs to. */
   orgId: string;
-  /** Where requests go. */
+  /** Where requests go. Empty for a pull endpoint. */
   url: string;
   /** The types that it is sent. Empty: all. */
   eventTypes: string[];
@@ -454,7 +496,25 @@ export interface Webhook {
   /** Your own notes on it, which are not sent. */
   metadata: { [key: string]: string };
   /** The signature of your own that it also gets. */
-  customSignature: CustomSignature | undefined;
+  customSignature:
+    | CustomSignature
+    | undefined;
+  /** How Hookline proves itself to it. Secrets read `[redacted]`. */
+  auth:
+    | Auth
+    | undefined;
+  /** Its own certificates. The key reads `[redacted]`. */
+  tls:
+    | Tls
+    | undefined;
+  /** The statuses that count as delivered, beside 2xx. */
+  successCodes: number[];
+  /** The JavaScript that makes its requests' bodies. */
+  transform?:
+    | string
+    | undefined;
+  /** It is sent nothing, and pulls its messages instead. */
+  pull: boolean;
 }
 
 export interface Webhook_HeadersEntry {
@@ -471,7 +531,7 @@ export interface Webhook_MetadataEntry {
 export interface CreateWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** A public https URL, on the default port or an allowed one. */
+  /** A public https URL, on the default port or an allowed one. Required, except for a pull endpoint. */
   url: string;
   /** The types to send; `invoice.*` matches any depth. Empty: all. */
   eventTypes: string[];
@@ -522,7 +582,23 @@ export interface CreateWebhookRequest {
    * The options that are meant as they are sent, even if empty or false. Any other empty one takes the installation's
    * default. Over REST it is the members of the body.
    */
-  givenMask: string[] | undefined;
+  givenMask:
+    | string[]
+    | undefined;
+  /** A user name and password, or an OAuth 2 client. */
+  auth:
+    | Auth
+    | undefined;
+  /** A client certificate, and authorities of its own. */
+  tls:
+    | Tls
+    | undefined;
+  /** Statuses from 300 to 409 that also count as delivered. A redirect is never followed. */
+  successCodes: number[];
+  /** JavaScript that defines `transform(event)`, which returns the request's `{body, headers}`. */
+  transform: string;
+  /** Send nothing, and let a consumer pull the messages. This cannot be changed later. */
+  pull: boolean;
 }
 
 export interface CreateWebhookRequest_HeadersEntry {
@@ -543,6 +619,8 @@ export interface CreateWebhookResponse {
     | undefined;
   /** The signing secret. It cannot be read again, so keep it now. */
   secret: string;
+  /** For a pull endpoint: the token that pulls and acknowledges its messages. It cannot be read again either. */
+  pullToken?: string | undefined;
 }
 
 /** Which endpoints to list. */
@@ -584,8 +662,8 @@ export interface UpdateWebhookRequest {
   /** The endpoint's id or uid. */
   id: string;
   /**
-   * A public https URL, on the default port or an allowed one. One on another origin needs `headers` to be given again or cleared,
-   * and from a portal link any other URL does.
+   * A public https URL, on the default port or an allowed one. One on another origin needs the credentials in `headers`,
+   * `auth` and `tls` to be given again or cleared, and from a portal link any other URL does.
    */
   url?:
     | string
@@ -646,7 +724,21 @@ export interface UpdateWebhookRequest {
   /** Your own notes on the endpoint, which are not sent: 8 KiB in all. */
   metadata: { [key: string]: string };
   /** A further signature, for a receiver that was written for another sender. */
-  customSignature: CustomSignature | undefined;
+  customSignature:
+    | CustomSignature
+    | undefined;
+  /** A user name and password, or an OAuth 2 client. */
+  auth:
+    | Auth
+    | undefined;
+  /** A client certificate, and authorities of its own. */
+  tls:
+    | Tls
+    | undefined;
+  /** Statuses from 300 to 409 that also count as delivered. A redirect is never followed. */
+  successCodes: number[];
+  /** JavaScript that defines `transform(event)`, which returns the request's `{body, headers}`. */
+  transform?: string | undefined;
 }
 
 export interface UpdateWebhookRequest_HeadersEntry {
@@ -762,6 +854,100 @@ export interface RotateWebhookSecretResponse {
   secret: string;
 }
 
+/** Whose pull token to replace. */
+export interface RotateWebhookPullTokenRequest {
+  /** The org to act on. A service key and the admin key must name it; an org key need not. */
+  orgId: string;
+  /** The endpoint's id or uid. */
+  id: string;
+}
+
+/** The endpoint with its new pull token. */
+export interface RotateWebhookPullTokenResponse {
+  /** The endpoint. */
+  webhook:
+    | Webhook
+    | undefined;
+  /** The token. It cannot be read again, so keep it now. */
+  pullToken: string;
+}
+
+/** What to pull. */
+export interface PullMessagesRequest {
+  /** The id or uid of the pull token's endpoint. */
+  id: string;
+  /** The most messages to return: 10 by default, 250 at most. */
+  max: number;
+  /** How long to wait for a message if none is due: not at all by default, 30 seconds at most. */
+  waitSeconds: number;
+}
+
+/** What a request to the endpoint would have held. */
+export interface PulledMessage {
+  /** Acknowledges it. */
+  receipt: string;
+  /** Its headers, with the signatures. */
+  headers: { [key: string]: string };
+  /** Its body, whose UTF-8 bytes are what is signed. */
+  body: string;
+}
+
+export interface PulledMessage_HeadersEntry {
+  key: string;
+  value: string;
+}
+
+/** The messages that were due. */
+export interface PullMessagesResponse {
+  /** The messages, of 3 MiB at most in all. */
+  messages: PulledMessage[];
+}
+
+/** What to acknowledge. */
+export interface AckMessagesRequest {
+  /** The id or uid of the pull token's endpoint. */
+  id: string;
+  /** The receipts of the messages that have been handled. */
+  receipts: string[];
+}
+
+/** What was acknowledged. */
+export interface AckMessagesResponse {
+  /** How many of the deliveries are now delivered. Any other has been replayed, cancelled or removed since. */
+  acknowledged: number;
+}
+
+/** A transform, and either an event type or an event to run it on. */
+export interface PreviewTransformRequest {
+  /** The org to act on. A service key and the admin key must name it; an org key need not. */
+  orgId: string;
+  /** JavaScript that defines `transform(event)`. */
+  transform: string;
+  /** Run it on this type's example in the catalog, or on `{}`. */
+  eventType: string;
+  /** Run it on this event. */
+  eventId: string;
+  /** Give it the envelope with empty data, as at a thin endpoint. */
+  thin: boolean;
+}
+
+/** What the transform made, or why it failed. */
+export interface PreviewTransformResponse {
+  /** The body that would be sent. Absent if it failed. */
+  body?:
+    | string
+    | undefined;
+  /** The headers that it set. */
+  headers: { [key: string]: string };
+  /** Why it failed, as an attempt would say. */
+  error?: string | undefined;
+}
+
+export interface PreviewTransformResponse_HeadersEntry {
+  key: string;
+  value: string;
+}
+
 /** What to send, and where. */
 export interface TestWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
@@ -774,7 +960,7 @@ export interface TestWebhookRequest {
 
 /** The outcome of the test. */
 export interface TestWebhookResponse {
-  /** The endpoint answered 2xx. */
+  /** The endpoint answered 2xx or one of its success codes, or acknowledged the message. */
   success: boolean;
   /** The HTTP status, if the endpoint answered. */
   statusCode?:
@@ -799,7 +985,11 @@ export interface ReplayWebhookRequest {
   /** The endpoint's id or uid. */
   id: string;
   /** The event whose delivery to replay, failed or delivered. Absent: the oldest 100 failed deliveries. */
-  eventId?: string | undefined;
+  eventId?:
+    | string
+    | undefined;
+  /** With `event_id`: send the event even if the endpoint has no delivery of it, whatever made it skip the event. */
+  includeMissed: boolean;
 }
 
 /** What was replayed. */
@@ -1100,6 +1290,326 @@ export const CustomSignature: MessageFns<CustomSignature> = {
   },
 };
 
+function createBaseAuth(): Auth {
+  return { basic: undefined, oauth2: undefined };
+}
+
+export const Auth: MessageFns<Auth> = {
+  encode(message: Auth, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.basic !== undefined) {
+      BasicAuth.encode(message.basic, writer.uint32(10).fork()).join();
+    }
+    if (message.oauth2 !== undefined) {
+      OAuthClient.encode(message.oauth2, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Auth {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAuth();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.basic = BasicAuth.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.oauth2 = OAuthClient.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Auth>): Auth {
+    return Auth.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Auth>): Auth {
+    const message = createBaseAuth();
+    message.basic = (object.basic !== undefined && object.basic !== null)
+      ? BasicAuth.fromPartial(object.basic)
+      : undefined;
+    message.oauth2 = (object.oauth2 !== undefined && object.oauth2 !== null)
+      ? OAuthClient.fromPartial(object.oauth2)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseBasicAuth(): BasicAuth {
+  return { username: "", password: "" };
+}
+
+export const BasicAuth: MessageFns<BasicAuth> = {
+  encode(message: BasicAuth, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.username !== "") {
+      writer.uint32(10).string(message.username);
+    }
+    if (message.password !== "") {
+      writer.uint32(18).string(message.password);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): BasicAuth {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBasicAuth();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.username = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.password = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<BasicAuth>): BasicAuth {
+    return BasicAuth.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<BasicAuth>): BasicAuth {
+    const message = createBaseBasicAuth();
+    message.username = object.username ?? "";
+    message.password = object.password ?? "";
+    return message;
+  },
+};
+
+function createBaseOAuthClient(): OAuthClient {
+  return { tokenUrl: "", clientId: "", clientSecret: "", scopes: [], audience: "" };
+}
+
+export const OAuthClient: MessageFns<OAuthClient> = {
+  encode(message: OAuthClient, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.tokenUrl !== "") {
+      writer.uint32(10).string(message.tokenUrl);
+    }
+    if (message.clientId !== "") {
+      writer.uint32(18).string(message.clientId);
+    }
+    if (message.clientSecret !== "") {
+      writer.uint32(26).string(message.clientSecret);
+    }
+    for (const v of message.scopes) {
+      writer.uint32(34).string(v!);
+    }
+    if (message.audience !== "") {
+      writer.uint32(42).string(message.audience);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): OAuthClient {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseOAuthClient();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.tokenUrl = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.clientId = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.clientSecret = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.scopes.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.audience = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<OAuthClient>): OAuthClient {
+    return OAuthClient.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<OAuthClient>): OAuthClient {
+    const message = createBaseOAuthClient();
+    message.tokenUrl = object.tokenUrl ?? "";
+    message.clientId = object.clientId ?? "";
+    message.clientSecret = object.clientSecret ?? "";
+    message.scopes = object.scopes?.map((e) => e) || [];
+    message.audience = object.audience ?? "";
+    return message;
+  },
+};
+
+function createBaseTls(): Tls {
+  return { clientCertificate: "", clientKey: "", ca: "" };
+}
+
+export const Tls: MessageFns<Tls> = {
+  encode(message: Tls, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.clientCertificate !== "") {
+      writer.uint32(10).string(message.clientCertificate);
+    }
+    if (message.clientKey !== "") {
+      writer.uint32(18).string(message.clientKey);
+    }
+    if (message.ca !== "") {
+      writer.uint32(26).string(message.ca);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Tls {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTls();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.clientCertificate = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.clientKey = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.ca = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Tls>): Tls {
+    return Tls.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Tls>): Tls {
+    const message = createBaseTls();
+    message.clientCertificate = object.clientCertificate ?? "";
+    message.clientKey = object.clientKey ?? "";
+    message.ca = object.ca ?? "";
+    return message;
+  },
+};
+
 function createBaseWebhook(): Webhook {
   return {
     id: "",
@@ -1134,6 +1644,11 @@ function createBaseWebhook(): Webhook {
     uid: undefined,
     metadata: {},
     customSignature: undefined,
+    auth: undefined,
+    tls: undefined,
+    successCodes: [],
+    transform: undefined,
+    pull: false,
   };
 }
 
@@ -1238,6 +1753,25 @@ export const Webhook: MessageFns<Webhook> = {
     });
     if (message.customSignature !== undefined) {
       CustomSignature.encode(message.customSignature, writer.uint32(258).fork()).join();
+    }
+    if (message.auth !== undefined) {
+      Auth.encode(message.auth, writer.uint32(266).fork()).join();
+    }
+    if (message.tls !== undefined) {
+      Tls.encode(message.tls, writer.uint32(274).fork()).join();
+    }
+    if (message.successCodes.length !== 0) {
+      writer.uint32(282).fork();
+      for (const v of message.successCodes) {
+        writer.uint32(v);
+      }
+      writer.join();
+    }
+    if (message.transform !== undefined) {
+      writer.uint32(290).string(message.transform);
+    }
+    if (message.pull !== false) {
+      writer.uint32(296).bool(message.pull);
     }
     return writer;
   },
@@ -1527,6 +2061,56 @@ export const Webhook: MessageFns<Webhook> = {
             message.customSignature = CustomSignature.decode(reader, reader.uint32());
             continue;
           }
+          case 33: {
+            if (tag !== 266) {
+              break;
+            }
+
+            message.auth = Auth.decode(reader, reader.uint32());
+            continue;
+          }
+          case 34: {
+            if (tag !== 274) {
+              break;
+            }
+
+            message.tls = Tls.decode(reader, reader.uint32());
+            continue;
+          }
+          case 35: {
+            if (tag === 280) {
+              message.successCodes.push(reader.uint32());
+
+              continue;
+            }
+
+            if (tag === 282) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.successCodes.push(reader.uint32());
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 36: {
+            if (tag !== 290) {
+              break;
+            }
+
+            message.transform = reader.string();
+            continue;
+          }
+          case 37: {
+            if (tag !== 296) {
+              break;
+            }
+
+            message.pull = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1594,6 +2178,11 @@ export const Webhook: MessageFns<Webhook> = {
     message.customSignature = (object.customSignature !== undefined && object.customSignature !== null)
       ? CustomSignature.fromPartial(object.customSignature)
       : undefined;
+    message.auth = (object.auth !== undefined && object.auth !== null) ? Auth.fromPartial(object.auth) : undefined;
+    message.tls = (object.tls !== undefined && object.tls !== null) ? Tls.fromPartial(object.tls) : undefined;
+    message.successCodes = object.successCodes?.map((e) => e) || [];
+    message.transform = object.transform ?? undefined;
+    message.pull = object.pull ?? false;
     return message;
   },
 };
@@ -1755,6 +2344,11 @@ function createBaseCreateWebhookRequest(): CreateWebhookRequest {
     customSignature: undefined,
     disabled: false,
     givenMask: undefined,
+    auth: undefined,
+    tls: undefined,
+    successCodes: [],
+    transform: "",
+    pull: false,
   };
 }
 
@@ -1826,6 +2420,25 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
     }
     if (message.givenMask !== undefined) {
       FieldMask.encode(FieldMask.wrap(message.givenMask), writer.uint32(170).fork()).join();
+    }
+    if (message.auth !== undefined) {
+      Auth.encode(message.auth, writer.uint32(178).fork()).join();
+    }
+    if (message.tls !== undefined) {
+      Tls.encode(message.tls, writer.uint32(186).fork()).join();
+    }
+    if (message.successCodes.length !== 0) {
+      writer.uint32(194).fork();
+      for (const v of message.successCodes) {
+        writer.uint32(v);
+      }
+      writer.join();
+    }
+    if (message.transform !== "") {
+      writer.uint32(202).string(message.transform);
+    }
+    if (message.pull !== false) {
+      writer.uint32(208).bool(message.pull);
     }
     return writer;
   },
@@ -2027,6 +2640,56 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
             message.givenMask = FieldMask.unwrap(FieldMask.decode(reader, reader.uint32()));
             continue;
           }
+          case 22: {
+            if (tag !== 178) {
+              break;
+            }
+
+            message.auth = Auth.decode(reader, reader.uint32());
+            continue;
+          }
+          case 23: {
+            if (tag !== 186) {
+              break;
+            }
+
+            message.tls = Tls.decode(reader, reader.uint32());
+            continue;
+          }
+          case 24: {
+            if (tag === 192) {
+              message.successCodes.push(reader.uint32());
+
+              continue;
+            }
+
+            if (tag === 194) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.successCodes.push(reader.uint32());
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 25: {
+            if (tag !== 202) {
+              break;
+            }
+
+            message.transform = reader.string();
+            continue;
+          }
+          case 26: {
+            if (tag !== 208) {
+              break;
+            }
+
+            message.pull = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2083,6 +2746,11 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
       : undefined;
     message.disabled = object.disabled ?? false;
     message.givenMask = object.givenMask ?? undefined;
+    message.auth = (object.auth !== undefined && object.auth !== null) ? Auth.fromPartial(object.auth) : undefined;
+    message.tls = (object.tls !== undefined && object.tls !== null) ? Tls.fromPartial(object.tls) : undefined;
+    message.successCodes = object.successCodes?.map((e) => e) || [];
+    message.transform = object.transform ?? "";
+    message.pull = object.pull ?? false;
     return message;
   },
 };
@@ -2222,7 +2890,7 @@ export const CreateWebhookRequest_MetadataEntry: MessageFns<CreateWebhookRequest
 };
 
 function createBaseCreateWebhookResponse(): CreateWebhookResponse {
-  return { webhook: undefined, secret: "" };
+  return { webhook: undefined, secret: "", pullToken: undefined };
 }
 
 export const CreateWebhookResponse: MessageFns<CreateWebhookResponse> = {
@@ -2232,6 +2900,9 @@ export const CreateWebhookResponse: MessageFns<CreateWebhookResponse> = {
     }
     if (message.secret !== "") {
       writer.uint32(18).string(message.secret);
+    }
+    if (message.pullToken !== undefined) {
+      writer.uint32(26).string(message.pullToken);
     }
     return writer;
   },
@@ -2265,6 +2936,14 @@ export const CreateWebhookResponse: MessageFns<CreateWebhookResponse> = {
             message.secret = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.pullToken = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2286,6 +2965,7 @@ export const CreateWebhookResponse: MessageFns<CreateWebhookResponse> = {
       ? Webhook.fromPartial(object.webhook)
       : undefined;
     message.secret = object.secret ?? "";
+    message.pullToken = object.pullToken ?? undefined;
     return message;
   },
 };
@@ -2582,6 +3262,10 @@ function createBaseUpdateWebhookRequest(): UpdateWebhookRequest {
     uid: undefined,
     metadata: {},
     customSignature: undefined,
+    auth: undefined,
+    tls: undefined,
+    successCodes: [],
+    transform: undefined,
   };
 }
 
@@ -2650,6 +3334,22 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
     });
     if (message.customSignature !== undefined) {
       CustomSignature.encode(message.customSignature, writer.uint32(162).fork()).join();
+    }
+    if (message.auth !== undefined) {
+      Auth.encode(message.auth, writer.uint32(170).fork()).join();
+    }
+    if (message.tls !== undefined) {
+      Tls.encode(message.tls, writer.uint32(178).fork()).join();
+    }
+    if (message.successCodes.length !== 0) {
+      writer.uint32(186).fork();
+      for (const v of message.successCodes) {
+        writer.uint32(v);
+      }
+      writer.join();
+    }
+    if (message.transform !== undefined) {
+      writer.uint32(194).string(message.transform);
     }
     return writer;
   },
@@ -2843,6 +3543,48 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
             message.customSignature = CustomSignature.decode(reader, reader.uint32());
             continue;
           }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.auth = Auth.decode(reader, reader.uint32());
+            continue;
+          }
+          case 22: {
+            if (tag !== 178) {
+              break;
+            }
+
+            message.tls = Tls.decode(reader, reader.uint32());
+            continue;
+          }
+          case 23: {
+            if (tag === 184) {
+              message.successCodes.push(reader.uint32());
+
+              continue;
+            }
+
+            if (tag === 186) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.successCodes.push(reader.uint32());
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 24: {
+            if (tag !== 194) {
+              break;
+            }
+
+            message.transform = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2898,6 +3640,10 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
     message.customSignature = (object.customSignature !== undefined && object.customSignature !== null)
       ? CustomSignature.fromPartial(object.customSignature)
       : undefined;
+    message.auth = (object.auth !== undefined && object.auth !== null) ? Auth.fromPartial(object.auth) : undefined;
+    message.tls = (object.tls !== undefined && object.tls !== null) ? Tls.fromPartial(object.tls) : undefined;
+    message.successCodes = object.successCodes?.map((e) => e) || [];
+    message.transform = object.transform ?? undefined;
     return message;
   },
 };
@@ -3871,6 +4617,815 @@ export const RotateWebhookSecretResponse: MessageFns<RotateWebhookSecretResponse
   },
 };
 
+function createBaseRotateWebhookPullTokenRequest(): RotateWebhookPullTokenRequest {
+  return { orgId: "", id: "" };
+}
+
+export const RotateWebhookPullTokenRequest: MessageFns<RotateWebhookPullTokenRequest> = {
+  encode(message: RotateWebhookPullTokenRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.orgId !== "") {
+      writer.uint32(10).string(message.orgId);
+    }
+    if (message.id !== "") {
+      writer.uint32(18).string(message.id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RotateWebhookPullTokenRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRotateWebhookPullTokenRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.orgId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RotateWebhookPullTokenRequest>): RotateWebhookPullTokenRequest {
+    return RotateWebhookPullTokenRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RotateWebhookPullTokenRequest>): RotateWebhookPullTokenRequest {
+    const message = createBaseRotateWebhookPullTokenRequest();
+    message.orgId = object.orgId ?? "";
+    message.id = object.id ?? "";
+    return message;
+  },
+};
+
+function createBaseRotateWebhookPullTokenResponse(): RotateWebhookPullTokenResponse {
+  return { webhook: undefined, pullToken: "" };
+}
+
+export const RotateWebhookPullTokenResponse: MessageFns<RotateWebhookPullTokenResponse> = {
+  encode(message: RotateWebhookPullTokenResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.webhook !== undefined) {
+      Webhook.encode(message.webhook, writer.uint32(10).fork()).join();
+    }
+    if (message.pullToken !== "") {
+      writer.uint32(18).string(message.pullToken);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RotateWebhookPullTokenResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRotateWebhookPullTokenResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.webhook = Webhook.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.pullToken = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RotateWebhookPullTokenResponse>): RotateWebhookPullTokenResponse {
+    return RotateWebhookPullTokenResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RotateWebhookPullTokenResponse>): RotateWebhookPullTokenResponse {
+    const message = createBaseRotateWebhookPullTokenResponse();
+    message.webhook = (object.webhook !== undefined && object.webhook !== null)
+      ? Webhook.fromPartial(object.webhook)
+      : undefined;
+    message.pullToken = object.pullToken ?? "";
+    return message;
+  },
+};
+
+function createBasePullMessagesRequest(): PullMessagesRequest {
+  return { id: "", max: 0, waitSeconds: 0 };
+}
+
+export const PullMessagesRequest: MessageFns<PullMessagesRequest> = {
+  encode(message: PullMessagesRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.max !== 0) {
+      writer.uint32(16).uint32(message.max);
+    }
+    if (message.waitSeconds !== 0) {
+      writer.uint32(24).uint32(message.waitSeconds);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PullMessagesRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePullMessagesRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.max = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.waitSeconds = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PullMessagesRequest>): PullMessagesRequest {
+    return PullMessagesRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PullMessagesRequest>): PullMessagesRequest {
+    const message = createBasePullMessagesRequest();
+    message.id = object.id ?? "";
+    message.max = object.max ?? 0;
+    message.waitSeconds = object.waitSeconds ?? 0;
+    return message;
+  },
+};
+
+function createBasePulledMessage(): PulledMessage {
+  return { receipt: "", headers: {}, body: "" };
+}
+
+export const PulledMessage: MessageFns<PulledMessage> = {
+  encode(message: PulledMessage, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.receipt !== "") {
+      writer.uint32(10).string(message.receipt);
+    }
+    globalThis.Object.entries(message.headers).forEach(([key, value]: [string, string]) => {
+      PulledMessage_HeadersEntry.encode({ key: key as any, value }, writer.uint32(18).fork()).join();
+    });
+    if (message.body !== "") {
+      writer.uint32(26).string(message.body);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PulledMessage {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePulledMessage();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.receipt = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            const entry2 = PulledMessage_HeadersEntry.decode(reader, reader.uint32());
+            if (entry2.value !== undefined) {
+              message.headers[entry2.key] = entry2.value;
+            }
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.body = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PulledMessage>): PulledMessage {
+    return PulledMessage.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PulledMessage>): PulledMessage {
+    const message = createBasePulledMessage();
+    message.receipt = object.receipt ?? "";
+    message.headers = (globalThis.Object.entries(object.headers ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.body = object.body ?? "";
+    return message;
+  },
+};
+
+function createBasePulledMessage_HeadersEntry(): PulledMessage_HeadersEntry {
+  return { key: "", value: "" };
+}
+
+export const PulledMessage_HeadersEntry: MessageFns<PulledMessage_HeadersEntry> = {
+  encode(message: PulledMessage_HeadersEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PulledMessage_HeadersEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePulledMessage_HeadersEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PulledMessage_HeadersEntry>): PulledMessage_HeadersEntry {
+    return PulledMessage_HeadersEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PulledMessage_HeadersEntry>): PulledMessage_HeadersEntry {
+    const message = createBasePulledMessage_HeadersEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBasePullMessagesResponse(): PullMessagesResponse {
+  return { messages: [] };
+}
+
+export const PullMessagesResponse: MessageFns<PullMessagesResponse> = {
+  encode(message: PullMessagesResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.messages) {
+      PulledMessage.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PullMessagesResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePullMessagesResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.messages.push(PulledMessage.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PullMessagesResponse>): PullMessagesResponse {
+    return PullMessagesResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PullMessagesResponse>): PullMessagesResponse {
+    const message = createBasePullMessagesResponse();
+    message.messages = object.messages?.map((e) => PulledMessage.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseAckMessagesRequest(): AckMessagesRequest {
+  return { id: "", receipts: [] };
+}
+
+export const AckMessagesRequest: MessageFns<AckMessagesRequest> = {
+  encode(message: AckMessagesRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    for (const v of message.receipts) {
+      writer.uint32(18).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AckMessagesRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAckMessagesRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.receipts.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AckMessagesRequest>): AckMessagesRequest {
+    return AckMessagesRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AckMessagesRequest>): AckMessagesRequest {
+    const message = createBaseAckMessagesRequest();
+    message.id = object.id ?? "";
+    message.receipts = object.receipts?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseAckMessagesResponse(): AckMessagesResponse {
+  return { acknowledged: 0 };
+}
+
+export const AckMessagesResponse: MessageFns<AckMessagesResponse> = {
+  encode(message: AckMessagesResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.acknowledged !== 0) {
+      writer.uint32(8).uint32(message.acknowledged);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AckMessagesResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAckMessagesResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.acknowledged = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AckMessagesResponse>): AckMessagesResponse {
+    return AckMessagesResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AckMessagesResponse>): AckMessagesResponse {
+    const message = createBaseAckMessagesResponse();
+    message.acknowledged = object.acknowledged ?? 0;
+    return message;
+  },
+};
+
+function createBasePreviewTransformRequest(): PreviewTransformRequest {
+  return { orgId: "", transform: "", eventType: "", eventId: "", thin: false };
+}
+
+export const PreviewTransformRequest: MessageFns<PreviewTransformRequest> = {
+  encode(message: PreviewTransformRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.orgId !== "") {
+      writer.uint32(10).string(message.orgId);
+    }
+    if (message.transform !== "") {
+      writer.uint32(18).string(message.transform);
+    }
+    if (message.eventType !== "") {
+      writer.uint32(26).string(message.eventType);
+    }
+    if (message.eventId !== "") {
+      writer.uint32(34).string(message.eventId);
+    }
+    if (message.thin !== false) {
+      writer.uint32(40).bool(message.thin);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PreviewTransformRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePreviewTransformRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.orgId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.transform = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.eventType = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.eventId = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.thin = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PreviewTransformRequest>): PreviewTransformRequest {
+    return PreviewTransformRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PreviewTransformRequest>): PreviewTransformRequest {
+    const message = createBasePreviewTransformRequest();
+    message.orgId = object.orgId ?? "";
+    message.transform = object.transform ?? "";
+    message.eventType = object.eventType ?? "";
+    message.eventId = object.eventId ?? "";
+    message.thin = object.thin ?? false;
+    return message;
+  },
+};
+
+function createBasePreviewTransformResponse(): PreviewTransformResponse {
+  return { body: undefined, headers: {}, error: undefined };
+}
+
+export const PreviewTransformResponse: MessageFns<PreviewTransformResponse> = {
+  encode(message: PreviewTransformResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.body !== undefined) {
+      writer.uint32(10).string(message.body);
+    }
+    globalThis.Object.entries(message.headers).forEach(([key, value]: [string, string]) => {
+      PreviewTransformResponse_HeadersEntry.encode({ key: key as any, value }, writer.uint32(18).fork()).join();
+    });
+    if (message.error !== undefined) {
+      writer.uint32(26).string(message.error);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PreviewTransformResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePreviewTransformResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.body = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            const entry2 = PreviewTransformResponse_HeadersEntry.decode(reader, reader.uint32());
+            if (entry2.value !== undefined) {
+              message.headers[entry2.key] = entry2.value;
+            }
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.error = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PreviewTransformResponse>): PreviewTransformResponse {
+    return PreviewTransformResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PreviewTransformResponse>): PreviewTransformResponse {
+    const message = createBasePreviewTransformResponse();
+    message.body = object.body ?? undefined;
+    message.headers = (globalThis.Object.entries(object.headers ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.error = object.error ?? undefined;
+    return message;
+  },
+};
+
+function createBasePreviewTransformResponse_HeadersEntry(): PreviewTransformResponse_HeadersEntry {
+  return { key: "", value: "" };
+}
+
+export const PreviewTransformResponse_HeadersEntry: MessageFns<PreviewTransformResponse_HeadersEntry> = {
+  encode(message: PreviewTransformResponse_HeadersEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PreviewTransformResponse_HeadersEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePreviewTransformResponse_HeadersEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PreviewTransformResponse_HeadersEntry>): PreviewTransformResponse_HeadersEntry {
+    return PreviewTransformResponse_HeadersEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PreviewTransformResponse_HeadersEntry>): PreviewTransformResponse_HeadersEntry {
+    const message = createBasePreviewTransformResponse_HeadersEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
 function createBaseTestWebhookRequest(): TestWebhookRequest {
   return { orgId: "", id: "", eventType: "" };
 }
@@ -4073,7 +5628,7 @@ export const TestWebhookResponse: MessageFns<TestWebhookResponse> = {
 };
 
 function createBaseReplayWebhookRequest(): ReplayWebhookRequest {
-  return { orgId: "", id: "", eventId: undefined };
+  return { orgId: "", id: "", eventId: undefined, includeMissed: false };
 }
 
 export const ReplayWebhookRequest: MessageFns<ReplayWebhookRequest> = {
@@ -4086,6 +5641,9 @@ export const ReplayWebhookRequest: MessageFns<ReplayWebhookRequest> = {
     }
     if (message.eventId !== undefined) {
       writer.uint32(26).string(message.eventId);
+    }
+    if (message.includeMissed !== false) {
+      writer.uint32(32).bool(message.includeMissed);
     }
     return writer;
   },
@@ -4127,6 +5685,14 @@ export const ReplayWebhookRequest: MessageFns<ReplayWebhookRequest> = {
             message.eventId = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.includeMissed = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4147,6 +5713,7 @@ export const ReplayWebhookRequest: MessageFns<ReplayWebhookRequest> = {
     message.orgId = object.orgId ?? "";
     message.id = object.id ?? "";
     message.eventId = object.eventId ?? undefined;
+    message.includeMissed = object.includeMissed ?? false;
     return message;
   },
 };
@@ -5403,6 +6970,52 @@ export const WebhookServiceService = {
       Buffer.from(RotateWebhookSecretResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): RotateWebhookSecretResponse => RotateWebhookSecretResponse.decode(value),
   },
+  /** Replaces a pull endpoint's token. The old one stops working at once. */
+  rotateWebhookPullToken: {
+    path: "/hookline.v1.WebhookService/RotateWebhookPullToken" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: RotateWebhookPullTokenRequest): Buffer =>
+      Buffer.from(RotateWebhookPullTokenRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): RotateWebhookPullTokenRequest => RotateWebhookPullTokenRequest.decode(value),
+    responseSerialize: (value: RotateWebhookPullTokenResponse): Buffer =>
+      Buffer.from(RotateWebhookPullTokenResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): RotateWebhookPullTokenResponse =>
+      RotateWebhookPullTokenResponse.decode(value),
+  },
+  /** Hands out a pull endpoint's due messages. Each is an attempt, which fails unless it is acknowledged within a minute. */
+  pullMessages: {
+    path: "/hookline.v1.WebhookService/PullMessages" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: PullMessagesRequest): Buffer => Buffer.from(PullMessagesRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): PullMessagesRequest => PullMessagesRequest.decode(value),
+    responseSerialize: (value: PullMessagesResponse): Buffer =>
+      Buffer.from(PullMessagesResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): PullMessagesResponse => PullMessagesResponse.decode(value),
+  },
+  /** Makes the deliveries of pulled messages `delivered`. A late or repeated acknowledgement is taken too. */
+  ackMessages: {
+    path: "/hookline.v1.WebhookService/AckMessages" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: AckMessagesRequest): Buffer => Buffer.from(AckMessagesRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): AckMessagesRequest => AckMessagesRequest.decode(value),
+    responseSerialize: (value: AckMessagesResponse): Buffer => Buffer.from(AckMessagesResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): AckMessagesResponse => AckMessagesResponse.decode(value),
+  },
+  /** Runs a transform on an event type's example or on a stored event. Nothing is sent or stored. */
+  previewTransform: {
+    path: "/hookline.v1.WebhookService/PreviewTransform" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: PreviewTransformRequest): Buffer =>
+      Buffer.from(PreviewTransformRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): PreviewTransformRequest => PreviewTransformRequest.decode(value),
+    responseSerialize: (value: PreviewTransformResponse): Buffer =>
+      Buffer.from(PreviewTransformResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): PreviewTransformResponse => PreviewTransformResponse.decode(value),
+  },
   /** Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery. */
   testWebhook: {
     path: "/hookline.v1.WebhookService/TestWebhook" as const,
@@ -5526,6 +7139,14 @@ export interface WebhookServiceServer extends UntypedServiceImplementation {
   resumeWebhook: handleUnaryCall<ResumeWebhookRequest, ResumeWebhookResponse>;
   /** Replaces the signing secret. Each earlier one signs too until its own overlap ends, and five sign at most. */
   rotateWebhookSecret: handleUnaryCall<RotateWebhookSecretRequest, RotateWebhookSecretResponse>;
+  /** Replaces a pull endpoint's token. The old one stops working at once. */
+  rotateWebhookPullToken: handleUnaryCall<RotateWebhookPullTokenRequest, RotateWebhookPullTokenResponse>;
+  /** Hands out a pull endpoint's due messages. Each is an attempt, which fails unless it is acknowledged within a minute. */
+  pullMessages: handleUnaryCall<PullMessagesRequest, PullMessagesResponse>;
+  /** Makes the deliveries of pulled messages `delivered`. A late or repeated acknowledgement is taken too. */
+  ackMessages: handleUnaryCall<AckMessagesRequest, AckMessagesResponse>;
+  /** Runs a transform on an event type's example or on a stored event. Nothing is sent or stored. */
+  previewTransform: handleUnaryCall<PreviewTransformRequest, PreviewTransformResponse>;
   /** Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery. */
   testWebhook: handleUnaryCall<TestWebhookRequest, TestWebhookResponse>;
   /** Gives one event's delivery, or the oldest 100 failed ones, a fresh series of attempts. */
@@ -5706,6 +7327,70 @@ export interface WebhookServiceClient extends Client {
     metadata: Metadata,
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: RotateWebhookSecretResponse) => void,
+  ): ClientUnaryCall;
+  /** Replaces a pull endpoint's token. The old one stops working at once. */
+  rotateWebhookPullToken(
+    request: RotateWebhookPullTokenRequest,
+    callback: (error: ServiceError | null, response: RotateWebhookPullTokenResponse) => void,
+  ): ClientUnaryCall;
+  rotateWebhookPullToken(
+    request: RotateWebhookPullTokenRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: RotateWebhookPullTokenResponse) => void,
+  ): ClientUnaryCall;
+  rotateWebhookPullToken(
+    request: RotateWebhookPullTokenRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: RotateWebhookPullTokenResponse) => void,
+  ): ClientUnaryCall;
+  /** Hands out a pull endpoint's due messages. Each is an attempt, which fails unless it is acknowledged within a minute. */
+  pullMessages(
+    request: PullMessagesRequest,
+    callback: (error: ServiceError | null, response: PullMessagesResponse) => void,
+  ): ClientUnaryCall;
+  pullMessages(
+    request: PullMessagesRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: PullMessagesResponse) => void,
+  ): ClientUnaryCall;
+  pullMessages(
+    request: PullMessagesRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: PullMessagesResponse) => void,
+  ): ClientUnaryCall;
+  /** Makes the deliveries of pulled messages `delivered`. A late or repeated acknowledgement is taken too. */
+  ackMessages(
+    request: AckMessagesRequest,
+    callback: (error: ServiceError | null, response: AckMessagesResponse) => void,
+  ): ClientUnaryCall;
+  ackMessages(
+    request: AckMessagesRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: AckMessagesResponse) => void,
+  ): ClientUnaryCall;
+  ackMessages(
+    request: AckMessagesRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: AckMessagesResponse) => void,
+  ): ClientUnaryCall;
+  /** Runs a transform on an event type's example or on a stored event. Nothing is sent or stored. */
+  previewTransform(
+    request: PreviewTransformRequest,
+    callback: (error: ServiceError | null, response: PreviewTransformResponse) => void,
+  ): ClientUnaryCall;
+  previewTransform(
+    request: PreviewTransformRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: PreviewTransformResponse) => void,
+  ): ClientUnaryCall;
+  previewTransform(
+    request: PreviewTransformRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: PreviewTransformResponse) => void,
   ): ClientUnaryCall;
   /** Sends an event type's example now, once and marked as a test, and returns the outcome. It makes no delivery. */
   testWebhook(

@@ -1,0 +1,66 @@
+import type { AccessServiceService } from '../../contract/gen/hookline/v1/access.js';
+import { ALL_CONSOLE_LINKS, createConsoleLink, endConsoleLinks } from '../../manage/console-links.js';
+import { createPortalLink, readAccentColor } from '../../manage/portal-links.js';
+import { HOUR, SECOND } from '../../rules/time.js';
+import { given, keyIdOf, orgOf, type ApiContext, type Handlers } from '../call.js';
+import { fromEnum, toEnum } from '../enums.js';
+import { orgMessage } from '../messages.js';
+import { once } from '../once.js';
+
+type LinkMethod = 'createPortalLink' | 'createConsoleLink' | 'deleteConsoleLinks' | 'getCaller';
+
+function termsOf({ actor, readOnly, ttlSeconds }: { actor: string; readOnly: boolean; ttlSeconds?: number }) {
+  return { label: given(actor), readOnly, ttlMs: ttlSeconds === undefined ? HOUR : ttlSeconds * SECOND };
+}
+
+export function linkHandlers(
+  context: Pick<ApiContext, 'store' | 'clock' | 'newId' | 'policy' | 'log' | 'publicUrl'>,
+): Handlers<AccessServiceService, LinkMethod> {
+  const { store, clock, policy, publicUrl } = context;
+  return {
+    createPortalLink: (request, call) =>
+      once(context, call, async (change) => {
+        const orgId = await orgOf(context, call, request);
+        const link = {
+          ...termsOf(request),
+          orgId,
+          keyId: keyIdOf(call),
+          keyResets: call.caller.keyResets,
+          theme: fromEnum('THEME', request.theme),
+          accentColor: given(request.accentColor) && readAccentColor(request.accentColor),
+        };
+        const { token, expiresAt } = await createPortalLink(context, link, change);
+        return { answer: { url: `${publicUrl()}/portal/#${token}`, expiresAt }, about: { orgId } };
+      }),
+
+    createConsoleLink: (request, call) =>
+      once(context, call, async (change) => {
+        const link = { ...termsOf(request), adminKey: call.caller.token };
+        const { token, expiresAt } = await createConsoleLink(context, link, change);
+        return {
+          answer: { url: `${publicUrl()}/console/#${token}`, expiresAt },
+          about: { resourceId: ALL_CONSOLE_LINKS },
+        };
+      }),
+
+    deleteConsoleLinks: (_request, call) =>
+      once(context, call, async (change) => {
+        await endConsoleLinks(context, change);
+        return { answer: {} };
+      }),
+
+    async getCaller(_request, { caller: { orgId, scopes, expiresAt, label, theme, accentColor } }) {
+      const org = orgId === undefined ? undefined : await store.orgs.get(orgId);
+      const caller = {
+        org: org && orgMessage(org, clock.now()),
+        scopes,
+        expiresAt,
+        signatureHeader: policy.signatureHeader,
+        actor: label,
+        theme: theme && toEnum('THEME', theme),
+        accentColor,
+      };
+      return { caller };
+    },
+  };
+}

@@ -1,0 +1,49 @@
+import type { Uses } from '../../context.js';
+import type { AccessServiceService } from '../../contract/gen/hookline/v1/access.js';
+import { createOrg, deleteOrg, findOrg, renameOrg } from '../../manage/orgs.js';
+import type { Org } from '../../store/orgs.js';
+import { given, type Handlers } from '../call.js';
+import { orgMessage } from '../messages.js';
+import { once } from '../once.js';
+import { readPage } from '../paging.js';
+
+type OrgMethod = `${'create' | 'get' | 'update' | 'delete'}Org` | 'listOrgs';
+
+export function orgHandlers(
+  context: Uses<'store' | 'waker' | 'clock' | 'newId' | 'log'>,
+): Handlers<AccessServiceService, OrgMethod> {
+  const { store, clock } = context;
+  const message = (org: Org) => orgMessage(org, clock.now());
+  return {
+    createOrg: ({ id, name }, call) =>
+      once(context, call, async (change) => {
+        const org = await createOrg(context, { id: given(id), name: given(name) }, change);
+        return { answer: { org: message(org) }, about: { orgId: org._id } };
+      }),
+
+    async listOrgs(request) {
+      const { rows, nextPageToken } = await readPage(request, {
+        name: 'orgs',
+        read: (page) => store.orgs.list(page, given(request.search.trim())),
+        positionOf: (org) => org.position,
+      });
+      return { orgs: rows.map(message), nextPageToken };
+    },
+
+    async getOrg({ id }) {
+      return { org: message(await findOrg(context, id)) };
+    },
+
+    updateOrg: ({ id, name }, call) =>
+      once(context, call, async (change) => {
+        const org = await renameOrg(context, id, name, change);
+        return { answer: { org: message(org) }, about: { orgId: org._id } };
+      }),
+
+    deleteOrg: ({ id }, call) =>
+      once(context, call, async (change) => {
+        await deleteOrg(context, id, change);
+        return { answer: {} };
+      }),
+  };
+}

@@ -1,0 +1,45 @@
+import type { Uses } from '../../context.js';
+import type {
+  PreviewTransformRequest,
+  WebhookServiceService,
+} from '../../contract/gen/hookline/v1/webhook.js';
+import { testEventOf } from '../../destinations/test-send.js';
+import { applyTransform } from '../../destinations/transform.js';
+import { scriptNotRun } from '../../manage/endpoint-checks.js';
+import { invalid, notFound, Refusal } from '../../rules/errors.js';
+import { headOf } from '../../store/events.js';
+import { orgOf, type Handlers } from '../call.js';
+
+export function previewHandlers(
+  context: Uses<'store' | 'pool' | 'clock' | 'policy' | 'newId'>,
+): Handlers<WebhookServiceService, 'previewTransform'> {
+  const { store, clock, newId } = context;
+
+  async function eventFor({ eventType, eventId }: PreviewTransformRequest, orgId: string) {
+    if (!eventType === !eventId) throw invalid('event_type', 'or an event id is required, but not both');
+    const createdAt = clock.now();
+    if (eventType) return testEventOf(context, { _id: newId('evt_test', createdAt), eventType, createdAt });
+    const event = await store.events.get(orgId, eventId);
+    if (!event) throw notFound('event');
+    if (event.erasedAt) throw new Refusal('event_cancelled', "The event's data has been erased");
+    return { head: headOf(event), envelope: event.body };
+  }
+
+  return {
+    async previewTransform(request, call) {
+      const orgId = await orgOf(context, call, request);
+      const endpoint = {
+        orgId,
+        transform: request.transform,
+        thin: request.thin,
+        headerNames: [],
+        signatures: [],
+      };
+      const terms = { isAwaited: true, isWanted: () => !call.signal.aborted };
+      const result = await applyTransform(context, { endpoint, ...(await eventFor(request, orgId)) }, terms);
+      if (!result) throw scriptNotRun();
+      if ('outcome' in result) return { headers: {}, error: result.transformError };
+      return { body: result.transformed?.body.toString(), headers: result.transformed?.headers ?? {} };
+    },
+  };
+}

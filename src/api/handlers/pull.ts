@@ -1,0 +1,36 @@
+import type { WebhookServiceService } from '../../contract/gen/hookline/v1/webhook.js';
+import { notFound } from '../../rules/errors.js';
+import { SECOND } from '../../rules/time.js';
+import { hashToken } from '../../rules/tokens.js';
+import type { Lane } from '../../store/delivery-row.js';
+import { laneOf, type ApiContext, type Call, type Handlers } from '../call.js';
+
+const DEFAULT_MAX = 10;
+
+export function pullHandlers(
+  context: Pick<ApiContext, 'store' | 'pulls'>,
+): Handlers<WebhookServiceService, 'pullMessages' | 'ackMessages'> {
+  /** To a pull token, no other endpoint exists. */
+  async function ownLane(id: string, call: Call): Promise<Lane> {
+    const lane = await laneOf(context, call, { orgId: '', id });
+    if (lane.endpointId !== call.caller.pullsFrom) throw notFound('webhook');
+    return lane;
+  }
+
+  return {
+    async pullMessages({ id, max, waitSeconds }, call) {
+      const messages = await context.pulls.pull({
+        lane: await ownLane(id, call),
+        tokenHash: hashToken(call.caller.token),
+        max: max || DEFAULT_MAX,
+        waitMs: waitSeconds * SECOND,
+        signal: call.signal,
+      });
+      return { messages };
+    },
+
+    async ackMessages({ id, receipts }, call) {
+      return { acknowledged: await context.pulls.acknowledge(await ownLane(id, call), receipts) };
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import type { Uses } from '../context.js';
+import { checkTransformHeaders } from '../rules/custom-headers.js';
+import { TRANSFORM_FAILED } from '../rules/delivery-state.js';
+import type { EnvelopeHead } from '../rules/envelope-head.js';
+import { thinEnvelope } from '../rules/envelope.js';
+import type { Endpoint } from '../store/endpoint-row.js';
+import type { ScriptFailure } from '../transforms/read-result.js';
+import { describeFailure, runScript, type RunTerms } from '../transforms/tasks.js';
+import type { Sent } from './destination.js';
+import type { Request } from './request-steps.js';
+
+export interface Transformable {
+  endpoint: Pick<
+    Endpoint,
+    'orgId' | 'transform' | 'thin' | 'headerNames' | 'signatures' | 'customSignature' | 'redacted'
+  >;
+  head: EnvelopeHead;
+  envelope: Buffer;
+}
+
+/** Why a message cannot be sent. Its attempt is recorded with this. */
+export type Unsendable = Pick<Sent, 'outcome' | 'transformError'>;
+
+function failed(failure: ScriptFailure): Unsendable {
+  return {
+    outcome: { kind: 'unreachable', error: TRANSFORM_FAILED },
+    transformError: TRANSFORM_FAILED + describeFailure(failure),
+  };
+}
+
+/** Runs the endpoint's transform, if it has one. Gives nothing if the script did not get its turn. */
+export async function applyTransform(
+  { pool, policy }: Uses<'pool' | 'policy'>,
+  { endpoint, head, envelope }: Transformable,
+  terms: RunTerms,
+): Promise<{ transformed?: Request } | Unsendable | undefined> {
+  const { orgId, transform: script, thin, headerNames, redacted } = endpoint;
+  if (script === undefined) return {};
+  const run = { script, envelope: (thin ? thinEnvelope(head) : envelope).toString() };
+  const result = await runScript(pool, orgId, run, terms);
+  if (!result || 'problem' in result) return result && failed(result);
+
+  const stored = [
+    ...headerNames.map((name) => name.toLowerCase()),
+    ...(redacted?.auth ? ['authorization'] : []),
+  ];
+  const headers = Object.fromEntries(
+    Object.entries(result.headers).filter(([name]) => !stored.includes(name.toLowerCase())),
+  );
+  const violation = checkTransformHeaders(headers, endpoint, policy.signatureHeader);
+  if (violation)
+    return failed({
+      problem: `its header ${JSON.stringify(violation.path)} was refused. ${violation.message}`,
+    });
+  return { transformed: { body: Buffer.from(result.body), headers } };
+}

@@ -1,0 +1,33 @@
+import type { Uses } from '../context.js';
+import { after } from '../rules/time.js';
+import { CONSOLE_PREFIX, hashConsoleToken, newToken } from '../rules/tokens.js';
+import type { ConsoleLink } from '../store/console-links.js';
+import { record } from './audit.js';
+import type { Authored } from './change.js';
+
+type Context = Uses<'store' | 'clock' | 'newId'>;
+
+/** What the kept answers that hold console links are about. No id or name has a space. */
+export const ALL_CONSOLE_LINKS = 'console links';
+
+export async function createConsoleLink(
+  context: Context,
+  { ttlMs, adminKey, ...link }: Pick<ConsoleLink, 'label' | 'readOnly'> & { ttlMs: number; adminKey: string },
+  authored: Authored,
+): Promise<{ token: string; expiresAt: Date }> {
+  const token = newToken(CONSOLE_PREFIX);
+  const expiresAt = after(context.clock.now(), ttlMs);
+  await context.store.consoleLinks.insert(
+    { _id: hashConsoleToken(token, adminKey), ...link, expiresAt },
+    authored.session,
+  );
+  const terms = { actor: link.label, readOnly: link.readOnly, expiresAt };
+  await record(context, authored, { action: 'console_link.create', after: terms });
+  return { token, expiresAt };
+}
+
+export async function endConsoleLinks(context: Context, authored: Authored): Promise<void> {
+  await context.store.consoleLinks.removeAll(authored.session);
+  await context.store.keptAnswers.dropAbout([ALL_CONSOLE_LINKS], authored.session);
+  await record(context, authored, { action: 'console_link.delete' });
+}

@@ -1,0 +1,47 @@
+import type { Uses } from '../context.js';
+import { invalid, Refusal } from '../rules/errors.js';
+import { retire } from '../rules/rotation.js';
+import { checkImportedSecret, newSecret } from '../rules/secrets.js';
+import { hashToken, newPullToken } from '../rules/tokens.js';
+import type { Lane } from '../store/delivery-row.js';
+import type { Authored } from './change.js';
+import { sealSettings } from './endpoint-settings.js';
+import { findEndpoint, saveEndpoint } from './endpoints.js';
+
+export async function rotateSecret(
+  context: Uses<'store' | 'policy' | 'clock' | 'newId'>,
+  lane: Lane,
+  { overlapMs, secret = newSecret() }: { overlapMs: number; secret?: string },
+  authored: Authored,
+) {
+  const { store, clock } = context;
+  const current = await findEndpoint(context, lane, authored.session);
+  const stored = store.endpoints.credentialsOf(current);
+  checkImportedSecret(secret);
+  if (secret === stored.secret) throw invalid('secret', 'is the one in use already');
+  const retiring = retire(stored.secret, stored.retiring, overlapMs, clock.now());
+  const fields = {
+    ...sealSettings(context, current, { ...stored, secret, retiring }),
+    previousSecretExpiresAt: retiring[0] && new Date(Math.max(...retiring.map(({ endsAt }) => endsAt))),
+  };
+  await store.keptAnswers.dropWithSecretOf(current._id, authored.session);
+  const edit = { verb: 'rotate_secret', fields, changedInSecret: ['secret'] };
+  return { endpoint: await saveEndpoint(context, current, edit, authored), secret };
+}
+
+export async function rotatePullToken(
+  context: Uses<'store' | 'clock' | 'newId'>,
+  lane: Lane,
+  authored: Authored,
+) {
+  const current = await findEndpoint(context, lane, authored.session);
+  if (!current.pull) throw new Refusal('wrong_state', 'Only a pull endpoint has a pull token');
+  const pullToken = newPullToken(current._id);
+  await context.store.keptAnswers.dropWithSecretOf(current._id, authored.session);
+  const edit = {
+    verb: 'rotate_pull_token',
+    fields: { pullTokenHash: hashToken(pullToken) },
+    changedInSecret: ['pullToken'],
+  };
+  return { endpoint: await saveEndpoint(context, current, edit, authored), pullToken };
+}
