@@ -11,7 +11,8 @@ const isInconclusive = ({ code }: RequestError) => ['unreachable', 'unavailable'
 const isPassing = ({ code }: RequestError) => ['unreachable', 'unavailable', 'overloaded'].includes(code);
 
 /** It sets a state, so making it a second time does no harm. */
-const isSetting = ({ method, path }: Call) => method === 'PATCH' || /\/(enable|disable)$/.test(path);
+const isSetting = ({ method, path }: Call) =>
+  method === 'PATCH' || /\/(enable|disable|pause|resume)(\?|$)/.test(path);
 
 /**
  * Sends each change with an idempotency key, and repeats it with that key when its answer is lost. If the outcome

@@ -1,13 +1,11 @@
-import { arrayItems, objectMembers } from '../../rules/json-text.js';
-import { createChangeSender } from './changes.js';
-import { type Call, type Query, queryString, request, RequestError } from './request.js';
+import { type Connection, memberText } from './connection.js';
+import { type Query, RequestError } from './request.js';
 import type * as rest from './types.js';
 
 export type Client = ReturnType<typeof createClient>;
 
 const pageSize = '25';
 const segment = encodeURIComponent;
-const memberText = (text: string, name: string) => objectMembers(text)?.find(([key]) => key === name)?.[1];
 
 // Filters and event data stay text: JSON.parse would round long ids and reorder keys.
 const webhookOf = (text: string) => ({
@@ -35,42 +33,14 @@ export function orNull(error: unknown): null {
   throw error;
 }
 
-/** The REST routes that the portal uses. `onExpired` is called once the token is refused, and `signal` ends retries. */
-export function createClient(token: string, onExpired: () => void, signal: AbortSignal) {
-  async function send(call: Call, idempotencyKey?: string): Promise<string> {
-    try {
-      return await request(token, call, idempotencyKey);
-    } catch (error) {
-      if (error instanceof RequestError && error.code === 'unauthenticated') onExpired();
-      throw error;
-    }
-  }
-
-  const sendChange = createChangeSender(send, signal);
-  const text = (method: string, path: string, body?: object) =>
-    (method === 'GET' ? send : sendChange)({ method, path, body });
-
-  const get = async <T>(path: string, query: Query = {}) =>
-    JSON.parse(await text('GET', path + queryString(query))) as T;
-  const post = async <T>(path: string, body: object = {}) => JSON.parse(await text('POST', path, body)) as T;
+/** The routes of a customer's view. A token that belongs to no org needs `orgId`. */
+export function createClient(connection: Connection, orgId?: string) {
+  const { text, get, post, listAll } = connection.inOrg(orgId);
   const webhook = (id: string) => `webhooks/${segment(id)}`;
 
-  /** The text of each item on every page of a list. */
-  async function listAll(path: string, member: string): Promise<string[]> {
-    const items: string[] = [];
-    let pageToken: string | undefined;
-    do {
-      const page = await text('GET', path + queryString({ pageSize: '250', pageToken }));
-      items.push(...(arrayItems(memberText(page, member) ?? '[]') ?? []));
-      pageToken = (JSON.parse(page) as { nextPageToken?: string }).nextPageToken;
-    } while (pageToken);
-    return items;
-  }
-
   return {
-    getCaller: () => get<rest.Caller>('caller'),
     listEventTypes: async () =>
-      (await listAll('event-types', 'eventTypes'))
+      (await connection.listAll('event-types', 'eventTypes'))
         .map((item) => JSON.parse(item) as rest.EventType)
         .sort((a, b) => a.name.localeCompare(b.name)),
 
@@ -78,7 +48,7 @@ export function createClient(token: string, onExpired: () => void, signal: Abort
     getWebhook: async (id: string) => webhookOf(await text('GET', webhook(id))),
     createWebhook: (fields: rest.WebhookChanges) => post<rest.CreatedWebhook>('webhooks', fields),
     updateWebhook: async (id: string, changes: rest.WebhookChanges) =>
-      webhookOf(await text('PATCH', webhook(id), changes)),
+      webhookOf(await text('PATCH', webhook(id), { body: changes })),
     deleteWebhook: (id: string) => text('DELETE', webhook(id)),
     enableWebhook: (id: string) => post(`${webhook(id)}/enable`),
     disableWebhook: (id: string) => post(`${webhook(id)}/disable`),

@@ -6,23 +6,36 @@ import { keepPresentLink } from './frame-history.js';
 
 export interface Route {
   token: string;
+  /** Decoded, so a part of an `href` that may hold any character goes through `encodeURIComponent`. */
   path: string[];
   query: Query;
   href: (path: string, query?: Query) => string;
   /** Goes to an `href`, unless the page has been given another link since this route was read. */
   go: (href: string, how?: 'assign' | 'replace') => void;
+  /** The route of a view that lives under the first `depth` parts of this one's path. */
+  under: (depth: number) => Route;
 }
 
-function parseRoute(hash: string): Route {
+function decode(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
+
+function parseRoute(hash: string, depth = 0): Route {
   const [, token = '', path = '', search = ''] = /^#([^/?]*)([^?]*)(.*)$/.exec(hash) ?? [];
+  const parts = path.split('/').filter(Boolean);
   return {
     token,
-    path: path.split('/').filter(Boolean),
+    path: parts.slice(depth).map(decode),
     query: Object.fromEntries(new URLSearchParams(search)),
-    href: (to, query = {}) => `#${token}/${to}${queryString(query)}`,
+    href: (to, query = {}) => `#${[token, ...parts.slice(0, depth), to].join('/')}${queryString(query)}`,
     go(href, how = 'assign') {
       if (parseRoute(location.hash).token === token) location[how](href);
     },
+    under: (further) => parseRoute(hash, depth + further),
   };
 }
 

@@ -1,14 +1,32 @@
-import { createContext } from 'preact';
+import { type ComponentChildren, createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Client } from '../rest/client.js';
-import type { Caller } from '../rest/types.js';
+import type { Connection } from '../rest/connection.js';
+import type { Caller, StoredEvent } from '../rest/types.js';
 import type { Route } from './route.js';
 
+/** What a link may do, and so what the page offers. */
+export interface Capabilities {
+  /** Add, edit, disable, delete and test endpoints, rotate their secrets and replay events. */
+  manage: boolean;
+  /** Pause and resume, retry a waiting delivery and run operations. */
+  steer: boolean;
+}
+
+export function capabilitiesOf({ scopes }: Caller): Capabilities {
+  const manage = scopes.includes('webhook:manage');
+  return { manage, steer: manage || scopes.includes('event:manage') };
+}
+
 export interface Session {
+  /** Names no org, unlike `client` in a customer's view. */
+  connection: Connection;
   client: Client;
   caller: Caller;
-  canManage: boolean;
+  can: Capabilities;
   route: Route;
+  /** Further controls for the head of an event's page. */
+  eventActions?: (event: StoredEvent) => ComponentChildren;
 }
 
 export const SessionContext = createContext<Session | undefined>(undefined);

@@ -34,7 +34,7 @@ function formatOf({ attempts }: Delivery, webhook?: Webhook): SentFormat | undef
 }
 
 function DeliveryDetails({ delivery }: { delivery: Delivery }) {
-  const { client, canManage, route } = useSession();
+  const { client, can, route } = useSession();
   const { webhookId, eventId } = delivery;
   // A delivery outlives both its endpoint and its event.
   const related = useResource(async () => {
@@ -47,7 +47,11 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
   const replay = useAction(() => client.replay(webhookId, eventId));
   const { webhook, event } = related.value ?? {};
   const canReplay =
-    canManage && delivery.status !== 'pending' && webhook?.status === 'active' && event && !event.cancelledAt;
+    can.manage &&
+    delivery.status !== 'pending' &&
+    webhook?.status === 'active' &&
+    event &&
+    !event.cancelledAt;
 
   return (
     <>

@@ -13,13 +13,13 @@ import { Empty, Loaded } from '../ui/states.js';
 import { Wrappable } from '../ui/wrappable.js';
 
 export function EndpointList() {
-  const { client, canManage, route } = useSession();
+  const { client, can, route } = useSession();
   const webhooks = useResource(
     () => client.listWebhooks(),
     [],
     () => 15_000,
   );
-  const add = canManage && (
+  const add = can.manage && (
     <a class="button primary" href={route.href('new-endpoint')}>
       <Icon name="plus" />
       Add endpoint

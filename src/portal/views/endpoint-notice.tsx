@@ -8,7 +8,7 @@ import { Time } from '../ui/time.js';
 
 /** Says why an endpoint gets nothing, and what to do about it. */
 export function EndpointNotice({ webhook }: { webhook: Webhook }) {
-  const { client, canManage, route } = useSession();
+  const { client, can, route } = useSession();
   const enable = useAction(() => client.enableWebhook(webhook.id));
 
   if (webhook.disabledReason) {
@@ -19,14 +19,14 @@ export function EndpointNotice({ webhook }: { webhook: Webhook }) {
           tone={webhook.disabledReason === 'manual' ? 'neutral' : 'bad'}
           title="This endpoint is disabled"
           action={
-            canManage && (
+            can.manage && (
               <Button kind="primary" isBusy={enable.isBusy} onClick={enable.run}>
                 Enable endpoint
               </Button>
             )
           }
         >
-          {why} {remedy} {!canManage && 'This link is read-only, so ask someone who can manage webhooks.'}
+          {why} {remedy} {!can.manage && 'This link is read-only, so ask someone who can manage webhooks.'}
         </Notice>
         <Failure title="The endpoint was not enabled" error={enable.error} />
       </>

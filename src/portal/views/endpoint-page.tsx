@@ -14,13 +14,13 @@ import { Signing } from './signing.js';
 const tabs = { overview: 'Overview', recover: 'Recover', signing: 'Signing', settings: 'Settings' };
 
 export function EndpointPage({ id, tab = 'overview' }: { id: string; tab?: string }) {
-  const { client, canManage, route } = useSession();
+  const { client, can, route } = useSession();
   const resource = useResource(
     () => client.getWebhook(id),
     [id],
     () => 5000,
   );
-  const offered = Object.entries(tabs).filter(([name]) => canManage || name !== 'recover');
+  const offered = Object.entries(tabs).filter(([name]) => can.manage || name !== 'recover');
   const current = offered.some(([name]) => name === tab) ? tab : 'overview';
 
   return (
@@ -31,7 +31,7 @@ export function EndpointPage({ id, tab = 'overview' }: { id: string; tab?: strin
             title={webhook.url}
             back={{ href: route.href('endpoints'), label: 'Endpoints' }}
             badge={<EndpointBadge webhook={webhook} />}
-            actions={canManage && <SendTest webhook={webhook} />}
+            actions={can.manage && <SendTest webhook={webhook} />}
           >
             {webhook.description}
           </PageHeader>

@@ -36,7 +36,7 @@ function summaryOf(delivery: Delivery, event: EventSummary, webhook: Webhook): s
 
 /** What became of one event at one endpoint: its delivery, or why there is none. */
 export function EventOutcome({ event, webhook }: { event: EventSummary; webhook: Webhook }) {
-  const { client, canManage, route } = useSession();
+  const { client, can, route } = useSession();
   const resource = useResource(
     async () => (await client.listDeliveries(webhook.id, { eventId: event.id })).deliveries[0] ?? null,
     [webhook.id, event.id],
@@ -69,7 +69,7 @@ export function EventOutcome({ event, webhook }: { event: EventSummary; webhook:
           <div class="outcome">
             <Badge tone="neutral">Not sent</Badge>
             <p>{reason}</p>
-            {canManage && remedy && <a href={links[remedy].href}>{links[remedy].label}</a>}
+            {can.manage && remedy && <a href={links[remedy].href}>{links[remedy].label}</a>}
           </div>
         )
       }

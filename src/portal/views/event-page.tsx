@@ -10,14 +10,18 @@ import { EventOutcome, TestEvent, UnknownEvent } from './event-outcome.js';
 import { Payload } from './payload.js';
 
 export function EventPage({ id }: { id: string }) {
-  const { client, route } = useSession();
+  const { client, route, eventActions } = useSession();
   const resource = useResource(() => client.getEvent(id).catch(orNull), [id]);
   return (
     <Loaded resource={resource}>
       {(event) =>
         event ? (
           <>
-            <PageHeader title={event.type} back={{ href: route.href('events'), label: 'Events' }}>
+            <PageHeader
+              title={event.type}
+              back={{ href: route.href('events'), label: 'Events' }}
+              actions={eventActions?.(event)}
+            >
               <code>{event.id}</code> · <Time value={event.createdAt} />
             </PageHeader>
             {isTestEvent(event) ? <TestEvent /> : <Destinations event={event} />}

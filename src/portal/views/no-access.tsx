@@ -5,7 +5,7 @@ const texts = {
   incomplete: ['This link is incomplete', 'The part that signs you in is missing from the address.'],
 };
 
-export function NoAccess({ reason }: { reason: keyof typeof texts }) {
+export function NoAccess({ reason, remedy }: { reason: keyof typeof texts; remedy: string }) {
   const [title, cause] = texts[reason];
   return (
     <main class="empty whole-page" aria-live="polite">
@@ -13,7 +13,9 @@ export function NoAccess({ reason }: { reason: keyof typeof texts }) {
         <Icon name={reason === 'expired' ? 'clock' : 'alert'} />
       </span>
       <h1>{title}</h1>
-      <p>{cause} Go back to the app that sent you here and open your webhook settings again.</p>
+      <p>
+        {cause} {remedy}
+      </p>
     </main>
   );
 }

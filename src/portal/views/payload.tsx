@@ -12,13 +12,15 @@ const layouts = ['Exact', 'Indented'] as const;
 // Indenting deep data multiplies its size.
 const longestIndented = 100_000;
 
-const formatHints: Record<SentFormat, string> = {
+type StoredFormat = Exclude<SentFormat, 'transformed'>;
+
+const formatHints: Record<StoredFormat, string> = {
   envelope: '',
   thin: '. In this form the event’s data is left out.',
   raw: '. In this form the event’s data is sent alone.',
 };
 
-function bodyOf(event: EventSummary, data: string, format: SentFormat): string {
+function bodyOf(event: EventSummary, data: string, format: StoredFormat): string {
   if (format === 'raw') return data;
   const { id, type, timestamp } = event;
   const head = { id, type, timestamp: new Date(timestamp), test: isTestEvent(event) || undefined };
@@ -41,6 +43,14 @@ function indent(text: string): string {
 /** With no `format` it shows the envelope, which not every endpoint is sent. */
 export function Payload({ event, format }: { event: StoredEvent; format?: SentFormat }) {
   if (event.data === undefined) return <Card title="Payload" hint="This event’s data has been erased." />;
+  if (format === 'transformed') {
+    return (
+      <Card
+        title="Payload"
+        hint="This endpoint’s transform makes the body for each attempt. Its result is not stored, so it cannot be shown."
+      />
+    );
+  }
   const remark = format
     ? formatHints[format]
     : '. An endpoint may be set to get the data alone, or none of it.';

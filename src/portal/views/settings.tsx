@@ -12,10 +12,15 @@ import { Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
 import { EndpointForm } from './endpoint-form.js';
 
-const payloadForms = { envelope: '', thin: 'Sent without the event’s data', raw: 'The event’s data alone' };
+const payloadForms = {
+  envelope: '',
+  thin: 'Sent without the event’s data',
+  raw: 'The event’s data alone',
+  transformed: 'Made by a transform',
+};
 
 export function Settings({ webhook }: { webhook: Webhook }) {
-  const { canManage } = useSession();
+  const { can } = useSession();
   const details = {
     'Endpoint ID': <code>{webhook.id}</code>,
     Added: <Time value={webhook.createdAt} precision="minute" />,
@@ -32,7 +37,7 @@ export function Settings({ webhook }: { webhook: Webhook }) {
     Concurrency: webhook.maxConcurrency && `${plural(webhook.maxConcurrency, 'request')} at once`,
   };
 
-  if (!canManage) {
+  if (!can.manage) {
     const editable = {
       URL: webhook.url,
       'Events to send': webhook.eventTypes.join(', ') || 'All events',

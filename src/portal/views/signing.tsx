@@ -20,7 +20,7 @@ const overlaps: [seconds: string, label: string][] = [
 ];
 
 export function Signing({ webhook }: { webhook: Webhook }) {
-  const { caller, canManage } = useSession();
+  const { caller, can } = useSession();
   const [language, setLanguage] = useState<Language>('Node.js');
   // Kept outside the dialog, so that closing that cannot lose it.
   const [secret, setSecret] = useState<string>();
@@ -32,7 +32,7 @@ export function Signing({ webhook }: { webhook: Webhook }) {
         title="Signing secret"
         hint="A secret is shown only when it is made. If yours is lost or has leaked, rotate it."
         actions={
-          canManage && (
+          can.manage && (
             <DialogButton label="Rotate secret" title="Rotate the signing secret">
               {(close) => <RotateForm webhookId={webhook.id} onRotated={setSecret} close={close} />}
             </DialogButton>

@@ -1,11 +1,18 @@
+import type { ComponentChildren } from 'preact';
 import { useSession } from '../state/session.js';
 import { Badge } from '../ui/badges.js';
 import { Icon } from '../ui/icon.js';
 import { Time } from '../ui/time.js';
 
-export function TopBar() {
-  const { caller, canManage, route } = useSession();
-  const isEvents = route.path[0] === 'events';
+interface Props {
+  title: string;
+  /** Whose page it is. */
+  subtitle?: string;
+  children: ComponentChildren;
+}
+
+export function TopBar({ title, subtitle, children }: Props) {
+  const { caller, can } = useSession();
   return (
     <header class="top-bar">
       <div class="top-bar-content">
@@ -13,18 +20,11 @@ export function TopBar() {
           <span class="logo">
             <Icon name="send" />
           </span>
-          <strong>Webhooks</strong>
-          <span class="org">{caller.org?.name}</span>
-          {!canManage && <Badge tone="neutral">Read-only</Badge>}
+          <strong>{title}</strong>
+          {subtitle && <span class="org">{subtitle}</span>}
+          {!can.steer && <Badge tone="neutral">Read-only</Badge>}
         </div>
-        <nav class="tabs" aria-label="Main">
-          <a href={route.href('endpoints')} aria-current={!isEvents}>
-            Endpoints
-          </a>
-          <a href={route.href('events')} aria-current={isEvents}>
-            Events
-          </a>
-        </nav>
+        {children}
         {caller.expiresAt && (
           <span class="expiry">
             Link expires <Time value={caller.expiresAt} precision="minute" />

@@ -1,0 +1,57 @@
+import { Fragment } from 'preact';
+import { createClient } from './rest/client.js';
+import type { Route } from './state/route.js';
+import { type Session, SessionContext, useSession } from './state/session.js';
+import { Empty } from './ui/states.js';
+import { DeliveryPage } from './views/delivery-page.js';
+import { EndpointList } from './views/endpoint-list.js';
+import { EndpointPage } from './views/endpoint-page.js';
+import { EventList } from './views/event-list.js';
+import { EventPage } from './views/event-page.js';
+import { NewEndpoint } from './views/new-endpoint.js';
+
+interface Props extends Pick<Session, 'eventActions'> {
+  /** The customer, for a link that belongs to no org. */
+  orgId?: string;
+  /** Where the view lives, if not at the root of the page's address. */
+  route?: Route;
+}
+
+/** Everything about one org: its endpoints, deliveries and events. */
+export function CustomerView({ orgId, route, eventActions }: Props) {
+  const outer = useSession();
+  const client = createClient(outer.connection, orgId);
+  const session = { ...outer, client, route: route ?? outer.route, eventActions };
+  return (
+    <SessionContext.Provider value={session}>
+      <Fragment key={JSON.stringify([orgId, ...session.route.path.slice(0, 2)])}>
+        <Page />
+      </Fragment>
+    </SessionContext.Provider>
+  );
+}
+
+function Page() {
+  const { can, route } = useSession();
+  const [section = 'endpoints', id, tab] = route.path;
+  if (section === 'endpoints') return id ? <EndpointPage id={id} tab={tab} /> : <EndpointList />;
+  if (section === 'events') return id ? <EventPage id={id} /> : <EventList />;
+  if (section === 'deliveries' && id) return <DeliveryPage id={id} />;
+  if (section === 'new-endpoint' && can.manage) return <NewEndpoint />;
+  return <Empty title="There is no such page">Choose Endpoints or Events above.</Empty>;
+}
+
+/** Links to the sections of the `CustomerView` that lives at `route`, to put in a `nav`. */
+export function CustomerTabs({ route }: { route: Route }) {
+  const isEvents = route.path[0] === 'events';
+  return (
+    <>
+      <a href={route.href('endpoints')} aria-current={!isEvents}>
+        Endpoints
+      </a>
+      <a href={route.href('events')} aria-current={isEvents}>
+        Events
+      </a>
+    </>
+  );
+}

@@ -1,0 +1,54 @@
+import { arrayItems, objectMembers } from '../../rules/json-text.js';
+import { createChangeSender } from './changes.js';
+import { type Call, type Query, queryString, request, RequestError } from './request.js';
+
+/** Calls routes under /v1 with one token. A change is repeated safely when its answer is lost. */
+export interface Connection {
+  /** The answer as it came, for one that holds event data. */
+  text: (method: string, path: string, input?: { query?: Query; body?: object }) => Promise<string>;
+  get: <T>(path: string, query?: Query) => Promise<T>;
+  post: <T>(path: string, body?: object) => Promise<T>;
+  /** The text of each item on every page of a list. */
+  listAll: (path: string, member: string) => Promise<string[]>;
+  /** The same connection, naming this org in every call. */
+  inOrg: (orgId?: string) => Connection;
+}
+
+export const memberText = (text: string, name: string) =>
+  objectMembers(text)?.find(([key]) => key === name)?.[1];
+
+/** `onExpired` is called once the token is refused, and `signal` ends retries. */
+export function connect(token: string, onExpired: () => void, signal: AbortSignal): Connection {
+  async function send(call: Call, idempotencyKey?: string): Promise<string> {
+    try {
+      return await request(token, call, idempotencyKey);
+    } catch (error) {
+      if (error instanceof RequestError && error.code === 'unauthenticated') onExpired();
+      throw error;
+    }
+  }
+  const sendChange = createChangeSender(send, signal);
+
+  function inOrg(orgId?: string): Connection {
+    const text: Connection['text'] = (method, path, { query, body } = {}) =>
+      (method === 'GET' ? send : sendChange)({ method, path: path + queryString({ orgId, ...query }), body });
+
+    return {
+      text,
+      get: async <T>(path: string, query?: Query) => JSON.parse(await text('GET', path, { query })) as T,
+      post: async <T>(path: string, body: object = {}) => JSON.parse(await text('POST', path, { body })) as T,
+      async listAll(path, member) {
+        const items: string[] = [];
+        let pageToken: string | undefined;
+        do {
+          const page = await text('GET', path, { query: { pageSize: '250', pageToken } });
+          items.push(...(arrayItems(memberText(page, member) ?? '[]') ?? []));
+          pageToken = (JSON.parse(page) as { nextPageToken?: string }).nextPageToken;
+        } while (pageToken);
+        return items;
+      },
+      inOrg,
+    };
+  }
+  return inOrg();
+}
