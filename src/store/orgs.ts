@@ -23,6 +23,13 @@ export interface Org {
 
 const asHexEscape = (character: string) => `\\x{${character.charCodeAt(0).toString(16)}}`;
 
+/** Matches the text itself, in any case, and whether its accents are stored composed or apart. */
+function containing(text: string) {
+  const forms = new Set([text, text.normalize('NFC'), text.normalize('NFD')]);
+  const literals = [...forms].map((form) => form.replace(/[^\w\x80-\uffff]/g, asHexEscape));
+  return { $regex: literals.join('|'), $options: 'i' };
+}
+
 export class Orgs {
   private readonly rows: Collection<Org>;
   readonly get: LookUp<Org>;
@@ -45,7 +52,7 @@ export class Orgs {
 
   /** With `search`, only those whose public id or name holds that text. */
   list({ limit, before }: PageQuery, search?: string): Promise<Org[]> {
-    const holding = search && { $regex: search.replace(/[^\w\x80-\uffff]/g, asHexEscape), $options: 'i' };
+    const holding = search && containing(search);
     const filter = holding && { $or: [{ publicId: holding }, { name: holding }] };
     return this.rows
       .find(
