@@ -1,11 +1,15 @@
 import { CustomerTabs, CustomerView } from './customer-view.js';
 import { LinkedPage } from './linked-page.js';
+import { useRoute } from './state/route.js';
 import { useSession } from './state/session.js';
 import { TopBar } from './views/top-bar.js';
 
 export function App() {
   return (
-    <LinkedPage remedy="Go back to the app that sent you here and open your webhook settings again.">
+    <LinkedPage
+      route={useRoute()}
+      remedy="Go back to the app that sent you here and open your webhook settings again."
+    >
       <Portal />
     </LinkedPage>
   );

@@ -11,7 +11,7 @@ export type {
 } from './gen/answers.js';
 
 /** Protobuf makes every time optional, also those that the server always sends. */
-type WithTimes<Answer, Times extends keyof Answer> = Answer & Required<Pick<Answer, Times>>;
+export type WithTimes<Answer, Times extends keyof Answer> = Answer & Required<Pick<Answer, Times>>;
 
 export interface Webhook extends WithTimes<api.Webhook, 'createdAt' | 'updatedAt'> {
   /** JSON text. */

@@ -5,10 +5,11 @@ export const formatCount = (count: number) => count.toLocaleString();
 export const plural = (count: number, one: string, many = `${one}s`) =>
   `${formatCount(count)} ${count === 1 ? one : many}`;
 
-export const formatDuration = (ms: number) =>
-  ms < 1000
-    ? `${Math.round(ms)} ms`
-    : `${(ms / 1000).toLocaleString(undefined, { maximumFractionDigits: 1 })} s`;
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  const [unitMs, unit] = ms < 120_000 ? [1000, 's'] : ms < 7_200_000 ? [60_000, 'min'] : [3_600_000, 'h'];
+  return `${(ms / unitMs).toLocaleString(undefined, { maximumFractionDigits: 1 })} ${unit}`;
+}
 
 export const formatBacklog = (stats: Stats) => formatCount(stats.backlog) + (stats.backlogCapped ? '+' : '');
 

@@ -130,11 +130,11 @@ export function AttemptsChart({ buckets }: { buckets: Bucket[] }) {
   );
 }
 
-export function LatencyChart({ buckets }: { buckets: Bucket[] }) {
+export function LatencyChart({ buckets, title = 'Response time' }: { buckets: Bucket[]; title?: string }) {
   const top = axisTop(buckets.map((bucket) => bucket.maxDurationMs));
   return (
     <Frame
-      title="Response time"
+      title={title}
       buckets={buckets}
       ticks={[top, top / 2, 0].map(formatDuration)}
       legend={{ mean: 'Average', max: 'Slowest' }}

@@ -9,18 +9,10 @@ import { Button, Field } from '../ui/controls.js';
 import { fieldError, Form } from '../ui/form.js';
 import { Icon } from '../ui/icon.js';
 
-type Bind = (name: string) => { value: string; error?: string; onChange: (value: string) => void };
+export type Bind = (name: string) => { value: string; error?: string; onChange: (value: string) => void };
 
-interface Props {
-  path: string;
-  error?: RequestError;
-  /** Fields beside the common ones: event id, type and time. */
-  children?: (bind: Bind) => ComponentChildren;
-}
-
-export function SearchForm({ path, error, children }: Props) {
-  const { client, route } = useSession();
-  const catalog = useResource(() => client.listEventTypes(), []);
+export function useSearch(path: string, error?: RequestError) {
+  const { route } = useSession();
   const { pageToken, ...applied } = route.query;
   const fromAddress = (): Query => ({
     ...applied,
@@ -29,10 +21,6 @@ export function SearchForm({ path, error, children }: Props) {
   });
   const [draft, setDraft] = useState(fromAddress);
   useLayoutEffect(() => setDraft(fromAddress()), [JSON.stringify(applied)]);
-
-  // On a phone the other fields would push the results off the screen.
-  const [isUnfolded, setUnfolded] = useState(false);
-  const isFolded = !isUnfolded && Object.keys(applied).every((name) => name === 'eventId');
 
   const bind: Bind = (name) => ({
     value: draft[name] ?? '',
@@ -47,6 +35,25 @@ export function SearchForm({ path, error, children }: Props) {
     if (href === location.hash) refreshAll();
     else route.go(href);
   }
+
+  return { applied, bind, search };
+}
+
+interface Props {
+  path: string;
+  error?: RequestError;
+  /** Fields beside the common ones: event id, type and time. */
+  children?: (bind: Bind) => ComponentChildren;
+}
+
+export function SearchForm({ path, error, children }: Props) {
+  const { client, route } = useSession();
+  const catalog = useResource(() => client.listEventTypes(), []);
+  const { applied, bind, search } = useSearch(path, error);
+
+  // On a phone the other fields would push the results off the screen.
+  const [isUnfolded, setUnfolded] = useState(false);
+  const isFolded = !isUnfolded && Object.keys(applied).every((name) => name === 'eventId');
 
   return (
     <Form class={`search ${isFolded ? 'folded' : ''}`} onSubmit={search}>
