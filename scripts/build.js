@@ -1,4 +1,4 @@
-// Transpiles the server and the TypeScript client file by file, and bundles the portal. Types are checked by tsc.
+// Transpiles the server and the TypeScript client file by file, and bundles the two pages. Types are checked by tsc.
 // Servers may be running from dist meanwhile, so only changed files are replaced, each in one step.
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
@@ -7,7 +7,7 @@ import { build } from 'esbuild';
 
 const root = dirname(import.meta.dirname);
 const dist = join(root, 'dist');
-const portal = join(root, 'src/portal');
+const pages = ['portal', 'console'];
 const sourceFolders = ['src', 'clients/typescript/src'];
 const executable = join(dist, 'src/cli/main.js');
 const startedAt = Date.now();
@@ -21,12 +21,14 @@ function filesUnder(folder) {
   });
 }
 
+const isOfPage = (path) => pages.some((page) => path.startsWith(join(root, 'src', page) + sep));
+
 const copyOf = (source, path) => ({ path, contents: fs.readFileSync(source) });
 
 async function transpileSources() {
   const sources = sourceFolders
     .flatMap((folder) => filesUnder(join(root, folder)))
-    .filter((path) => !path.startsWith(portal + sep) && !path.endsWith('.d.ts'));
+    .filter((path) => !isOfPage(path) && !path.endsWith('.d.ts'));
   const { outputFiles } = await build({
     ...common,
     entryPoints: sources.filter((path) => path.endsWith('.ts')),
@@ -40,20 +42,19 @@ async function transpileSources() {
   return [...outputFiles, ...assets.map((path) => copyOf(path, join(dist, relative(root, path))))];
 }
 
-async function bundlePortal() {
-  const entryPoint = join(portal, 'main.tsx');
-  if (!fs.existsSync(entryPoint)) return [];
+async function bundle(page) {
+  const source = join(root, 'src', page);
   const { outputFiles } = await build({
     ...common,
-    entryPoints: [entryPoint],
-    outdir: join(dist, 'portal'),
+    entryPoints: [join(source, 'main.tsx')],
+    outdir: join(dist, page),
     bundle: true,
     minify: true,
     target: 'es2022',
     jsx: 'automatic',
     jsxImportSource: 'preact',
   });
-  return [...outputFiles, copyOf(join(portal, 'index.html'), join(dist, 'portal/index.html'))];
+  return [...outputFiles, copyOf(join(source, 'index.html'), join(dist, page, 'index.html'))];
 }
 
 function writeIfChanged({ path, contents }) {
@@ -76,7 +77,7 @@ function publish(outputs, folders) {
 
 try {
   publish(await transpileSources(), sourceFolders);
-  publish(await bundlePortal(), ['portal']);
+  for (const page of pages) publish(await bundle(page), [page]);
 } catch (error) {
   // esbuild has already printed its own errors.
   if (!error.errors) throw error;

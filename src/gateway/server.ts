@@ -13,7 +13,7 @@ import { ownError } from './error-paths.js';
 import { forward } from './forward.js';
 import { errorHandler, sendError, sendJson, socketErrorHandler } from './http-errors.js';
 import { openApiDocument } from './openapi/document.js';
-import { registerPortal } from './portal.js';
+import { registerPages } from './pages.js';
 import { routes } from './routes.js';
 
 export interface GatewayOptions {
@@ -122,7 +122,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const app = createApp(options);
   const drain = drainer(app.server, callDeadlineMs);
   registerApi(app, client, options.log);
-  registerPortal(app, options.frameAncestors);
+  registerPages(app, options.frameAncestors);
   registerNotFound(app);
   app.addHook('preClose', (done) => {
     drain();

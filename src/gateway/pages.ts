@@ -4,9 +4,9 @@ import type { FastifyInstance } from 'fastify';
 import { packageRoot } from '../package-root.js';
 
 const files = [
-  { route: '/portal/', name: 'index.html', type: 'text/html' },
-  { route: '/portal/main.js', name: 'main.js', type: 'text/javascript' },
-  { route: '/portal/main.css', name: 'main.css', type: 'text/css' },
+  { route: '', name: 'index.html', type: 'text/html' },
+  { route: 'main.js', name: 'main.js', type: 'text/javascript' },
+  { route: 'main.css', name: 'main.css', type: 'text/css' },
 ];
 
 function contentSecurityPolicy(frameAncestors: string[]): string {
@@ -24,8 +24,7 @@ function contentSecurityPolicy(frameAncestors: string[]): string {
   ].join('; ');
 }
 
-/** Serves the customers' page, which only the origins in `frameAncestors` may frame. */
-export function registerPortal(app: FastifyInstance, frameAncestors: string[]): void {
+function registerPage(app: FastifyInstance, page: string, frameAncestors: string[]): void {
   const headers = {
     'content-security-policy': contentSecurityPolicy(frameAncestors),
     'referrer-policy': 'no-referrer',
@@ -34,11 +33,17 @@ export function registerPortal(app: FastifyInstance, frameAncestors: string[]): 
     'cache-control': 'no-cache',
   };
   for (const { route, name, type } of files) {
-    app.get(route, async (_, reply) => {
-      const content = await readFile(join(packageRoot, 'dist/portal', name));
+    app.get(`/${page}/${route}`, async (_, reply) => {
+      const content = await readFile(join(packageRoot, 'dist', page, name));
       return reply.headers(headers).type(`${type}; charset=utf-8`).send(content);
     });
   }
   // Relative, because the gateway may sit under a path prefix.
-  app.get('/portal', (_, reply) => reply.redirect('portal/', 308));
+  app.get(`/${page}`, (_, reply) => reply.redirect(`${page}/`, 308));
+}
+
+/** Serves the customers' page, which only the origins in `frameAncestors` may frame, and the operator's, which none may. */
+export function registerPages(app: FastifyInstance, frameAncestors: string[]): void {
+  registerPage(app, 'portal', frameAncestors);
+  registerPage(app, 'console', []);
 }

@@ -1,0 +1,41 @@
+// The answers that only the console reads. Times are ISO 8601.
+import type * as api from '../../portal/rest/gen/answers.js';
+import type { WithTimes } from '../../portal/rest/types.js';
+
+export type {
+  Actor,
+  OperationAction,
+  OperationFilter,
+  Sending as Pause,
+} from '../../portal/rest/gen/answers.js';
+
+export type Org = WithTimes<api.Org, 'createdAt'>;
+
+export type Minute = WithTimes<api.OverviewMinute, 'start'>;
+
+export type Worker = WithTimes<api.Worker, 'startedAt' | 'lastSeenAt'>;
+
+export interface Overview extends api.Overview {
+  minutes: Minute[];
+  workers: Worker[];
+}
+
+/** Worst first. */
+export const troubleStates = ['failing', 'backlogged', 'disabled', 'paused'] as const;
+
+export type TroubleState = (typeof troubleStates)[number];
+
+export interface OperationRequest {
+  action: api.OperationAction;
+  filter: api.OperationFilter;
+  includeMissed?: boolean;
+  keyId?: string;
+  dryRun?: boolean;
+}
+
+export type Operation = WithTimes<api.Operation, 'createdAt' | 'filter' | 'actor'>;
+
+export interface AuditEntry extends WithTimes<api.AuditEntry, 'at' | 'actor'> {
+  /** The values are JSON text. */
+  changes: { field: string; before?: string; after?: string }[];
+}

@@ -1,0 +1,20 @@
+import type { Bucket } from '../../portal/rest/types.js';
+import { sumBuckets } from '../../portal/text/buckets.js';
+import type { Minute } from '../rest/types.js';
+
+/** Minutes as one bucket of the portal's charts, with the delays in the place of durations. */
+export function sumMinutes(minutes: Minute[]): Bucket {
+  const buckets = minutes.map(({ meanDelayMs, maxDelayMs, ...counts }) => ({
+    ...counts,
+    meanDurationMs: meanDelayMs,
+    maxDurationMs: maxDelayMs,
+  }));
+  // Only a first attempt has a delay, so a minute of nothing but retries must not lower the average.
+  const { meanDurationMs } = sumBuckets(buckets.filter(({ maxDurationMs }) => maxDurationMs > 0));
+  return { ...sumBuckets(buckets), meanDurationMs };
+}
+
+/** Rounded up, so that 0% means no failure at all. */
+export function formatFailureRate({ succeeded, failed }: Bucket): string {
+  return `${(Math.ceil((failed * 1000) / (succeeded + failed || 1)) / 10).toLocaleString()}%`;
+}

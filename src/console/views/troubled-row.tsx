@@ -1,0 +1,70 @@
+import type { Webhook } from '../../portal/rest/types.js';
+import { useSession } from '../../portal/state/session.js';
+import { formatTime } from '../../portal/text/format.js';
+import { Badge } from '../../portal/ui/badges.js';
+import { Wrappable } from '../../portal/ui/wrappable.js';
+import { useOperatorClient } from '../rest/client.js';
+import type { TroubleState } from '../rest/types.js';
+import { reasonNames } from '../text/actions.js';
+import { OrgLink, orgPath } from '../ui/org-link.js';
+import { PauseButton } from './pause-button.js';
+
+export const stateNames: Record<TroubleState, string> = {
+  failing: 'Failing',
+  backlogged: 'Backlogged',
+  disabled: 'Disabled',
+  paused: 'Paused',
+};
+
+const tones = { failing: 'bad', backlogged: 'warn', disabled: 'neutral', paused: 'neutral' } as const;
+
+function pauseOf({ pausedBy, pausedByAdmin, pausedUntil }: Webhook): string | undefined {
+  if (!pausedBy) return undefined;
+  const own = pausedByAdmin ? 'by the operator' : 'by the customer';
+  const how = { webhook: own, org: 'with its org', sending: 'with all sending' }[pausedBy];
+  return `Paused ${how}${pausedUntil ? ` until ${formatTime(pausedUntil)}` : ''}`;
+}
+
+function troublesOf(webhook: Webhook, state: TroubleState): string[] {
+  const { disabledReason, disabledAt, failingSince } = webhook;
+  return [
+    disabledReason
+      ? reasonNames[disabledReason] + (disabledAt ? `, ${formatTime(disabledAt)}` : '')
+      : failingSince && `Failing since ${formatTime(failingSince)}`,
+    state === 'backlogged' && 'A delivery is over a minute overdue',
+    pauseOf(webhook),
+  ].filter((trouble) => typeof trouble === 'string');
+}
+
+export function TroubledRow({ webhook, state }: { webhook: Webhook; state: TroubleState }) {
+  const { route } = useSession();
+  const client = useOperatorClient();
+  const { id, orgId, url, status, pausedBy } = webhook;
+  const name = url || `Pull endpoint ${id}`;
+  // A wider pause hides whether the endpoint has one of its own, so neither button would show any effect.
+  const isSwitchable = pausedBy ? pausedBy === 'webhook' : status === 'active';
+
+  return (
+    <li class="spread">
+      <div class="entry">
+        <div class="titled">
+          <a class="quiet-link clamped" href={route.href(orgPath(orgId, `endpoints/${id}`))}>
+            <Wrappable text={name} />
+          </a>
+          <Badge tone={tones[state]}>{stateNames[state]}</Badge>
+        </div>
+        <p class="muted">
+          <OrgLink id={orgId} /> · {troublesOf(webhook, state).join(' · ')}
+        </p>
+      </div>
+      {isSwitchable && (
+        <PauseButton
+          what="endpoint"
+          whose={name}
+          isPaused={Boolean(pausedBy)}
+          calls={client.endpointSwitch(webhook)}
+        />
+      )}
+    </li>
+  );
+}
