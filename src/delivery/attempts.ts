@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { Batcher } from '../concurrency/batcher.js';
 import { warnOf, type Uses } from '../context.js';
-import type { Destination, Dispatch, Sent } from '../destinations/destination.js';
+import type { Destination, Prepared, Sent } from '../destinations/destination.js';
 import { statusCodeOf } from '../rules/outcome.js';
 import { MINUTE, notBefore, SECOND } from '../rules/time.js';
 import { withAttemptBegun, type DeliverySummary, type OpenAttempt } from '../store/delivery-row.js';
@@ -123,23 +123,26 @@ export class Attempts {
   private async carryOut(attempt: Candidate, event: StoredEvent, slot: Slot): Promise<void> {
     const { clock, policy } = this.context;
     const { destination, results, stopping } = this.parts;
-    const { delivery, endpoint: preparedFor, gate } = attempt;
+    const { delivery, endpoint, gate } = attempt;
     const followsSilence = delivery.lastError !== undefined && delivery.lastStatusCode === undefined;
-    const message = { endpoint: preparedFor, head: headOf(event), envelope: event.body, followsSilence };
-    const preparingSince = performance.now();
-    const dispatch = await destination.prepare(message, () => !stopping.aborted);
-    const preparingMs = performance.now() - preparingSince;
-    if (!dispatch) return this.giveBack(delivery);
+    const message = { endpoint, head: headOf(event), envelope: event.body, followsSilence };
+    const preparing = destination.prepare(message, () => !stopping.aborted);
+    const refresh = () => preparing.then(() => this.refresh(delivery, attempt));
+    // It joins a gate's queue at once, which keeps the endpoint's lease from being released while it is prepared.
+    const reading = await (gate
+      ? gate.pass(refresh)
+      : preparing.then(() => this.departures.add(delivery.orgId)).then(refresh));
+    const prepared = await preparing;
+    const mayLeave = reading && mayStillLeave(delivery, endpoint, reading, clock.now(), policy.retentionMs);
+    if (!prepared || !(mayLeave || prepared.hasFailed)) return this.giveBack(delivery);
 
-    const refresh = () => this.refresh(delivery, attempt);
-    const reading = await (gate ? gate.pass(refresh) : this.departures.add(delivery.orgId).then(refresh));
-    if (!reading?.endpoint || !mayStillLeave(delivery, preparedFor, reading, clock.now(), policy.retentionMs))
-      return this.giveBack(delivery);
-
-    const { endpoint } = reading;
-    const timed = () => this.answerTimes.time(endpoint._id, dispatch, preparingMs);
-    const { outcome, ...details } = await this.send(delivery, event, timed);
-    const stored = results.record({ delivery, endpoint, ending: outcome, ...details });
+    const { outcome, ...details } = await this.send(delivery, event, prepared);
+    const stored = results.record({
+      delivery,
+      endpoint: reading?.endpoint ?? endpoint,
+      ending: outcome,
+      ...details,
+    });
     if (gate && endpoint.ordered && outcome.kind === 'delivered') {
       gate.follow(delivery, stored);
       slot.makeRoom();
@@ -147,10 +150,10 @@ export class Attempts {
     return stored;
   }
 
-  private async send(delivery: DeliverySummary, event: StoredEvent, dispatch: Dispatch): Promise<Sent> {
+  private async send(delivery: DeliverySummary, event: StoredEvent, prepared: Prepared): Promise<Sent> {
     const { tracing, metrics, clock } = this.context;
     const span = tracing.start('attempt', 'client', delivery.traceparent);
-    const sent = await dispatch();
+    const sent = await this.answerTimes.time(delivery.endpointId, prepared.send, prepared.durationMs);
     const { outcome } = sent;
     const statusCode = statusCodeOf(outcome);
     span.end(

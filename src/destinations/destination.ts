@@ -22,8 +22,13 @@ export interface Sent {
   durationMs: number;
 }
 
-/** Signs a prepared message and hands it over, at once and at most once. Never rejects. */
-export type Dispatch = () => Promise<Sent>;
+export interface Prepared {
+  /** Signs the message and hands it over, at once and at most once. Never rejects. */
+  send: () => Promise<Sent>;
+  /** Preparing has failed, so `send` sends nothing and only says why. */
+  hasFailed: boolean;
+  durationMs: number;
+}
 
 /** A way of sending events to endpoints. */
 export interface Destination {
@@ -33,5 +38,5 @@ export interface Destination {
    * Does whatever may take long, so that the caller can still hold the message back afterwards. Gives nothing if the
    * message is no longer wanted by then. Never rejects.
    */
-  prepare(message: Message, isWanted?: () => boolean): Promise<Dispatch | undefined>;
+  prepare(message: Message, isWanted?: () => boolean): Promise<Prepared | undefined>;
 }

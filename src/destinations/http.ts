@@ -17,7 +17,7 @@ interface Opened {
   identityId: string;
 }
 
-interface Prepared {
+interface Gathered {
   transformed?: Request;
   token?: Token;
 }
@@ -53,7 +53,7 @@ export function httpDestination(
   async function gather(
     message: Message,
     isWanted?: () => boolean,
-  ): Promise<Prepared | Unsendable | undefined> {
+  ): Promise<Gathered | Unsendable | undefined> {
     const shaped = await applyTransform(context, message, { isWanted, isAwaited: message.head.test });
     const opened = open(message.endpoint);
     const client = opened.credentials.auth?.oauth2;
@@ -66,7 +66,7 @@ export function httpDestination(
 
   async function post(
     message: Message,
-    { transformed, token }: Prepared,
+    { transformed, token }: Gathered,
     now: Date,
   ): Promise<Pick<Sent, 'outcome' | 'response'>> {
     const { endpoint, head, followsSilence } = message;
@@ -112,15 +112,16 @@ export function httpDestination(
     async prepare(message, isWanted) {
       const explainHere = (error: unknown) => explain(error, message.endpoint);
       const preparingSince = performance.now();
-      const prepared = await gather(message, isWanted).catch(explainHere);
-      const preparingMs = performance.now() - preparingSince;
-      if (!prepared) return undefined;
-      return async () => {
+      const gathered = await gather(message, isWanted).catch(explainHere);
+      const durationMs = performance.now() - preparingSince;
+      if (!gathered) return undefined;
+      const hasFailed = 'outcome' in gathered;
+      const send = async () => {
         const [startedAt, start] = [clock.now(), performance.now()];
-        const posted =
-          'outcome' in prepared ? prepared : await post(message, prepared, startedAt).catch(explainHere);
-        return { ...posted, startedAt, durationMs: Math.round(preparingMs + performance.now() - start) };
+        const posted = hasFailed ? gathered : await post(message, gathered, startedAt).catch(explainHere);
+        return { ...posted, startedAt, durationMs: Math.round(durationMs + performance.now() - start) };
       };
+      return { send, hasFailed, durationMs };
     },
   };
 }

@@ -91,8 +91,8 @@ export async function carryOutTestSend(
     await store.testSends.report(id, { outcome: { kind: 'unreachable', error }, durationMs: 0 });
     return;
   }
-  const dispatch = await destination.prepare({ endpoint, ...event });
-  if (!dispatch) return;
-  const { startedAt, ...result } = await dispatch();
+  const prepared = await destination.prepare({ endpoint, ...event });
+  if (!prepared) return;
+  const { startedAt, ...result } = await prepared.send();
   await store.testSends.report(id, result);
 }
