@@ -11,7 +11,7 @@ export async function startHealthyOrg(bench: Bench, maxConcurrency?: number) {
   const { samples } = bench.sizes;
   const site = await openSite(bench);
   const targets = await site.register(20);
-  await site.setLimits(targets, { maxConcurrency });
+  await site.setOptions(targets, { maxConcurrency });
   const server = await startHookline(bench, site);
   let emitted = 0;
 

@@ -73,11 +73,11 @@ export async function openSite(bench: Bench) {
       await endpoints.insertMany(targets.map(endpointOf));
       return targets;
     },
-    /** An undefined limit is removed. */
-    async setLimits(targets: Target[], limits: Limits) {
+    /** An undefined option is removed. */
+    async setOptions(targets: Target[], options: Limits & Pick<Endpoint, 'transform'>) {
       await endpoints.updateMany(
         { _id: { $in: targets.map(({ endpointId }) => endpointId) } },
-        setOrUnset(limits),
+        setOrUnset(options),
       );
     },
     /** Cheap enough to ask again and again: the counts are kept, and both indexes hold only unfinished deliveries. */

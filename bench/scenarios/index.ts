@@ -7,7 +7,7 @@ import { bulkCancel, bulkResend } from './operations.js';
 import { relayMongo, relayPostgres } from './relay.js';
 import { bullmq, bullmqEmulated, jobPerAttempt, raw, storageFloor } from './rivals.js';
 import { scheduled } from './scheduled.js';
-import { ENDPOINTS, hookline, manyRows } from './throughput.js';
+import { ENDPOINTS, hookline, manyRows, transformed } from './throughput.js';
 
 /** Other ways to deliver, which take turns with the scenario `hookline`. */
 const rivals = { raw, bullmq, bullmqEmulated, jobPerAttempt, storageFloor };
@@ -22,6 +22,7 @@ export const scenarios = {
   splitRoles: (bench: Bench) => hookline(bench, { roles: ['api', 'worker'] }),
   rateLimited: (bench: Bench) => underLimit(bench, { rateLimit: 100 }, 100),
   ordered: (bench: Bench) => underLimit(bench, { ordered: true }, 30),
+  transformed,
   relayPostgres,
   relayMongo,
   lightLoad,

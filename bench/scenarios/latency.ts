@@ -72,13 +72,13 @@ export const fairness = (backlogIs: 'draining' | 'stuck') => async (bench: Bench
     : site.register(1, { behaviour: 'slow' }));
   bench.say(`storing ${backlog} waiting deliveries`);
   // Keeps the running server from draining the backlog while it is still being stored.
-  await site.setLimits(behind, { rateLimit: 1 });
+  await site.setOptions(behind, { rateLimit: 1 });
   const stream = await seed(store, behind, backlog, 'waiting');
 
   return withTraffic(hanging, server.emitBatch, async (hangingStream) => {
     await receiver.waitFor(hangingStream, HANGING_ENDPOINTS);
     await sleep(1000 * warmUpSeconds);
-    await site.setLimits(behind, { rateLimit: undefined });
+    await site.setOptions(behind, { rateLimit: undefined });
     await site.wakeUpkeep();
 
     const backlogAtStart = backlog - (await receiver.countArrived(stream));

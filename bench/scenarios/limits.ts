@@ -9,7 +9,7 @@ export async function* underLimit(bench: Bench, limits: Limits, perSecond: numbe
   const { roundSeconds, rounds } = bench.sizes;
   const site = await openSite(bench);
   const targets = await site.register(1);
-  await site.setLimits(targets, limits);
+  await site.setOptions(targets, limits);
   const server = await startHookline(bench, site);
   const count = Math.ceil(perSecond * roundSeconds);
   const figures = [];

@@ -4,14 +4,14 @@ import { withDatabase } from '../../test/support/mongo.js';
 import { spawnHookline } from '../../test/support/process.js';
 import { until } from '../../test/support/until.js';
 import type { BenchEvent } from '../load/events.js';
-import { BATCHED, generate, type Load } from '../load/generate.js';
-import { measure, type Contender } from '../load/measure.js';
+import { generate, type Load } from '../load/generate.js';
+import { sideBySide } from '../load/side-by-side.js';
 import { now } from '../load/timing.js';
 import type { Bench } from '../rig/bench.js';
 import { distFile } from '../rig/build.js';
 import { startHookline } from '../rig/hookline.js';
 import { openSite } from '../rig/site.js';
-import { ENDPOINTS } from './throughput.js';
+import { ENDPOINTS, plainEmits } from './throughput.js';
 
 const toRow = ({ target: { orgId, type }, dataJson }: BenchEvent) => ({ orgId, type, data: dataJson });
 
@@ -42,35 +42,13 @@ async function* beside(bench: Bench, source: Source) {
   const server = await startHookline(bench, site);
   const relay = await startRelay(bench, source, server.grpcAddress, site.token);
 
-  async function roundsOf(label: string, way: Pick<Contender, 'run'> & Partial<Contender>) {
-    const targets = await site.register(ENDPOINTS);
-    const orgIds = [...new Set(targets.map(({ orgId }) => orgId))];
-    const countRecorded = async () =>
-      (await Promise.all(orgIds.map((orgId) => site.countRecorded(orgId)))).reduce((sum, each) => sum + each);
-    const { receiver, isSettled } = site;
-    const contender = {
-      receiver,
-      isSettled,
-      targets,
-      countRecorded,
-      pace: BATCHED,
-      pids: server.pids,
-      ...way,
-    };
-    return measure({ ...bench, say: (line) => bench.say(`${label}, ${line}`) }, contender);
-  }
-
-  const emits = await roundsOf('batched emits', { run: (load) => generate(load, server.emitBatch) });
-  const rows = await roundsOf('outbox', {
+  return yield* sideBySide(bench, site, await plainEmits(site, server), {
+    label: 'outbox',
+    targets: await site.register(ENDPOINTS),
     run: relay.run,
     pids: [...server.pids, relay.pid],
     isSettled: async () => (await site.isSettled()) && (await source.count()) === 0,
   });
-  for (;;) {
-    const [batched, relayed] = [await emits.next(), await rows.next()];
-    if (batched.done && relayed.done) return { ...relayed.value, batched: batched.value };
-    yield;
-  }
 }
 
 export async function* relayPostgres(bench: Bench) {

@@ -1,9 +1,10 @@
 import { BATCHED, generate, SINGLE, type Load } from '../load/generate.js';
 import { measure } from '../load/measure.js';
+import { sideBySide, type Way } from '../load/side-by-side.js';
 import type { Bench } from '../rig/bench.js';
 import { startHookline } from '../rig/hookline.js';
 import { seed } from '../rig/rows.js';
-import { openSite } from '../rig/site.js';
+import { openSite, type Site } from '../rig/site.js';
 
 export const ENDPOINTS = 100;
 
@@ -24,6 +25,27 @@ async function startContender(bench: Bench, { single, endpoints = ENDPOINTS, per
 
 export async function* hookline(bench: Bench, variant?: Variant) {
   return yield* measure(bench, await startContender(bench, variant));
+}
+
+const SMALL_TRANSFORM = `function transform(event) {
+  return { body: { text: \`\${event.type} at \${event.timestamp}\`, data: event.data }, headers: { 'X-Type': event.type } };
+}`;
+
+export async function plainEmits(
+  site: Site,
+  server: Awaited<ReturnType<typeof startHookline>>,
+): Promise<Way> {
+  const run = (load: Load) => generate(load, server.emitBatch);
+  return { label: 'batched emits', targets: await site.register(ENDPOINTS), run, pids: server.pids };
+}
+
+/** Plain endpoints take turns with endpoints that have a transform. */
+export async function* transformed(bench: Bench) {
+  const site = await openSite(bench);
+  const server = await startHookline(bench, site);
+  const [plain, own] = [await plainEmits(site, server), await plainEmits(site, server)];
+  await site.setOptions(own.targets, { transform: SMALL_TRANSFORM });
+  return yield* sideBySide(bench, site, plain, { ...own, label: 'transformed' });
 }
 
 /** One server, measured again once its database holds ten times the rows that the first measurement left. */
