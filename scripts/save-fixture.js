@@ -1,5 +1,6 @@
 // Writes test/fixtures/schema-N.json for the newest schema version: a small database as this build stores it, with what
 // the API answers. Run it after each change to what is stored, until that version is released.
+import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
@@ -7,6 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
+import { rootCertificates } from 'node:tls';
 import { BSON, MongoClient } from 'mongodb';
 import { readSettings } from '../dist/src/app/settings.js';
 import { startService } from '../dist/src/app/start-service.js';
@@ -102,6 +104,22 @@ async function fill(httpUrl, db) {
     await call(token, '/v1/operations', { action, filter: { tag: action } });
   }
   await until(async () => !(await db.collection('operations').findOne({ status: 'running' })));
+  await call(adminKey, '/v1/console-links', { actor: 'on call' });
+  await call(token, '/v1/webhooks', {
+    url: `${origin}/oauth`,
+    eventTypes: ['none'],
+    auth: { oauth2: { tokenUrl: `${origin}/token`, clientId: 'acme', clientSecret: 'a client secret' } },
+    tls: { ca: rootCertificates.find((pem) => new Date(new X509Certificate(pem).validTo) > new Date()) },
+    successCodes: [409],
+  });
+  const transform = 'function transform({ data }) { return { body: data.name.trim() } }';
+  const pulled = await call(token, '/v1/webhooks', { pull: true, eventTypes: ['user.*'], transform });
+  const users = [];
+  for (const data of [{ name: 'A' }, {}])
+    users.push((await call(token, '/v1/events', { type: 'user.created', data })).event);
+  const pullPath = `/v1/webhooks/${pulled.webhook.id}`;
+  const { messages } = await call(pulled.pullToken, `${pullPath}/pull`, {});
+  const handedOut = { token: pulled.pullToken, path: `${pullPath}/ack`, receipt: messages[0].receipt };
   const later = {
     type: 'order.placed',
     data: {},
@@ -128,7 +146,7 @@ async function fill(httpUrl, db) {
       'operations',
       'audit',
       'events?tag=cancel',
-      ...[...withdrawn, scheduled].map(({ id }) => `events/${id}/deliveries`),
+      ...[...withdrawn, ...users, scheduled].map(({ id }) => `events/${id}/deliveries`),
       `events/${test.eventId}`,
       `recoveries/${recovery.id}`,
     ].map((name) => `/v1/${name}`),
@@ -138,7 +156,17 @@ async function fill(httpUrl, db) {
   const answers = {};
   for (const read of reads) answers[read] = await call(token, read);
   const waiting = { id: event.id, body: bodies.at(-1) };
-  return { orgId, token, webhook: { id: webhook.id }, secrets, keyedEmit, keyedCall, waiting, answers };
+  return {
+    orgId,
+    token,
+    webhook: { id: webhook.id },
+    secrets,
+    keyedEmit,
+    keyedCall,
+    handedOut,
+    waiting,
+    answers,
+  };
 }
 
 async function dump(db) {

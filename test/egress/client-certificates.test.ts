@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { createCertificate } from '../support/certificates.js';
+import { createCertificate, createClientCertificate } from '../support/certificates.js';
 import { delivered, senderTo, startRawReceiver, startReceiver } from './harness.js';
 
 const certificate = await createCertificate(['127.0.0.1']);
@@ -40,4 +40,13 @@ test.each(['TLSv1.2', 'TLSv1.3'])('a %s server that only asks for one is sent to
 test('the same alert for want of a common cipher blames no certificate', async () => {
   const { error } = await sendTo({ maxVersion: 'TLSv1.2', ciphers: 'ECDHE-RSA-AES128-GCM-SHA256' });
   expect(error).toMatch(/^The TLS handshake failed \(.*HANDSHAKE_FAILURE\)$/);
+});
+
+test('a certificate that the server refuses is not called a missing one', async () => {
+  const { cert: clientCertificate, key: clientKey } = await createClientCertificate('stranger');
+  const unknownAuthorityAlert = Buffer.from([21, 3, 3, 0, 2, 2, 48]);
+  const { port } = await startRawReceiver((socket) => socket.end(unknownAuthorityAlert));
+  const identity = { id: 'stranger', clientCertificate, clientKey };
+  const { error } = await senderTo({ origin: `https://127.0.0.1:${port}` }).send('/', { identity });
+  expect(error).toMatch(/^The server refused the TLS client certificate \(.*UNKNOWN_CA\)$/);
 });

@@ -79,8 +79,9 @@ export async function call(rig: Rig, dice: Dice, what: Call, abandoned: AbortSig
 }
 
 /** Callers that emit through all processes until they are stopped. Resolves once events are flowing. */
-export async function startLoad(rig: Rig, callers = 4) {
+export async function startLoad(rig: Rig, callers = 4, registerMore?: (orgs: Tenant[]) => Promise<void>) {
   const orgs = await registerEndpoints(rig);
+  await registerMore?.(orgs);
   const abandon = new AbortController();
   let isStopping = false;
   let busy = callers;

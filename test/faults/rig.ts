@@ -106,6 +106,14 @@ export class Rig {
     return endpoint;
   }
 
+  /** Whoever consumes its messages notes their arrivals. */
+  async registerPull(org: Tenant, name: string, settings: EndpointSettings = {}) {
+    const { webhook, consumer } = await org.registerPull(settings);
+    const endpoint: Endpoint = { id: webhook.id, name, org, mayFail: false, arrivals: [], ...settings };
+    this.ledger.endpoints.push(endpoint);
+    return { endpoint, consumer };
+  }
+
   /** Emits events in one go, while nothing is failing. */
   async emit(org: Tenant, count: number, type = 'invoice.paid') {
     const sentAt = performance.now();

@@ -42,3 +42,11 @@ export function createCertificate(
   );
   return create('Test server', [{ name: 'subjectAltName', altNames }], issuer, expired);
 }
+
+/** A certificate for a client to present; self-signed when it has no issuer. */
+export function createClientCertificate(
+  name: string,
+  { issuer, expired }: { issuer?: Certificate; expired?: boolean } = {},
+) {
+  return create(name, [{ name: 'extKeyUsage', clientAuth: true }], issuer, expired);
+}

@@ -9,7 +9,7 @@ import { expectSigned } from '../support/expectations.js';
 import { startHookline, TestClock, type Hookline } from '../support/harness.js';
 import { freshDatabaseUri } from '../support/mongo.js';
 import { startReceiver } from '../support/receiver.js';
-import { Tenant } from '../support/rest.js';
+import { Rest, Tenant } from '../support/rest.js';
 import { until } from '../support/until.js';
 
 const receiver = await startReceiver();
@@ -51,6 +51,10 @@ test.each([1, 2])('data stored in schema version %d opens whole and is delivered
     expect((await org.post('/v1/events', fixture.keyedEmit)).body.duplicate).toBe(true);
     for (const { path, headers, answer } of [fixture.keyedCall ?? []].flat())
       expect((await org.post(path, {}, headers)).body).toEqual(answer);
+    for (const { token, path, receipt } of [fixture.handedOut ?? []].flat())
+      expect(await new Rest(org.baseUrl, token).ok('POST', path, { receipts: [receipt] })).toEqual({
+        acknowledged: 1,
+      });
 
     // Not through the API, which would not let the stored header follow.
     const inbox = receiver.inbox();

@@ -1,0 +1,255 @@
+// What is true of every destination. Each test sees one only as a source of messages that it accepts or refuses.
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { MINUTE } from '../../src/rules/time.js';
+import { collectionsHolding } from '../support/database.js';
+import { expectError, expectSigned } from '../support/expectations.js';
+import { connectGrpc } from '../support/grpc.js';
+import { useHookline } from '../support/harness.js';
+import type { Tenant } from '../support/rest.js';
+import { deferred, until } from '../support/until.js';
+
+const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1h' } });
+
+let grpc;
+beforeAll(() => void (grpc = connectGrpc(hookline.grpcAddress)));
+afterAll(() => grpc.close());
+
+const destinations = {
+  async HTTP(org: Tenant, settings) {
+    const arrived = [];
+    const inbox = hookline.receiver.inbox(({ id, text, headers }, response) => {
+      const status = deferred<number>();
+      // However busy the machine is, the attempt stays open until the test has decided.
+      const keepAlive = setInterval(() => response.writeProcessing(), 1000);
+      response.once('close', () => clearInterval(keepAlive));
+      arrived.push({
+        id,
+        text,
+        headers,
+        accept: () => status.resolve(200),
+        refuse: () => status.resolve(500),
+      });
+      return status.promise.finally(() => clearInterval(keepAlive));
+    });
+    return { webhook: await org.register(inbox, settings), poll: async () => arrived.shift() };
+  },
+
+  async pull(org: Tenant, settings) {
+    const { webhook, consumer } = await org.registerPull(settings);
+    async function poll() {
+      const [message] = await consumer.pull({ max: 1 });
+      const { headers, body: text } = message ?? {};
+      const accept = () => consumer.ack([message]);
+      return (
+        message && {
+          id: headers['webhook-id'],
+          text,
+          headers,
+          accept,
+          refuse: () => hookline.clock.advance(MINUTE),
+        }
+      );
+    }
+    return { webhook, poll };
+  },
+};
+
+describe.each(Object.entries(destinations))('%s', (_, register) => {
+  async function open(settings = {}) {
+    const org = await hookline.newOrg();
+    const { webhook, poll } = await register(org, settings);
+    const next = () => until(poll);
+    async function take() {
+      const message = await next();
+      await message.accept();
+      return message;
+    }
+    return { org, webhook, path: `/v1/webhooks/${webhook.id}`, poll, next, take };
+  }
+
+  test('a message is the exact envelope, signed, and counted before it leaves', async () => {
+    const { org, webhook, path, next } = await open({ signatures: ['svix'] });
+    const { secret: newer } = await org.ok('POST', `${path}/rotate-secret`);
+    const data = '{ "id": 1152921506151679042, "note": "caf\\u00e9 😀" }';
+    const { event } = await org.ok('POST', '/v1/events', `{"type":"invoice.paid","data":${data}}`);
+    const message = await next();
+    expect(message.text).toBe(
+      `{"id":"${event.id}","type":"invoice.paid","timestamp":"${event.timestamp}","data":${data}}`,
+    );
+    expect(message.headers).toMatchObject({ 'content-type': 'application/json', 'svix-id': event.id });
+    for (const secret of [webhook.secret, newer]) expectSigned(message, secret);
+    expect(await org.deliveries(webhook)).toMatchObject([{ status: 'pending', attemptCount: 1 }]);
+
+    await message.accept();
+    const { status, attempts } = await org.delivery(webhook, event);
+    expect([status, attempts]).toMatchObject(['delivered', [{ number: 1, series: 1, format: 'envelope' }]]);
+    expect(attempts[0].error).toBeUndefined();
+    await until(async () =>
+      (await org.ok('GET', `${path}/stats`)).buckets.some(({ succeeded }) => succeeded === 1),
+    );
+  });
+
+  test('types, filters and channels choose what it gets, and the format what that looks like', async () => {
+    const { org, webhook, take } = await open({
+      eventTypes: ['a.*'],
+      filter: { n: { gte: 2 } },
+      channels: ['eu'],
+      format: 'raw',
+    });
+    for (const [type, n, channel] of [
+      ['b.c', 2, 'eu'],
+      ['a.b', 1, 'eu'],
+      ['a.b', 2, 'us'],
+      ['a.b', 3, 'eu'],
+    ])
+      await org.emit(type, { n }, { channels: [channel] });
+    expect(await take()).toMatchObject({ text: '{"n":3}', headers: { 'webhook-event-type': 'a.b' } });
+    expect(await org.deliveries(webhook)).toHaveLength(1);
+  });
+
+  test('a failed attempt follows the schedule, the last ends the delivery, and a replay starts again', async () => {
+    const { org, webhook, path, poll, next, take } = await open();
+    const event = await org.emit();
+    (await next()).refuse();
+    const waiting = await org.attempted(webhook, event);
+    expect(new Date(waiting.nextAttemptAt) - hookline.clock.now()).toBeGreaterThan(50 * MINUTE);
+    expect(await poll()).toBeUndefined();
+
+    await org.ok('POST', `/v1/deliveries/${waiting.id}/retry`);
+    (await next()).refuse();
+    expect(await org.delivery(webhook, event)).toMatchObject({
+      status: 'failed',
+      attemptCount: 2,
+      lastError: expect.any(String),
+    });
+    await org.ok('POST', `${path}/replay`);
+    expect((await take()).id).toBe(event.id);
+    const { attempts } = await org.delivery(webhook, event);
+    expect(attempts.map(({ series, number }) => `${series}.${number}`)).toEqual(['1.1', '1.2', '2.1']);
+  });
+
+  test('an ordered endpoint has one message out, and a retry holds back the rest', async () => {
+    const { org, webhook, poll, next, take } = await open({ ordered: true });
+    const ids = await org.emitMany(3);
+    const first = await next();
+    expect(await poll()).toBeUndefined();
+    first.refuse();
+    const waiting = await org.attempted(webhook, first);
+    expect(await poll()).toBeUndefined();
+    await org.ok('POST', `/v1/deliveries/${waiting.id}/retry`);
+    expect([first, await take(), await take(), await take()].map(({ id }) => id)).toEqual([ids[0], ...ids]);
+  });
+
+  test('a pause and a time to deliver at make it wait, and spend nothing', async () => {
+    const { org, webhook, path, poll, take } = await open();
+    await org.ok('POST', `${path}/pause`);
+    const now = await org.emit();
+    const later = await org.emit(
+      'a',
+      {},
+      { deliverAt: new Date(hookline.clock.now().getTime() + 10 * MINUTE) },
+    );
+    expect(await poll()).toBeUndefined();
+    await org.ok('POST', `${path}/resume`);
+    expect((await take()).id).toBe(now.id);
+    expect(await poll()).toBeUndefined();
+    await org.delivery(webhook, now);
+    hookline.clock.advanceTo(later.deliverAt);
+    expect((await take()).id).toBe(later.id);
+    await org.drained(webhook);
+    expect(await org.deliveries(webhook)).toMatchObject([{ attemptCount: 1 }, { attemptCount: 1 }]);
+  });
+
+  test('a cancellation ends what waits, and lets what is out finish', async () => {
+    const { org, webhook, poll, next } = await open({ ordered: true });
+    const [accepted, waiting, refused] = (await org.emitMany(3)).map((id) => ({ id }));
+    const cancel = ({ id }) => org.ok('POST', `/v1/events/${id}/cancel`);
+    const first = await next();
+    await Promise.all([accepted, waiting].map(cancel));
+    await first.accept();
+    const last = await next();
+    await cancel(refused);
+    last.refuse();
+    await org.drained(webhook);
+    const cancelled = { status: 'failed', lastError: 'The event was cancelled' };
+    expect(await org.deliveries(webhook)).toMatchObject([
+      { ...cancelled, attemptCount: 1 },
+      { ...cancelled, attemptCount: 0 },
+      { status: 'delivered' },
+    ]);
+    expect(await poll()).toBeUndefined();
+  });
+
+  test.each([
+    ['POST', '/disable', 'The endpoint was disabled'],
+    ['DELETE', '', 'The endpoint was deleted'],
+  ])('after %s %s what waits ends', async (method, suffix, lastError) => {
+    const { org, webhook, path, next } = await open();
+    const event = await org.emit();
+    (await next()).refuse();
+    const { id, nextAttemptAt } = await org.attempted(webhook, event);
+    await org.ok(method, path + suffix);
+    hookline.clock.advanceTo(nextAttemptAt);
+    await until(async () => (await org.ok('GET', `/v1/deliveries/${id}`)).lastError === lastError);
+  });
+
+  test('an event that it skipped can be sent to it alone, once', async () => {
+    const { org, webhook, path, take } = await open({ eventTypes: ['wanted'] });
+    const [{ id: eventId }] = [await org.emit('other'), await org.emit('other')];
+    expectError(await org.post(`${path}/replay`, { eventId }), 404, 'not_found');
+    expectError(await org.post(`${path}/replay`, { includeMissed: true }), 400, 'validation_failed');
+    const calls = [1, 2, 3].map(() => org.ok('POST', `${path}/replay`, { eventId, includeMissed: true }));
+    expect((await Promise.all(calls)).map(({ replayed }) => replayed).sort()).toEqual([0, 0, 1]);
+    expect((await take()).id).toBe(eventId);
+    expect(await org.deliveries(webhook)).toHaveLength(1);
+  });
+
+  test('a test arrives, marked, and makes no delivery', async () => {
+    const { org, webhook, path, take } = await open();
+    const [result, message] = await Promise.all([org.ok('POST', `${path}/test`), take()]);
+    expect(result).toMatchObject({ success: true, eventId: message.id });
+    expect(message.headers['webhook-test']).toBe('true');
+    expectSigned(message, webhook.secret);
+    expect(await org.deliveries(webhook)).toEqual([]);
+  });
+
+  test('a transform makes the body that is signed, from the envelope as the endpoint would get it', async () => {
+    const transform =
+      'const transform = (event) => ({ body: `data=${JSON.stringify(event.data)}`, headers: { "Content-Type": "text/plain" } })';
+    const { org, webhook, path, take } = await open({ transform });
+    const { event } = await org.ok('POST', '/v1/events', '{"type":"a","data":{"id":1152921506151679042}}');
+    const message = await take();
+    expect(message).toMatchObject({
+      text: 'data={"id":1152921506151679042}',
+      headers: { 'content-type': 'text/plain' },
+    });
+    expectSigned(message, webhook.secret);
+    expect((await org.delivery(webhook, event)).attempts).toMatchObject([{ format: 'transformed' }]);
+    await org.ok('PATCH', path, { thin: true });
+    await org.emit('a', { secret: 1 });
+    expect((await take()).text).toBe('data={}');
+  });
+
+  test("a transform's failure is an attempt, which alone has its message, until the event is erased", async () => {
+    const transform =
+      'function transform({ data }) {\n  if (data.name) throw new Error(data.name);\n  return { body: data };\n}';
+    const { org, webhook, take } = await open({ transform });
+    const stream = grpc.stream(org.token, 'streamAttempts');
+    await stream.next();
+    const name = `Person of ${org.orgId}`;
+    const [bad, good] = [await org.emit('a', { name }), await org.emit('a', {})];
+    expect((await take()).id).toBe(good.id);
+    expect(await org.attempted(webhook, bad)).toMatchObject({
+      status: 'pending',
+      lastError: 'The transform failed',
+      attempts: [{ error: `The transform failed on line 2: Error: ${name}` }],
+    });
+    const streamed = [await stream.nextWith('attempt'), await stream.nextWith('attempt')];
+    stream.cancel();
+    expect(JSON.stringify(streamed) + hookline.logLines.join()).not.toContain(name);
+
+    await org.ok('DELETE', `/v1/events/${bad.id}`);
+    expect((await org.delivery(webhook, bad)).attempts).toMatchObject([{ error: 'The transform failed' }]);
+    expect(await collectionsHolding(hookline.db, [name])).toEqual([]);
+  });
+});
