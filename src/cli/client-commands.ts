@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { addAudit } from './commands/audit.js';
 import { addBulk } from './commands/bulk.js';
+import { addConsole } from './commands/console.js';
 import { addDeliveries } from './commands/deliveries.js';
 import { addEmit } from './commands/emit.js';
 import { addEventTypes } from './commands/event-types.js';
@@ -13,6 +14,7 @@ import { addOperations } from './commands/operations.js';
 import { addOrgs } from './commands/orgs.js';
 import { addOverview } from './commands/overview.js';
 import { addPortalLink } from './commands/portal-link.js';
+import { addPull } from './commands/pull.js';
 import { addRecover } from './commands/recover.js';
 import { addRelay } from './commands/relay.js';
 import { addReplay } from './commands/replay.js';
@@ -24,8 +26,8 @@ import { addWhoami } from './commands/whoami.js';
 
 /** The commands that call a server, under their headings in the help. */
 export const clientCommands: Record<string, ((program: Command) => void)[]> = {
-  'Send and watch:': [addEmit, addRelay, addListen, addTail, addReplay, addRecover],
-  'In an incident:': [addOverview, addTrace, addSending, addBulk, addOperations, addAudit],
+  'Send and watch:': [addEmit, addRelay, addListen, addPull, addTail, addReplay, addRecover],
+  'In an incident:': [addConsole, addOverview, addTrace, addSending, addBulk, addOperations, addAudit],
   'Manage:': [
     addWebhooks,
     addDeliveries,

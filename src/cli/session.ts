@@ -67,13 +67,14 @@ export class Session {
     items: AsyncIterable<Item>,
     columns: Columns<Item>,
     limit = Infinity,
+    order?: string,
   ): Promise<void> {
     const rows: Item[] = [];
     const { hasMore } = await takeUpTo(limit, items, (item) =>
       this.json ? print(jsonLine(item)) : rows.push(item),
     );
     if (!this.json) for (const line of table(rows, columns)) await print(line);
-    if (hasMore) noteLimit(limit);
+    if (hasMore) noteLimit(limit, order);
   }
 }
 

@@ -5,6 +5,7 @@ import { after, HOUR, MINUTE } from '../../src/rules/time.js';
 import { expectError } from '../support/expectations.js';
 import { connectGrpc } from '../support/grpc.js';
 import { useHookline } from '../support/harness.js';
+import { Rest } from '../support/rest.js';
 
 const hookline = useHookline();
 
@@ -16,14 +17,20 @@ describe('every RPC of the contract', () => {
     GetRecovery GetWebhookStats ListDeliveries GetDelivery StreamAttempts ListAuditEntries`;
   const steering = 'DisableWebhook PauseWebhook ResumeWebhook ReplayWebhook RecoverWebhook RetryDelivery';
   const operating = 'CreateOperation StopOperation';
-  const managing = `${reads} ${steering} ${operating} CreateWebhook UpdateWebhook DeleteWebhook EnableWebhook
-    RotateWebhookSecret TestWebhook`;
+  const managing = `${reads} ${steering} ${operating} PreviewTransform CreateWebhook UpdateWebhook DeleteWebhook EnableWebhook
+    RotateWebhookSecret RotateWebhookPullToken TestWebhook`;
   const emitting = 'EmitEvent BatchEmitEvents';
   const cancelling = `CancelEvent EraseEvent ${operating}`;
+  const readsOfAllOrgs = `${reads} ListOrgs GetOrg ListTroubledWebhooks GetOverview`;
+  const pausing = 'PauseWebhook ResumeWebhook PauseOrg ResumeOrg PauseSending ResumeSending';
   const callable = {
+    // These two come before the admin key, whose call of DeleteConsoleLinks ends them.
+    console: `${readsOfAllOrgs} ${pausing} ${cancelling} RetryDelivery`,
+    readOnlyConsole: readsOfAllOrgs,
+    pull: 'PullMessages AckMessages',
     admin: `${reads} ${steering} ${emitting} ${cancelling} CreateOrg ListOrgs GetOrg UpdateOrg DeleteOrg PauseOrg ResumeOrg CreateKey
       ListKeys UpdateKey RollKey RevokeKey CreateEventType UpdateEventType DeleteEventType PauseSending ResumeSending
-      GetOverview ListTroubledWebhooks`,
+      GetOverview ListTroubledWebhooks PreviewTransform CreateConsoleLink DeleteConsoleLinks`,
     manage: `${managing} CreatePortalLink`,
     link: managing,
     read: reads,
@@ -35,6 +42,11 @@ describe('every RPC of the contract', () => {
   };
   const mayCall = (kind, name) => callable[kind].split(/\s+/).includes(name);
   let grpc, tokens, victim, intruder;
+
+  const newConsoleTokens = async () => ({
+    console: (await hookline.admin.newConsoleLink()).token,
+    readOnlyConsole: (await hookline.admin.newConsoleLink({ readOnly: true })).token,
+  });
 
   beforeAll(async () => {
     const { admin } = hookline;
@@ -62,6 +74,8 @@ describe('every RPC of the contract', () => {
       serviceRead: (await admin.newServiceKey(['webhook:read'])).token,
       link: (await intruder.newLink()).token,
       readOnlyLink: (await intruder.newLink({ readOnly: true })).token,
+      pull: (await intruder.registerPull()).consumer.token,
+      ...(await newConsoleTokens()),
     };
   });
   afterAll(() => grpc.close());
@@ -75,9 +89,18 @@ describe('every RPC of the contract', () => {
     );
   }
 
+  test.each(['pull', 'ack'])("a pull token finds no other endpoint to %s at, in its org or another", async (verb) => {
+    const consumer = new Rest(hookline.httpUrl, tokens.pull);
+    for (const org of [intruder, victim.org]) {
+      const { webhook } = await org.registerPull();
+      expectError(await consumer.post(`/v1/webhooks/${webhook.id}/${verb}`), 404, 'not_found');
+    }
+  });
+
   describe.each(methods.map((method) => [method.name, method]))('%s', (name, method) => {
     test('refuses no key, an unknown key and a revoked key', async () => {
-      for (const token of [undefined, 'hk_unknown', 'hkp_unknown', tokens.revoked]) {
+      const unknown = ['hk_unknown', 'hkp_unknown', 'hkc_unknown', `${tokens.pull}0`];
+      for (const token of [undefined, ...unknown, tokens.revoked]) {
         expect(await codeOf(method, token)).toBe('unauthenticated');
       }
     });
@@ -85,10 +108,11 @@ describe('every RPC of the contract', () => {
     test('is forbidden to exactly the callers that lack its scope', async () => {
       for (const kind of Object.keys(callable)) {
         // A time in the past keeps the admin key's pause from taking effect.
-        const isForbidden =
-          (await codeOf(method, tokens[kind], { id: 'x', until: new Date(0) })) === 'forbidden';
-        expect([kind, isForbidden]).toEqual([kind, !mayCall(kind, name)]);
+        const code = await codeOf(method, tokens[kind], { id: 'x', until: new Date(0) });
+        const verdict = ['forbidden', 'unauthenticated'].includes(code) ? code : 'admitted';
+        expect([kind, verdict]).toEqual([kind, mayCall(kind, name) ? 'admitted' : 'forbidden']);
       }
+      if (name === 'DeleteConsoleLinks') Object.assign(tokens, await newConsoleTokens());
     });
 
     if (!method.input.field.orgId || permissionOf(method) === 'admin') return;
@@ -103,6 +127,8 @@ describe('every RPC of the contract', () => {
         webhookId: id,
         url: victim.webhook.url,
         since: new Date(0),
+        eventId: victim.ids.Event,
+        transform: 'function transform(event) { return { body: event } }',
         action: 'OPERATION_ACTION_ENABLE',
       };
       const callers = permissionOf(method) === 'emit' ? [tokens.emit] : [intruder.token];
@@ -110,7 +136,7 @@ describe('every RPC of the contract', () => {
       for (const token of callers) {
         expect(await codeOf(method, token, { ...fields, orgId: victim.org.orgId })).toBe('not_found');
         if (name === 'ListEvents') expect((await grpc.call(token, 'listEvents', { id })).events).toEqual([]);
-        else if (method.input.field.id ?? method.input.field.webhookId)
+        else if (['id', 'webhookId', 'eventId'].some((field) => method.input.field[field]))
           expect(await codeOf(method, token, fields)).toBe('not_found');
       }
       expect(victim.webhook).toMatchObject(await victim.org.webhook(victim.webhook));

@@ -35,6 +35,9 @@ describe('a repeat gets the first answer and changes nothing', () => {
     UpdateKey: ({ admin, org }) => [admin, org.keyId, { scopes: ['event:emit'] }],
     RevokeKey: ({ admin, org }) => [admin, org.keyId],
     CreatePortalLink: ({ org }) => [org, '', {}],
+    CreateConsoleLink: ({ admin }) => [admin, '', {}],
+    DeleteConsoleLinks: ({ admin }) => [admin, ''],
+    RotateWebhookPullToken: async ({ org }) => [org, (await org.registerPull()).webhook.id, {}],
     CreateEventType: ({ admin }) => [admin, '', { name: randomUUID() }],
     async UpdateEventType({ admin }) {
       const name = await newType();
@@ -93,7 +96,7 @@ describe('a repeat gets the first answer and changes nothing', () => {
     StopOperation: async ({ org }) => [org, (await org.operate('enable', {})).id, {}],
   };
 
-  const changes = routes.filter(({ verb, rpc }) => verb !== 'GET' && !rpc.name.includes('Emit'));
+  const changes = routes.filter(({ verb, rpc }) => verb !== 'GET' && !/Emit|Messages|Preview/.test(rpc.name));
   test.each(changes.map((route) => [route.rpc.name, route]))('of %s', async (name, { verb, template }) => {
     const endpoint = await hookline.newEndpoint();
     const [caller, id, body, undo] = await cases[name]({ admin: hookline.admin, ...endpoint });
@@ -106,6 +109,28 @@ describe('a repeat gets the first answer and changes nothing', () => {
     expect([repeat.status, repeat.text]).toEqual([first.status, first.text]);
     expect(endpoint.inbox.requests).toHaveLength(sent);
   });
+});
+
+test('a repeat of ending the console links spares a link that was made since', async () => {
+  const endAll = keyed(hookline.admin, 'DELETE', '/v1/console-links');
+  await endAll();
+  const link = await hookline.admin.newConsoleLink();
+  expect([(await endAll()).status, (await link.get('/v1/caller')).status]).toEqual([204, 200]);
+});
+
+test('a pull, an acknowledgement and a preview ignore the key', async () => {
+  const org = await hookline.newOrg();
+  const { webhook, consumer } = await org.registerPull();
+  const [pull, ack] = ['pull', 'ack'].map((verb) => keyed(consumer, 'POST', `/v1/webhooks/${webhook.id}/${verb}`));
+  const preview = keyed(org, 'POST', '/v1/transforms/preview');
+  const transform = 'function transform({ id }) { return { body: id } }';
+  for (let round = 0; round < 2; round++) {
+    const { id } = await org.emit();
+    const [{ receipt, headers }] = (await pull({ body: { waitSeconds: 30 } })).body.messages;
+    expect(headers['webhook-id']).toBe(id);
+    expect((await ack({ body: { receipts: [receipt] } })).body).toEqual({ acknowledged: 1 });
+    expect((await preview({ body: { transform, eventId: id } })).body.body).toBe(id);
+  }
 });
 
 test('concurrent repeats, in two processes, make one endpoint and all get its secret', async () => {
@@ -203,6 +228,17 @@ describe('an answer goes, and a repeat is then a conflict,', () => {
     expectConflict(await create());
     expectConflict(await rotate());
     expect([(await update()).text, (await rotateAgain()).text]).toEqual([updated.text, latest.text]);
+  });
+
+  test('when its pull token is replaced, or its console link ended', async () => {
+    const org = await hookline.newOrg();
+    const create = keyed(org, 'POST', '/v1/webhooks', { pull: true });
+    const path = `/v1/webhooks/${(await create()).body.webhook.id}/rotate-pull-token`;
+    const [rotate, link] = [keyed(org, 'POST', path), keyed(hookline.admin, 'POST', '/v1/console-links')];
+    expect([(await rotate()).status, (await link()).status]).toEqual([200, 201]);
+    await org.ok('POST', path);
+    await hookline.admin.ok('DELETE', '/v1/console-links');
+    for (const call of [create, rotate, link]) expectConflict(await call());
   });
 
   test('when its endpoint, key or event type is deleted', async () => {

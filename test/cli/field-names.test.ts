@@ -70,10 +70,15 @@ const commandOfCall = {
   ListTroubledWebhooks: 'webhooks troubled',
   GetOverview: 'overview',
   ListAuditEntries: 'audit',
+  CreateConsoleLink: 'console',
+  DeleteConsoleLinks: 'console',
+  RotateWebhookPullToken: 'webhooks rotate-pull-token',
+  PreviewTransform: 'webhooks preview',
 };
 const callsOfNoSingleCommand = ['GetCaller', 'BatchEmitEvents', 'GetRecovery', 'CreateOperation'];
+const callsOfTheConsumer = ['PullMessages', 'AckMessages'];
 const filledByTheClient = ['page_size', 'page_token', 'update_mask', 'given_mask'];
-const calls = methods.filter(({ name }) => !callsOfNoSingleCommand.includes(name));
+const calls = methods.filter(({ name }) => ![...callsOfNoSingleCommand, ...callsOfTheConsumer].includes(name));
 
 test('every field that a user fills is named by a flag or an argument', () => {
   const unnamed = calls.flatMap(({ name, input }) =>
@@ -93,7 +98,7 @@ test('every command that changes something takes an idempotency key, and no othe
     );
   const namesOf = (list) => list.map(({ name }) => name);
   expect(namesOf(calls.filter(takesKey))).toEqual(
-    namesOf(calls).filter((name) => !/^(Get|List|Stream)/.test(name)),
+    namesOf(calls).filter((name) => !/^(Get|List|Stream|Preview)/.test(name)),
   );
 });
 
@@ -113,6 +118,12 @@ test.each([
   ['webhooks update', 'url', '--url'],
   ['webhooks update', 'headers.X_Token', '--header at X_Token'],
   ['webhooks update', 'filter_json.user_id.gte', '--filter at user_id.gte'],
+  ['webhooks update', 'tls.client_key', '--tls-client-key-file'],
+  ['webhooks update', 'auth.oauth2.token_url', '--oauth2-token-url'],
+  ['webhooks update', 'auth.oauth2.scopes[0]', '--oauth2-scope'],
+  ['webhooks update', 'auth', '--auth'],
+  ['webhooks create', 'secret', '--secret'],
+  ['webhooks preview', 'event_id', '--event'],
   ['emit', 'data_json.line_items[0]', '<data> at line_items[0]'],
 ])('in %s, %s is %s', (words, path, label) => {
   expect(labelOf(words, path)).toBe(label);

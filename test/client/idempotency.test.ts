@@ -40,12 +40,14 @@ function makeEveryChange(options?) {
     keys.update('x', { scopes: [] }, options),
     keys.revoke('x', options),
     portalLinks.create({}, options),
+    client.consoleLinks.create({}, options),
+    client.consoleLinks.deleteAll(options),
     eventTypes.create({ name: 'x' }, options),
     eventTypes.update('x', {}, options),
     eventTypes.delete('x', options),
     webhooks.create({ url: 'x' }, options),
     ...['update', 'rotateSecret', 'test', 'replay', 'pause'].map((name) => webhooks[name]('x', {}, options)),
-    ...['delete', 'enable', 'disable', 'resume'].map((name) => webhooks[name]('x', options)),
+    ...['delete', 'enable', 'disable', 'resume', 'rotatePullToken'].map((name) => webhooks[name]('x', options)),
     webhooks.recover('x', { since: new Date() }, options),
     events.cancel('x', options),
     events.erase('x', options),
@@ -92,8 +94,17 @@ test('emits and reads send no key as metadata, and automatic keys sort by time',
   expect([...new Set(inOrder)].sort()).toEqual(inOrder);
 });
 
+test('a pull, an acknowledgement and a preview are repeated with no key', async () => {
+  const consumer = new Hookline({ key: `hkq_${'0'.repeat(26)}_token`, address: server.address });
+  const { messages, transforms } = consumer;
+  await Promise.allSettled([messages.pull(), messages.ack(['a']), transforms.preview({ transform: 'x' })]);
+  consumer.close();
+  expect(namesOf('keyless').map(keysOf)).toEqual(Array(3).fill([[], []]));
+});
+
 test('the contract names its methods as the Python and Go clients expect', () => {
   const namedAsReads = unaryMethods.filter(({ localName }) => /^(get|list)[A-Z]/.test(localName));
   expect(namedAsReads.map(({ localName }) => localName)).toEqual(namesOf('read'));
   expect(namesOf('emit')).toEqual(['emitEvent', 'batchEmitEvents']);
+  expect(namesOf('keyless')).toEqual(['pullMessages', 'ackMessages', 'previewTransform']);
 });

@@ -1,9 +1,10 @@
-import { optionOf, permissionOf } from '../../src/contract/annotations.js';
+import { keepsAnswer, optionOf, permissionOf } from '../../src/contract/annotations.js';
 import { methods } from '../../src/contract/descriptors.js';
 
 function kindOf(method) {
   if (optionOf(method, 'google.api.http').pattern.case === 'get') return 'read';
-  return permissionOf(method) === 'emit' ? 'emit' : 'change';
+  if (permissionOf(method) === 'emit') return 'emit';
+  return keepsAnswer(method, 'post') ? 'change' : 'keyless';
 }
 
 /** Every call of the contract but its streams, with what its annotations say that it does. */

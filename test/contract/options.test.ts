@@ -7,6 +7,7 @@ const fieldsOf = (message: string, except: string[]) =>
   registry.getMessage(`hookline.v1.${message}`).fields.filter(({ name }) => !except.includes(name));
 
 const created = fieldsOf('CreateWebhookRequest', ['org_id', 'secret', 'disabled', 'given_mask']);
+const changeable = created.filter(({ name }) => name !== 'pull');
 const updated = fieldsOf('UpdateWebhookRequest', ['org_id', 'id', 'update_mask']);
 const shown = fieldsOf('Webhook', []).filter(({ name }) => created.some((field) => field.name === name));
 
@@ -18,20 +19,20 @@ test('an endpoint and the requests that create and update it have the same optio
     type: (field.message ?? field.enum)?.typeName ?? field.scalar,
     jsonText: optionOf(field, 'hookline.v1.json_text'),
   });
-  expect(byName(updated, typeOf)).toEqual(byName(created, typeOf));
+  expect(byName(updated, typeOf)).toEqual(byName(changeable, typeOf));
   expect(byName(shown, typeOf)).toEqual(byName(created, typeOf));
   expect(webhookOptions.map(({ path }) => path)).toEqual(created.map(({ name }) => name));
 });
 
 test('an update is held to the rules of a creation, except that it requires no option', () => {
   const rulesOf = (field) => ({ ...(optionOf(field, 'buf.validate.field') as object), required: undefined });
-  expect(byName(updated, rulesOf)).toEqual(byName(created, rulesOf));
+  expect(byName(updated, rulesOf)).toEqual(byName(changeable, rulesOf));
   // An update mask cannot name a required field.
   expect(updated.filter((field) => optionOf(field, 'buf.validate.field').required)).toEqual([]);
 });
 
 test('no option has the name of something else that an endpoint stores', () => {
-  const inRow = ['orgId', 'status', 'health', 'credentials', 'redacted', 'headerNames', 'publicKey', 'keyId'];
+  const inRow = ['pullTokenHash', 'orgId', 'status', 'health', 'credentials', 'redacted', 'headerNames', 'publicKey', 'keyId'];
   const inCredentials = ['secret', 'retiring', 'previousSecret', 'ed25519PrivateKey'];
   expect(webhookOptions.filter(({ name }) => [...inRow, ...inCredentials].includes(name))).toEqual([]);
 });

@@ -227,6 +227,9 @@ describe('the audit trail', () => {
     const { id: deliveryId } = await org.attempted(webhook, event);
     const path = `/v1/webhooks/${webhook.id}`;
     await org.newLink();
+    await admin.newConsoleLink();
+    await admin.ok('DELETE', '/v1/console-links');
+    await org.ok('POST', `/v1/webhooks/${(await org.registerPull()).webhook.id}/rotate-pull-token`);
     await org.ok('POST', `/v1/deliveries/${deliveryId}/retry`);
     await org.ok('PATCH', path, { description: 'New' });
     for (const verb of ['rotate-secret', 'replay', 'disable', 'enable'])

@@ -22,7 +22,7 @@ describe('answers', () => {
       '{"id":"","orgId":"","url":"","eventTypes":[],"description":"","status":"disabled",' +
         '"disabledReason":"key_scope_removed","keyId":"","createdAt":"1970-01-01T00:00:00.000Z",' +
         '"headers":{},"filter":{"a": 1.10},"thin":false,"signatures":[],"ordered":false,' +
-        '"keepResponses":false,"format":"raw","channels":[],"metadata":{}}',
+        '"keepResponses":false,"format":"raw","channels":[],"metadata":{},"successCodes":[],"pull":false}',
     );
   });
 
@@ -44,6 +44,8 @@ describe("the server's errors", () => {
     ['POST', '/v1/webhooks', 'event_types[0]', 'body.eventTypes[0]'],
     ['POST', '/v1/webhooks', 'filter_json.unit_price.gte', 'body.filter.unit_price.gte'],
     ['POST', '/v1/webhooks', 'headers.event_types', 'body.headers.event_types'],
+    ['POST', '/v1/webhooks', 'auth.oauth2.token_url', 'body.auth.oauth2.tokenUrl'],
+    ['POST', '/v1/webhooks', 'tls.client_key', 'body.tls.clientKey'],
     ['POST', '/v1/webhooks', 'org_id', 'body.orgId'],
     ['POST', '/v1/webhooks?orgId=a', 'org_id', 'query.orgId'],
     ['POST', '/v1/webhooks', '', 'body'],

@@ -6,6 +6,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { routes } from '../../src/gateway/routes.js';
 import { packageRoot } from '../../src/package-root.js';
+import { createCertificate } from '../support/certificates.js';
 import { useHookline } from '../support/harness.js';
 import { ALL_SCOPES, Rest } from '../support/rest.js';
 import { until } from '../support/until.js';
@@ -117,7 +118,10 @@ test("every route's real request and answer match the document", async () => {
 
   const org = new Rest(hookline.httpUrl, token);
   await call(org, 'GetCaller');
-  await call(org, 'CreatePortalLink', '', { ttlSeconds: 60, readOnly: true });
+  await call(org, 'CreatePortalLink', '', { ttlSeconds: 60, theme: 'dark', accentColor: '#0a7d55' });
+  await call(admin, 'CreateConsoleLink', '', { actor: 'On call', ttlSeconds: 60, readOnly: true });
+  await call(admin, 'DeleteConsoleLinks');
+  const { cert, key: clientKey } = await createCertificate(['client.example.com']);
   const { webhook } = await call(org, 'CreateWebhook', '', {
     url: hookline.receiver.inbox().url,
     eventTypes: ['invoice.*'],
@@ -129,6 +133,9 @@ test("every route's real request and answer match the document", async () => {
     format: 'raw',
     metadata: { team: 'Billing' },
     customSignature: { header: 'X-Acme', algorithm: 'sha512' },
+    auth: { basic: { username: 'acme', password: 'hush' } },
+    tls: { clientCertificate: cert, clientKey },
+    successCodes: [409],
   });
   const { id } = webhook;
   await call(org, 'UpdateWebhook', id, { rateLimit: null, maxConcurrency: 2 });
@@ -155,6 +162,16 @@ test("every route's real request and answer match the document", async () => {
   await call(org, 'ReplayWebhook', id, { eventId: event.id });
   const recovery = await call(org, 'RecoverWebhook', id, { since: event.createdAt, includeMissed: true });
   await call(org, 'GetRecovery', recovery.id);
+
+  const transform = 'function transform({ type }) { return { body: { type } } }';
+  await call(org, 'PreviewTransform', '', { transform, eventType: type });
+  const pulled = (await call(org, 'CreateWebhook', '', { pull: true, transform })).webhook;
+  const consumer = new Rest(hookline.httpUrl, (await call(org, 'RotateWebhookPullToken', pulled.id)).pullToken);
+  await call(org, 'ReplayWebhook', pulled.id, { eventId: event.id, includeMissed: true });
+  const { messages } = await call(consumer, 'PullMessages', pulled.id, { max: 1, waitSeconds: 30 });
+  await call(consumer, 'AckMessages', pulled.id, { receipts: [messages[0].receipt] });
+  await call(org, 'ListEventDeliveries', event.id);
+  await call(org, 'DeleteWebhook', pulled.id);
 
   const failing = await org.ok('POST', '/v1/webhooks', {
     url: hookline.receiver.inbox(500).url,

@@ -137,6 +137,10 @@ describe('refusals name the place and the cause', () => {
     ['{"rateLimit":1.5}', 'body.rateLimit', 'whole number'],
     ['{"rateLimit":-1}', 'body.rateLimit', 'negative'],
     ['{"rateLimit":4294967297}', 'body.rateLimit', 'too large'],
+    ['{"successCodes":["302"]}', 'body.successCodes[0]', 'whole number'],
+    ['{"auth":"Bearer a"}', 'body.auth', 'object'],
+    ['{"auth":{"oauth2":{"client_id":"a"}}}', 'body.auth.oauth2.client_id', 'did you mean clientId?'],
+    ['{"tls":{"ca":"a","ca":"b"}}', 'body.tls.ca', 'more than once'],
     ['{"signatures":["SIGNATURE_SCHEME_GITHUB"]}', 'body.signatures[0]', 'one of ed25519, github'],
   ])('the body %s', (body, path, cause) => expectRefusal(['POST', '/v1/webhooks', body], path, cause));
 

@@ -13,6 +13,8 @@ interface Try {
   timeoutMs: number;
   signal?: AbortSignal;
   idempotencyKey?: string;
+  /** How long the request asks the server to wait. It comes on top of the timeout. */
+  waitMs?: number;
 }
 
 const channelOptions = {
@@ -53,7 +55,7 @@ export class Connection {
   unary<Response>(
     method: Method<never, Response>,
     request: Buffer,
-    { timeoutMs, signal, idempotencyKey }: Try,
+    { timeoutMs, signal, idempotencyKey, waitMs = 0 }: Try,
   ): Promise<Response> {
     const metadata = this.#metadata.clone();
     if (idempotencyKey) metadata.set('idempotency-key', idempotencyKey);
@@ -65,15 +67,18 @@ export class Connection {
         method.responseDeserialize,
         undefined,
         metadata,
-        { deadline: Date.now() + timeoutMs },
+        { deadline: Date.now() + timeoutMs + waitMs },
         (error, response) => {
           signal?.removeEventListener('abort', cancel);
-          if (error) reject(signal?.aborted ? cancelled() : this.#explain(error));
+          const wasClosed = this.#closing.delete(cancel) && this.#isClosed;
+          if (error) reject(signal?.aborted || wasClosed ? cancelled() : this.#explain(error));
           else resolve(response as Response);
         },
       );
       const cancel = () => call.cancel();
       signal?.addEventListener('abort', cancel);
+      // Like a stream, a call that waits would keep a closed client's process alive.
+      if (waitMs > 0) this.#closing.add(cancel);
     });
   }
 

@@ -6,20 +6,23 @@ import { ControlServiceService, GetOverviewRequest } from './gen/hookline/v1/con
 import { toCaller, toOverview, type Caller, type Overview } from './models.js';
 import { findOptionProblem, type OptionRules } from './options.js';
 import { Audit } from './resources/audit.js';
+import { ConsoleLinks } from './resources/console-links.js';
 import { Deliveries } from './resources/deliveries.js';
 import { EventTypes } from './resources/event-types.js';
 import { Events } from './resources/events.js';
 import { Keys } from './resources/keys.js';
+import { endpointOfPullToken, Messages } from './resources/messages.js';
 import { Operations } from './resources/operations.js';
 import { Orgs } from './resources/orgs.js';
 import { PortalLinks } from './resources/portal-links.js';
 import { Recoveries } from './resources/recoveries.js';
 import { Sending } from './resources/sending.js';
+import { Transforms } from './resources/transforms.js';
 import { Webhooks } from './resources/webhooks.js';
 import { Rpc } from './rpc.js';
 
 export interface HooklineOptions {
-  /** An org key, a service key or the admin key. `undefined` is refused, so `process.env.X` fits as it is. */
+  /** A key, or a pull token for `messages`. `undefined` is refused, so `process.env.X` fits as it is. */
   key: string | undefined;
   /**
    * The gRPC listener, by default `127.0.0.1:50051`. A bare `host:port` is plaintext on loopback and TLS elsewhere;
@@ -50,6 +53,8 @@ export class HooklineApi {
   readonly events: Events;
   readonly eventTypes: EventTypes;
   readonly webhooks: Webhooks;
+  readonly transforms: Transforms;
+  readonly messages: Messages;
   readonly deliveries: Deliveries;
   readonly recoveries: Recoveries;
   readonly operations: Operations;
@@ -58,11 +63,14 @@ export class HooklineApi {
   readonly orgs: Orgs;
   readonly keys: Keys;
   readonly portalLinks: PortalLinks;
+  readonly consoleLinks: ConsoleLinks;
 
   constructor(protected readonly rpc: Rpc) {
     this.events = new Events(rpc);
     this.eventTypes = new EventTypes(rpc);
     this.webhooks = new Webhooks(rpc);
+    this.transforms = new Transforms(rpc);
+    this.messages = new Messages(rpc);
     this.deliveries = new Deliveries(rpc);
     this.recoveries = new Recoveries(rpc);
     this.operations = new Operations(rpc);
@@ -71,6 +79,7 @@ export class HooklineApi {
     this.orgs = new Orgs(rpc);
     this.keys = new Keys(rpc);
     this.portalLinks = new PortalLinks(rpc);
+    this.consoleLinks = new ConsoleLinks(rpc);
   }
 
   /** What this client's key stands for. */
@@ -100,7 +109,8 @@ export class Hookline extends HooklineApi {
     const { key, address = defaultAddress, orgId, ca, timeoutMs = 30_000, maxRetries = 5 } = options;
     if (!key?.trim()) throw new TypeError('Hookline needs a key');
     if (orgId === '') throw new TypeError('orgId is empty');
-    super(new Rpc(new Connection(address, key.trim(), ca), { orgId, timeoutMs, maxRetries }));
+    const settings = { orgId, timeoutMs, maxRetries, pullsFrom: endpointOfPullToken(key.trim()) };
+    super(new Rpc(new Connection(address, key.trim(), ca), settings));
   }
 
   /** The same calls on the same connection, acting on one org. For service keys and the admin key. */
@@ -109,7 +119,7 @@ export class Hookline extends HooklineApi {
     return new HooklineApi(new Rpc(this.rpc.connection, { ...this.rpc.settings, orgId }));
   }
 
-  /** Ends streams and closes the connection. An idle client does not keep a process alive. */
+  /** Ends streams and waiting pulls, and closes the connection. An idle client does not keep a process alive. */
   close(): void {
     this.rpc.connection.close();
   }

@@ -27,10 +27,12 @@ export type {
   RecoveryStatus,
   Scope,
   SendingState,
+  SentFormat,
   SignatureScheme,
   Skip,
   SkipReason,
   StatsBucket,
+  Theme,
   TroubleState,
   Webhook,
   WebhookStats,
@@ -39,18 +41,24 @@ export type {
 } from './models.js';
 export type { Changes, Pause } from './requests.js';
 export type { AuditQuery } from './resources/audit.js';
+export type { ConsoleLink, NewConsoleLink } from './resources/console-links.js';
+export type { ConsumeOptions, MessageHandler } from './resources/consumer.js';
 export type { DeliveryQuery, StreamedAttempt } from './resources/deliveries.js';
 export type { EmitResult, Emitted, NewEvent } from './resources/emit.js';
 export type { EventTypeSettings } from './resources/event-types.js';
 export type { EventDeliveries, EventQuery, StreamedEvent } from './resources/events.js';
 export type { KeyChange, KeyWithToken, NewKey, Revocation, RevokeOptions } from './resources/keys.js';
+export type { PulledMessage } from './resources/messages.js';
 export type { NewOperation, WaitOptions } from './resources/operations.js';
-export type { PortalLink } from './resources/portal-links.js';
+export type { NewPortalLink, PortalLink } from './resources/portal-links.js';
+export type { Preview, PreviewRequest } from './resources/transforms.js';
 export type {
+  CreatedWebhook,
   NewWebhook,
   RecoveryRange,
   Replayed,
   TestOutcome,
   WebhookSettings,
+  WebhookWithPullToken,
   WebhookWithSecret,
 } from './resources/webhooks.js';

@@ -34,11 +34,12 @@ export type ActorKind = Word<control.ActorKind, 'ACTOR_KIND'>;
 export type OperationAction = Word<control.OperationAction, 'OPERATION_ACTION'>;
 export type OperationStatus = Word<control.OperationStatus, 'OPERATION_STATUS'>;
 export type TroubleState = Word<control.TroubleState, 'TROUBLE_STATE'>;
+export type Theme = Word<access.Theme, 'THEME'>;
 export type Scope = 'webhook:manage' | 'webhook:read' | 'event:emit' | 'event:manage' | 'org:create';
 
 export type Org = With<access.Org, { createdAt: Date }>;
 export type Key = With<access.Key, { scopes: Scope[]; createdAt: Date }>;
-export type Caller = With<access.Caller, { org: Org | undefined }>;
+export type Caller = With<access.Caller, { org: Org | undefined; theme?: Theme }>;
 export type Event = With<event.Event, { timestamp: Date; createdAt: Date; data?: Json }>;
 export type EventType = With<event.EventType, { createdAt: Date; schema?: Json; example?: Json }>;
 export type Webhook = With<
@@ -100,10 +101,14 @@ const parsed = (text: string | undefined) => (text === undefined ? undefined : p
 
 export const toOrg = (message?: access.Org) => sent(message) as Org;
 export const toKey = (message?: access.Key) => sent(message) as Key;
-export const toCaller = (message?: access.Caller) => sent(message) as Caller;
 export const toStats = (message?: delivery.WebhookStats) => sent(message) as WebhookStats;
 export const toSendingState = (message?: control.Sending): SendingState => sent(message);
 export const toOverview = (message?: control.Overview) => sent(message) as Overview;
+
+export function toCaller(message?: access.Caller): Caller {
+  const fields = sent(message);
+  return { ...fields, theme: fields.theme && word(fields.theme, 'THEME') } as Caller;
+}
 
 export function toEvent(message?: event.Event): Event {
   const fields = sent(message);

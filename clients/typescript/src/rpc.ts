@@ -10,16 +10,18 @@ export interface RpcSettings {
   orgId: string | undefined;
   timeoutMs: number;
   maxRetries: number;
+  /** The endpoint whose pull token is the client's key. */
+  pullsFrom: string | undefined;
 }
 
-/** The four ways to call: with retries, as a change with its key, page by page, and as a stream that resumes. */
+/** The ways to call: with retries, waiting, as a change with its key, page by page, and as a stream that resumes. */
 export class Rpc {
   constructor(
     readonly connection: Connection,
     readonly settings: RpcSettings,
   ) {}
 
-  /** For a call that is harmless to repeat as it is: a read, or an emit with its key in the request. */
+  /** For a call that is harmless to repeat as it is: a read, an acknowledgement, or an emit with its key inside. */
   async retrying<Request extends object, Response>(
     method: Method<Request, Response>,
     type: MessageType<Request>,
@@ -28,6 +30,18 @@ export class Rpc {
   ): Promise<Response> {
     checkOptions(options, callRules);
     return this.send(method, this.encode(method, type, fields), options);
+  }
+
+  /** Like `retrying`, for a request that asks the server to wait. */
+  async waiting<Request extends { waitSeconds: number }, Response>(
+    method: Method<Request, Response>,
+    type: MessageType<Request>,
+    fields: NoInfer<Partial<Request>>,
+    options: CallOptions = {},
+  ): Promise<Response> {
+    checkOptions(options, callRules);
+    const waitMs = (fields.waitSeconds ?? 0) * 1000;
+    return this.send(method, this.encode(method, type, fields), options, { waitMs });
   }
 
   /** For a call that makes or changes something. Every try has the same key, so it takes effect once. */
@@ -39,7 +53,7 @@ export class Rpc {
   ): Promise<Response> {
     checkOptions(options, changeRules);
     const { idempotencyKey = newIdempotencyKey() } = options;
-    return this.send(method, this.encode(method, type, fields), options, idempotencyKey);
+    return this.send(method, this.encode(method, type, fields), options, { idempotencyKey });
   }
 
   async *list<Request extends { pageToken: string }, Response extends { nextPageToken: string }, Item>(
@@ -96,11 +110,11 @@ export class Rpc {
     method: Method<never, Response>,
     request: Buffer,
     { timeoutMs = this.settings.timeoutMs, maxRetries = this.settings.maxRetries, signal }: CallOptions,
-    idempotencyKey?: string,
+    terms: { idempotencyKey?: string; waitMs?: number } = {},
   ): Promise<Response> {
     for (let retry = 0; ; retry++) {
       try {
-        return await this.connection.unary(method, request, { timeoutMs, signal, idempotencyKey });
+        return await this.connection.unary(method, request, { timeoutMs, signal, ...terms });
       } catch (error) {
         if (!isTransient(error) || retry >= maxRetries) throw error;
         await backOff(retry, error, signal);

@@ -6,6 +6,7 @@ import { oneLine } from '../terminal/json-line.js';
 import type { Columns } from '../terminal/layout.js';
 
 export function actorName({ kind, keyId, label }: Actor): string {
+  if (kind === 'console') return label ? `${JSON.stringify(label)} (console link)` : 'a console link';
   const key = keyId ?? 'the admin key';
   if (kind !== 'link') return key;
   return label ? `${JSON.stringify(label)} (link of ${key})` : `a link of ${key}`;

@@ -5,13 +5,20 @@ import { integer, limitOption, pageSizeFor, pastTime } from '../input/values.js'
 import { Session } from '../session.js';
 import { fields, table, type Columns } from '../terminal/layout.js';
 
+/** A pulled message is delivered with no status code. */
+export const ACKNOWLEDGED = 'acknowledged';
+
+function lastResult({ status, lastError, lastStatusCode }: Delivery) {
+  return lastError ?? lastStatusCode ?? (status === 'delivered' ? ACKNOWLEDGED : undefined);
+}
+
 const columns: Columns<Delivery> = {
   ID: (delivery) => delivery.id,
   EVENT: (delivery) => delivery.eventId,
   TYPE: (delivery) => delivery.eventType,
   STATUS: (delivery) => delivery.status,
   ATTEMPTS: (delivery) => delivery.attemptCount,
-  'LAST RESULT': (delivery) => delivery.lastError ?? delivery.lastStatusCode,
+  'LAST RESULT': lastResult,
 };
 
 const attemptColumns: Columns<Attempt> = {
@@ -19,7 +26,7 @@ const attemptColumns: Columns<Attempt> = {
   ATTEMPT: (attempt) => attempt.number,
   STARTED: (attempt) => attempt.startedAt,
   MS: (attempt) => attempt.durationMs,
-  RESULT: (attempt) => attempt.statusCode ?? attempt.error,
+  RESULT: (attempt) => attempt.statusCode ?? attempt.error ?? ACKNOWLEDGED,
   URL: (attempt) => attempt.url,
 };
 

@@ -11,7 +11,7 @@ const largePages = { pageSize: 250 };
 /** An option that is not set is written as null, so that the defaults of another installation do not fill it. */
 function endpointLine(webhook: Webhook): string {
   const { id, orgId, status } = webhook;
-  const fields = restForm(webhook);
+  const fields = restForm({ ...webhook, url: webhook.url || undefined });
   const options = Object.fromEntries(webhookOptions.map(({ name }) => [name, fields[name] ?? null]));
   return jsonLine({ kind: 'endpoint', orgId, id, ...options, disabled: status === 'disabled' });
 }
@@ -47,7 +47,7 @@ async function exportAll(access: Access): Promise<void> {
     await print(jsonLine({ kind: 'org', id, name }), ...endpoints.map(endpointLine));
     exported += endpoints.length;
   }
-  note(`Exported ${count(exported, 'endpoint')}, without secrets or the values of headers.`);
+  note(`Exported ${count(exported, 'endpoint')}, without secrets, pull tokens or the values of headers.`);
 }
 
 export function addExport(program: Command): void {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { keyOption, type Keyed } from '../input/idempotency-key.js';
-import { limitOption, pageSizeFor } from '../input/values.js';
+import { condition, limitOption, pageSizeFor } from '../input/values.js';
 import { Session } from '../session.js';
 import { pauseEndOption, pauseState, type PauseOptions } from './pauses.js';
 
@@ -23,11 +23,12 @@ export function addOrgs(program: Command): void {
   orgs
     .command('list')
     .description('list orgs, newest first')
+    .option('--search <text>', 'only those whose id or name holds this, in any case', condition)
     .addOption(limitOption())
-    .action(async ({ limit }: { limit: number }, command: Command) => {
+    .action(async ({ search, limit }: { search?: string; limit: number }, command: Command) => {
       const session = new Session(command);
       await session.list(
-        session.hookline.orgs.list({ pageSize: pageSizeFor(limit) }),
+        session.hookline.orgs.list({ search, pageSize: pageSizeFor(limit) }),
         {
           ID: (org) => org.id,
           CREATED: (org) => org.createdAt,

@@ -1,28 +1,12 @@
 import { within } from '../../concurrency/waiting.js';
 import { createLog } from '../../telemetry/log.js';
 import { StandardOutput } from '../../telemetry/standard-output.js';
-import { adminKeyFile } from '../../app/database.js';
-import { readSettings, type Settings } from '../../app/settings.js';
+import { readSettings } from '../../app/settings.js';
 import { startService, type Service } from '../../app/start-service.js';
+import { welcome } from './welcome.js';
 
 const START_GRACE_MS = 3000;
 const LAST_LINES_WAIT_MS = 2000;
-
-function welcome(settings: Settings, { firstKey = '', httpUrl }: Service): string {
-  const nextStep = `Next, emit an event:
-
-  curl ${httpUrl ?? ''}/v1/events -H "Authorization: Bearer $HOOKLINE_KEY" \\
-    -d '{"type": "invoice.paid", "data": {"amount": 4200}}'
-`;
-  return `
-Hookline has made the org "default" and a key with every scope. The key is shown only this once:
-
-  export HOOKLINE_KEY=${firstKey}
-
-${httpUrl ? nextStep : ''}
-${settings.adminKey ? '' : `The admin key, which makes further orgs and keys, is in ${adminKeyFile(settings)}\n`}
-`;
-}
 
 /** Later signals are ignored: under npm a single Ctrl-C arrives twice. */
 function stopSignal(): Promise<undefined> {

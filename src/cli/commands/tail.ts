@@ -6,7 +6,7 @@ import { cell } from '../terminal/layout.js';
 function describe({ attempt, delivery }: StreamedAttempt): string {
   return [
     attempt.startedAt,
-    attempt.statusCode ?? 'ERR',
+    attempt.statusCode ?? (attempt.error ? 'ERR' : 'ACK'),
     delivery.webhookId,
     delivery.eventId,
     delivery.eventType,

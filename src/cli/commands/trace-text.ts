@@ -10,6 +10,7 @@ import type {
 import { cell } from '../terminal/layout.js';
 import { attemptTable } from './deliveries.js';
 import { pauseState } from './pauses.js';
+import { destinationOf } from './webhook-text.js';
 
 const skipReasons: Record<SkipReason, string> = {
   not_subscribed: 'it did not subscribe to this type',
@@ -38,13 +39,15 @@ function whyPending({ nextAttemptAt }: Delivery, webhook?: Webhook): string {
     const holder = { webhook: 'the endpoint', org: 'the org', sending: 'all sending' }[webhook.pausedBy];
     return `${holder} is ${pauseState(webhook)}`;
   }
+  if (webhook?.pull)
+    return nextAttemptAt ? `it can be pulled from ${cell(nextAttemptAt)}` : 'it was pulled, and is not acknowledged yet';
   return nextAttemptAt ? `the next attempt is due at ${cell(nextAttemptAt)}` : 'an attempt is under way';
 }
 
 function deliveryLines(delivery: Delivery, webhook?: Webhook): string[] {
   const { id, status, lastError, lastStatusCode, attempts } = delivery;
-  const lastResult = lastError ?? `the endpoint answered ${cell(lastStatusCode)}`;
-  const reason = status === 'pending' ? whyPending(delivery, webhook) : lastResult;
+  const answer = lastStatusCode === undefined ? 'it was acknowledged' : `the endpoint answered ${lastStatusCode}`;
+  const reason = status === 'pending' ? whyPending(delivery, webhook) : (lastError ?? answer);
   return [`${id} is ${status}: ${reason}`, ...(attempts.length > 0 ? attemptTable(attempts) : [])];
 }
 
@@ -57,10 +60,10 @@ export function traceLines(
   { deliveries, skipped }: EventDeliveries,
   webhooks: Map<string, Webhook>,
 ): string[] {
-  const atEndpoint = (id: string, lines: string[]) => [
-    `${id}  ${webhooks.get(id)?.url ?? '(deleted)'}`,
-    ...lines.map(indent),
-  ];
+  const atEndpoint = (id: string, lines: string[]) => {
+    const webhook = webhooks.get(id);
+    return [`${id}  ${webhook ? destinationOf(webhook) : '(deleted)'}`, ...lines.map(indent)];
+  };
   const fates = [
     ...deliveries.flatMap((each) =>
       atEndpoint(each.webhookId, deliveryLines(each, webhooks.get(each.webhookId))),

@@ -2,6 +2,7 @@
 import { Option, type Command } from 'commander';
 import type { Changes, WebhookSettings } from '../../../clients/typescript/src/index.js';
 import type { OptionField, WebhookOptions } from '../../contract/gen/webhook-options.js';
+import { script, textOfFile } from '../input/files.js';
 import { integer, json, repeated, words } from '../input/values.js';
 import { usingFlag } from '../terminal/field-names.js';
 
@@ -13,10 +14,10 @@ type Wording = [value: string, help: string, clearingHelp?: string];
 
 /** An option that is not here is explained by its comment in the contract. */
 const wordings: Partial<Record<keyof WebhookOptions, Wording>> = {
-  url: ['<url>', 'where requests go; another origin needs --header again, or --no-header'],
+  url: ['<url>', 'where requests go; another origin needs its credentials given again, or cleared'],
   eventTypes: ['<types>', 'types to send, such as invoice.*; repeat it or use commas', 'send every type'],
   description: ['<text>', 'a note for people'],
-  headers: ['<header>', 'a header to add, as "Name: value"; repeat it for more', 'remove the custom headers'],
+  headers: ['<header>', 'a header to add, as "Name: value", or @file with one a line; repeat it for more', 'remove the custom headers'],
   filter: ['<json>', 'conditions on the data, as JSON or @file', 'remove the filter'],
   thin: ['', 'send the envelope with empty data', 'send the data'],
   signatures: ['<schemes>', 'extra schemes: ed25519, github, svix', 'sign with the default schemes alone'],
@@ -42,6 +43,11 @@ const wordings: Partial<Record<keyof WebhookOptions, Wording>> = {
     'a further HMAC, as JSON or @file, such as {"header": "X-Signature", "encoding": "base64"}',
     'send no custom signature',
   ],
+  auth: ['<json>', 'all of --basic-… or --oauth2-… at once, as JSON or @file', 'send no Authorization'],
+  tls: ['<json>', 'all of --tls-… at once, as JSON or @file', 'remove its certificates'],
+  successCodes: ['<codes>', 'statuses from 300 to 409 that also count as delivered; repeat it or use commas', 'count only 2xx as delivered'],
+  transform: ['<script>', 'JavaScript that defines transform(event), or @file', 'remove the transform'],
+  pull: ['', 'take no URL, and let a consumer pull the messages; this cannot be changed later'],
 };
 
 function valueName({ type, container, enum: enumeration }: OptionField): string {
@@ -56,13 +62,16 @@ function valueName({ type, container, enum: enumeration }: OptionField): string 
   return type === 'boolean' ? '' : `<${byType[type] ?? ''}${container ? ',…' : ''}>`;
 }
 
+export function helpOf({ comment }: OptionField): string {
+  return comment.replace(/^[A-Z](?![A-Z])/, (letter) => letter.toLowerCase()).replace(/\.$/, '');
+}
+
 function wordingOf(field: OptionField): Wording {
-  const help = field.comment.replace(/^[A-Z](?![A-Z])/, (letter) => letter.toLowerCase()).replace(/\.$/, '');
-  return wordings[field.name as keyof WebhookOptions] ?? [valueName(field), help, `clear --${flagOf(field)}`];
+  return wordings[field.name as keyof WebhookOptions] ?? [valueName(field), helpOf(field), `clear --${flagOf(field)}`];
 }
 
 /** A flag that may be repeated is named in the singular. */
-function flagOf({ name, container }: OptionField): string {
+export function flagOf({ name, container }: OptionField): string {
   return (container ? name.replace(/s$/, '') : name).replace(
     /[A-Z]/g,
     (letter) => `-${letter.toLowerCase()}`,
@@ -111,11 +120,19 @@ function readEntries(flag: string, lines: string[]): Record<string, string> {
   return Object.fromEntries(entries);
 }
 
+/** No header's name starts with @. */
+function withLinesOfFiles(flag: string, values: string[]): string[] {
+  const linesOf = (path: string) => usingFlag(`--${flag}`, () => textOfFile(path)).split('\n');
+  return values.flatMap((value) => (value.startsWith('@') ? linesOf(value.slice(1)).filter((line) => line.trim()) : value));
+}
+
 // Maps and objects may hold credentials. So they are read here and not by a parser, whose errors repeat the text.
 function toSetting(field: OptionField, value: unknown): unknown {
   if (value === undefined || field.type === 'boolean') return value;
   if (value === false) return null;
   const flag = flagOf(field);
+  if (field.name === 'transform') return usingFlag(`--${flag}`, () => script(value as string));
+  if (field.name === 'headers') return readEntries(flag, withLinesOfFiles(flag, value as string[]));
   if (field.container === 'map') return readEntries(flag, value as string[]);
   return field.fields
     ? usingFlag(`--${flag}`, () => JSON.parse(json(value as string).text) as unknown)

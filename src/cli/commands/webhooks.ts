@@ -1,23 +1,22 @@
 import { Option, type Command } from 'commander';
 import type {
-  NewWebhook,
   StatsBucket,
   TroubleState,
   Webhook,
-  WebhookWithSecret,
 } from '../../../clients/typescript/src/index.js';
-import { webhookOptions } from '../../contract/gen/webhook-options.js';
 import { keyOption, type Keyed } from '../input/idempotency-key.js';
-import { integer, limitOption, pageSizeFor, seconds } from '../input/values.js';
+import { integer, limitOption, pageSizeFor } from '../input/values.js';
 import { Session } from '../session.js';
-import { fields, table, type Columns } from '../terminal/layout.js';
-import { note } from '../terminal/output.js';
+import { table, type Columns } from '../terminal/layout.js';
 import { pauseEndOption, type PauseOptions } from './pauses.js';
-import { toSettings, withClearingFlags, withSettingFlags, type FlagValues } from './webhook-settings.js';
+import { addPreview } from './preview.js';
+import { addCreate, addRotations, addUpdate } from './webhook-changes.js';
+import { destinationOf, webhookLines } from './webhook-text.js';
 
-interface RotateOptions extends Keyed {
-  overlap?: number;
-  secret?: string;
+interface TroubleOptions {
+  state?: TroubleState;
+  worstFirst?: true;
+  limit: number;
 }
 
 function statusOf({ status, disabledReason, pausedBy }: Webhook): string {
@@ -29,7 +28,7 @@ const columns: Columns<Webhook> = {
   ID: (webhook) => webhook.id,
   STATUS: statusOf,
   'EVENT TYPES': ({ eventTypes }) => (eventTypes.length > 0 ? eventTypes : '(all)'),
-  URL: (webhook) => webhook.url,
+  URL: destinationOf,
   UID: (webhook) => webhook.uid,
   DESCRIPTION: (webhook) => webhook.description,
 };
@@ -39,7 +38,7 @@ const troubleColumns: Columns<Webhook> = {
   ORG: (webhook) => webhook.orgId,
   STATUS: statusOf,
   'FAILING SINCE': (webhook) => webhook.failingSince,
-  URL: (webhook) => webhook.url,
+  URL: destinationOf,
 };
 
 const troubleStates: TroubleState[] = ['failing', 'disabled', 'paused', 'backlogged'];
@@ -58,38 +57,12 @@ const switches = {
   resume: "lift an endpoint's own pause",
 };
 
-const secretOption = () =>
-  new Option(
-    '--secret <secret>',
-    'a secret that the receiver has already, whsec_ or plain text (default: a new one)',
-  );
-
-async function showSecret(session: Session, result: WebhookWithSecret): Promise<void> {
-  await session.show(result, fields({ ...result.webhook, secret: result.secret }));
-  if (!session.json) note('Keep the secret now: it is not shown again.');
-}
+const show = (session: Session, webhook: Webhook) => session.show(webhook, webhookLines(webhook));
 
 export function addWebhooks(program: Command): void {
   const webhooks = program.command('webhooks').description("manage an org's endpoints");
 
-  const flagsAtCreation = webhookOptions.filter(({ name }) => name !== 'url');
-  // A `--no-` flag turns down one of the installation's defaults.
-  withClearingFlags(withSettingFlags(webhooks.command('create <url>'), flagsAtCreation), flagsAtCreation)
-    .description("register an endpoint; a setting that is not given takes the installation's default")
-    .addOption(secretOption())
-    .option('--disabled', 'send it nothing until it is enabled')
-    .addOption(keyOption())
-    .action(
-      async (
-        url: string,
-        { secret, disabled, idempotencyKey, ...flags }: FlagValues & Keyed,
-        command: Command,
-      ) => {
-        const session = new Session(command);
-        const webhook = { ...toSettings(flagsAtCreation, flags), url, secret, disabled } as NewWebhook;
-        await showSecret(session, await session.hookline.webhooks.create(webhook, { idempotencyKey }));
-      },
-    );
+  addCreate(webhooks);
 
   webhooks
     .command('list')
@@ -104,11 +77,12 @@ export function addWebhooks(program: Command): void {
     .command('troubled')
     .description("list all orgs' endpoints that are in trouble (admin key or service key)")
     .addOption(new Option('--state <state>', 'only this kind of trouble').choices(troubleStates))
+    .option('--worst-first', 'the longest failing first, and 250 at most (default: the newest first)')
     .addOption(limitOption())
-    .action(async ({ state, limit }: { state?: TroubleState; limit: number }, command: Command) => {
+    .action(async ({ limit, ...query }: TroubleOptions, command: Command) => {
       const session = new Session(command);
-      const troubled = session.hookline.webhooks.listTroubled({ state, pageSize: pageSizeFor(limit) });
-      await session.list(troubled, troubleColumns, limit);
+      const troubled = session.hookline.webhooks.listTroubled({ ...query, pageSize: pageSizeFor(limit) });
+      await session.list(troubled, troubleColumns, limit, query.worstFirst && 'worst');
     });
 
   webhooks
@@ -116,7 +90,7 @@ export function addWebhooks(program: Command): void {
     .description('show an endpoint')
     .action(async (id: string, _: unknown, command: Command) => {
       const session = new Session(command);
-      await session.show(await session.hookline.webhooks.get(id));
+      await show(session, await session.hookline.webhooks.get(id));
     });
 
   for (const [call, description] of Object.entries(switches)) {
@@ -126,7 +100,7 @@ export function addWebhooks(program: Command): void {
       .addOption(keyOption())
       .action(async (id: string, keyed: Keyed, command: Command) => {
         const session = new Session(command);
-        await session.show(await session.hookline.webhooks[call as keyof typeof switches](id, keyed));
+        await show(session, await session.hookline.webhooks[call as keyof typeof switches](id, keyed));
       });
   }
 
@@ -137,19 +111,10 @@ export function addWebhooks(program: Command): void {
     .addOption(keyOption())
     .action(async (id: string, { until, ...keyed }: PauseOptions, command: Command) => {
       const session = new Session(command);
-      await session.show(await session.hookline.webhooks.pause(id, { until }, keyed));
+      await show(session, await session.hookline.webhooks.pause(id, { until }, keyed));
     });
 
-  withClearingFlags(withSettingFlags(webhooks.command('update <id>'), webhookOptions), webhookOptions)
-    .description('change the settings that are given; a list replaces the whole list')
-    .addOption(keyOption())
-    .action(async (id: string, { idempotencyKey, ...flags }: FlagValues & Keyed, command: Command) => {
-      if (Object.keys(flags).length === 0)
-        throw new Error('Nothing to change. See: hookline webhooks update --help');
-      const session = new Session(command);
-      const changes = toSettings(webhookOptions, flags);
-      await session.show(await session.hookline.webhooks.update(id, changes, { idempotencyKey }));
-    });
+  addUpdate(webhooks);
 
   webhooks
     .command('delete <id>')
@@ -161,27 +126,12 @@ export function addWebhooks(program: Command): void {
       await session.show({}, [`Deleted ${id}.`]);
     });
 
-  webhooks
-    .command('rotate-secret <id>')
-    .description('replace the signing secret')
-    .option(
-      '--overlap <duration>',
-      'how long the old secret signs too, up to 7d; 0 ends all earlier secrets (default: 1d)',
-      seconds,
-    )
-    .addOption(secretOption())
-    .addOption(keyOption())
-    .action(async (id: string, { overlap, secret, ...keyed }: RotateOptions, command: Command) => {
-      const session = new Session(command);
-      await showSecret(
-        session,
-        await session.hookline.webhooks.rotateSecret(id, { overlapSeconds: overlap, secret }, keyed),
-      );
-    });
+  addRotations(webhooks);
+  addPreview(webhooks);
 
   webhooks
     .command('test <id>')
-    .description('send an example now, marked as a test; exits 1 unless the endpoint answers 2xx')
+    .description('send an example now, marked as a test; exits 1 unless it is delivered')
     .option('--event-type <type>', 'the type whose example to send (default: hookline.test)')
     .addOption(keyOption())
     .action(async (id: string, { eventType, ...keyed }: Keyed & { eventType?: string }, command: Command) => {

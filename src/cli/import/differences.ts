@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { EventType, Webhook } from '../../../clients/typescript/src/index.js';
+import type { WebhookOptions } from '../../contract/gen/webhook-options.js';
 import type { Values } from '../../contract/option-values.js';
+import { readPemBlocks } from '../../rules/pem.js';
 import { CUSTOM_SIGNATURE_DEFAULTS } from '../../rules/signing.js';
 import type { EndpointItem, EventTypeItem } from './items.js';
 import { compact } from './values.js';
@@ -29,15 +31,38 @@ export function eventTypeDifferences({ settings }: EventTypeItem, stored: EventT
   return differing(settings, { ...stored, schema: stored.schemaJson, example: stored.exampleJson });
 }
 
+/** The server tidies PEM: it joins and breaks lines anew, puts the leaf first, and drops a key from the same file. */
+function certificatesIn(pem = ''): Set<string> {
+  const certificates = readPemBlocks(pem).filter(({ label }) => label.endsWith('CERTIFICATE'));
+  return new Set(certificates.map(({ label, text }) => text.replaceAll(label, '')));
+}
+
+/** What can be read back of `auth` and `tls`, in a form in which all that mean the same are equal. */
+function readableCredentials({ auth, tls }: Pick<EndpointItem['options'], 'auth' | 'tls'>): Values {
+  const { basic, oauth2 }: WebhookOptions['auth'] = auth ?? {};
+  const scopes = new Set(oauth2?.scopes?.join(' ').match(/\S+/g));
+  return {
+    auth: {
+      basic: basic?.username,
+      oauth2: oauth2 && [oauth2.tokenUrl, oauth2.clientId, oauth2.audience ?? '', scopes],
+    },
+    tls: { chain: certificatesIn(tls?.clientCertificate), ca: certificatesIn(tls?.ca) },
+  };
+}
+
 /** Likewise. Nobody can read a secret or a header's value, so those are not compared. */
 export function endpointDifferences(
-  { options: { headers, ...options } }: EndpointItem,
+  { options: { headers, ...options }, withheld = [] }: EndpointItem,
   stored: Webhook,
 ): string[] {
   const storedHeaders = Object.keys(stored.headers).map((name) => name.toLowerCase());
   const lacksHeader = Object.keys(headers ?? {}).some((name) => !storedHeaders.includes(name.toLowerCase()));
+  const different = differing(
+    { ...options, ...readableCredentials(options) },
+    { ...stored, ...readableCredentials(stored), filter: stored.filterJson },
+  );
   return [
-    ...differing(options, { ...stored, filter: stored.filterJson }),
+    ...different.filter((name) => name in options && !withheld.includes(name)),
     ...(lacksHeader ? ['headers'] : []),
   ];
 }

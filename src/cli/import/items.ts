@@ -25,7 +25,9 @@ export interface EndpointItem {
   exportedId?: string;
   secret?: string;
   disabled: boolean;
-  options: Omit<EndpointOptions, 'uid'> & { url: string };
+  options: Omit<EndpointOptions, 'uid'>;
+  /** The options that were given with a secret withheld, and so are not whole in `options`. */
+  withheld?: string[];
   /** What its receiver expects and will not get. Such an endpoint is made disabled. */
   obstacles: string[];
 }
@@ -54,4 +56,6 @@ export interface Outcome {
   result: 'created' | 'updated' | 'existing' | 'refused';
   /** How the result falls short of what was asked for. */
   problems: string[];
+  /** What is left to do, though nothing fell short. */
+  remarks?: string[];
 }

@@ -4,6 +4,7 @@ import { webhookOptions } from '../../contract/gen/webhook-options.js';
 import type { EndpointItem, EventTypeItem, Item, OrgItem } from './items.js';
 import { readFields, type Field } from './line-fields.js';
 import { isObject, withoutNulls } from './values.js';
+import { withoutWithheld } from './withheld.js';
 
 const text = (name: string): Field => ({ name, type: 'string' });
 const required = (name: string): Field => ({ ...text(name), required: true });
@@ -36,7 +37,7 @@ const withSortedMembers = (_: string, value: unknown) =>
 /** Made of what is sent where, so that it outlasts a correction to the rest of the line, and betrays no secret. */
 function fingerprint({ url, eventTypes, channels, filter }: EndpointItem['options']): string {
   const conditions: unknown = JSON.parse(filter ?? '{}', withSortedMembers);
-  const route = [url, eventTypes?.toSorted() ?? [], channels?.toSorted() ?? [], conditions];
+  const route = [url || null, eventTypes?.toSorted() ?? [], channels?.toSorted() ?? [], conditions];
   return createHash('sha256').update(JSON.stringify(route)).digest('hex').slice(0, 24);
 }
 
@@ -48,9 +49,7 @@ function readEndpoint(line: string, defaultOrgId: string | undefined): EndpointI
   const owner = orgId || defaultOrgId;
   if (!owner) throw new Error('"orgId" is missing');
   if (secret === REDACTED) throw new Error(`"secret" reads ${REDACTED}; give the real one, or none`);
-  const headers = Object.entries(options.headers ?? {});
-  if (options.headers)
-    options.headers = Object.fromEntries(headers.filter(([, value]) => value !== REDACTED));
+  if (!options.url && !options.pull) throw new Error('"url" is missing');
   return {
     kind: 'endpoint',
     orgId: owner,
@@ -58,10 +57,7 @@ function readEndpoint(line: string, defaultOrgId: string | undefined): EndpointI
     exportedId: (!uid && id) || undefined,
     secret: secret ?? undefined,
     disabled: disabled ?? false,
-    options,
-    obstacles: headers
-      .filter(([, value]) => value === REDACTED)
-      .map(([name]) => `the value of the header ${name} reads ${REDACTED}`),
+    ...withoutWithheld(options),
   };
 }
 

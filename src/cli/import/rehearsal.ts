@@ -3,19 +3,24 @@ import { fromJson, type JsonObject } from '@bufbuild/protobuf';
 import { HooklineError } from '../../../clients/typescript/src/index.js';
 import { refusalOf } from '../../api/validate.js';
 import { readSettings } from '../../app/settings.js';
+import { ThreadPool } from '../../concurrency/thread-pool.js';
+import type { Uses } from '../../context.js';
 import { registry } from '../../contract/descriptors.js';
-import { webhookOptions, type WebhookOptions } from '../../contract/gen/webhook-options.js';
-import { optionsToMessage } from '../../contract/option-values.js';
-import { checkCombination, refuse, tidySettings } from '../../manage/endpoint-checks.js';
+import { webhookOptions } from '../../contract/gen/webhook-options.js';
+import { optionsFromMessage, optionsToMessage } from '../../contract/option-values.js';
+import { checkCombination, refuse } from '../../manage/endpoint-checks.js';
+import { checkedSettings, type EndpointSettings } from '../../manage/endpoint-settings.js';
 import { checkChosenId } from '../../rules/chosen-ids.js';
 import { checkCustomHeaders } from '../../rules/custom-headers.js';
 import { invalid, notFound, Refusal } from '../../rules/errors.js';
+import { readOwnCertificates } from '../../rules/own-certificates.js';
+import { readReceiverAuth } from '../../rules/receiver-auth.js';
 import { checkImportedSecret } from '../../rules/secrets.js';
-import { judgeUrl, type UrlAllowances } from '../../rules/url-policy.js';
 import { compileSchema, problemOfSchema } from '../../schemas/compile.js';
 import { alwaysStoredOptions } from '../../store/endpoint-row.js';
 import { MAX_ACTIVE_ENDPOINTS } from '../../store/endpoints.js';
 import { OPERATOR_ORG } from '../../store/orgs.js';
+import { note } from '../terminal/output.js';
 import { patiently, type Access } from './access.js';
 import type { EndpointItem, EventTypeItem } from './items.js';
 import { unless } from './refusals.js';
@@ -37,19 +42,24 @@ function checkEventType({ name, settings: { description, schema, example } }: Ev
   if (violation) throw invalid(`example_json${violation.path}`, violation.message);
 }
 
-function checkEndpoint(endpoint: EndpointItem, allowances: UrlAllowances, signatureHeader: string): void {
-  const { orgId, uid, secret } = endpoint;
-  const options = withoutNulls({ ...endpoint.options, uid }) as WebhookOptions;
-  checkContract('CreateWebhookRequest', { ...optionsToMessage(webhookOptions, options), orgId });
-  const verdict = judgeUrl(options.url ?? '', allowances);
-  if ('refusal' in verdict) throw invalid('url', verdict.refusal);
-  const { headers = {}, ...settings } = tidySettings(options);
+/** The checks of a registration, in the server's order. */
+async function checkEndpoint(
+  context: Uses<'policy' | 'pool'>,
+  { orgId, uid, secret, options }: EndpointItem,
+): Promise<void> {
+  const { policy } = context;
+  const message = optionsToMessage(webhookOptions, withoutNulls({ ...options, uid }));
+  checkContract('CreateWebhookRequest', { ...message, orgId });
+  const given: EndpointSettings = { ...alwaysStoredOptions(), ...optionsFromMessage(webhookOptions, message) };
+  const { headers, auth, tls, ...settings } = await checkedSettings(context, { orgId, pull: given.pull }, given);
   if (secret !== undefined) checkImportedSecret(secret);
-  const violation = checkCustomHeaders(headers, signatureHeader);
+  const violation = checkCustomHeaders(headers, policy.signatureHeader);
   if (violation) refuse('headers', violation);
+  if (auth) readReceiverAuth(auth, policy);
+  if (tls) readOwnCertificates(tls, new Date());
   checkCombination(
-    { ...alwaysStoredOptions(), ...settings, headerNames: Object.keys(headers) },
-    signatureHeader,
+    { ...settings, headerNames: Object.keys(headers), redacted: { auth, tls } },
+    policy.signatureHeader,
   );
 }
 
@@ -69,6 +79,11 @@ export function rehearsingWriter({ session, caller, admin }: Access): Writer {
   // The API does not tell what the server allows.
   const { HOOKLINE_ALLOW_PORTS, HOOKLINE_ALLOW_DESTINATIONS } = process.env;
   const { policy } = readSettings({ HOOKLINE_ALLOW_PORTS, HOOKLINE_ALLOW_DESTINATIONS });
+  const context = {
+    policy: { ...policy, signatureHeader: caller.signatureHeader },
+    // It starts a thread only for a transform, and an idle one does not keep the process alive.
+    pool: new ThreadPool((error) => note(`An idle thread failed: ${String(error)}`)),
+  };
   const reader = admin ?? session.hookline;
   /** How many active endpoints each org would have by now. */
   const activeCounts = new Map<string, number>();
@@ -99,7 +114,7 @@ export function rehearsingWriter({ session, caller, admin }: Access): Writer {
       const { orgId, uid, disabled } = endpoint;
       const active = await activeIn(orgId);
       if (active === undefined) throw notFound('org');
-      checkEndpoint(endpoint, policy, caller.signatureHeader);
+      await checkEndpoint(context, endpoint);
       if (await unless('not_found', session.hookline.forOrg(orgId).webhooks.get(uid, patiently)))
         throw new Refusal('already_exists', 'The org has an endpoint with this uid');
       if (!disabled && active >= MAX_ACTIVE_ENDPOINTS) throw new Refusal('limit_reached', 'The org is full');

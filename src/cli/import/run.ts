@@ -55,7 +55,8 @@ export async function runImport(
 
   async function report(entry: Entry, outcome: Outcome): Promise<void> {
     const { place } = entry;
-    const { item, remarks = [] } = 'item' in entry ? entry : {};
+    const { item, remarks: fromSource = [] } = 'item' in entry ? entry : {};
+    const remarks = [...fromSource, ...(outcome.remarks ?? [])];
     tally.add(entry, outcome);
     for (const text of [...outcome.problems, ...remarks]) note(`${place}: ${text}`);
     if (access.session.json) await print(JSON.stringify({ place, kind: item?.kind, ...outcome, remarks }));

@@ -1,5 +1,6 @@
 import type { Webhook } from '../../../clients/typescript/src/index.js';
 import { newSecret } from '../../rules/secrets.js';
+import { shellWord } from '../terminal/shell-word.js';
 import { clientFor, patiently } from './access.js';
 import { endpointDifferences } from './differences.js';
 import type { EndpointItem, Outcome } from './items.js';
@@ -40,6 +41,10 @@ function withoutRefused(endpoint: EndpointItem, error: unknown): EndpointItem | 
   return hindered({ ...endpoint, options }, `left out ${fault.reason}`);
 }
 
+/** Only a hash of the first token is kept, and an import that dies could not show it again. */
+const howToGetPullToken = ({ orgId, uid }: EndpointItem) =>
+  `For its pull token, run: hookline webhooks rotate-pull-token ${shellWord(uid)} --org ${shellWord(orgId)}`;
+
 async function create(taking: Taking, endpoint: EndpointItem): Promise<Outcome> {
   const { obstacles } = endpoint;
   try {
@@ -47,6 +52,7 @@ async function create(taking: Taking, endpoint: EndpointItem): Promise<Outcome> 
     return {
       result: 'created',
       problems: obstacles.length > 0 ? [`Made disabled: ${obstacles.join('; ')}`] : [],
+      remarks: endpoint.options.pull ? [howToGetPullToken(endpoint)] : [],
     };
   } catch (error) {
     if (hasCode(error, 'limit_reached') && obstacles.length === 0)

@@ -1,14 +1,16 @@
 // The server names a field as the proto files do. A user needs the name that they typed.
 import type { Command, Option } from 'commander';
 import { HooklineError, type ErrorDetail } from '../../../clients/typescript/src/errors.js';
+import { webhookOptions } from '../../contract/gen/webhook-options.js';
 
 type Rename = (detail: ErrorDetail) => ErrorDetail;
+
+const camelCase = (text: string) => text.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 
 /** Splits `filter_json.total` into `filter` and `.total`. The client's own refusals are in camel case already. */
 function splitPath(path: string): { field: string; rest: string } {
   const [, name = '', rest = ''] = /^(\w*)(.*)$/s.exec(path) ?? [];
-  const field = name.replace(/_json$/, '').replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-  return { field, rest };
+  return { field: camelCase(name.replace(/_json$/, '')), rest };
 }
 
 function renamed(error: HooklineError, rename: Rename): HooklineError {
@@ -24,11 +26,12 @@ function renamed(error: HooklineError, rename: Rename): HooklineError {
   return new HooklineError(error.code, message, details, error.retryAfterSeconds);
 }
 
-/** For an event that was read from JSON, whose fields are those of the REST API. */
+/** For an event or an endpoint that was read from JSON, whose fields are those of the REST API. */
 export function withJsonNames(error: HooklineError): HooklineError {
   return renamed(error, ({ path, message }) => {
     const { field, rest } = splitPath(path);
-    return { path: field + rest, message };
+    const hasMembers = webhookOptions.some(({ name, fields }) => name === field && fields);
+    return { path: field + (hasMembers ? camelCase(rest) : rest), message };
   });
 }
 
@@ -66,6 +69,14 @@ function inputFor(field: string, inputs: Input[]): Input | undefined {
   return longest ?? inputs.find(({ name }) => name.endsWith(capitalised));
 }
 
+/** The flag of one member (`--tls-ca-file` for `tls.ca`), or the one that read a field from a file. */
+function narrowerInputFor(path: string, inputs: Input[]): Input | undefined {
+  const parts = path.replace(/\[\d+\]$/, '').split('.');
+  const { field } = splitPath(parts.slice(-2).join('_'));
+  if (parts.length === 1) return inputs.find(({ name, value }) => name === `${field}File` && value);
+  return inputs.find(({ name }) => [name, `${name}s`, name.replace(/File$/, '')].includes(field));
+}
+
 function placeWithin({ value }: Input, rest: string): string {
   const index = /^\[(\d+)\]$/.exec(rest)?.[1];
   if (index && Array.isArray(value)) return ` ${JSON.stringify(value[Number(index)])}`;
@@ -80,7 +91,10 @@ export function withFlagNames(error: unknown, command: Command): unknown {
   if (!(error instanceof HooklineError)) return error;
   return renamed(error, ({ path, message }) => {
     const { field, rest } = splitPath(withoutFilter(path));
-    const input = inputFor(field, inputsOf(command));
+    const inputs = inputsOf(command);
+    const input = inputFor(field, inputs);
+    const narrower = input?.value ? undefined : narrowerInputFor(path, inputs);
+    if (narrower) return { path: narrower.label, message };
     if (!input) return { path: field + rest, message };
     // The flag takes a duration such as 8d, and the server's limits are plain numbers.
     const unit = field.endsWith('Seconds') ? ' (in seconds)' : '';

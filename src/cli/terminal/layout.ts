@@ -38,3 +38,8 @@ export function fields(value: object): string[] {
   const set = Object.entries(restForm(value)).filter(([, field]) => field !== undefined);
   return align(set.map(([name, field]) => [name, cell(field)]));
 }
+
+/** A text of several lines, whose line breaks and tabs would otherwise be printed as escapes. */
+export function textLines(text: string): string[] {
+  return text.trimEnd().replaceAll('\t', '  ').split(/\r?\n/);
+}

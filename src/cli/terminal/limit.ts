@@ -14,6 +14,6 @@ export async function takeUpTo<Item>(
   return { isEmpty: taken === 0, hasMore: false };
 }
 
-export function noteLimit(limit: number): void {
-  note(`These are the newest ${limit}. Use --limit <n> or --limit all for more.`);
+export function noteLimit(limit: number, order = 'newest'): void {
+  note(`These are the ${order} ${limit}. Use --limit <n> or --limit all for more.`);
 }

@@ -14,7 +14,8 @@ export class Orgs {
     return toOrg((await this.rpc.change(service.createOrg, pb.CreateOrgRequest, org, options)).org);
   }
 
-  list(query: { pageSize?: number } = {}, options?: CallOptions): AsyncGenerator<Org, void> {
+  /** `search` finds a text in the id or the name, in any case. */
+  list(query: { search?: string; pageSize?: number } = {}, options?: CallOptions): AsyncGenerator<Org, void> {
     return this.rpc.list(
       service.listOrgs,
       pb.ListOrgsRequest,

@@ -20,13 +20,15 @@ const service = pb.WebhookServiceService;
 // The server gives a test send 30 seconds.
 const testTimeoutMs = 45_000;
 
-export interface WebhookSettings extends Partial<Omit<WebhookOptions, 'filter'>> {
+export interface WebhookSettings extends Partial<Omit<WebhookOptions, 'filter' | 'pull'>> {
   /** Conditions on the data, by path, such as `{ amount: { gte: 100 } }`. All must hold. */
   filter?: unknown;
 }
 
+/** An endpoint is either sent to or pulled from, and stays so. */
 export type NewWebhook = WebhookSettings &
-  Partial<Pick<pb.CreateWebhookRequest, 'orgId' | 'secret' | 'disabled'>> & { url: string };
+  Partial<Pick<pb.CreateWebhookRequest, 'orgId' | 'secret' | 'disabled'>> &
+  ({ url: string; pull?: false } | { pull: true; url?: undefined });
 export type RecoveryRange = Partial<Omit<pb.RecoverWebhookRequest, 'id'>> & { since: Date };
 export type TestOutcome = pb.TestWebhookResponse;
 export type Replayed = pb.ReplayWebhookResponse;
@@ -37,6 +39,15 @@ export interface WebhookWithSecret {
   secret: string;
 }
 
+export interface WebhookWithPullToken {
+  webhook: Webhook;
+  /** The key of its consumer. It cannot be read again, so keep it now. */
+  pullToken: string;
+}
+
+/** Only a pull endpoint has a `pullToken`. */
+export type CreatedWebhook = WebhookWithSecret & Partial<WebhookWithPullToken>;
+
 function toFields({ filter, ...rest }: WebhookSettings): Partial<pb.CreateWebhookRequest> {
   return { ...withEnumValues(rest), filterJson: optionalJsonText('filter', filter) };
 }
@@ -46,7 +57,9 @@ export class Webhooks {
   constructor(private readonly rpc: Rpc) {}
 
   /** Registers an endpoint, bound to this client's key. An option that is left out takes the installation's default. */
-  async create(webhook: NewWebhook, options?: ChangeOptions): Promise<WebhookWithSecret> {
+  create(webhook: NewWebhook & { pull: true }, options?: ChangeOptions): Promise<Required<CreatedWebhook>>;
+  create(webhook: NewWebhook, options?: ChangeOptions): Promise<CreatedWebhook>;
+  async create(webhook: NewWebhook, options?: ChangeOptions): Promise<CreatedWebhook> {
     const answer = await this.rpc.change(
       service.createWebhook,
       pb.CreateWebhookRequest,
@@ -64,9 +77,9 @@ export class Webhooks {
     return this.rpc.list(service.listWebhooks, pb.ListWebhooksRequest, query, itemsOf, options);
   }
 
-  /** The endpoints of all orgs that are in trouble. It takes the admin key or a service key. */
+  /** All orgs' endpoints that are in trouble, for the admin key or a service key. `worstFirst` gives one page. */
   async *listTroubled(
-    query: { state?: TroubleState; pageSize?: number } = {},
+    query: { state?: TroubleState; worstFirst?: boolean; pageSize?: number } = {},
     options?: CallOptions,
   ): AsyncGenerator<Webhook, void> {
     const method = control.ControlServiceService.listTroubledWebhooks;
@@ -131,6 +144,13 @@ export class Webhooks {
     return { ...answer, webhook: toWebhook(answer.webhook) };
   }
 
+  /** Replaces a pull endpoint's token. The old one stops working at once. */
+  async rotatePullToken(id: string, options?: ChangeOptions): Promise<WebhookWithPullToken> {
+    const method = service.rotateWebhookPullToken;
+    const answer = await this.rpc.change(method, pb.RotateWebhookPullTokenRequest, { id }, options);
+    return { ...answer, webhook: toWebhook(answer.webhook) };
+  }
+
   /** Sends an event type's example now, marked as a test, and returns the outcome. */
   test(id: string, test: { eventType?: string } = {}, options?: ChangeOptions): Promise<TestOutcome> {
     const timeoutMs = options?.timeoutMs ?? Math.max(testTimeoutMs, this.rpc.settings.timeoutMs);
@@ -142,8 +162,8 @@ export class Webhooks {
     );
   }
 
-  /** Gives one event's delivery, or the oldest 100 failed ones, a fresh series of attempts. */
-  replay(id: string, which: { eventId?: string } = {}, options?: ChangeOptions): Promise<Replayed> {
+  /** Gives one event's delivery, or the oldest 100 failed ones, a fresh series of attempts. `includeMissed` sends that event even if the endpoint skipped it. */
+  replay(id: string, which: { eventId?: string; includeMissed?: boolean } = {}, options?: ChangeOptions): Promise<Replayed> {
     return this.rpc.change(service.replayWebhook, pb.ReplayWebhookRequest, { ...which, id }, options);
   }
 

@@ -10,6 +10,9 @@ import { arrayItems, objectMembers } from '../../../rules/json-text.js';
 import type { Reading } from '../items.js';
 import { memberOf } from './api.js';
 
+/** Svix calls `handler(webhook)` and Hookline `transform(event)`, with other arguments and results. */
+const REWRITE_IT = 'which must be rewritten as a transform (docs/transforms.md)';
+
 /** The keys whose values are set. */
 const thoseThatHold = (conditions: Record<string, unknown>) =>
   Object.keys(conditions).filter((text) => conditions[text]);
@@ -86,13 +89,13 @@ export function fromEndpoint(orgId: string, endpoint: EndpointOut, details: Endp
       obstacles: [
         ...headers.sensitive.map((name) => `Svix withholds the value of the header ${name}`),
         ...thoseThatHold({
-          'it has a transformation': transformation?.enabled && transformation.code,
+          [`it has a transformation, ${REWRITE_IT}`]: transformation?.enabled && transformation.code,
           'its signing key is asymmetric, and cannot be imported': isAsymmetric,
         }),
       ],
     },
-    remarks: notCarriedOver({
-      'its transformation, which is switched off': !transformation?.enabled && transformation?.code,
+    remarks: thoseThatHold({
+      [`Left out its switched-off transformation, ${REWRITE_IT}`]: !transformation?.enabled && transformation?.code,
     }),
   };
 }

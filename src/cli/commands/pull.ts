@@ -1,0 +1,83 @@
+import type { Command } from 'commander';
+import { HooklineError, type ConsumeOptions, type PulledMessage } from '../../../clients/typescript/src/index.js';
+import { endpointIdOfPullToken } from '../../rules/tokens.js';
+import { integer } from '../input/values.js';
+import { Session } from '../session.js';
+import { interruption } from '../terminal/interrupt.js';
+import { note } from '../terminal/output.js';
+import { forward, forwardedLine, forwardOption, shownUrl } from './forwarding.js';
+
+interface Options {
+  forwardTo: URL;
+  concurrency: number;
+}
+
+const HOW_TO_GET_A_TOKEN = "`hookline webhooks rotate-pull-token <id>` prints a new one, with a key of the endpoint's org.";
+
+/** Names each cause of waiting once, however often the pull is tried again. */
+function connectionNotes(readyMessage: string): ConsumeOptions {
+  let wasConnected = false;
+  let lastCause: string | undefined;
+  return {
+    onConnect() {
+      note(wasConnected ? 'Pulling again.' : `${readyMessage} Ctrl-C stops.`);
+      [wasConnected, lastCause] = [true, undefined];
+    },
+    onRetry({ code, message }) {
+      if (code !== lastCause) note(`Waiting to pull: ${message} (${code})`);
+      lastCause = code;
+    },
+  };
+}
+
+function explainRefusedToken(error: unknown): never {
+  if (!(error instanceof HooklineError && error.code === 'unauthenticated')) throw error;
+  throw new Error(
+    `Hookline refuses the pull token: it is incomplete or has been replaced, or its endpoint has been deleted.\n${HOW_TO_GET_A_TOKEN}`,
+    { cause: error },
+  );
+}
+
+async function pull({ forwardTo, concurrency }: Options, command: Command): Promise<void> {
+  const webhookId = endpointIdOfPullToken(command.optsWithGlobals<{ key?: string }>().key?.trim() ?? '');
+  if (!webhookId)
+    throw new Error(`Set HOOKLINE_KEY to the endpoint's pull token, which starts with hkq_.\n${HOW_TO_GET_A_TOKEN}`);
+  const session = new Session(command);
+  const outputGone = new AbortController();
+  const interrupted = interruption();
+  interrupted.addEventListener('abort', () => note('Stopping once what is under way has been acknowledged.'));
+
+  async function handle(message: PulledMessage): Promise<void> {
+    const forwarded = await forward(forwardTo, message);
+    const eventId = message.headers['webhook-id'];
+    // What has been taken must be acknowledged even if nobody reads about it.
+    await session
+      .show({ eventId, ...forwarded }, [forwardedLine(forwarded, eventId)])
+      .catch((error: unknown) => outputGone.abort(error));
+    const { statusCode = 0 } = forwarded;
+    if (statusCode < 200 || statusCode > 299) throw new Error('The message was not taken');
+  }
+
+  await session.hookline.messages
+    .consume(handle, {
+      concurrency,
+      signal: AbortSignal.any([interrupted, outputGone.signal]),
+      // The message's own line has told the cause.
+      onError: () => undefined,
+      ...connectionNotes(`Forwarding the messages of ${webhookId} to ${shownUrl(forwardTo)}.`),
+    })
+    .catch(explainRefusedToken);
+  outputGone.signal.throwIfAborted();
+}
+
+export function addPull(program: Command): void {
+  program
+    .command('pull')
+    .summary("forward a pull endpoint's messages to a URL of your own")
+    .description(
+      "Pull an endpoint's messages, POST each to a URL, and acknowledge those that it answers with 2xx. The key is the endpoint's pull token.",
+    )
+    .addOption(forwardOption())
+    .option('--concurrency <n>', 'the most messages under way at once, up to 250', integer, 10)
+    .action(pull);
+}
