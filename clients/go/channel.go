@@ -45,7 +45,7 @@ func (c *channel) Invoke(ctx context.Context, method string, request, response a
 }
 
 func (c *channel) try(ctx context.Context, method string, request, response any, options []grpc.CallOption) error {
-	limited, cancel := context.WithTimeout(ctx, c.timeout)
+	limited, cancel := context.WithTimeout(ctx, c.timeout+waitOf(request))
 	defer cancel()
 	err := c.conn.Invoke(limited, method, request, response, options...)
 	// gRPC gives a request that it cannot encode the same code as a reset stream, and no retry would help it.

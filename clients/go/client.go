@@ -26,6 +26,8 @@ type Client struct {
 	Control  hooklinev1.ControlServiceClient
 
 	conn *grpc.ClientConn
+	// pullsFrom is the endpoint whose pull token is the key.
+	pullsFrom string
 }
 
 type settings struct {
@@ -37,7 +39,7 @@ type settings struct {
 // An Option changes a default of New.
 type Option func(*settings)
 
-// WithTimeout limits each try of a call that is not a stream. The default is 30 s.
+// WithTimeout limits each try of a call that is not a stream. The default is 30 s. A pull's wait comes on top.
 func WithTimeout(timeout time.Duration) Option { return func(s *settings) { s.timeout = timeout } }
 
 // WithRetries sets how often a call that is not a stream is tried again. The default is 5.
@@ -64,11 +66,12 @@ func New(address, key string, options ...Option) (*Client, error) {
 	}
 	calls := &channel{conn: conn, key: key, timeout: s.timeout, retries: s.retries}
 	return &Client{
-		Webhooks: hooklinev1.NewWebhookServiceClient(calls),
-		Events:   hooklinev1.NewEventServiceClient(calls),
-		Access:   hooklinev1.NewAccessServiceClient(calls),
-		Control:  hooklinev1.NewControlServiceClient(calls),
-		conn:     conn,
+		Webhooks:  hooklinev1.NewWebhookServiceClient(calls),
+		Events:    hooklinev1.NewEventServiceClient(calls),
+		Access:    hooklinev1.NewAccessServiceClient(calls),
+		Control:   hooklinev1.NewControlServiceClient(calls),
+		conn:      conn,
+		pullsFrom: endpointOfPullToken(key),
 	}, nil
 }
 

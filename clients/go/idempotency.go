@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -26,8 +25,10 @@ func IdempotencyKey(key string) grpc.CallOption { return keyOption{key: key} }
 
 var (
 	idempotencyKeyPattern = regexp.MustCompile(`^[!-~]([ -~]{0,253}[!-~])?$`)
-	errIdempotencyKey     = errors.New("hookline: an idempotency key is 1 to 255 printable ASCII characters, with no space at an end")
-	errKeyOnEmit          = errors.New("hookline: an emit takes its key in the field IdempotencyKey, not as an option")
+	// The contract names every read Get or List, and nothing else. The other three keep no answer to repeat.
+	keylessMethods    = regexp.MustCompile(`^(Get|List|PreviewTransform|PullMessages|AckMessages)`)
+	errIdempotencyKey = errors.New("hookline: an idempotency key is 1 to 255 printable ASCII characters, with no space at an end")
+	errKeyOnEmit      = errors.New("hookline: an emit takes its key in the field IdempotencyKey, not as an option")
 )
 
 // withKeys makes a call safe to repeat. It returns the request to send, and the key for the metadata if one belongs there.
@@ -43,8 +44,7 @@ func withKeys(method string, request any, options []grpc.CallOption) (any, strin
 		keyed, err := withEventKeys(request.(proto.Message))
 		return keyed, "", err
 	}
-	// The contract names every read Get or List, and nothing else.
-	if name := path.Base(method); given != "" || strings.HasPrefix(name, "Get") || strings.HasPrefix(name, "List") {
+	if given != "" || keylessMethods.MatchString(path.Base(method)) {
 		return request, given, nil
 	}
 	key, err := newKey()

@@ -24,6 +24,8 @@ import (
 type recordedTry struct {
 	request []byte
 	keys    []string
+	// isPatient says that its deadline is over half an hour away.
+	isPatient bool
 }
 
 // recordingClient calls a server that is unavailable for its first tries, and then answers anything.
@@ -35,7 +37,8 @@ func recordingClient(t *testing.T, failures int) (*Client, chan recordedTry) {
 			return err
 		}
 		headers, _ := metadata.FromIncomingContext(call.Context())
-		tries <- recordedTry{must(proto.Marshal(request)), headers.Get("idempotency-key")}
+		deadline, _ := call.Context().Deadline()
+		tries <- recordedTry{must(proto.Marshal(request)), headers.Get("idempotency-key"), time.Until(deadline) > 30*time.Minute}
 		if len(tries) <= failures {
 			return status.Error(codes.Unavailable, "Refused.")
 		}
@@ -59,7 +62,7 @@ func TestEachChangeHasAKeyOfItsOwnAndNothingElseHasOne(t *testing.T) {
 			}
 			method.Call([]reflect.Value{reflect.ValueOf(inherited), reflect.New(method.Type().In(1).Elem())})
 			keys := (<-tries).keys
-			if regexp.MustCompile(`^(Get|List|Emit|BatchEmit)`).MatchString(name) {
+			if regexp.MustCompile(`^(Get|List|Emit|BatchEmit|Pull|Ack|Preview)`).MatchString(name) {
 				equal(t, []any{name, len(keys)}, []any{name, 0})
 			} else {
 				equal(t, []any{name, len(keys), used[keys[0]]}, []any{name, 1, false})
@@ -77,6 +80,12 @@ func TestAChangeIsRepeatedWithItsKey(t *testing.T) {
 
 	must(client.Webhooks.CreateWebhook(ctx, &hooklinev1.CreateWebhookRequest{}, IdempotencyKey("my key")))
 	equal(t, [][]string{(<-tries).keys, (<-tries).keys}, [][]string{{"my key"}, {"my key"}})
+}
+
+func TestAPullIsRepeatedAndItsDeadlineCoversItsWait(t *testing.T) {
+	client, tries := recordingClient(t, 1)
+	must(client.Webhooks.PullMessages(ctx, &hooklinev1.PullMessagesRequest{WaitSeconds: 3600}))
+	equal(t, []bool{(<-tries).isPatient, (<-tries).isPatient}, []bool{true, true})
 }
 
 func TestACallThatCannotWorkIsNotSent(t *testing.T) {

@@ -89,13 +89,16 @@ describe('every RPC of the contract', () => {
     );
   }
 
-  test.each(['pull', 'ack'])("a pull token finds no other endpoint to %s at, in its org or another", async (verb) => {
-    const consumer = new Rest(hookline.httpUrl, tokens.pull);
-    for (const org of [intruder, victim.org]) {
-      const { webhook } = await org.registerPull();
-      expectError(await consumer.post(`/v1/webhooks/${webhook.id}/${verb}`), 404, 'not_found');
-    }
-  });
+  test.each(['pull', 'ack'])(
+    'a pull token finds no other endpoint to %s at, in its org or another',
+    async (verb) => {
+      const consumer = new Rest(hookline.httpUrl, tokens.pull);
+      for (const org of [intruder, victim.org]) {
+        const { webhook } = await org.registerPull();
+        expectError(await consumer.post(`/v1/webhooks/${webhook.id}/${verb}`), 404, 'not_found');
+      }
+    },
+  );
 
   describe.each(methods.map((method) => [method.name, method]))('%s', (name, method) => {
     test('refuses no key, an unknown key and a revoked key', async () => {

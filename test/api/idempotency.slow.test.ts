@@ -121,7 +121,9 @@ test('a repeat of ending the console links spares a link that was made since', a
 test('a pull, an acknowledgement and a preview ignore the key', async () => {
   const org = await hookline.newOrg();
   const { webhook, consumer } = await org.registerPull();
-  const [pull, ack] = ['pull', 'ack'].map((verb) => keyed(consumer, 'POST', `/v1/webhooks/${webhook.id}/${verb}`));
+  const [pull, ack] = ['pull', 'ack'].map((verb) =>
+    keyed(consumer, 'POST', `/v1/webhooks/${webhook.id}/${verb}`),
+  );
   const preview = keyed(org, 'POST', '/v1/transforms/preview');
   const transform = 'function transform({ id }) { return { body: id } }';
   for (let round = 0; round < 2; round++) {

@@ -78,7 +78,9 @@ const commandOfCall = {
 const callsOfNoSingleCommand = ['GetCaller', 'BatchEmitEvents', 'GetRecovery', 'CreateOperation'];
 const callsOfTheConsumer = ['PullMessages', 'AckMessages'];
 const filledByTheClient = ['page_size', 'page_token', 'update_mask', 'given_mask'];
-const calls = methods.filter(({ name }) => ![...callsOfNoSingleCommand, ...callsOfTheConsumer].includes(name));
+const calls = methods.filter(
+  ({ name }) => ![...callsOfNoSingleCommand, ...callsOfTheConsumer].includes(name),
+);
 
 test('every field that a user fills is named by a flag or an argument', () => {
   const unnamed = calls.flatMap(({ name, input }) =>

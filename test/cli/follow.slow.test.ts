@@ -4,7 +4,16 @@ import { useHookline } from '../support/harness.js';
 import { startReceiver } from '../support/receiver.js';
 import { commandFor, jsonLines } from './command.js';
 
-const server = useHookline({ env: { HOOKLINE_SIGNATURE_HEADER: 'Acme-Signature' } });
+const server = useHookline({
+  env: {
+    HOOKLINE_SIGNATURE_HEADER: 'Acme-Signature',
+    // What `listen` forwards is the envelope, whatever new endpoints get.
+    HOOKLINE_ENDPOINT_DEFAULTS: JSON.stringify({
+      transform: 'function transform() { return { body: 1 } }',
+      successCodes: [409],
+    }),
+  },
+});
 
 test('listen forwards the exact body, signed, to a place that the server may not send to', async () => {
   const org = await server.newOrg();

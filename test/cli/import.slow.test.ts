@@ -257,7 +257,7 @@ test('Svix is read to the end, nothing is dropped silently, and a receiver notic
     'event type user.left: Hookline has no counterpart of its being archived',
     'event type user.odd: Left out example: must be object',
     'application acme: Hookline has no counterpart of its rate limit, its metadata',
-    'endpoint ep_2 of acme: Made disabled: it has a transformation',
+    'endpoint ep_2 of acme: Made disabled: it has a transformation, which must be rewritten as a transform (docs/transforms.md)',
     expect.stringMatching(
       /^endpoint ep_3 of acme: Made disabled: Svix withholds .* Authorization; left out headers.Host/,
     ),

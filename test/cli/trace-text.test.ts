@@ -28,3 +28,13 @@ test('a trace says so when the org has no endpoint', () => {
     '  Not sent: the org has no endpoint',
   );
 });
+
+test.each([
+  [{ nextAttemptAt: at }, 'it can be pulled from 2026-03-01T09:30:00.000Z'],
+  [{}, 'it was pulled, and is not acknowledged yet'],
+])('a trace says why a message of a pull endpoint is pending: %#', (state, reason) => {
+  const deliveries = [{ id: 'dlv_1', webhookId: 'wh_1', status: 'pending', attempts: [], ...state }];
+  expect(
+    traceLines(event, { deliveries, skipped: [] }, new Map([['wh_1', { url: '', pull: true }]])).slice(1),
+  ).toEqual(['  wh_1  (pull)', `    dlv_1 is pending: ${reason}`]);
+});

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Hookline, rawJson } from '../../clients/typescript/src/index.js';
 import { parseEnvelope, verify } from '../../clients/typescript/src/receiver/index.js';
+import { createCertificate } from '../support/certificates.js';
 import { useHookline } from '../support/harness.js';
 import { deferred, until } from '../support/until.js';
 import { all } from './all.js';
@@ -121,4 +122,67 @@ test('a stream of attempts goes on from a cursor, and a recovery can be followed
   const { id } = await hookline.webhooks.recover(webhook.id, { since: event.createdAt });
   await until(async () => (await hookline.recoveries.get(id)).status === 'completed');
   expect((await hookline.recoveries.get(id)).replayed).toBe(1);
+});
+
+test('a transformed message is previewed, pulled, verified and acknowledged', async () => {
+  const { events, webhooks, transforms, deliveries, messages } = await newClient();
+  const transform = 'function transform({ data }) { return { body: `Paid by ${data.name}` } }';
+  const { event } = await events.emit({ type: 'a.b', data: { name: 'Zoë' } });
+  expect(await transforms.preview({ transform, eventId: event.id })).toMatchObject({ body: 'Paid by Zoë' });
+
+  const { webhook, secret, pullToken: first } = await webhooks.create({ pull: true, transform });
+  await webhooks.replay(webhook.id, { eventId: event.id, includeMissed: true });
+  const { pullToken } = await webhooks.rotatePullToken(webhook.id);
+  await expect(clientWith(first).messages.consume(() => undefined)).rejects.toMatchObject({
+    code: 'unauthenticated',
+  });
+  await expect(messages.pull()).rejects.toMatchObject({ code: 'forbidden' });
+  await expect(webhooks.update(webhook.id, { pull: false })).rejects.toMatchObject({
+    details: [{ path: 'pull' }],
+  });
+
+  const consumer = clientWith(pullToken).messages;
+  const pulled = await consumer.pull({ waitSeconds: 30 });
+  expect(verify({ secret, ...pulled[0] })).toMatchObject({ ok: true, id: event.id });
+  expect([pulled[0].body, await consumer.ack(pulled)]).toEqual(['Paid by Zoë', 1]);
+  const [{ id }] = await all(deliveries.list(webhook.id));
+  expect(await deliveries.get(id)).toMatchObject({
+    status: 'delivered',
+    attempts: [{ format: 'transformed', statusCode: undefined, error: undefined }],
+  });
+});
+
+test('credentials read back without their secrets, and can be sent back so', async () => {
+  const { events, webhooks } = await newClient();
+  const inbox = server.receiver.inbox(409);
+  const { cert: clientCertificate, key: clientKey } = await createCertificate(['client.example.com']);
+  const auth = { basic: { username: 'acme', password: 'hush' } };
+  const { webhook } = await webhooks.create({ url: inbox.url, auth, tls: { clientCertificate, clientKey } });
+  expect(webhook).toMatchObject({
+    auth: { basic: { password: '[redacted]' } },
+    tls: { clientKey: '[redacted]' },
+  });
+
+  const updated = await webhooks.update(webhook.id, { auth: webhook.auth, tls: null, successCodes: [409] });
+  expect(updated).toMatchObject({ tls: undefined, successCodes: [409] });
+  await events.emit({ type: 'a.b', data: {} });
+  expect((await inbox.request()).headers.authorization).toBe(`Basic ${btoa('acme:hush')}`);
+});
+
+test('links carry their terms, and a console link works until all are ended', async () => {
+  const holderOf = ({ url }) => clientWith(new URL(url).hash.slice(1));
+  const terms = { theme: 'dark', accentColor: '#0a7d55', actor: 'user 7' };
+  expect(await holderOf(await (await newClient()).portalLinks.create(terms)).caller()).toMatchObject(terms);
+
+  const { consoleLinks, orgs } = clientWith(server.adminKey);
+  const { id } = await orgs.create({ name: 'Needle Ltd' });
+  const operator = holderOf(await consoleLinks.create({ actor: 'On call' }));
+  expect(await all(operator.orgs.list({ search: 'needle' }))).toMatchObject([{ id }]);
+  await operator.orgs.resume(id);
+  expect((await all(operator.audit.list({ orgId: id })))[0].actor).toEqual({
+    kind: 'console',
+    label: 'On call',
+  });
+  await consoleLinks.deleteAll();
+  await expect(operator.caller()).rejects.toMatchObject({ code: 'unauthenticated' });
 });

@@ -47,7 +47,9 @@ function makeEveryChange(options?) {
     eventTypes.delete('x', options),
     webhooks.create({ url: 'x' }, options),
     ...['update', 'rotateSecret', 'test', 'replay', 'pause'].map((name) => webhooks[name]('x', {}, options)),
-    ...['delete', 'enable', 'disable', 'resume', 'rotatePullToken'].map((name) => webhooks[name]('x', options)),
+    ...['delete', 'enable', 'disable', 'resume', 'rotatePullToken'].map((name) =>
+      webhooks[name]('x', options),
+    ),
     webhooks.recover('x', { since: new Date() }, options),
     events.cancel('x', options),
     events.erase('x', options),

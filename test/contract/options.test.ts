@@ -32,7 +32,17 @@ test('an update is held to the rules of a creation, except that it requires no o
 });
 
 test('no option has the name of something else that an endpoint stores', () => {
-  const inRow = ['pullTokenHash', 'orgId', 'status', 'health', 'credentials', 'redacted', 'headerNames', 'publicKey', 'keyId'];
+  const inRow = [
+    'pullTokenHash',
+    'orgId',
+    'status',
+    'health',
+    'credentials',
+    'redacted',
+    'headerNames',
+    'publicKey',
+    'keyId',
+  ];
   const inCredentials = ['secret', 'retiring', 'previousSecret', 'ed25519PrivateKey'];
   expect(webhookOptions.filter(({ name }) => [...inRow, ...inCredentials].includes(name))).toEqual([]);
 });

@@ -166,7 +166,10 @@ test("every route's real request and answer match the document", async () => {
   const transform = 'function transform({ type }) { return { body: { type } } }';
   await call(org, 'PreviewTransform', '', { transform, eventType: type });
   const pulled = (await call(org, 'CreateWebhook', '', { pull: true, transform })).webhook;
-  const consumer = new Rest(hookline.httpUrl, (await call(org, 'RotateWebhookPullToken', pulled.id)).pullToken);
+  const consumer = new Rest(
+    hookline.httpUrl,
+    (await call(org, 'RotateWebhookPullToken', pulled.id)).pullToken,
+  );
   await call(org, 'ReplayWebhook', pulled.id, { eventId: event.id, includeMissed: true });
   const { messages } = await call(consumer, 'PullMessages', pulled.id, { max: 1, waitSeconds: 30 });
   await call(consumer, 'AckMessages', pulled.id, { receipts: [messages[0].receipt] });

@@ -25,6 +25,7 @@ export function useNativeTests() {
 
   beforeAll(async () => {
     env.HOOKLINE_TEST_ADDRESS = hookline.grpcAddress;
+    env.HOOKLINE_ADMIN_KEY = hookline.adminKey;
     env.HOOKLINE_KEY = (
       await hookline.newOrg({ scopes: ['webhook:manage', 'webhook:read', 'event:emit', 'event:manage'] })
     ).token;

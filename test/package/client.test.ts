@@ -43,6 +43,15 @@ test('type-checks and runs in a strict project', async () => {
       await hookline.events.emit({ data: {} });
       return hookline.events.emit({ type: 'invoice.paid', data: { id: 1152921506151679042n } });
     }
+    export async function consume(hookline: Hookline): Promise<void> {
+      // @ts-expect-error An endpoint needs a URL unless it is pulled from.
+      await hookline.webhooks.create({});
+      // @ts-expect-error That is fixed at creation.
+      await hookline.webhooks.update('wh_1', { pull: true });
+      const { secret, pullToken } = await hookline.webhooks.create({ pull: true });
+      const consumer = new Hookline({ key: pullToken.trim() });
+      await consumer.messages.consume((message) => verify({ secret, ...message }));
+    }
     console.log(new HooklineError('not_found', 'Gone').code, typeof Hookline, typeof verify);
   `;
   writeFileSync(join(project, 'consumer.ts'), consumer);

@@ -8,7 +8,7 @@ import { startServer, type ServerProcess } from '../support/process.js';
 import { startReceiver, type Receiver } from '../support/receiver.js';
 import { Rest } from '../support/rest.js';
 import { until } from '../support/until.js';
-import { installInEmptyProject, pack, snapshotRepository, userEnv } from './workspace.js';
+import { installInEmptyProject, pack, run, snapshotRepository, userEnv } from './workspace.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'hookline-package-'));
 const repository = join(scratch, 'repository');
@@ -43,6 +43,7 @@ describe.each([
   { source: 'git URL', args: () => [`git+${pathToFileURL(repository)}`] },
 ])('installed from a $source, npx hookline serve', ({ source, args }) => {
   let server: ServerProcess;
+  const firstKey = () => until(() => /export HOOKLINE_KEY=(\S+)\n/.exec(server.output())?.[1]);
 
   beforeAll(async () => {
     const cwd = await installInEmptyProject(join(scratch, source), ...args());
@@ -62,14 +63,31 @@ describe.each([
   }, 90_000);
 
   test('registers, emits and delivers on the embedded database', async () => {
-    const key = await until(() => /export HOOKLINE_KEY=(\S+)\n/.exec(server.output())?.[1]);
-    const api = new Rest(server.httpUrl, key);
+    const api = new Rest(server.httpUrl, await firstKey());
     const inbox = receiver.inbox();
     const { secret } = await api.ok('POST', '/v1/webhooks', { url: inbox.url });
     const { event } = await api.ok('POST', '/v1/events', { type: 'invoice.paid', data: { total: 42 } });
 
     const { text, headers } = await inbox.request();
     expect(new Webhook(secret).verify(text, headers)).toMatchObject({ id: event.id, data: { total: 42 } });
+  });
+
+  test('runs a transform, whose WebAssembly it finds among its dependencies', async () => {
+    const transform = 'function transform({ type }) { return { body: type.toUpperCase() } }';
+    const api = new Rest(server.httpUrl, await firstKey());
+    expect(await api.ok('POST', '/v1/transforms/preview', { transform, eventType: 'a.b' })).toMatchObject({
+      body: 'A.B',
+    });
+  });
+
+  test('prints a command that gives a console link, in any folder', async () => {
+    const command = await until(
+      () => /^ {2}HOOKLINE_ADMIN_KEY=.*\n.* console.*\n/m.exec(server.output())?.[0],
+    );
+    const link = await run(tmpdir(), 'sh', '-c', `export HOOKLINE_KEY=${await firstKey()}\n${command}`);
+    const [page, token] = link.trim().split('#');
+    expect(page).toBe(`${server.httpUrl}/console/`);
+    expect((await new Rest(server.httpUrl, token).get('/v1/overview')).status).toBe(200);
   });
 
   test('serves the OpenAPI document', async () => {

@@ -12,7 +12,7 @@ from hookline.client import Client
 from hookline.errors import HooklineError
 from hookline.gen import access_pb2, control_pb2, event_pb2, webhook_pb2
 from hookline.gen.event_pb2 import BatchEmitEventsRequest, EmitEventRequest
-from hookline.gen.webhook_pb2 import CreateWebhookRequest, GetWebhookRequest
+from hookline.gen.webhook_pb2 import CreateWebhookRequest, GetWebhookRequest, PullMessagesRequest
 
 MODULES = {"access": access_pb2, "control": control_pb2, "events": event_pb2, "webhooks": webhook_pb2}
 
@@ -21,6 +21,7 @@ class IdempotencyTest(unittest.TestCase):
     def setUp(self) -> None:
         self.tries: list[tuple[bytes, list[str]]] = []
         self.failures = [grpc.StatusCode.UNAVAILABLE]
+        self.seconds_left = 0.0
         self.hangs, self.arrived = False, Event()
         server = grpc.server(ThreadPoolExecutor(2), handlers=[self])
         port = server.add_insecure_port("127.0.0.1:0")
@@ -35,6 +36,7 @@ class IdempotencyTest(unittest.TestCase):
     def answer(self, request: bytes, context: grpc.ServicerContext) -> bytes:
         keys = [value for name, value in context.invocation_metadata() if name == "idempotency-key"]
         self.tries.append((request, keys))
+        self.seconds_left = context.time_remaining()
         if self.hangs:
             ended = Event()
             context.add_callback(ended.set)
@@ -59,7 +61,7 @@ class IdempotencyTest(unittest.TestCase):
                     )
                     sent[method.name] = self.keys()[-1]
         for name, keys in sent.items():
-            is_change = not name.startswith(("Get", "List", "Emit", "BatchEmit"))
+            is_change = not name.startswith(("Get", "List", "Emit", "BatchEmit", "Pull", "Ack", "Preview"))
             self.assertEqual((name, len(keys)), (name, int(is_change)))
         every_key = [key for keys in sent.values() for key in keys]
         self.assertEqual(len(set(every_key)), len(every_key))
@@ -72,6 +74,11 @@ class IdempotencyTest(unittest.TestCase):
     def test_a_read_is_repeated(self) -> None:
         self.client.webhooks.GetWebhook(GetWebhookRequest())
         self.assertEqual(self.keys(), [[], []])
+
+    def test_a_pull_is_repeated_and_its_deadline_covers_its_wait(self) -> None:
+        self.client.webhooks.PullMessages(PullMessagesRequest(wait_seconds=3000))
+        self.assertEqual(self.keys(), [[], []])
+        self.assertGreater(self.seconds_left, 2000)
 
     def test_the_callers_key_is_sent(self) -> None:
         self.client.webhooks.CreateWebhook(CreateWebhookRequest(), metadata=[("idempotency-key", "my key")])

@@ -10,7 +10,11 @@ export function cancelled(): HooklineError {
 }
 
 /** Waits before a retry (the first is 0): twice as long each time, and never less than the server asked. */
-export async function backOff(retry: number, error: HooklineError | undefined, signal?: AbortSignal): Promise<void> {
+export async function backOff(
+  retry: number,
+  error: HooklineError | undefined,
+  signal?: AbortSignal,
+): Promise<void> {
   const ms = Math.max(Math.min(250 * 2 ** retry, 8000), (error?.retryAfterSeconds ?? 0) * 1000);
   await pause(ms * (1 + Math.random() / 4), signal);
 }

@@ -23,9 +23,14 @@ export function addConsole(program: Command): void {
     .option('--ttl <duration>', 'how long it works, up to 1d (default: 1h)', seconds)
     .option('--read-only', 'the link may look but change nothing')
     .option('--actor <label>', 'who it is for; the audit trail names them beside each change')
-    .addOption(new Option('--end-all', 'end every console link instead').conflicts(['ttl', 'readOnly', 'actor']))
+    .addOption(
+      new Option('--end-all', 'end every console link instead').conflicts(['ttl', 'readOnly', 'actor']),
+    )
     .addOption(keyOption())
-    .addHelpText('after', '\nThe admin key comes from --key, or else HOOKLINE_ADMIN_KEY, or else HOOKLINE_KEY.')
+    .addHelpText(
+      'after',
+      '\nThe admin key comes from --key, or else HOOKLINE_ADMIN_KEY, or else HOOKLINE_KEY.',
+    )
     .action(async ({ ttl, readOnly, actor, endAll, ...keyed }: Options, command: Command) => {
       const session = adminSession(command);
       const { consoleLinks } = session.hookline;

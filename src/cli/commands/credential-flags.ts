@@ -23,7 +23,9 @@ function flagFor(parent: OptionField, member: OptionField): Option {
 }
 
 function flagsOf(parent: OptionField): Option[] {
-  return (parent.fields ?? []).flatMap((member) => (member.fields ? flagsOf(member) : flagFor(parent, member)));
+  return (parent.fields ?? []).flatMap((member) =>
+    member.fields ? flagsOf(member) : flagFor(parent, member),
+  );
 }
 
 export function withCredentialFlags(command: Command, fields: OptionField[]): Command {
@@ -44,7 +46,10 @@ function withFlags(parent: OptionField, base: unknown, flags: FlagValues): Value
     if (given === undefined || !isFromFile(parent, member)) return given ?? earlier;
     return usingFlag(`--${flag.name()}`, () => secretOfFile(given as string));
   }
-  return { ...(base as Values), ...Object.fromEntries((parent.fields ?? []).map((member) => [member.name, valueOf(member)])) };
+  return {
+    ...(base as Values),
+    ...Object.fromEntries((parent.fields ?? []).map((member) => [member.name, valueOf(member)])),
+  };
 }
 
 /**

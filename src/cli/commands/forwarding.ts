@@ -63,6 +63,9 @@ export async function forward(url: URL, request: Request, interrupted?: AbortSig
 }
 
 /** `names` say what was forwarded. */
-export function forwardedLine({ startedAt, durationMs, statusCode, error }: Forwarded, ...names: unknown[]): string {
+export function forwardedLine(
+  { startedAt, durationMs, statusCode, error }: Forwarded,
+  ...names: unknown[]
+): string {
   return [startedAt, statusCode ?? 'ERR', ...names, error ?? `${durationMs} ms`].map(cell).join('  ');
 }

@@ -26,7 +26,10 @@ export function addPortalLink(program: Command): void {
     .addOption(keyOption())
     .action(async ({ ttl, idempotencyKey, ...terms }: Options, command: Command) => {
       const session = new Session(command);
-      const link = await session.hookline.portalLinks.create({ ...terms, ttlSeconds: ttl }, { idempotencyKey });
+      const link = await session.hookline.portalLinks.create(
+        { ...terms, ttlSeconds: ttl },
+        { idempotencyKey },
+      );
       await session.show(link, [link.url]);
     });
 }

@@ -1,5 +1,9 @@
 import type { Command } from 'commander';
-import { HooklineError, type ConsumeOptions, type PulledMessage } from '../../../clients/typescript/src/index.js';
+import {
+  HooklineError,
+  type ConsumeOptions,
+  type PulledMessage,
+} from '../../../clients/typescript/src/index.js';
 import { endpointIdOfPullToken } from '../../rules/tokens.js';
 import { integer } from '../input/values.js';
 import { Session } from '../session.js';
@@ -12,7 +16,8 @@ interface Options {
   concurrency: number;
 }
 
-const HOW_TO_GET_A_TOKEN = "`hookline webhooks rotate-pull-token <id>` prints a new one, with a key of the endpoint's org.";
+const HOW_TO_GET_A_TOKEN =
+  "`hookline webhooks rotate-pull-token <id>` prints a new one, with a key of the endpoint's org.";
 
 /** Names each cause of waiting once, however often the pull is tried again. */
 function connectionNotes(readyMessage: string): ConsumeOptions {
@@ -41,7 +46,9 @@ function explainRefusedToken(error: unknown): never {
 async function pull({ forwardTo, concurrency }: Options, command: Command): Promise<void> {
   const webhookId = endpointIdOfPullToken(command.optsWithGlobals<{ key?: string }>().key?.trim() ?? '');
   if (!webhookId)
-    throw new Error(`Set HOOKLINE_KEY to the endpoint's pull token, which starts with hkq_.\n${HOW_TO_GET_A_TOKEN}`);
+    throw new Error(
+      `Set HOOKLINE_KEY to the endpoint's pull token, which starts with hkq_.\n${HOW_TO_GET_A_TOKEN}`,
+    );
   const session = new Session(command);
   const outputGone = new AbortController();
   const interrupted = interruption();

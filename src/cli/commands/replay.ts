@@ -20,7 +20,11 @@ export function addReplay(program: Command): void {
     .addOption(keyOption())
     .action(async (webhookId: string, { event, includeMissed, ...keyed }: Options, command: Command) => {
       const session = new Session(command);
-      const result = await session.hookline.webhooks.replay(webhookId, { eventId: event, includeMissed }, keyed);
+      const result = await session.hookline.webhooks.replay(
+        webhookId,
+        { eventId: event, includeMissed },
+        keyed,
+      );
       const lines = [`Replayed ${count(result.replayed, 'delivery', 'deliveries')}.`];
       if (event && result.replayed === 0) lines.push('That delivery is pending already.');
       if (result.hasMore) lines.push('More have failed: run this again, or use `hookline recover`.');

@@ -40,13 +40,16 @@ function whyPending({ nextAttemptAt }: Delivery, webhook?: Webhook): string {
     return `${holder} is ${pauseState(webhook)}`;
   }
   if (webhook?.pull)
-    return nextAttemptAt ? `it can be pulled from ${cell(nextAttemptAt)}` : 'it was pulled, and is not acknowledged yet';
+    return nextAttemptAt
+      ? `it can be pulled from ${cell(nextAttemptAt)}`
+      : 'it was pulled, and is not acknowledged yet';
   return nextAttemptAt ? `the next attempt is due at ${cell(nextAttemptAt)}` : 'an attempt is under way';
 }
 
 function deliveryLines(delivery: Delivery, webhook?: Webhook): string[] {
   const { id, status, lastError, lastStatusCode, attempts } = delivery;
-  const answer = lastStatusCode === undefined ? 'it was acknowledged' : `the endpoint answered ${lastStatusCode}`;
+  const answer =
+    lastStatusCode === undefined ? 'it was acknowledged' : `the endpoint answered ${lastStatusCode}`;
   const reason = status === 'pending' ? whyPending(delivery, webhook) : (lastError ?? answer);
   return [`${id} is ${status}: ${reason}`, ...(attempts.length > 0 ? attemptTable(attempts) : [])];
 }

@@ -23,7 +23,10 @@ function withOptionFlags(command: Command, fields: OptionField[]): Command {
 
 function withSecretFlags(command: Command): Command {
   return command
-    .option('--secret <secret>', 'a secret that the receiver has already, whsec_ or plain text (default: a new one)')
+    .option(
+      '--secret <secret>',
+      'a secret that the receiver has already, whsec_ or plain text (default: a new one)',
+    )
     .addOption(new Option('--secret-file <file>', 'the same from a file').conflicts('secret'));
 }
 
@@ -88,7 +91,10 @@ export function addRotations(webhooks: Command): void {
       const { overlap, idempotencyKey } = options;
       const rotation = { overlapSeconds: overlap, secret: secretOf(options) };
       const session = new Session(command);
-      await showWithSecrets(session, await session.hookline.webhooks.rotateSecret(id, rotation, { idempotencyKey }));
+      await showWithSecrets(
+        session,
+        await session.hookline.webhooks.rotateSecret(id, rotation, { idempotencyKey }),
+      );
     });
 
   webhooks

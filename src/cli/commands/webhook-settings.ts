@@ -17,7 +17,11 @@ const wordings: Partial<Record<keyof WebhookOptions, Wording>> = {
   url: ['<url>', 'where requests go; another origin needs its credentials given again, or cleared'],
   eventTypes: ['<types>', 'types to send, such as invoice.*; repeat it or use commas', 'send every type'],
   description: ['<text>', 'a note for people'],
-  headers: ['<header>', 'a header to add, as "Name: value", or @file with one a line; repeat it for more', 'remove the custom headers'],
+  headers: [
+    '<header>',
+    'a header to add, as "Name: value", or @file with one a line; repeat it for more',
+    'remove the custom headers',
+  ],
   filter: ['<json>', 'conditions on the data, as JSON or @file', 'remove the filter'],
   thin: ['', 'send the envelope with empty data', 'send the data'],
   signatures: ['<schemes>', 'extra schemes: ed25519, github, svix', 'sign with the default schemes alone'],
@@ -45,7 +49,11 @@ const wordings: Partial<Record<keyof WebhookOptions, Wording>> = {
   ],
   auth: ['<json>', 'all of --basic-… or --oauth2-… at once, as JSON or @file', 'send no Authorization'],
   tls: ['<json>', 'all of --tls-… at once, as JSON or @file', 'remove its certificates'],
-  successCodes: ['<codes>', 'statuses from 300 to 409 that also count as delivered; repeat it or use commas', 'count only 2xx as delivered'],
+  successCodes: [
+    '<codes>',
+    'statuses from 300 to 409 that also count as delivered; repeat it or use commas',
+    'count only 2xx as delivered',
+  ],
   transform: ['<script>', 'JavaScript that defines transform(event), or @file', 'remove the transform'],
   pull: ['', 'take no URL, and let a consumer pull the messages; this cannot be changed later'],
 };
@@ -67,7 +75,13 @@ export function helpOf({ comment }: OptionField): string {
 }
 
 function wordingOf(field: OptionField): Wording {
-  return wordings[field.name as keyof WebhookOptions] ?? [valueName(field), helpOf(field), `clear --${flagOf(field)}`];
+  return (
+    wordings[field.name as keyof WebhookOptions] ?? [
+      valueName(field),
+      helpOf(field),
+      `clear --${flagOf(field)}`,
+    ]
+  );
 }
 
 /** A flag that may be repeated is named in the singular. */
@@ -123,7 +137,9 @@ function readEntries(flag: string, lines: string[]): Record<string, string> {
 /** No header's name starts with @. */
 function withLinesOfFiles(flag: string, values: string[]): string[] {
   const linesOf = (path: string) => usingFlag(`--${flag}`, () => textOfFile(path)).split('\n');
-  return values.flatMap((value) => (value.startsWith('@') ? linesOf(value.slice(1)).filter((line) => line.trim()) : value));
+  return values.flatMap((value) =>
+    value.startsWith('@') ? linesOf(value.slice(1)).filter((line) => line.trim()) : value,
+  );
 }
 
 // Maps and objects may hold credentials. So they are read here and not by a parser, whose errors repeat the text.

@@ -1,9 +1,5 @@
 import { Option, type Command } from 'commander';
-import type {
-  StatsBucket,
-  TroubleState,
-  Webhook,
-} from '../../../clients/typescript/src/index.js';
+import type { StatsBucket, TroubleState, Webhook } from '../../../clients/typescript/src/index.js';
 import { keyOption, type Keyed } from '../input/idempotency-key.js';
 import { integer, limitOption, pageSizeFor } from '../input/values.js';
 import { Session } from '../session.js';

@@ -50,8 +50,15 @@ async function checkEndpoint(
   const { policy } = context;
   const message = optionsToMessage(webhookOptions, withoutNulls({ ...options, uid }));
   checkContract('CreateWebhookRequest', { ...message, orgId });
-  const given: EndpointSettings = { ...alwaysStoredOptions(), ...optionsFromMessage(webhookOptions, message) };
-  const { headers, auth, tls, ...settings } = await checkedSettings(context, { orgId, pull: given.pull }, given);
+  const given: EndpointSettings = {
+    ...alwaysStoredOptions(),
+    ...optionsFromMessage(webhookOptions, message),
+  };
+  const { headers, auth, tls, ...settings } = await checkedSettings(
+    context,
+    { orgId, pull: given.pull },
+    given,
+  );
   if (secret !== undefined) checkImportedSecret(secret);
   const violation = checkCustomHeaders(headers, policy.signatureHeader);
   if (violation) refuse('headers', violation);

@@ -13,7 +13,9 @@ export function withoutWithheld(
 
   const { headers, auth, tls } = given;
   if (headers) {
-    const kept = Object.entries(headers).filter(([name, value]) => !isWithheld(`the value of the header ${name}`, value));
+    const kept = Object.entries(headers).filter(
+      ([name, value]) => !isWithheld(`the value of the header ${name}`, value),
+    );
     options.headers = Object.fromEntries(kept);
   }
   if (

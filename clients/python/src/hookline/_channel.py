@@ -9,6 +9,7 @@ import grpc
 from hookline._address import parse_address
 from hookline._idempotency import Metadata, with_keys
 from hookline.errors import HooklineError, from_rpc_error
+from hookline.gen.webhook_pb2 import PullMessagesRequest
 
 
 class Channel:
@@ -30,8 +31,12 @@ class Channel:
     ) -> Callable[..., Any]:
         invoke = self._channel.unary_unary(method, **codecs)
 
-        def call(request: Any, timeout: float = self._timeout, metadata: Metadata = (), **more: Any) -> Any:
+        def call(
+            request: Any, timeout: float | None = self._timeout, metadata: Metadata = (), **more: Any
+        ) -> Any:
             request, metadata = with_keys(method, request, metadata)
+            if timeout is not None and isinstance(request, PullMessagesRequest):
+                timeout += request.wait_seconds
             # Left to gRPC, a request that cannot be encoded would fail with the same code as a reset stream.
             encoded = request_serializer(request)
             return self._with_retries(

@@ -13,6 +13,9 @@ Metadata = Sequence[tuple[str, str | bytes]]
 
 _KEY_NAME = "idempotency-key"
 
+# The contract names every read Get or List, and nothing else. The other three keep no answer to repeat.
+_KEYLESS = ("Get", "List", "PreviewTransform", "PullMessages", "AckMessages")
+
 
 def with_keys(method: str, request: Any, metadata: Metadata) -> tuple[Any, Metadata]:
     """An emit has its key in the request, any other change has it in the metadata, and a read needs none."""
@@ -25,9 +28,8 @@ def with_keys(method: str, request: Any, metadata: Metadata) -> tuple[Any, Metad
         raise ValueError(
             "An idempotency key is 1 to 255 printable ASCII characters, with no space at an end."
         )
-    # The contract names every read Get or List, and nothing else.
-    is_read = method.rpartition("/")[2].startswith(("Get", "List"))
-    return request, metadata if given or is_read else (*metadata, (_KEY_NAME, _new_key()))
+    is_keyless = method.rpartition("/")[2].startswith(_KEYLESS)
+    return request, metadata if given or is_keyless else (*metadata, (_KEY_NAME, _new_key()))
 
 
 def _with_event_keys(request: EmitEventRequest | BatchEmitEventsRequest) -> Any:

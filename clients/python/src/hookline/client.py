@@ -1,7 +1,9 @@
 """A connection to Hookline's gRPC API."""
 
 import json
+import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
 
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -11,7 +13,17 @@ from hookline.gen.access_pb2_grpc import AccessServiceStub
 from hookline.gen.control_pb2_grpc import ControlServiceStub
 from hookline.gen.event_pb2 import EmitEventRequest, EmitEventResponse
 from hookline.gen.event_pb2_grpc import EventServiceStub
+from hookline.gen.webhook_pb2 import AckMessagesRequest, PullMessagesRequest
 from hookline.gen.webhook_pb2_grpc import WebhookServiceStub
+
+
+@dataclass(frozen=True)
+class Message:
+    """What a request to a pull endpoint would have held. `verify` takes its body and headers."""
+
+    receipt: str
+    headers: dict[str, str]
+    body: bytes
 
 
 class Client:
@@ -32,6 +44,8 @@ class Client:
         root_certificates: bytes | None = None,
     ) -> None:
         self._channel = Channel(address, key, timeout, retries, root_certificates)
+        pull_token = re.match(r"hkq_([0-9A-Z]{26})_", key.strip())
+        self._pulls_from = f"wh_{pull_token[1]}" if pull_token else None
         self.webhooks = WebhookServiceStub(self._channel)
         self.events = EventServiceStub(self._channel)
         self.access = AccessServiceStub(self._channel)
@@ -88,6 +102,18 @@ class Client:
         response: EmitEventResponse = self.events.EmitEvent(request)
         return response
 
+    def pull(self, *, max: int = 10, wait_seconds: int = 0) -> list[Message]:
+        """Takes due messages, with a pull token as the key. Acknowledge each within a minute."""
+        request = PullMessagesRequest(id=self._pull_endpoint(), max=max, wait_seconds=wait_seconds)
+        pulled = self.webhooks.PullMessages(request).messages
+        return [Message(each.receipt, dict(each.headers), each.body.encode()) for each in pulled]
+
+    def ack(self, *messages: Message) -> int:
+        """Returns how many of the messages are now delivered."""
+        request = AckMessagesRequest(id=self._pull_endpoint(), receipts=[each.receipt for each in messages])
+        acknowledged: int = self.webhooks.AckMessages(request).acknowledged
+        return acknowledged
+
     def close(self) -> None:
         self._channel.close()
 
@@ -96,6 +122,11 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _pull_endpoint(self) -> str:
+        if self._pulls_from is None:
+            raise ValueError("The key must be an endpoint's pull token, which starts with hkq_.")
+        return self._pulls_from
 
 
 def _strings(name: str, values: Iterable[str]) -> Iterable[str]:

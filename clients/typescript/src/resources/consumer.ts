@@ -84,7 +84,10 @@ export class Consumer {
       if (this.underWay.size >= concurrency) await new Promise<void>((resolve) => (this.onRoom = resolve));
       try {
         // The first pull does not wait, so that `onConnect` is called at once.
-        const pull = { max: concurrency - this.underWay.size, waitSeconds: isConnected ? MAX_WAIT_SECONDS : 0 };
+        const pull = {
+          max: concurrency - this.underWay.size,
+          waitSeconds: isConnected ? MAX_WAIT_SECONDS : 0,
+        };
         const messages = await this.messages.pull(pull, { signal, maxRetries: 0 });
         if (!isConnected) onConnect?.();
         [isConnected, retry] = [true, 0];

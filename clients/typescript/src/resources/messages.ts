@@ -32,7 +32,8 @@ export class Messages {
   async ack(messages: readonly ({ receipt: string } | string)[], options?: CallOptions): Promise<number> {
     const receipts = messages.map((message) => (typeof message === 'string' ? message : message.receipt));
     const fields = { id: this.endpointId(), receipts };
-    return (await this.rpc.retrying(service.ackMessages, pb.AckMessagesRequest, fields, options)).acknowledged;
+    return (await this.rpc.retrying(service.ackMessages, pb.AckMessagesRequest, fields, options))
+      .acknowledged;
   }
 
   /**

@@ -163,7 +163,11 @@ export class Webhooks {
   }
 
   /** Gives one event's delivery, or the oldest 100 failed ones, a fresh series of attempts. `includeMissed` sends that event even if the endpoint skipped it. */
-  replay(id: string, which: { eventId?: string; includeMissed?: boolean } = {}, options?: ChangeOptions): Promise<Replayed> {
+  replay(
+    id: string,
+    which: { eventId?: string; includeMissed?: boolean } = {},
+    options?: ChangeOptions,
+  ): Promise<Replayed> {
     return this.rpc.change(service.replayWebhook, pb.ReplayWebhookRequest, { ...which, id }, options);
   }
 

@@ -95,7 +95,8 @@ export function fromEndpoint(orgId: string, endpoint: EndpointOut, details: Endp
       ],
     },
     remarks: thoseThatHold({
-      [`Left out its switched-off transformation, ${REWRITE_IT}`]: !transformation?.enabled && transformation?.code,
+      [`Left out its switched-off transformation, ${REWRITE_IT}`]:
+        !transformation?.enabled && transformation?.code,
     }),
   };
 }
