@@ -3,7 +3,6 @@ import { script } from '../input/files.js';
 import { Session } from '../session.js';
 import { usingFlag } from '../terminal/field-names.js';
 import { textLines } from '../terminal/layout.js';
-import { note } from '../terminal/output.js';
 
 interface Options {
   transform: string;
@@ -25,8 +24,8 @@ export function addPreview(webhooks: Command): void {
       const session = new Session(command);
       const preview = await session.hookline.transforms.preview({ ...options, transform, eventId: event });
       const { headers, body = '', error } = preview;
+      if (error !== undefined && !session.json) throw new Error(error);
       if (error !== undefined) process.exitCode = 1;
-      if (error !== undefined && !session.json) return note(error);
       const head = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
       await session.show(preview, [...head, ...(head.length > 0 ? [''] : []), ...textLines(body)]);
     });
