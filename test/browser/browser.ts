@@ -1,9 +1,12 @@
 import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
+import axe from 'axe-core';
 import {
   type Browser,
   type BrowserContextOptions,
   chromium,
+  type Frame,
   type FrameLocator,
   type Page,
 } from 'playwright-core';
@@ -97,3 +100,21 @@ export async function copy(page: Page, label: string): Promise<string> {
   await page.getByRole('button', { name: `Copied ${label}` }).waitFor();
   return page.evaluate(() => navigator.clipboard.readText());
 }
+
+export async function seriousViolations(view: Page | Frame): Promise<string[]> {
+  if (!(await view.evaluate(() => 'axe' in window))) await view.evaluate(axe.source);
+  const { violations } = await view.evaluate<axe.AxeResults>('axe.run({ preload: false })');
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id} at ${target}`));
+}
+
+/** Saves a picture for a person to look at, if HOOKLINE_TEST_SCREENSHOTS names a folder. */
+export async function screenshot(page: Page, name: string, fullPage = true) {
+  const folder = process.env.HOOKLINE_TEST_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage });
+}
+
+/** Has the page load everything again, as it does when the reader comes back to its tab. */
+export const refresh = (page: Page) =>
+  page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));

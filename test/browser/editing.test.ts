@@ -1,6 +1,16 @@
 import { expect, test } from '@jest/globals';
 import { useHookline } from '../support/harness.js';
-import { fill, follow, linkFor, press, see, useBrowser } from './browser.js';
+import {
+  fill,
+  follow,
+  linkFor,
+  press,
+  refresh,
+  screenshot,
+  see,
+  seriousViolations,
+  useBrowser,
+} from './browser.js';
 
 const hookline = useHookline();
 const open = useBrowser();
@@ -28,6 +38,7 @@ test('an edit sends only what changed, so filters, headers and the changes of ot
   await press(page, 'Save changes');
   await see(page, /^Saved$/);
 
+  expect(await page.getByLabel('Types or wildcards').inputValue()).toBe('invoice.*');
   expect(patches).toEqual([{ description: 'Billing' }, { contactEmail: '' }]);
   const { text, body } = await org.get(`/v1/webhooks/${webhook.id}`);
   expect(text).toContain(filter);
@@ -71,7 +82,7 @@ test('a new URL asks for each custom header again, or for its removal', async ()
   expect(await org.webhook(webhook)).toEqual(expect.objectContaining({ url: webhook.url, headers: {} }));
 });
 
-test('a refusal is shown at its field, and an empty choice of types does not mean all', async () => {
+test('a refusal is shown at its field until that is edited, and an empty choice of types does not mean all', async () => {
   const org = await hookline.newOrg();
   const page = await open(`${await linkFor(org)}/new-endpoint`);
   async function refusedAt(label: string, message: RegExp) {
@@ -79,9 +90,14 @@ test('a refusal is shown at its field, and an empty choice of types does not mea
     await page.getByLabel(label, { exact: true }).and(page.locator('[aria-invalid=true]:focus')).waitFor();
     await page.locator('.field-error', { hasText: message }).waitFor();
   }
+  const noError = () => page.locator('.field-error').waitFor({ state: 'detached' });
 
-  await refusedAt('URL', /required/i);
+  await refusedAt('URL', /^URL is required.$/);
   await fill(page, 'URL', 'ftp://127.0.0.1/hook');
+  await noError();
+  await refusedAt('URL', /https/);
+  await fill(page, 'URL', 'ftp://127.0.0.1/other');
+  await noError();
   await refusedAt('URL', /https/);
   await fill(page, 'URL', hookline.receiver.inbox().url);
   await page.getByLabel('Only some events').check();
@@ -90,15 +106,15 @@ test('a refusal is shown at its field, and an empty choice of types does not mea
   await refusedAt('Types or wildcards', /“invoice\*” is not an event type/);
   await fill(page, 'Types or wildcards', 'invoice.*');
   await fill(page, 'Contact email (optional)', 'nobody');
-  await refusedAt('Contact email (optional)', /email/);
+  await refusedAt('Contact email (optional)', /^Contact email must/);
 
   expect((await org.ok('GET', '/v1/webhooks')).webhooks).toEqual([]);
 });
 
-test('disabling and deleting ask first, and a delivery outlives its endpoint', async () => {
-  const org = await hookline.newOrg();
-  const webhook = await org.register(hookline.receiver.inbox());
-  const delivery = await org.delivery(webhook, await org.emit());
+test('disabling and deleting ask first and say what follows, and a deleted endpoint is named so', async () => {
+  const { org, webhook } = await hookline.newEndpoint(500);
+  const event = await org.emit();
+  const delivery = await org.attempted(webhook, event);
   const link = await linkFor(org);
   const page = await open(link);
   await follow(page, webhook.url);
@@ -107,14 +123,83 @@ test('disabling and deleting ask first, and a delivery outlives its endpoint', a
   await press(page, 'Delete');
   await press(page, 'Cancel');
   await press(page, 'Disable');
+  await see(page, 'A pending delivery fails if it comes due while the endpoint is disabled');
   await press(page, 'Disable endpoint');
   await see(page, 'Someone turned it off.');
+  await page.locator('h2:focus', { hasText: 'Stop sending' }).waitFor();
   expect(await org.webhook(webhook)).toMatchObject({ status: 'disabled' });
 
   await press(page, 'Delete');
   await press(page, 'Delete endpoint');
   await see(page, 'No endpoints yet');
   expect((await org.get(`/v1/webhooks/${webhook.id}`)).status).toBe(404);
+  // As it reads in the seconds before it is ended.
+  await page.route(`**/v1/deliveries/${delivery.id}`, (route) => route.fulfill({ json: delivery }));
   await page.goto(`${link}/deliveries/${delivery.id}`);
-  await see(page, /^Deleted$/);
+  await see(page, 'This endpoint was deleted');
+  expect(await page.content()).not.toContain('next attempt');
+  await follow(page, event.id);
+  await see(page, `Deleted endpoint ${webhook.url}`);
+});
+
+test('a field that was also changed elsewhere is not saved until the user has chosen', async () => {
+  const { org, webhook } = await hookline.newEndpoint(200, { eventTypes: ['a.*'] });
+  const page = await open(`${await linkFor(org)}/endpoints/${webhook.id}/settings`, {
+    viewport: { width: 320, height: 720 },
+  });
+  const elsewhere = (changes: object) => org.ok('PATCH', `/v1/webhooks/${webhook.id}`, changes);
+  const types = page.getByLabel('Types or wildcards');
+
+  await types.fill('a.*, mine.*');
+  await elsewhere({ eventTypes: ['a.*', 'theirs.*'], description: 'Theirs' });
+  await press(page, 'Save changes');
+  await see(page, 'Nothing was saved');
+  await see(page, 'Now: a.*, theirs.*');
+  expect(await page.getByLabel('Description').inputValue()).toBe('Theirs');
+  expect((await org.webhook(webhook)).eventTypes).toEqual(['a.*', 'theirs.*']);
+  expect(await seriousViolations(page)).toEqual([]);
+  await screenshot(page, 'phone-light-clash');
+  await press(page, 'Use theirs');
+  expect(await types.inputValue()).toBe('a.*, theirs.*');
+
+  await fill(page, 'Description (optional)', 'Mine');
+  await elsewhere({ description: 'Theirs again' });
+  await refresh(page);
+  await press(page, 'Keep mine');
+  await press(page, 'Save changes');
+  await see(page, /^Saved$/);
+  expect(await org.webhook(webhook)).toMatchObject({ description: 'Mine', eventTypes: ['a.*', 'theirs.*'] });
+});
+
+test('a refusal of a field that the form lacks, or of the whole call, is in the words of the page', async () => {
+  const auth = { basic: { username: 'u', password: 'p' } };
+  const { org, webhook } = await hookline.newEndpoint(200, { auth });
+  const page = await open(`${await linkFor(org)}/endpoints/${webhook.id}/settings`);
+  await fill(page, 'URL', hookline.receiver.inbox().url);
+  await press(page, 'Save changes');
+  await see(page, /^Authentication must be given again/);
+
+  const error = { code: 'unavailable', message: 'Hookline cannot be reached just now; try again' };
+  await page.route('**/v1/**', (route) => route.fulfill({ status: 503, json: { error } }));
+  await follow(page, 'Events');
+  await see(page, 'The service cannot be reached just now');
+});
+
+// Last, since every org shares the catalog.
+test('Enter in the search of a long catalog ticks the type, and submits nothing', async () => {
+  for (const name of ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'invoice.paid', 'credit.invoice.paid'])
+    await hookline.admin.ok('POST', '/v1/event-types', { name });
+  const org = await hookline.newOrg();
+  const page = await open(`${await linkFor(org)}/new-endpoint`);
+  await fill(page, 'URL', hookline.receiver.inbox().url);
+  await page.getByLabel('Only some events').check();
+  await press(page, 'Add endpoint');
+  await see(page, 'Choose at least one');
+  for (const search of ['Invoice.Paid', 'cred']) {
+    await fill(page, 'Find a type', search);
+    await page.keyboard.press('Enter');
+  }
+  await page.locator('.field-error').waitFor({ state: 'detached' });
+  await press(page, 'Add endpoint');
+  await see(page, 'of these types: invoice.paid, credit.invoice.paid.');
 });

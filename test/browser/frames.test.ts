@@ -1,11 +1,21 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import type { Page } from 'playwright-core';
 import { useHookline } from '../support/harness.js';
-import { deferred } from '../support/until.js';
-import { blockStorage, follow, linkFor, press, see, useBrowser } from './browser.js';
+import { deferred, until } from '../support/until.js';
+import {
+  blockStorage,
+  follow,
+  linkFor,
+  press,
+  screenshot,
+  see,
+  seriousViolations,
+  useBrowser,
+} from './browser.js';
 
 // The product's own site, with two frames. Without the header the browser could keep a page alive for Back.
 const site = createServer((_, response) =>
@@ -21,9 +31,9 @@ const hookline = useHookline({ env: { HOOKLINE_FRAME_ANCESTORS: origin } });
 const open = useBrowser();
 
 async function newCustomer() {
-  const { org, webhook } = await hookline.newEndpoint();
+  const { org, inbox, webhook } = await hookline.newEndpoint();
   const link = await linkFor(org);
-  return { webhook, link, token: link.split('#')[1] };
+  return { org, inbox, webhook, link, token: link.split('#')[1] };
 }
 
 function frameOf(page: Page, index = 0) {
@@ -122,13 +132,16 @@ test('each frame of a tab keeps its own link, Back works within it, and the prod
 
 test.each([
   ['delete', 'DELETE', 'Settings', ['Delete', 'Delete endpoint']],
-  ['recovery', 'POST', 'Recover', ['Start recovery']],
+  ['recovery', 'POST', 'Recover', ['Count events', 'Start recovery']],
 ])('a %s that is answered after the switch does not bring its org back', async (_, method, tab, buttons) => {
   const [a, b] = [await newCustomer(), await newCustomer()];
   const page = await open(origin);
   const [asked, switched] = [deferred(), deferred()];
-  await page.route('**/v1/webhooks/**', async (route) => {
-    if (route.request().method() !== method) return route.continue();
+  a.inbox.answer = 500;
+  await a.org.attempted(a.webhook, await a.org.emit());
+  await page.route('**/v1/**', async (route) => {
+    const request = route.request();
+    if (request.method() !== method || request.postData()?.includes('dryRun')) return route.continue();
     const response = await route.fetch();
     asked.resolve();
     await switched.promise;
@@ -147,4 +160,98 @@ test.each([
   switched.resolve();
   await refreshed;
   await frame.expectOnly(b, a);
+});
+
+test('a new secret outlives the renewal of its link, but not a switch to another org', async () => {
+  const [a, b] = [await newCustomer(), await newCustomer()];
+  const page = await open(origin);
+  const frame = frameOf(page);
+  await frame.show(`${a.link}/endpoints/${a.webhook.id}/signing`);
+  await press(frame.view, 'Rotate secret');
+  await press(frame.view, 'Rotate');
+  const shown = frame.view.getByRole('group', { name: 'Signing secret' });
+  const secret = await shown.textContent();
+
+  const renewed = page.waitForResponse('**/v1/caller');
+  await frame.show(await linkFor(a.org));
+  await renewed;
+  expect(await shown.textContent()).toBe(secret);
+
+  await frame.show(b.link);
+  await frame.expectOnly(b, { token: secret });
+  await frame.show(a.link);
+  await frame.expectOnly(a, { token: secret });
+});
+
+test("with the manual's script the frame grows and shrinks with the page, and dialogs open in view", async () => {
+  const { org, webhook, link } = await newCustomer();
+  await org.emitMany(25);
+  const manual = readFileSync(new URL('../../docs/portal.md', import.meta.url), 'utf8');
+  const [, snippet] = /```html\n(.*?)```/s.exec(manual)!;
+  const page = await open(origin, { viewport: { width: 400, height: 600 } });
+  await page.setContent(snippet.replace(/src=".*?"/, `src="${link}"`));
+  const { view, inside } = frameOf(page);
+  const fitted = () =>
+    until(async () => {
+      const [frame, content] = await inside(
+        '[innerHeight, Math.ceil(document.body.getBoundingClientRect().height)]',
+      );
+      return frame === content && frame;
+    });
+  async function expectDialogInView() {
+    await until(async () => {
+      const { y, height } = (await view.getByRole('dialog').boundingBox())!;
+      const isWhole = await inside(
+        '(({ scrollHeight, clientHeight }) => scrollHeight <= clientHeight)(document.querySelector("dialog"))',
+      );
+      return isWhole && y >= 0 && y + height <= 600;
+    });
+  }
+
+  await follow(view, webhook.url);
+  await see(view, 'invoice.paid');
+  const tall = await fitted();
+  expect(tall).toBeGreaterThan(2000);
+  await press(view, 'Send test');
+  await expectDialogInView();
+  await screenshot(page, 'framed-dialog', false);
+  await press(view, 'Close');
+
+  await follow(view, 'Settings');
+  await see(view, 'Save changes');
+  await press(view, 'Delete');
+  await expectDialogInView();
+  await press(view, 'Delete endpoint');
+  await see(view, 'No endpoints yet');
+  expect(await fitted()).toBeLessThan(tall / 2);
+
+  await frameOf(page).show(link.replace(/#.*/, '#hkp_unknown'));
+  await see(view, 'This link has expired');
+  expect(await fitted()).toBeLessThan(400);
+});
+
+test("the page takes each link's theme and accent colour, and stays readable", async () => {
+  const { org, webhook } = await newCustomer();
+  const event = await org.emit();
+  const page = await open(origin, { colorScheme: 'dark' });
+  const frame = frameOf(page);
+  const fillOf = (selector: string) =>
+    frame.view.locator(selector).evaluate((element) => getComputedStyle(element).backgroundColor);
+  const [light, dark] = ['rgb(246, 247, 249)', 'rgb(14, 16, 21)'];
+  const { id } = await org.delivery(webhook, event);
+
+  for (const [look, ground, fill] of [
+    [{ theme: 'light', accentColor: '#ff0' }, light, 'rgb(255, 255, 0)'],
+    [{ theme: 'dark', accentColor: '#000033' }, dark, 'rgb(0, 0, 51)'],
+    [{}, dark, 'rgb(86, 92, 224)'],
+  ] as const) {
+    const loaded = page.waitForResponse('**/v1/caller');
+    await frame.show(`${await linkFor(org, look)}/deliveries/${id}`);
+    await loaded;
+    await see(frame.view, 'Request body');
+    expect([await fillOf('body'), await fillOf('.button.primary')]).toEqual([ground, fill]);
+    expect(await seriousViolations(page.frames()[1])).toEqual([]);
+    await screenshot(page, `framed-${look.theme ?? 'plain'}`, false);
+    await page.emulateMedia({ colorScheme: look.theme === 'light' ? 'light' : 'dark' });
+  }
 });

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
+import { DAY } from '../../src/rules/time.js';
 import { useHookline } from '../support/harness.js';
 import { copy, fill, follow, linkFor, press, see, useBrowser } from './browser.js';
 
@@ -61,38 +62,46 @@ test('a customer adds an endpoint, watches it fail, fixes the receiver, replays 
   await page.getByRole('slider', { name: 'Attempts over time' }).waitFor();
   await press(page, '7 days');
   await page.locator('[role=slider][aria-valuemax="41"]').first().focus();
-  await see(page, '1 succeeded, 2 failed');
+  await see(page, /M to .*M: 1 succeeded, 2 failed/);
+  expect(
+    (await page.locator('.chart .days').first().textContent())?.match(/Mon|Tue|Wed|Thu|Fri|Sat|Sun/g)?.length,
+  ).toBeGreaterThan(5);
   await page.keyboard.press('ArrowLeft');
   await see(page, 'no attempts');
 });
 
-test('a disabled endpoint says why, is enabled, and recovers what it missed', async () => {
-  const org = await hookline.newOrg();
-  const inbox = hookline.receiver.inbox(410);
-  const webhook = await org.register(inbox);
+test('a disabled endpoint says why, is enabled days later, and recovers what it missed', async () => {
+  const { org, inbox, webhook } = await hookline.newEndpoint(410);
   const refused = await org.emit();
-  const page = await open(`${await linkFor(org)}/endpoints/${webhook.id}`);
+  const page = await open(`${await linkFor(org, { ttlSeconds: 604_800 })}/endpoints/${webhook.id}`);
   await see(page, 'Your server answered 410 Gone');
-  const { nextAttemptAt } = await org.attempted(webhook, refused);
-  if (nextAttemptAt) hookline.clock.advanceTo(nextAttemptAt);
-  await org.drained(webhook);
+  expect(await page.getByRole('button', { name: 'Send test' }).count()).toBe(0);
   const missed = await org.emitMany(3);
+  hookline.clock.advance(3 * DAY);
+  await page.clock.setSystemTime(hookline.clock.now());
+  await org.drained(webhook);
+
+  inbox.answer = ({ id }) => (id === missed[0] ? 503 : 200);
+  await press(page, 'Enable endpoint');
+  await page.locator('h1:focus').waitFor();
+  await follow(page, 'Recover missed events');
+  await press(page, 'Count events');
+  await see(page, '4 events to send');
+  expect(inbox.ids).toEqual([refused.id]);
+  await press(page, 'Start recovery');
+  await see(page, '4 events queued for sending. Some have not arrived yet. The endpoint answered 503.');
 
   inbox.answer = 200;
-  await press(page, 'Enable endpoint');
-  await follow(page, 'Recover missed events');
-  await press(page, 'Start recovery');
-  await see(page, 'Recovery complete');
+  hookline.clock.advanceTo((await org.attempted(webhook, { id: missed[0] })).nextAttemptAt);
+  await org.drained(webhook);
   await page.reload();
   await see(page, 'Recovery complete');
-
-  expect(await page.getByRole('progressbar').getAttribute('value')).toBe('1');
-  expect((await page.locator('.figures > div').allTextContents()).slice(2)).toEqual([
-    'Failed, now queued1',
-    'Missed, now queued3',
+  expect(await page.locator('.figures > div').allTextContents()).toEqual([
+    'Delivered4',
+    'Pending0',
+    'Failed0',
   ]);
-  await org.drained(webhook);
-  expect(inbox.ids.slice(1).sort()).toEqual([refused.id, ...missed].sort());
+  expect(inbox.ids.slice(1).sort()).toEqual([refused.id, missed[0], ...missed].sort());
 });
 
 test('an endpoint is added by keyboard alone', async () => {
@@ -121,5 +130,5 @@ test('an endpoint is added by keyboard alone', async () => {
   await keys('Escape');
 
   expect(await page.locator(':focus').textContent()).toBe('Send test');
-  expect(inbox.requests).toHaveLength(1);
+  expect(inbox.requests.map(({ text }) => JSON.parse(text).type)).toEqual(['webhook.test']);
 });

@@ -17,7 +17,7 @@ async function expectRows(page: Page, ids: string[]) {
 const localMinute = (time: Date) =>
   time.toLocaleString('sv', { timeZone: 'Asia/Kolkata' }).replace(' ', 'T').slice(0, 16);
 
-test('each search field narrows the deliveries, and a search survives reloading and going back', async () => {
+test('each search field narrows the deliveries, and a search survives reloading and each way back', async () => {
   const org = await hookline.newOrg();
   const webhook = await org.register(
     hookline.receiver.inbox(({ text }) => (text.includes('order') ? 503 : 200)),
@@ -55,11 +55,15 @@ test('each search field narrows the deliveries, and a search survives reloading 
   await see(page, 'Not delivered yet');
   await page.goBack();
   await expectRows(page, [late.id]);
+  await follow(page, 'order.created');
+  await follow(page, 'Deliveries');
+  await expectRows(page, [late.id]);
   expect(await page.getByLabel('Status', { exact: true }).inputValue()).toBe('pending');
 
   await fill(page, 'Status code', '5xx');
   await press(page, 'Search');
   await page.getByLabel('Status code').and(page.locator('[aria-invalid=true]')).waitFor();
+  expect(await page.locator('main').textContent()).not.toContain('statusCode');
 });
 
 test('events are searched by wildcard, and text that is no type is refused at its field', async () => {
@@ -79,7 +83,7 @@ test("a test's id leads to the body that was sent, and to no recovery", async ()
   const page = await open(`${await linkFor(org)}/endpoints/${webhook.id}?eventId=${eventId}`);
   await see(page, 'This was a test');
   await follow(page, 'a.b');
-  expect(await copy(page, 'Request body')).toBe((await inbox.request()).text);
+  expect(await copy(page, 'Event')).toBe((await inbox.request()).text);
   expect(await page.content()).not.toContain('Not sent');
 });
 
@@ -92,46 +96,80 @@ test('long lists come in pages', async () => {
     await expectRows(page, ids.slice(0, 25));
     await follow(page, 'Older');
     await expectRows(page, ids.slice(25));
+    await page.locator('.card:focus, .card h2:focus').waitFor();
     await follow(page, 'Newest');
     await expectRows(page, ids.slice(0, 25));
   }
 });
 
-test('an event says what became of it at each endpoint, and one that was missed can be recovered', async () => {
+test('an event gives the one recorded reason for each endpoint, and can be sent to one that missed it', async () => {
   const org = await hookline.newOrg();
   const register = (settings = {}) => org.register(hookline.receiver.inbox(), settings);
   const delivered = await register({ eventTypes: ['invoice.*'] });
   const unsubscribed = await register({ eventTypes: ['order.*'] });
-  const filtered = await register({ filter: { amount: { gte: 100 } } });
-  const disabled = await register();
-  await org.ok('POST', `/v1/webhooks/${disabled.id}/disable`);
+  const filteredInbox = hookline.receiver.inbox();
+  const filtered = await org.register(filteredInbox, { filter: { amount: { gte: 100 } } });
+  const disabled = await register({ disabled: true });
+  await org.emit('order.created', { amount: 2 });
   const event = await org.emit('invoice.paid', { amount: 1 });
   await org.delivery(delivered, event);
-  const lateInbox = hookline.receiver.inbox();
-  const late = await org.register(lateInbox);
-  const link = await linkFor(org);
-  const page = await open(link);
+  await org.ok('PATCH', `/v1/webhooks/${unsubscribed.id}`, { eventTypes: [] });
+  const late = await register();
+  hookline.clock.advance(600_000);
+  const page = await open(await linkFor(org));
 
   await follow(page, 'Events');
   await follow(page, 'invoice.paid');
   const row = ({ url }) => page.getByRole('listitem').filter({ has: page.getByText(url, { exact: true }) });
   const outcomeAt = (webhook) => row(webhook).locator('.outcome').textContent();
   expect(await outcomeAt(delivered)).toContain('Your server answered HTTP 200');
-  expect(await outcomeAt(unsubscribed)).toContain('not subscribed to invoice.paid');
-  expect(await outcomeAt(filtered)).toContain('did not pass this endpoint’s filter');
-  expect(await outcomeAt(disabled)).toContain('is disabled');
+  expect(await outcomeAt(unsubscribed)).toContain('was not subscribed to invoice.paid');
+  expect(await outcomeAt(filtered)).toContain('did not pass this endpoint’s filter on amount.');
+  expect(await outcomeAt(disabled)).toMatch(/was disabled at the time.*while the endpoint is disabled.$/);
   expect(await outcomeAt(late)).toContain('was added after the event');
 
+  await row(filtered).getByRole('button', { name: 'Send this event' }).click();
+  await row(filtered).getByText('Your server answered HTTP 200').waitFor();
+  expect(filteredInbox.ids).toEqual([event.id]);
+
+  // The delivery is ten minutes younger than its event.
+  await follow(page, filtered.url);
+  const listed = Date.parse((await page.locator('.cell-time time').getAttribute('datetime'))!);
+  await fill(page, 'From', localMinute(new Date(listed)));
+  await fill(page, 'Until', localMinute(new Date(listed + 60_000)));
+  const searched = page.waitForResponse(/deliveries.*until=/);
+  await press(page, 'Search');
+  expect((await (await searched).json()).deliveries).toMatchObject([{ eventId: event.id }]);
+
+  await follow(page, 'Events');
+  await follow(page, 'invoice.paid');
   await follow(page, late.url);
   await fill(page, 'Event ID', 'evt_unknown');
   await press(page, 'Search');
   await see(page, 'No event has this ID');
   await fill(page, 'Event ID', event.id);
   await press(page, 'Search');
-  await page
-    .locator('.outcome', { hasText: 'was added after the event' })
-    .getByRole('link', { name: 'Recover' })
-    .click();
-  await press(page, 'Start recovery');
-  expect((await lateInbox.request()).id).toBe(event.id);
+  await press(page, 'Send this event');
+  await expectRows(page, [event.id]);
+});
+
+test('the hour that is repeated when clocks go back is told apart, in a search and on the page', async () => {
+  const { org, webhook } = await hookline.newEndpoint();
+  const [first, second] = ['2025-11-02T05:30:00.000Z', '2025-11-02T06:30:00.000Z'];
+  const endpoint = `${await linkFor(org)}/endpoints/${webhook.id}`;
+  const page = await open(`${endpoint}?until=${second}`, { timezoneId: 'America/New_York' });
+  await fill(page, 'From', '2025-11-02T01:30');
+  async function search() {
+    const [request] = await Promise.all([page.waitForRequest(/deliveries.*since=/), press(page, 'Search')]);
+    return new URL(request.url()).searchParams;
+  }
+  expect(Object.fromEntries(await search())).toMatchObject({ since: first, until: second });
+  await page.getByLabel('From: this time occurs twice').selectOption(second);
+  await fill(page, 'Until', '');
+  await press(page, 'Search');
+  await page.waitForURL(({ hash }) => hash.endsWith(`?since=${encodeURIComponent(second)}`));
+
+  const { id } = await org.operate('resend', { webhookId: webhook.id, since: first, until: second });
+  await page.goto(`${endpoint}/recover?recovery=${id}`);
+  await see(page, /1:30.AM EDT to .*1:30.AM EST/);
 });

@@ -2,12 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { useHookline } from '../support/harness.js';
-import { copy, linkFor, press, see, useBrowser } from './browser.js';
+import { copy, follow, linkFor, press, refresh, see, useBrowser } from './browser.js';
 
 const hookline = useHookline({ env: { HOOKLINE_SIGNATURE_HEADER: 'Acme-Signature' } });
 const open = useBrowser();
 
-// Each runs the copied code on the calls given as JSON on standard input, and prints the verdicts.
+// Each runs the copied code on the calls given as JSON on standard input, and prints
+// the verdicts for two usual forms of the headers.
 const runners = {
   'Node.js': (code: string) => [
     process.execPath,
@@ -16,14 +17,17 @@ const runners = {
     `${code}
     import { json } from 'node:stream/consumers';
     const calls = await json(process.stdin);
-    console.log(JSON.stringify(calls.map(([s, h, body]) => verifyWebhook(s, h, Buffer.from(body)))));`,
+    const forms = async (h, body) => [[h, Buffer.from(body)], [new Headers(h), await new Response(body).arrayBuffer()]];
+    const verdicts = calls.map(async ([s, h, body]) => (await forms(h, body)).map((form) => verifyWebhook(s, ...form)));
+    console.log(JSON.stringify(await Promise.all(verdicts)));`,
   ],
   Python: (code: string) => [
     'python3',
     '-c',
     `${code}
 import json, sys
-print(json.dumps([verify_webhook(s, h, body.encode()) for s, h, body in json.load(sys.stdin.buffer)]))`,
+forms = lambda h: [h, {name.title(): value for name, value in h.items()}]
+print(json.dumps([[verify_webhook(s, form, body.encode()) for form in forms(h)] for s, h, body in json.load(sys.stdin.buffer)]))`,
   ],
 };
 
@@ -42,6 +46,7 @@ test.each(Object.entries(runners))(
     await press(page, 'Rotate secret');
     await press(page, 'Rotate');
     const newSecret = await copy(page, 'Signing secret');
+    await press(page, 'I have stored the secret');
     await see(page, 'An earlier secret also signs until');
     await org.emit();
     const during = await inbox.request(2);
@@ -70,7 +75,10 @@ test.each(Object.entries(runners))(
       input: JSON.stringify([...accepted, ...refused]),
       encoding: 'utf8',
     });
-    expect(JSON.parse(verdicts)).toEqual([...accepted.map(() => true), ...refused.map(() => false)]);
+    expect(JSON.parse(verdicts)).toEqual([
+      ...accepted.map(() => [true, true]),
+      ...refused.map(() => [false, false]),
+    ]);
   },
 );
 
@@ -86,4 +94,27 @@ test('a leaked secret can be ended at once', async () => {
 
   await org.emit();
   expect((await inbox.request()).headers['acme-signature']).toMatch(/^t=\d+,v1=[0-9a-f]+$/);
+});
+
+test('a new secret stays through Back and the end of its link, and a reload asks first', async () => {
+  const { org, webhook } = await hookline.newEndpoint();
+  const page = await open(`${await linkFor(org)}/endpoints/${webhook.id}`);
+  await follow(page, 'Signing');
+  await press(page, 'Rotate secret');
+  await press(page, 'Rotate');
+  const secret = await copy(page, 'Signing secret');
+  await page.goBack();
+
+  const asked = page.waitForEvent('dialog');
+  await page.evaluate(() => void setTimeout(() => location.reload()));
+  expect((await asked).type()).toBe('beforeunload');
+  await (await asked).dismiss();
+
+  await hookline.admin.ok('DELETE', `/v1/keys/${org.keyId}`);
+  const refused = page.waitForResponse((response) => response.status() === 401);
+  await refresh(page);
+  await (await refused).finished();
+  expect(await copy(page, 'Signing secret')).toBe(secret);
+  await press(page, 'I have stored the secret');
+  await see(page, 'This link has expired');
 });

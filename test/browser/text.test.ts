@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { connectGrpc } from '../support/grpc.js';
 import { useHookline } from '../support/harness.js';
-import { copy, fill, follow, linkFor, press, see, useBrowser } from './browser.js';
+import { until } from '../support/until.js';
+import { copy, fill, follow, linkFor, press, refresh, screenshot, see, useBrowser } from './browser.js';
 
 const hookline = useHookline();
 const open = useBrowser();
@@ -40,7 +41,7 @@ test('a payload of the largest size is shown whole', async () => {
   const data = Array.from({ length: 140_000 }, (_, index) => 100_000 + index);
   const event = await org.emit('report.ready', data);
   const page = await open(`${await linkFor(org)}/events/${event.id}`);
-  const shown = await page.getByRole('group', { name: 'Request body' }).textContent();
+  const shown = await page.getByRole('group', { name: 'Event' }).textContent();
   expect(shown?.endsWith(`"data":${JSON.stringify(data)}}`)).toBe(true);
 });
 
@@ -93,4 +94,69 @@ test('markup in every user-supplied field stays text', async () => {
 
   await page.goto(`${await linkFor(org, { readOnly: true })}/endpoints/${webhook.id}/settings`);
   await expectText("&lt'@example.com", url);
+});
+
+test('a delivery shows the body that was sent after thin is switched, and says why it cannot show a transformed one', async () => {
+  const { org, inbox, webhook } = await hookline.newEndpoint();
+  async function deliverThenChange(settings: object) {
+    const { id } = await org.delivery(webhook, await org.emit('invoice.paid', { id: 1 }));
+    await org.ok('PATCH', `/v1/webhooks/${webhook.id}`, settings);
+    return id;
+  }
+  const full = await deliverThenChange({ transform: 'function transform() { return { body: "made" }; }' });
+  const transformed = await deliverThenChange({ transform: '', thin: true });
+  const link = await linkFor(org);
+
+  const page = await open(`${link}/deliveries/${full}`);
+  expect(await copy(page, 'Request body')).toBe(inbox.requests[0].text);
+  await page.goto(`${link}/deliveries/${transformed}`);
+  await see(page, 'The body that a transform makes is not stored');
+  expect(await page.getByRole('group', { name: 'Request body' }).count()).toBe(0);
+});
+
+test('an answer that counted as delivered is shown so, also once it no longer would', async () => {
+  const { org, webhook } = await hookline.newEndpoint(409, { successCodes: [409] });
+  const { id } = await org.delivery(webhook, await org.emit());
+  await org.ok('PATCH', `/v1/webhooks/${webhook.id}`, { successCodes: [] });
+  const page = await open(`${await linkFor(org)}/deliveries/${id}`);
+  await see(page, 'HTTP 409');
+  expect(await page.locator('.attempts .mark').getAttribute('aria-label')).toBe('Succeeded');
+});
+
+test('a pull endpoint has a name, and its messages are pulled and acknowledged, not answered', async () => {
+  const org = await hookline.newOrg();
+  const { webhook, consumer } = await org.registerPull();
+  const event = await org.emit();
+  const link = await linkFor(org);
+  const page = await open(`${link}/events/${event.id}`);
+  const pull = () => until(async () => (await consumer.pull({ waitSeconds: 1 }))[0]);
+
+  await see(page, 'It can be pulled from');
+  const message = await pull();
+  await refresh(page);
+  await see(page, 'It has been pulled, and is not acknowledged yet.');
+  await consumer.ack([message]);
+  await refresh(page);
+  await see(page, 'It was pulled and acknowledged.');
+  await follow(page, 'View delivery');
+  await see(page, /^Acknowledged$/);
+  expect(await page.locator('.attempts .mark').getAttribute('aria-label')).toBe('Succeeded');
+  expect(await copy(page, 'Request body')).toBe(message.body);
+
+  await follow(page, 'Deliveries');
+  await see(page, `Pull endpoint ${webhook.id.slice(-6)}`);
+  await screenshot(page, 'desktop-light-pull');
+  await press(page, 'Send test');
+  await press(page, 'Send');
+  const sample = await pull();
+  expect(sample.headers['webhook-test']).toBe('true');
+  await consumer.ack([sample]);
+  await see(page, 'The test was pulled and acknowledged');
+  await press(page, 'Close');
+
+  await follow(page, 'Settings');
+  await fill(page, 'Description (optional)', 'Warehouse');
+  expect(await page.getByLabel('URL', { exact: true }).count()).toBe(0);
+  await press(page, 'Save changes');
+  await see(page, /^Saved$/);
 });

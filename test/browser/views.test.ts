@@ -1,10 +1,8 @@
-import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
-import axe from 'axe-core';
 import type { Page } from 'playwright-core';
 import { useHookline } from '../support/harness.js';
 import { until } from '../support/until.js';
-import { linkFor, press, see, useBrowser } from './browser.js';
+import { linkFor, press, screenshot, see, seriousViolations, useBrowser } from './browser.js';
 
 const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
 const open = useBrowser();
@@ -30,7 +28,10 @@ beforeAll(async () => {
     headers: { Authorization: 'Bearer example' },
     signatures: ['ed25519'],
   });
-  const failing = await org.register({ url: `${receiver.inbox(503).url}/${'a1b2c3'.repeat(100)}` });
+  const failing = await org.register(
+    { url: `${receiver.inbox(503).url}/${'a1b2c3'.repeat(100)}` },
+    { description: 'A long description. '.repeat(50) },
+  );
   const gone = await org.register(receiver.inbox(410));
   const event = await org.emit('invoice.paid', { id: 'in_1', amount: 4200, currency: 'eur' });
   const [delivered, pending] = await Promise.all(
@@ -44,7 +45,7 @@ beforeAll(async () => {
     );
   }
   const unsent = await org.emit('x'.repeat(200));
-  const recovery = await org.ok('POST', `/v1/webhooks/${healthy.id}/recover`, { since: event.createdAt });
+  const recovery = await org.operate('resend', { webhookId: healthy.id, since: event.createdAt });
   const [link, readOnly] = [await linkFor(org), await linkFor(org, { readOnly: true })];
   const endpoint = `${link}/endpoints/${healthy.id}`;
   const intercept = (handler) => (page: Page) => page.route('**/v1/webhooks*', handler);
@@ -55,7 +56,7 @@ beforeAll(async () => {
     week: { url: endpoint, buttons: ['7 days'], shows: 'Response time' },
     failing: { url: `${link}/endpoints/${failing.id}`, shows: 'Response time' },
     disabled: { url: `${link}/endpoints/${gone.id}?status=delivered`, shows: 'No deliveries match' },
-    unsent: { url: `${endpoint}?eventId=${unsent.id}`, shows: 'is not subscribed' },
+    unsent: { url: `${endpoint}?eventId=${unsent.id}`, shows: 'was not subscribed' },
     delivered: { url: `${link}/deliveries/${delivered.id}`, buttons: ['Indented'], shows: '"amount": 4200' },
     pending: { url: `${link}/deliveries/${pending.id}`, shows: 'Request body' },
     events: { url: `${link}/events`, shows: event.id },
@@ -69,7 +70,11 @@ beforeAll(async () => {
       buttons: ['Rotate secret', 'Rotate'],
       shows: 'Copy this secret now',
     },
-    recover: { url: `${endpoint}/recover`, shows: 'Start recovery' },
+    recover: {
+      url: `${link}/endpoints/${failing.id}/recover`,
+      buttons: ['Count events'],
+      shows: 'Start recovery',
+    },
     test: { url: `${endpoint}/recover`, buttons: ['Send test', 'Send'], shows: 'Your server answered' },
     recovered: { url: `${endpoint}/recover?recovery=${recovery.id}`, shows: 'Recovery complete' },
     'read-only': { url: `${readOnly}/endpoints/${gone.id}/settings`, shows: 'Endpoint ID' },
@@ -81,19 +86,27 @@ beforeAll(async () => {
   };
 });
 
-async function seriousViolations(page: Page): Promise<string[]> {
-  const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
-  return violations
-    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-    .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id} at ${target}`));
+/** Runs in the page. Finds legends that wrap or stick out of their chart, and descriptions that crowd out the rest. */
+function misfits(): string[] {
+  const boxes = (selector: string) =>
+    [...document.querySelectorAll(selector)].map((element) => ({
+      element,
+      box: element.getBoundingClientRect(),
+    }));
+  return [
+    ...boxes('.legend').filter(
+      ({ element, box }) =>
+        box.height > 20 || box.right > element.parentElement!.getBoundingClientRect().right,
+    ),
+    ...boxes('.endpoint-name > .muted, .page-title > p').filter(({ box }) => box.height > 70),
+  ].map(({ element }) => `“${element.textContent.slice(0, 20)}” does not fit`);
 }
 
 test.each([
   ['desktop', 1280],
-  ['phone', 360],
+  ['phone', 320],
 ])('every view fits a %s, and axe finds no serious violation in light or dark', async (device, width) => {
   const page = await open('about:blank', { viewport: { width, height: 720 }, reducedMotion: 'reduce' });
-  const folder = process.env.HOOKLINE_TEST_SCREENSHOTS;
   const problems: string[] = [];
 
   for (const [name, { url, shows, buttons = [], prepare }] of Object.entries(views)) {
@@ -104,18 +117,29 @@ test.each([
     for (const button of buttons) await press(page, button);
     await see(page, shows);
     await page.waitForSelector('.skeleton', { state: name === 'loading' ? 'visible' : 'detached' });
-    await page.evaluate(axe.source);
 
     if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth))
       problems.push(`${name}: too wide`);
+    problems.push(...(await page.evaluate(misfits)).map((misfit) => `${name}: ${misfit}`));
     for (const colorScheme of ['light', 'dark'] as const) {
       await page.emulateMedia({ colorScheme });
       problems.push(
         ...(await seriousViolations(page)).map((violation) => `${name}, ${colorScheme}: ${violation}`),
       );
-      if (folder)
-        await page.screenshot({ path: join(folder, `${device}-${colorScheme}-${name}.png`), fullPage: true });
+      await screenshot(page, `${device}-${colorScheme}-${name}`);
     }
   }
   expect(problems).toEqual([]);
+});
+
+test('a tap reads out the bar under the finger, and goes on doing so', async () => {
+  const page = await open(views.overview.url, { viewport: { width: 320, height: 720 }, hasTouch: true });
+  const plot = page.getByRole('slider', { name: 'Attempts over time' });
+  const { width } = (await plot.boundingBox())!;
+  for (const bar of [3, 20]) {
+    await plot.tap({ position: { x: ((bar + 0.5) / 24) * width, y: 50 } });
+    await see(page, 'no attempts');
+    expect(await plot.getAttribute('aria-valuenow')).toBe(String(bar));
+  }
+  await screenshot(page, 'phone-light-tapped');
 });

@@ -3,7 +3,7 @@ import { asRequestError, type Call, type RequestError } from './request.js';
 
 const retryWaitsMs = [500, 2000];
 
-const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+export const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** After these a change may have taken effect although no answer says so. */
 const isInconclusive = ({ code }: RequestError) => ['unreachable', 'unavailable', 'internal'].includes(code);

@@ -1,5 +1,6 @@
+import { sleep } from './changes.js';
 import { type Connection, memberText } from './connection.js';
-import { type Query, RequestError } from './request.js';
+import { asRequestError, type Query, RequestError } from './request.js';
 import type * as rest from './types.js';
 
 export type Client = ReturnType<typeof createClient>;
@@ -37,6 +38,18 @@ export function orNull(error: unknown): null {
 export function createClient(connection: Connection, orgId?: string) {
   const { text, get, post, listAll } = connection.inOrg(orgId);
   const webhook = (id: string) => `webhooks/${segment(id)}`;
+  const getOperation = (id: string) => get<rest.Operation>(`operations/${segment(id)}`);
+
+  async function ended(operation: rest.Operation): Promise<rest.Operation> {
+    try {
+      while (operation.status === 'running')
+        operation = await sleep(500).then(() => getOperation(operation.id));
+      return operation;
+    } catch (thrown) {
+      // It goes on, whether or not the page can follow it.
+      throw Object.assign(asRequestError(thrown), { isUnconfirmed: !operation.dryRun });
+    }
+  }
 
   return {
     listEventTypes: async () =>
@@ -54,24 +67,26 @@ export function createClient(connection: Connection, orgId?: string) {
     disableWebhook: (id: string) => post(`${webhook(id)}/disable`),
     rotateSecret: (id: string, overlapSeconds: number) =>
       post<{ secret: string }>(`${webhook(id)}/rotate-secret`, { overlapSeconds }),
-    sendTest: (id: string, eventType?: string) =>
-      post<rest.TestOutcome>(`${webhook(id)}/test`, { eventType }),
+    sendTest: (id: string, eventType: string) => post<rest.TestOutcome>(`${webhook(id)}/test`, { eventType }),
     getStats: (id: string, hours: number) =>
       get<rest.Stats>(`${webhook(id)}/stats`, { hours: String(hours) }),
 
     listDeliveries: (id: string, query: Query) =>
       get<{ deliveries: rest.Delivery[]; nextPageToken?: string }>(`${webhook(id)}/deliveries`, {
-        ...query,
         pageSize,
+        ...query,
       }),
     getDelivery: (id: string) => get<rest.Delivery>(`deliveries/${segment(id)}`),
-    replay: (id: string, eventId: string) => post<{ replayed: number }>(`${webhook(id)}/replay`, { eventId }),
-    recover: (id: string, range: { since?: string; until?: string; includeMissed: boolean }) =>
-      post<rest.Recovery>(`${webhook(id)}/recover`, range),
-    getRecovery: (id: string) => get<rest.Recovery>(`recoveries/${segment(id)}`),
+    /** Sends the event to the endpoint, whether or not it was sent there before. */
+    replay: (id: string, eventId: string) => post(`${webhook(id)}/replay`, { eventId, includeMissed: true }),
+
+    startOperation: (request: rest.OperationRequest) => post<rest.Operation>('operations', request),
+    getOperation,
+    ended,
 
     listEvents: (query: Query) =>
       get<{ events: rest.EventSummary[]; nextPageToken?: string }>('events', { ...query, pageSize }),
+    getOutcomes: (eventId: string) => get<rest.Outcomes>(`events/${segment(eventId)}/deliveries`),
     getEvent: async (id: string) => eventOf(await text('GET', `events/${segment(id)}`)),
   };
 }

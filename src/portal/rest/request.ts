@@ -1,8 +1,10 @@
+import { fieldOf, inPlainWords, sentenceAbout } from '../text/refusals.js';
 import type { ErrorBody } from './types.js';
 
 // Longer than a test send, which may take 30 seconds.
 const timeoutMs = 45_000;
 
+/** Its message, and those of its details, are sentences that the page can show. */
 export class RequestError extends Error {
   readonly code: string;
   readonly details: ErrorBody['details'];
@@ -10,10 +12,23 @@ export class RequestError extends Error {
   isUnconfirmed = false;
 
   constructor({ code, message, details }: ErrorBody) {
-    super(message);
+    const worded = details.map((detail) => ({ path: detail.path, message: sentenceAbout(detail) }));
+    super(worded[0]?.message ?? inPlainWords(message));
     this.code = code;
-    this.details = details;
+    this.details = worded;
   }
+}
+
+/** The page's own refusal of fields, which is shown as one of the server's would be. */
+export function refusal(fields: string[], message: string): RequestError {
+  const details = fields.map((field) => ({ path: `body.${field}`, message }));
+  return new RequestError({ code: 'validation_failed', message, details });
+}
+
+/** What was said about a field of the request, such as `auth.basic`, or about anything inside it. */
+export function fieldError(error: RequestError | undefined, field: string): string | undefined {
+  const isWithin = (name: string) => `${name.replace('[', '.')}.`.startsWith(`${field}.`);
+  return error?.details.find(({ path }) => isWithin(fieldOf(path)))?.message;
 }
 
 export function asRequestError(error: unknown): RequestError {

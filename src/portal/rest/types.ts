@@ -7,6 +7,7 @@ export type {
   ErrorBody,
   EventType,
   SentFormat,
+  Skip,
   TestWebhookResponse as TestOutcome,
 } from './gen/answers.js';
 
@@ -46,4 +47,14 @@ export interface Stats extends api.WebhookStats {
   buckets: Bucket[];
 }
 
-export type Recovery = WithTimes<api.Recovery, 'since' | 'until'>;
+/** What became of an event at each endpoint. */
+export interface Outcomes extends api.ListEventDeliveriesResponse {
+  deliveries: Delivery[];
+}
+
+export interface Operation extends api.Operation {
+  filter: api.OperationFilter;
+}
+
+export type OperationRequest = Pick<Operation, 'action' | 'filter'> &
+  Partial<Pick<Operation, 'dryRun' | 'includeMissed'>>;

@@ -2,7 +2,7 @@
 // and it survives reloads, the back button and new tabs without any storage.
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { type Query, queryString } from '../rest/request.js';
-import { keepPresentLink } from './frame-history.js';
+import { keepPresentLink } from '../host/frame-history.js';
 
 export interface Route {
   token: string;

@@ -3,6 +3,7 @@ import { useContext } from 'preact/hooks';
 import type { Client } from '../rest/client.js';
 import type { Connection } from '../rest/connection.js';
 import type { Caller, StoredEvent } from '../rest/types.js';
+import type { NewSecret } from './new-secrets.js';
 import type { Route } from './route.js';
 
 /** What a link may do, and so what the page offers. */
@@ -25,6 +26,8 @@ export interface Session {
   caller: Caller;
   can: Capabilities;
   route: Route;
+  /** Shows a secret in place of the page until the user has stored it. */
+  showSecret: (secret: NewSecret) => void;
   /** Further controls for the head of an event's page. */
   eventActions?: (event: StoredEvent) => ComponentChildren;
 }

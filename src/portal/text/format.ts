@@ -1,4 +1,5 @@
 import type { Stats } from '../rest/types.js';
+import { isInRepeatedHour } from './local-time.js';
 
 export const formatCount = (count: number) => count.toLocaleString();
 
@@ -19,23 +20,29 @@ export function formatSuccessRate({ succeeded, failed }: { succeeded: number; fa
   return attempts === 0 ? '–' : `${(Math.floor((succeeded * 1000) / attempts) / 10).toLocaleString()}%`;
 }
 
+/** The zone is named where the clock alone would be ambiguous. */
+function clockOptions(time: string): Intl.DateTimeFormatOptions {
+  return { hour: 'numeric', minute: '2-digit', timeZoneName: isInRepeatedHour(time) ? 'short' : undefined };
+}
+
+export const formatClock = (time: string) => new Date(time).toLocaleTimeString(undefined, clockOptions(time));
+
 export function formatTime(time: string, precision: 'minute' | 'second' = 'minute'): string {
   const date = new Date(time);
   return date.toLocaleString(undefined, {
     year: date.getFullYear() === new Date().getFullYear() ? undefined : 'numeric',
     month: 'short',
     day: 'numeric',
-    hour: 'numeric',
-    minute: '2-digit',
+    ...clockOptions(time),
     second: precision === 'second' ? '2-digit' : undefined,
   });
 }
 
-/** The value of a datetime-local input, which is in the reader's time zone. */
-export function toLocalInput(time: string | undefined): string {
-  const date = new Date(time ?? NaN);
-  if (Number.isNaN(date.getTime())) return '';
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-}
+/** A period of less than a day. */
+export const formatPeriod = (start: string, lengthMs: number) =>
+  `${formatTime(start)} to ${formatClock(new Date(Date.parse(start) + lengthMs).toISOString())}`;
+
+export const formatWeekday = (time: number) =>
+  new Date(time).toLocaleDateString(undefined, { weekday: 'short' });
 
 export const fromLocalInput = (value: string) => (value ? new Date(value).toISOString() : undefined);

@@ -2,14 +2,16 @@ export type Language = 'Node.js' | 'Python';
 
 const node = (header: string) => `import { createHmac, timingSafeEqual } from "node:crypto";
 
-// rawBody is the request's body as received, before any JSON parsing.
+// headers is a Fetch Headers or a plain object. rawBody is the body as received, before any JSON parsing.
 export function verifyWebhook(secret, headers, rawBody) {
-  const fields = (headers[${JSON.stringify(header.toLowerCase())}] ?? "").split(",").map((field) => field.split("="));
+  const entries = typeof headers.entries === "function" ? [...headers.entries()] : Object.entries(headers);
+  const header = entries.find(([name]) => name.toLowerCase() === ${JSON.stringify(header.toLowerCase())})?.[1];
+  const fields = String(header ?? "").split(",").map((field) => field.split("="));
   const timestamp = fields.find(([name]) => name === "t")?.[1];
   const isRecent = Math.abs(Date.now() / 1000 - Number(timestamp)) <= 300;
   if (!isRecent) return false;
 
-  const hmac = createHmac("sha256", secret).update(\`\${timestamp}.\`).update(rawBody);
+  const hmac = createHmac("sha256", secret).update(\`\${timestamp}.\`).update(Buffer.from(rawBody));
   const expected = Buffer.from(hmac.digest("hex"));
   // There are several signatures while a secret is being rotated.
   return fields.some(([name, value = ""]) => {
@@ -25,9 +27,10 @@ import re
 import time
 
 
-# raw_body is the request's body as received, before any JSON parsing.
+# headers is any mapping. raw_body is the body as received, before any JSON parsing.
 def verify_webhook(secret: str, headers, raw_body: bytes) -> bool:
-    fields = [field.partition("=") for field in headers.get(${JSON.stringify(header.toLowerCase())}, "").split(",")]
+    header = next((value for name, value in headers.items() if name.lower() == ${JSON.stringify(header.toLowerCase())}), "")
+    fields = [field.partition("=") for field in header.split(",")]
     timestamp = next((value for name, _, value in fields if name == "t"), "")
     if not re.fullmatch("[0-9]{1,12}", timestamp) or abs(time.time() - int(timestamp)) > 300:
         return False

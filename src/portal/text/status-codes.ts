@@ -1,6 +1,3 @@
-export const isSuccess = (statusCode?: number) =>
-  statusCode !== undefined && statusCode >= 200 && statusCode < 300;
-
 /** What a failing HTTP status usually means for a webhook receiver. */
 export function adviceFor(statusCode: number): string {
   if (statusCode < 400) return 'Use the address that it redirects to as the endpoint’s URL.';
@@ -12,6 +9,6 @@ export function adviceFor(statusCode: number): string {
   if (statusCode === 410) return 'This answer asks us to stop sending.';
   if (statusCode === 413) return 'The payload is larger than your server accepts.';
   if (statusCode === 429) return 'Your server asked us to slow down.';
-  if (statusCode < 500) return 'Your server rejected the request. Only a 2xx answer counts as delivered.';
+  if (statusCode < 500) return 'Your server rejected the request. Its logs should say why.';
   return 'Your server had an error or was unavailable. Its logs should say more.';
 }

@@ -1,8 +1,10 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
+import { DAY, HOUR } from '../../rules/time.js';
 import type { Bucket } from '../rest/types.js';
 import { attemptsIn } from '../text/buckets.js';
-import { formatCount, formatDuration, formatTime } from '../text/format.js';
+import { formatCount, formatDuration, formatPeriod, formatTime, formatWeekday } from '../text/format.js';
+import { daysBetween } from '../text/local-time.js';
 
 // Drawings are one unit wide for each bucket and 100 high, and are stretched to fit.
 const height = 100;
@@ -41,6 +43,33 @@ function linePath(buckets: Bucket[], top: number, valueOf: (bucket: Bucket) => n
   return steps.join('');
 }
 
+function bucketMs([first, second]: Bucket[]): number {
+  return first && second ? Date.parse(second.start) - Date.parse(first.start) : HOUR;
+}
+
+/** Names each day of a long period, and the two ends of a short one. */
+function TimeAxis({ buckets }: { buckets: Bucket[] }) {
+  const start = buckets[0]?.start ?? '';
+  const lengthMs = buckets.length * bucketMs(buckets);
+  if (lengthMs < 2 * DAY) {
+    return (
+      <div class="chart-span" aria-hidden="true">
+        <span>{start && formatTime(start)}</span>
+        <span>Now</span>
+      </div>
+    );
+  }
+  return (
+    <div class="chart-span days" aria-hidden="true">
+      {daysBetween(Date.parse(start), Date.parse(start) + lengthMs).map((day) => (
+        <span key={day.start} style={{ width: `${day.share * 100}%` }}>
+          {day.share * lengthMs > 0.75 * DAY && formatWeekday(day.start)}
+        </span>
+      ))}
+    </div>
+  );
+}
+
 interface FrameProps {
   title: string;
   buckets: Bucket[];
@@ -56,8 +85,14 @@ function Frame({ title, buckets, ticks, legend, describe, children }: FrameProps
   const last = buckets.length - 1;
   const bucket = buckets[index ?? last];
   const readout =
-    bucket && `${formatTime(bucket.start)}: ${attemptsIn(bucket) > 0 ? describe(bucket) : 'no attempts'}`;
+    bucket &&
+    `${formatPeriod(bucket.start, bucketMs(buckets))}: ${attemptsIn(bucket) > 0 ? describe(bucket) : 'no attempts'}`;
   const select = (wanted: number) => setIndex(Math.max(0, Math.min(last, Math.floor(wanted))));
+
+  function point({ clientX, currentTarget }: { clientX: number; currentTarget: Element }) {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    select(((clientX - left) / width) * buckets.length);
+  }
 
   return (
     <div class="chart">
@@ -87,17 +122,16 @@ function Frame({ title, buckets, ticks, legend, describe, children }: FrameProps
         aria-valuemax={last}
         aria-valuenow={index ?? last}
         aria-valuetext={readout}
-        onPointerMove={({ clientX, currentTarget }) => {
-          const { left, width } = currentTarget.getBoundingClientRect();
-          select(((clientX - left) / width) * buckets.length);
-        }}
+        onPointerDown={point}
+        onPointerMove={point}
         onKeyDown={({ key }) => {
           if (key === 'ArrowLeft') select((index ?? last) - 1);
           if (key === 'ArrowRight') select((index ?? last) + 1);
         }}
-        onFocus={() => select(index ?? last)}
+        onFocus={() => setIndex((pointed) => pointed ?? last)}
         onBlur={() => setIndex(undefined)}
-        onPointerLeave={() => setIndex(undefined)}
+        // A finger leaves as soon as it has tapped.
+        onPointerLeave={({ pointerType }) => pointerType === 'mouse' && setIndex(undefined)}
       >
         <svg viewBox={`0 0 ${buckets.length} ${height}`} preserveAspectRatio="none" aria-hidden="true">
           {index !== undefined && <rect class="cursor" x={index} width={1} height={height} />}
@@ -105,10 +139,7 @@ function Frame({ title, buckets, ticks, legend, describe, children }: FrameProps
           {children}
         </svg>
       </div>
-      <div class="chart-span" aria-hidden="true">
-        <span>{buckets[0] && formatTime(buckets[0].start)}</span>
-        <span>Now</span>
-      </div>
+      <TimeAxis buckets={buckets} />
     </div>
   );
 }

@@ -1,5 +1,8 @@
 import type { ComponentChildren } from 'preact';
-import { useId } from 'preact/hooks';
+import { useId, useState } from 'preact/hooks';
+import { formatClock } from '../text/format.js';
+import { timesOf, toLocalInput } from '../text/local-time.js';
+import { useStandingError } from './standing-error.js';
 
 interface ButtonProps {
   kind?: 'primary' | 'danger';
@@ -48,14 +51,54 @@ interface FieldProps {
   onChange: (value: string) => void;
   hint?: string;
   error?: string;
+  /** A time's value is ISO 8601, or empty. It keeps its seconds until the user edits it. */
   type?: 'text' | 'datetime-local';
   inputMode?: 'url' | 'email' | 'numeric';
   placeholder?: string;
   suggestions?: string[];
+  /** What Enter does, in place of submitting the form. */
+  onEnter?: () => void;
 }
 
-export function Field({ label, onChange, hint, error, type, suggestions, ...input }: FieldProps) {
+export function Field(props: FieldProps) {
+  return props.type === 'datetime-local' ? <TimeField {...props} /> : <Input {...props} />;
+}
+
+/** A time on the reader's clock. If that shows it twice, the field asks which is meant. */
+function TimeField({ value, onChange, ...field }: FieldProps) {
+  // A half-typed time, such as one in the year 2, may not read back as it was typed.
+  const [typed, setTyped] = useState('');
+  const local = timesOf(typed).includes(value) ? typed : toLocalInput(value);
+  const times = timesOf(local);
+
+  return (
+    <div class="time-field">
+      <Input
+        {...field}
+        value={local}
+        onChange={(text) => {
+          setTyped(text);
+          onChange(timesOf(text)[0] ?? '');
+        }}
+      />
+      {times.length > 1 && (
+        <Select
+          label={`${field.label}: this time occurs twice`}
+          options={times.map((time, index) => [
+            time,
+            `${index === 0 ? 'First' : 'Second'}, ${formatClock(time)}`,
+          ])}
+          value={times.findLast((time) => Date.parse(time) <= Date.parse(value)) ?? value}
+          onChange={onChange}
+        />
+      )}
+    </div>
+  );
+}
+
+function Input({ label, onChange, onEnter, hint, error: refused, type, suggestions, ...input }: FieldProps) {
   const id = useId();
+  const error = useStandingError(refused, input.value);
   const note = error ?? hint;
   return (
     <div class="field">
@@ -71,6 +114,11 @@ export function Field({ label, onChange, hint, error, type, suggestions, ...inpu
         aria-invalid={error !== undefined}
         aria-describedby={note && `${id}-note`}
         onInput={(event) => onChange(event.currentTarget.value)}
+        onKeyDown={(event) => {
+          if (!onEnter || event.key !== 'Enter' || event.isComposing) return;
+          event.preventDefault();
+          onEnter();
+        }}
       />
       {suggestions && (
         <datalist id={`${id}-list`}>

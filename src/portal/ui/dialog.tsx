@@ -16,7 +16,10 @@ export function DialogButton({ label, kind, title, children }: Props) {
   const titleId = useId();
 
   useLayoutEffect(() => {
-    if (isOpen) dialog.current?.showModal();
+    const button = dialog.current?.previousElementSibling;
+    // The middle of a tall frame may be far off the host's screen, so there the style sheet puts a dialog at its button.
+    if (button) dialog.current?.style.setProperty('--button-top', `${button.getBoundingClientRect().top}px`);
+    dialog.current?.showModal();
   }, [isOpen]);
 
   return (

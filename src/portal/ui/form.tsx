@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { RequestError } from '../rest/request.js';
+import { fieldError, type RequestError } from '../rest/request.js';
+import { RefusalContext } from './standing-error.js';
 
 interface Props {
   class?: string;
@@ -25,14 +26,9 @@ export function Form({ class: layout = 'stack', error, onSubmit, children }: Pro
         onSubmit();
       }}
     >
-      {children}
+      <RefusalContext.Provider value={error}>{children}</RefusalContext.Provider>
     </form>
   );
-}
-
-/** What the server said about a field of the request, or about an item of it. */
-export function fieldError(error: RequestError | undefined, field: string): string | undefined {
-  return sentenceOf(error?.details.find(({ path }) => path.split(/[.[]/)[1] === field)?.message);
 }
 
 export function sentenceOf(message: string | undefined): string | undefined {

@@ -14,10 +14,11 @@ interface Props {
 export function PageHeader({ title, back, badge, actions, children }: Props) {
   const heading = useRef<HTMLHeadingElement>(null);
 
-  // A new view starts at its heading, as a new page would. A frame leaves the focus with its host.
+  // A new view starts at its heading, as a new page would. A frame takes no focus from its host, but with the focus
+  // it scrolls the host to the heading.
   useEffect(() => {
     scrollTo(0, 0);
-    if (document.hasFocus()) heading.current?.focus({ preventScroll: true });
+    if (document.hasFocus()) heading.current?.focus();
   }, []);
 
   return (

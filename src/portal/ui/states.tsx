@@ -1,6 +1,5 @@
 import type { ComponentChildren } from 'preact';
 import { refreshAll, type Resource } from '../state/use-resource.js';
-import { sentenceOf } from './form.js';
 import { Icon, type IconName } from './icon.js';
 import { Notice } from './notice.js';
 
@@ -51,7 +50,7 @@ export function Loaded<T>({
     return <Empty title="Not found">It may have been deleted, or it belongs to another account.</Empty>;
   }
   if (error?.code === 'validation_failed') {
-    return <Empty title="Check your search">{sentenceOf(error.details[0]?.message ?? error.message)}</Empty>;
+    return <Empty title="Check your search">{error.message}</Empty>;
   }
   if (value === undefined) {
     if (!error) return <Loading />;

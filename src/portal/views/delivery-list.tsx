@@ -1,13 +1,15 @@
+import { timeOf } from '../../rules/ids.js';
 import { isTestEvent, orNull } from '../rest/client.js';
 import type { Delivery, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useResource } from '../state/use-resource.js';
+import { answerOf } from '../text/delivery-progress.js';
 import { DeliveryBadge } from '../ui/badges.js';
 import { Card } from '../ui/card.js';
 import { Field, Select } from '../ui/controls.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
-import { EventOutcome, TestEvent, UnknownEvent } from './event-outcome.js';
+import { OutcomeAtEndpoint, TestEvent, UnknownEvent } from './event-outcome.js';
 import { Pager, SearchForm } from './search.js';
 
 const statuses: [string, string][] = [
@@ -53,7 +55,9 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
         {(bind) => (
           <>
             <Select label="Status" options={statuses} {...bind('status')} />
-            <Field label="Status code" inputMode="numeric" placeholder="Any" {...bind('statusCode')} />
+            {!webhook.pull && (
+              <Field label="Status code" inputMode="numeric" placeholder="Any" {...bind('statusCode')} />
+            )}
           </>
         )}
       </SearchForm>
@@ -69,6 +73,10 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
   );
 }
 
+function lastAnswerOf({ status, lastStatusCode: statusCode, lastError: error }: Delivery): string {
+  return status === 'delivered' || statusCode || error ? answerOf({ statusCode, error }) : '–';
+}
+
 function DeliveryTable({ deliveries }: { deliveries: Delivery[] }) {
   const { route } = useSession();
   return (
@@ -80,7 +88,7 @@ function DeliveryTable({ deliveries }: { deliveries: Delivery[] }) {
           <th>Event ID</th>
           <th>Last response</th>
           <th class="numeric">Attempts</th>
-          <th class="numeric">Created</th>
+          <th class="numeric">Event created</th>
         </tr>
       </thead>
       <tbody>
@@ -90,19 +98,18 @@ function DeliveryTable({ deliveries }: { deliveries: Delivery[] }) {
               <DeliveryBadge delivery={delivery} />
             </td>
             <td class="cell-name">
-              <a class="row-link" href={route.href(`deliveries/${delivery.id}`)}>
+              <a class="row-link" href={route.href(`deliveries/${delivery.id}`, route.query)}>
                 {delivery.eventType}
               </a>
             </td>
             <td class="cell-id">
               <code>{delivery.eventId}</code>
             </td>
-            <td class="cell-response">
-              {delivery.lastStatusCode ? `HTTP ${delivery.lastStatusCode}` : (delivery.lastError ?? '–')}
-            </td>
+            <td class="cell-response">{lastAnswerOf(delivery)}</td>
             <td class="cell-count numeric">{delivery.attemptCount}</td>
             <td class="cell-time numeric">
-              <Time value={delivery.createdAt} />
+              {/* The search goes by this time, and a recovered delivery is younger than its event. */}
+              <Time value={timeOf(delivery.eventId).toISOString()} />
             </td>
           </tr>
         ))}
@@ -124,7 +131,7 @@ function SearchedEvent({ eventId, webhook }: { eventId: string; webhook: Webhook
               No delivery matches, but the event exists:{' '}
               <a href={route.href(`events/${event.id}`)}>{event.type}</a>, <Time value={event.createdAt} />.
             </p>
-            {isTestEvent(event) ? <TestEvent /> : <EventOutcome event={event} webhook={webhook} />}
+            {isTestEvent(event) ? <TestEvent /> : <OutcomeAtEndpoint event={event} webhook={webhook} />}
           </div>
         ) : (
           <UnknownEvent />

@@ -1,11 +1,13 @@
-import { bodyFormatOf } from '../../rules/body-format.js';
+import { timeOf } from '../../rules/ids.js';
+import { isSuccess } from '../../rules/outcome.js';
 import { orNull } from '../rest/client.js';
-import type { Delivery, EventSummary, SentFormat, Webhook } from '../rest/types.js';
+import type { Delivery, EventSummary, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useAction } from '../state/use-action.js';
 import { useResource } from '../state/use-resource.js';
 import { lastErrorOf, nextStep } from '../text/delivery-progress.js';
-import { adviceFor, isSuccess } from '../text/status-codes.js';
+import { nameOf } from '../text/endpoint-name.js';
+import { adviceFor } from '../text/status-codes.js';
 import { DeliveryBadge } from '../ui/badges.js';
 import { Card, Facts } from '../ui/card.js';
 import { Button } from '../ui/controls.js';
@@ -15,8 +17,8 @@ import { PageHeader } from '../ui/page-header.js';
 import { Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
 import { Attempts } from './attempts.js';
-import { EndpointNotice } from './endpoint-notice.js';
-import { Payload } from './payload.js';
+import { DisabledNotice } from './disabled-notice.js';
+import { SentPayload } from './payload.js';
 
 export function DeliveryPage({ id }: { id: string }) {
   const { client } = useSession();
@@ -28,36 +30,35 @@ export function DeliveryPage({ id }: { id: string }) {
   return <Loaded resource={resource}>{(delivery) => <DeliveryDetails delivery={delivery} />}</Loaded>;
 }
 
-/** The form of the latest attempt that recorded one, or else that in which the endpoint would be sent it now. */
-function formatOf({ attempts }: Delivery, webhook?: Webhook): SentFormat | undefined {
-  return attempts.findLast(({ format }) => format)?.format ?? (webhook && bodyFormatOf(webhook));
-}
-
 function DeliveryDetails({ delivery }: { delivery: Delivery }) {
   const { client, can, route } = useSession();
   const { webhookId, eventId } = delivery;
   // A delivery outlives both its endpoint and its event.
-  const related = useResource(async () => {
-    const [webhook, event] = await Promise.all([
-      client.getWebhook(webhookId).catch(orNull),
-      client.getEvent(eventId).catch(orNull),
-    ]);
-    return { webhook, event };
-  }, [webhookId, eventId]);
+  const { value: webhook } = useResource(
+    () => client.getWebhook(webhookId).catch(orNull),
+    [webhookId],
+    () => 5000,
+  );
+  const stored = useResource(() => client.getEvent(eventId).catch(orNull), [eventId]);
+  const event = stored.value;
   const replay = useAction(() => client.replay(webhookId, eventId));
-  const { webhook, event } = related.value ?? {};
   const canReplay =
     can.manage &&
     delivery.status !== 'pending' &&
     webhook?.status === 'active' &&
     event &&
     !event.cancelledAt;
+  // The address carries the search that found this delivery.
+  const back =
+    webhook === null
+      ? { href: route.href('endpoints'), label: 'Endpoints' }
+      : { href: route.href(`endpoints/${webhookId}`, route.query), label: 'Deliveries' };
 
   return (
     <>
       <PageHeader
         title={delivery.eventType}
-        back={{ href: route.href(`endpoints/${webhookId}`), label: 'Deliveries' }}
+        back={back}
         badge={
           <span role="status">
             <DeliveryBadge delivery={delivery} />
@@ -73,28 +74,29 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
         }
       />
       <Failure title="The delivery was not replayed" error={replay.error} />
-      {webhook?.status === 'disabled' && <EndpointNotice webhook={webhook} />}
-      <Verdict delivery={delivery} event={event ?? undefined} webhook={webhook ?? undefined} />
+      {webhook && <DisabledNotice webhook={webhook} />}
+      <Verdict delivery={delivery} event={event ?? undefined} webhook={webhook} />
       <div class="card">
         <Facts
           of={{
-            Endpoint: webhook === null ? 'Deleted' : <span class="clamped">{webhook?.url ?? '…'}</span>,
+            Endpoint:
+              webhook === null ? 'Deleted' : <span class="clamped">{webhook ? nameOf(webhook) : '…'}</span>,
             'Event ID': (
               <a href={route.href(`events/${eventId}`)}>
                 <code>{eventId}</code>
               </a>
             ),
-            Created: <Time value={delivery.createdAt} />,
+            'Event created': <Time value={timeOf(eventId).toISOString()} />,
           }}
         />
       </div>
       <div class="columns">
-        <Attempts attempts={delivery.attempts} />
+        <Attempts delivery={delivery} successCodes={webhook?.successCodes} />
         <div class="stack">
-          <Loaded resource={related}>
+          <Loaded resource={stored}>
             {() =>
               event ? (
-                <Payload event={event} format={formatOf(delivery, webhook ?? undefined)} />
+                <SentPayload event={event} delivery={delivery} webhook={webhook ?? undefined} />
               ) : (
                 <Card
                   title="Payload"
@@ -117,13 +119,22 @@ function Verdict({
 }: {
   delivery: Delivery;
   event?: EventSummary;
-  webhook?: Webhook;
+  /** Null once it has been deleted. */
+  webhook?: Webhook | null;
 }) {
   const { status, lastStatusCode } = delivery;
   if (event?.cancelledAt)
     return (
       <Notice tone="neutral" title="This event was cancelled">
         It cannot be sent again.
+      </Notice>
+    );
+  if (webhook === null)
+    return (
+      <Notice tone="neutral" title="This endpoint was deleted">
+        {status === 'delivered'
+          ? 'The event cannot be sent to it again.'
+          : 'The event did not arrive, and will not be tried again.'}
       </Notice>
     );
   if (status === 'delivered') return null;
@@ -134,7 +145,7 @@ function Verdict({
       tone={isFailed ? 'bad' : 'warn'}
       title={isFailed ? 'This delivery failed and will not be retried' : 'Not delivered yet'}
     >
-      {lastErrorOf(delivery)} {advice} {!isFailed && nextStep(delivery, event, webhook)}
+      {lastErrorOf(delivery)} {advice} {!isFailed && webhook && nextStep(delivery, webhook, event)}
     </Notice>
   );
 }

@@ -3,6 +3,7 @@ import { useSession } from '../state/session.js';
 import { useResource } from '../state/use-resource.js';
 import { sumBuckets } from '../text/buckets.js';
 import { disabledReasons } from '../text/disabled-reasons.js';
+import { nameOf } from '../text/endpoint-name.js';
 import { formatBacklog, formatSuccessRate, plural } from '../text/format.js';
 import { EndpointBadge } from '../ui/badges.js';
 import { Facts } from '../ui/card.js';
@@ -29,7 +30,7 @@ export function EndpointList() {
   return (
     <>
       <PageHeader title="Endpoints" actions={webhooks.value?.length !== 0 && add}>
-        The URLs that your events are sent to, and how each has done in the last 24 hours.
+        Where your events go, and how each endpoint has done in the last 24 hours.
       </PageHeader>
       <Loaded resource={webhooks}>
         {(list) =>
@@ -73,19 +74,13 @@ function EndpointRow({ webhook }: { webhook: Webhook }) {
         <div class="titled">
           <a class="row-link" href={route.href(`endpoints/${webhook.id}`)}>
             <span class="clamped">
-              <Wrappable text={webhook.url} />
+              <Wrappable text={nameOf(webhook)} />
             </span>
           </a>
           <EndpointBadge webhook={webhook} />
         </div>
-        <p class="muted">
-          {webhook.description && (
-            <>
-              <bdi>{webhook.description}</bdi> ·{' '}
-            </>
-          )}
-          {subscriptionOf(webhook)}
-        </p>
+        {webhook.description && <bdi class="muted description">{webhook.description}</bdi>}
+        <p class="muted">{subscriptionOf(webhook)}</p>
         {webhook.disabledReason && <p>{disabledReasons[webhook.disabledReason].why}</p>}
       </div>
       <Facts

@@ -1,9 +1,11 @@
 import { useSession } from '../state/session.js';
 import { useResource } from '../state/use-resource.js';
+import { nameOf } from '../text/endpoint-name.js';
 import { EndpointBadge } from '../ui/badges.js';
 import { PageHeader } from '../ui/page-header.js';
 import { Loaded } from '../ui/states.js';
 import { DeliveryList } from './delivery-list.js';
+import { DisabledNotice } from './disabled-notice.js';
 import { EndpointNotice } from './endpoint-notice.js';
 import { Health } from './health.js';
 import { Recover } from './recover.js';
@@ -20,7 +22,7 @@ export function EndpointPage({ id, tab = 'overview' }: { id: string; tab?: strin
     [id],
     () => 5000,
   );
-  const offered = Object.entries(tabs).filter(([name]) => can.manage || name !== 'recover');
+  const offered = Object.entries(tabs).filter(([name]) => can.steer || name !== 'recover');
   const current = offered.some(([name]) => name === tab) ? tab : 'overview';
 
   return (
@@ -28,13 +30,14 @@ export function EndpointPage({ id, tab = 'overview' }: { id: string; tab?: strin
       {(webhook) => (
         <>
           <PageHeader
-            title={webhook.url}
+            title={nameOf(webhook)}
             back={{ href: route.href('endpoints'), label: 'Endpoints' }}
             badge={<EndpointBadge webhook={webhook} />}
-            actions={can.manage && <SendTest webhook={webhook} />}
+            actions={can.manage && webhook.status === 'active' && <SendTest webhook={webhook} />}
           >
-            {webhook.description}
+            {webhook.description && <bdi class="description">{webhook.description}</bdi>}
           </PageHeader>
+          <DisabledNotice webhook={webhook} />
           <EndpointNotice webhook={webhook} />
           <nav class="tabs underlined" aria-label="Endpoint">
             {offered.map(([name, label]) => (

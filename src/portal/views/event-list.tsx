@@ -65,7 +65,7 @@ function EventTable({ events }: { events: EventSummary[] }) {
         {events.map((event) => (
           <tr key={event.id} class="linked-row">
             <td class="cell-name">
-              <a class="row-link" href={route.href(`events/${event.id}`)}>
+              <a class="row-link" href={route.href(`events/${event.id}`, route.query)}>
                 {event.type}
               </a>
             </td>

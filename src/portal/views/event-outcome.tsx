@@ -1,11 +1,15 @@
-import type { Delivery, EventSummary, Webhook } from '../rest/types.js';
+import { matchesEventType } from '../../rules/event-types.js';
+import type { Query } from '../rest/request.js';
+import type { Delivery, EventSummary, Outcomes, Skip, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
+import { useAction } from '../state/use-action.js';
 import { useResource } from '../state/use-resource.js';
 import { lastErrorOf, nextStep } from '../text/delivery-progress.js';
 import { plural } from '../text/format.js';
-import { explainMissingDelivery } from '../text/missing-delivery.js';
+import { explainSkip } from '../text/skip-reasons.js';
 import { Badge, DeliveryBadge } from '../ui/badges.js';
-import { Notice } from '../ui/notice.js';
+import { Button } from '../ui/controls.js';
+import { Failure, Notice } from '../ui/notice.js';
 import { Empty, Loaded } from '../ui/states.js';
 
 export function UnknownEvent() {
@@ -24,55 +28,99 @@ export function TestEvent() {
   );
 }
 
-function summaryOf(delivery: Delivery, event: EventSummary, webhook: Webhook): string {
+export const pollWhilePending = (outcomes?: Outcomes) =>
+  outcomes?.deliveries.some(({ status }) => status === 'pending') ? 3000 : undefined;
+
+function summaryOf(delivery: Delivery, event: EventSummary, webhook: Webhook | null): string {
   const { status, attemptCount, lastStatusCode } = delivery;
-  if (status === 'delivered') return `Your server answered HTTP ${lastStatusCode ?? '2xx'}.`;
+  if (status === 'delivered')
+    return lastStatusCode
+      ? `Your server answered HTTP ${lastStatusCode}.`
+      : 'It was pulled and acknowledged.';
   const next =
     status === 'pending'
-      ? nextStep(delivery, event, webhook)
+      ? nextStep(delivery, webhook, event)
       : `It ended after ${plural(attemptCount, 'attempt')}.`;
   return `${lastErrorOf(delivery)} ${next}`;
 }
 
-/** What became of one event at one endpoint: its delivery, or why there is none. */
-export function EventOutcome({ event, webhook }: { event: EventSummary; webhook: Webhook }) {
-  const { client, can, route } = useSession();
-  const resource = useResource(
-    async () => (await client.listDeliveries(webhook.id, { eventId: event.id })).deliveries[0] ?? null,
-    [webhook.id, event.id],
-    (latest) => (latest?.status === 'pending' ? 5000 : undefined),
+interface SentProps {
+  event: EventSummary;
+  delivery: Delivery;
+  /** Null once it has been deleted. */
+  webhook: Webhook | null;
+  /** The search of deliveries to come back to. */
+  search?: Query;
+}
+
+export function Sent({ event, delivery, webhook, search }: SentProps) {
+  const { route } = useSession();
+  return (
+    <div class="outcome">
+      <DeliveryBadge delivery={delivery} />
+      <p>{summaryOf(delivery, event, webhook)}</p>
+      <a href={route.href(`deliveries/${delivery.id}`, search)}>View delivery</a>
+    </div>
   );
-  const { reason, remedy } = explainMissingDelivery(event, webhook);
-  const minuteAfter = new Date(Date.parse(event.createdAt) + 60_000).toISOString();
-  const links = {
-    recover: {
-      label: 'Recover',
-      href: route.href(`endpoints/${webhook.id}/recover`, {
-        since: event.createdAt,
-        until: minuteAfter,
-        missed: 'true',
-      }),
-    },
-    subscribe: { label: 'Change event types', href: route.href(`endpoints/${webhook.id}/settings`) },
-  };
+}
+
+function obstacleTo(event: EventSummary, webhook: Webhook): string | undefined {
+  if (event.cancelledAt) return 'The event has since been cancelled, so it cannot be sent.';
+  return webhook.status === 'disabled' ? 'It cannot be sent while the endpoint is disabled.' : undefined;
+}
+
+function NotSent({ event, skip, webhook }: { event: EventSummary; skip: Skip; webhook: Webhook }) {
+  const { client, can, route } = useSession();
+  const send = useAction(() => client.replay(webhook.id, event.id));
+  const obstacle = obstacleTo(event, webhook);
+  const isUnsubscribed =
+    skip.reason === 'not_subscribed' && !matchesEventType(webhook.eventTypes, event.type);
 
   return (
+    <>
+      <div class="outcome">
+        <Badge tone="neutral">Not sent</Badge>
+        <p>
+          {explainSkip(skip, event)} {obstacle}
+        </p>
+        {can.manage && isUnsubscribed && (
+          <a href={route.href(`endpoints/${webhook.id}/settings`)}>Change event types</a>
+        )}
+        {can.manage && !obstacle && (
+          <Button isBusy={send.isBusy} onClick={send.run}>
+            Send this event
+          </Button>
+        )}
+      </div>
+      <Failure title="The event was not sent" error={send.error} />
+    </>
+  );
+}
+
+interface OutcomeProps {
+  event: EventSummary;
+  webhook: Webhook;
+  outcomes: Outcomes;
+  search?: Query;
+}
+
+/** What became of one event at one endpoint: its delivery, or why there is none. */
+export function Outcome({ event, webhook, outcomes, search }: OutcomeProps) {
+  const isHere = ({ webhookId }: Delivery | Skip) => webhookId === webhook.id;
+  const [delivery, skip] = [outcomes.deliveries.find(isHere), outcomes.skipped.find(isHere)];
+  if (delivery) return <Sent event={event} delivery={delivery} webhook={webhook} search={search} />;
+  return (
+    <NotSent event={event} skip={skip ?? { webhookId: webhook.id, reason: 'unknown' }} webhook={webhook} />
+  );
+}
+
+/** The same, among the results of a search of that endpoint's deliveries. */
+export function OutcomeAtEndpoint({ event, webhook }: { event: EventSummary; webhook: Webhook }) {
+  const { client, route } = useSession();
+  const resource = useResource(() => client.getOutcomes(event.id), [event.id], pollWhilePending);
+  return (
     <Loaded resource={resource}>
-      {(delivery) =>
-        delivery ? (
-          <div class="outcome">
-            <DeliveryBadge delivery={delivery} />
-            <p>{summaryOf(delivery, event, webhook)}</p>
-            <a href={route.href(`deliveries/${delivery.id}`)}>View delivery</a>
-          </div>
-        ) : (
-          <div class="outcome">
-            <Badge tone="neutral">Not sent</Badge>
-            <p>{reason}</p>
-            {can.manage && remedy && <a href={links[remedy].href}>{links[remedy].label}</a>}
-          </div>
-        )
-      }
+      {(outcomes) => <Outcome event={event} webhook={webhook} outcomes={outcomes} search={route.query} />}
     </Loaded>
   );
 }

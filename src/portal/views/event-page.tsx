@@ -2,12 +2,13 @@ import { isTestEvent, orNull } from '../rest/client.js';
 import type { StoredEvent } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useResource } from '../state/use-resource.js';
+import { nameOf } from '../text/endpoint-name.js';
 import { Card } from '../ui/card.js';
 import { PageHeader } from '../ui/page-header.js';
 import { Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
-import { EventOutcome, TestEvent, UnknownEvent } from './event-outcome.js';
-import { Payload } from './payload.js';
+import { Outcome, pollWhilePending, Sent, TestEvent, UnknownEvent } from './event-outcome.js';
+import { EventPayload } from './payload.js';
 
 export function EventPage({ id }: { id: string }) {
   const { client, route, eventActions } = useSession();
@@ -19,13 +20,13 @@ export function EventPage({ id }: { id: string }) {
           <>
             <PageHeader
               title={event.type}
-              back={{ href: route.href('events'), label: 'Events' }}
+              back={{ href: route.href('events', route.query), label: 'Events' }}
               actions={eventActions?.(event)}
             >
               <code>{event.id}</code> · <Time value={event.createdAt} />
             </PageHeader>
             {isTestEvent(event) ? <TestEvent /> : <Destinations event={event} />}
-            <Payload event={event} />
+            <EventPayload event={event} />
           </>
         ) : (
           <UnknownEvent />
@@ -37,26 +38,44 @@ export function EventPage({ id }: { id: string }) {
 
 function Destinations({ event }: { event: StoredEvent }) {
   const { client, route } = useSession();
-  const webhooks = useResource(() => client.listWebhooks(), []);
+  // In this order, an endpoint that is added meanwhile cannot pass for a deleted one.
+  const resource = useResource(
+    async () => ({ outcomes: await client.getOutcomes(event.id), webhooks: await client.listWebhooks() }),
+    [event.id],
+    (latest) => pollWhilePending(latest?.outcomes),
+  );
+
   return (
     <Card title="Where it went">
-      <Loaded resource={webhooks}>
-        {(list) =>
-          list.length === 0 ? (
-            <p class="muted">There is no endpoint to send it to.</p>
-          ) : (
+      <Loaded resource={resource}>
+        {({ outcomes, webhooks }) => {
+          const orphans = outcomes.deliveries.filter(
+            ({ webhookId }) => !webhooks.some(({ id }) => id === webhookId),
+          );
+          if (webhooks.length + orphans.length === 0)
+            return <p class="muted">There is no endpoint to send it to.</p>;
+          return (
             <ul class="destinations">
-              {list.map((webhook) => (
+              {webhooks.map((webhook) => (
                 <li key={webhook.id}>
                   <a class="quiet-link clamped" href={route.href(`endpoints/${webhook.id}`)}>
-                    {webhook.url}
+                    {nameOf(webhook)}
                   </a>
-                  <EventOutcome event={event} webhook={webhook} />
+                  <Outcome event={event} webhook={webhook} outcomes={outcomes} />
+                </li>
+              ))}
+              {orphans.map((delivery) => (
+                <li key={delivery.id}>
+                  <p class="clamped">
+                    <strong>Deleted endpoint</strong>{' '}
+                    <span class="muted">{delivery.attempts.at(-1)?.url}</span>
+                  </p>
+                  <Sent event={event} delivery={delivery} webhook={null} />
                 </li>
               ))}
             </ul>
-          )
-        }
+          );
+        }}
       </Loaded>
     </Card>
   );

@@ -1,6 +1,10 @@
 import { useState } from 'preact/hooks';
+import { refusal } from '../rest/request.js';
 import type { EventType } from '../rest/types.js';
 import { Choice, Field } from '../ui/controls.js';
+import { useStandingError } from '../ui/standing-error.js';
+
+const typePattern = /^([\w-]+[./:])*([\w-]+|\*)$/;
 
 export interface Subscription {
   isAll: boolean;
@@ -19,8 +23,27 @@ export function subscriptionFrom(eventTypes: string[], catalog: EventType[]): Su
   };
 }
 
-export function eventTypesOf({ isAll, ticked, typed }: Subscription): string[] {
+function eventTypesOf({ isAll, ticked, typed }: Subscription): string[] {
   return isAll ? [] : [...new Set([...ticked, ...typed.split(/[\s,;]+/).filter(Boolean)])];
+}
+
+export function readSubscription(subscription: Subscription): string {
+  return subscription.isAll ? 'All events' : eventTypesOf(subscription).sort().join(', ');
+}
+
+/** The list to save. Throws a refusal if the choice cannot be saved. */
+export function checkedEventTypes(subscription: Subscription): string[] {
+  const eventTypes = eventTypesOf(subscription);
+  // To the API an empty list means every event, the opposite of what was asked for.
+  if (!subscription.isAll && eventTypes.length === 0)
+    throw refusal(['eventTypes'], 'Choose at least one event type.');
+  const malformed = eventTypes.find((type) => !typePattern.test(type));
+  if (malformed)
+    throw refusal(
+      ['eventTypes'],
+      `“${malformed}” is not an event type. Write one like invoice.paid or invoice.*`,
+    );
+  return eventTypes;
 }
 
 interface Props {
@@ -30,7 +53,8 @@ interface Props {
   onChange: (value: Subscription) => void;
 }
 
-export function EventTypePicker({ catalog, value, error, onChange }: Props) {
+export function EventTypePicker({ catalog, value, error: refused, onChange }: Props) {
+  const error = useStandingError(refused, value);
   const change = (part: Partial<Subscription>) => onChange({ ...value, ...part });
   return (
     <fieldset>
@@ -80,9 +104,23 @@ function Catalog({
   const shown = catalog.filter(({ name, description }) =>
     `${name} ${description}`.toLowerCase().includes(wanted),
   );
+
+  function tickBestMatch() {
+    const best = shown.find(({ name }) => name.toLowerCase() === wanted) ?? shown[0];
+    if (wanted && best && !ticked.includes(best.name)) onChange([...ticked, best.name]);
+  }
+
   return (
     <>
-      {catalog.length > 8 && <Field label="Find a type" value={search} onChange={setSearch} />}
+      {catalog.length > 8 && (
+        <Field
+          label="Find a type"
+          hint="Enter ticks the best match."
+          value={search}
+          onChange={setSearch}
+          onEnter={tickBestMatch}
+        />
+      )}
       <div class="catalog">
         {shown.map(({ name, description }) => (
           <Choice

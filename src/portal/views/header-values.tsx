@@ -1,26 +1,21 @@
-import { RequestError } from '../rest/request.js';
+import { fieldError, refusal, type RequestError } from '../rest/request.js';
 import { Choice, Field } from '../ui/controls.js';
-import { sentenceOf } from '../ui/form.js';
 
 /** What the user has entered for each header, by its name. */
 export type HeaderEntries = ReadonlyMap<string, { value: string; isRemoved: boolean }>;
 
 const blank = { value: '', isRemoved: false };
-const pathOf = (name: string) => `body.headers.${name}`;
+
+export const headerField = (name: string) => `headers.${name}`;
 
 /** The headers to save. Throws a refusal that points at each one that is neither given nor removed. */
 export function headersFrom(names: string[], entries: HeaderEntries): Record<string, string> {
   const kept = names
     .filter((name) => !entries.get(name)?.isRemoved)
     .map((name) => [name, entries.get(name)?.value.trim() ?? ''] as const);
-  const message = 'Enter its value, or remove the header.';
-  const details = kept.filter(([, value]) => !value).map(([name]) => ({ path: pathOf(name), message }));
-  if (details.length > 0) throw new RequestError({ code: 'validation_failed', message, details });
+  const missing = kept.filter(([, value]) => !value).map(([name]) => headerField(name));
+  if (missing.length > 0) throw refusal(missing, 'Enter its value, or remove the header.');
   return Object.fromEntries(kept);
-}
-
-export function headerError(error: RequestError | undefined, name: string): string | undefined {
-  return sentenceOf(error?.details.find(({ path }) => path === pathOf(name))?.message);
 }
 
 interface Props {
@@ -49,7 +44,7 @@ export function HeaderValues({ names, entries, error, onChange }: Props) {
               {!entry.isRemoved && (
                 <Field
                   label={name}
-                  error={headerError(error, name)}
+                  error={fieldError(error, headerField(name))}
                   value={entry.value}
                   onChange={(value) => change({ value })}
                 />

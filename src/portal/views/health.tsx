@@ -24,6 +24,7 @@ export function Health({ webhookId }: { webhookId: string }) {
   return (
     <Card
       title="Health"
+      hint={hoursPerBar > 1 && `In steps of ${hoursPerBar} hours`}
       actions={
         <Segments
           label="Period"

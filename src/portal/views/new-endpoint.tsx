@@ -1,41 +1,24 @@
-import { useState } from 'preact/hooks';
-import type { CreatedWebhook, WebhookFields } from '../rest/types.js';
+import type { WebhookChanges } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useResource } from '../state/use-resource.js';
-import { Button } from '../ui/controls.js';
 import { PageHeader } from '../ui/page-header.js';
 import { Loaded } from '../ui/states.js';
 import { EndpointForm } from './endpoint-form.js';
-import { NewSecret } from './new-secret.js';
-
-const blank: WebhookFields = { url: '', description: '', eventTypes: [] };
 
 export function NewEndpoint() {
-  const { client, route } = useSession();
+  const { client, route, showSecret } = useSession();
   const catalog = useResource(() => client.listEventTypes(), []);
-  const [created, setCreated] = useState<CreatedWebhook>();
 
-  if (created) {
-    const { eventTypes } = created.webhook;
-    return (
-      <div class="stack narrow" key="created">
-        <PageHeader title="Endpoint added">
-          Events are sent to it from now on
-          {eventTypes.length > 0 && `, of these types: ${eventTypes.join(', ')}`}.
-        </PageHeader>
-        <div class="card">
-          <NewSecret secret={created.secret} />
-          <div class="actions">
-            <Button
-              kind="primary"
-              onClick={() => route.go(route.href(`endpoints/${created.webhook.id}`), 'replace')}
-            >
-              I have stored the secret
-            </Button>
-          </div>
-        </div>
-      </div>
-    );
+  // A field that was left alone is not sent, so that it takes the installation's default.
+  async function add(fields: WebhookChanges) {
+    const { webhook, secret } = await client.createWebhook(fields);
+    const types = webhook.eventTypes.length > 0 ? `, of these types: ${webhook.eventTypes.join(', ')}` : '';
+    showSecret({
+      title: 'Endpoint added',
+      note: `Events are sent to it from now on${types}.`,
+      values: { 'Signing secret': secret },
+    });
+    route.go(route.href(`endpoints/${webhook.id}`), 'replace');
   }
 
   return (
@@ -44,13 +27,7 @@ export function NewEndpoint() {
       <div class="card">
         <Loaded resource={catalog}>
           {(types) => (
-            <EndpointForm
-              initial={blank}
-              catalog={types}
-              submitLabel="Add endpoint"
-              // A field that was left alone is not sent, so that it takes the installation's default.
-              onSave={async (changes) => setCreated(await client.createWebhook(changes))}
-            >
+            <EndpointForm catalog={types} submitLabel="Add endpoint" onSave={add}>
               <a class="button" href={route.href('endpoints')}>
                 Cancel
               </a>

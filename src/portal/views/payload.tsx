@@ -1,8 +1,9 @@
 import { format as layoutEdits } from 'jsonc-parser';
 import { useMemo, useState } from 'preact/hooks';
+import { bodyFormatOf } from '../../rules/body-format.js';
 import { textBeforeData } from '../../rules/envelope-head.js';
 import { isTestEvent } from '../rest/client.js';
-import type { EventSummary, SentFormat, StoredEvent } from '../rest/types.js';
+import type { Delivery, EventSummary, SentFormat, StoredEvent, Webhook } from '../rest/types.js';
 import { plural } from '../text/format.js';
 import { Card } from '../ui/card.js';
 import { CodeBlock } from '../ui/code-block.js';
@@ -16,8 +17,8 @@ type StoredFormat = Exclude<SentFormat, 'transformed'>;
 
 const formatHints: Record<StoredFormat, string> = {
   envelope: '',
-  thin: '. In this form the event’s data is left out.',
-  raw: '. In this form the event’s data is sent alone.',
+  thin: 'In this form the event’s data is left out.',
+  raw: 'In this form the event’s data is sent alone.',
 };
 
 function bodyOf(event: EventSummary, data: string, format: StoredFormat): string {
@@ -40,24 +41,58 @@ function indent(text: string): string {
   return parts.join('') + text.slice(end);
 }
 
-/** With no `format` it shows the envelope, which not every endpoint is sent. */
-export function Payload({ event, format }: { event: StoredEvent; format?: SentFormat }) {
-  if (event.data === undefined) return <Card title="Payload" hint="This event’s data has been erased." />;
-  if (format === 'transformed') {
-    return (
-      <Card
-        title="Payload"
-        hint="This endpoint’s transform makes the body for each attempt. Its result is not stored, so it cannot be shown."
-      />
-    );
-  }
-  const remark = format
-    ? formatHints[format]
-    : '. An endpoint may be set to get the data alone, or none of it.';
-  return <Body body={bodyOf(event, event.data, format ?? 'envelope')} remark={remark} />;
+const Erased = () => <Card title="Payload" hint="This event’s data has been erased." />;
+
+/** The event in its envelope, which not every endpoint is sent. */
+export function EventPayload({
+  event,
+  remark = 'An endpoint may be set to get it in another form.',
+}: {
+  event: StoredEvent;
+  remark?: string;
+}) {
+  if (event.data === undefined) return <Erased />;
+  return <Body label="Event" body={bodyOf(event, event.data, 'envelope')} remark={remark} />;
 }
 
-function Body({ body, remark }: { body: string; remark: string }) {
+/** The body of a delivery's latest attempt or, before the first, the one that its endpoint would get now. */
+export function SentPayload({
+  event,
+  delivery,
+  webhook,
+}: {
+  event: StoredEvent;
+  delivery: Delivery;
+  webhook?: Webhook;
+}) {
+  if (event.data === undefined) return <Erased />;
+  const { attempts } = delivery;
+  const latest = attempts.at(-1);
+  const format = latest ? latest.format : webhook && bodyFormatOf(webhook);
+  if (!format) {
+    const remark = latest && 'The form in which it was sent was not recorded, so this is the event itself.';
+    return <EventPayload event={event} remark={remark} />;
+  }
+  if (format === 'transformed') {
+    const remark =
+      'The body that a transform makes is not stored, so it cannot be shown. This is the event itself.';
+    return <EventPayload event={event} remark={remark} />;
+  }
+  const remarks = [
+    !latest && 'As the endpoint is set up now.',
+    attempts.some((attempt) => attempt.format !== format) && 'As in the latest attempt.',
+    formatHints[format],
+  ];
+  return (
+    <Body
+      label="Request body"
+      body={bodyOf(event, event.data, format)}
+      remark={remarks.filter(Boolean).join(' ')}
+    />
+  );
+}
+
+function Body({ label, body, remark }: { label: string; body: string; remark: string }) {
   const [layout, setLayout] = useState<(typeof layouts)[number]>('Exact');
   const shown = useMemo(() => (layout === 'Exact' ? body : indent(body)), [body, layout]);
   const size = useMemo(() => plural(new TextEncoder().encode(body).length, 'byte'), [body]);
@@ -65,14 +100,14 @@ function Body({ body, remark }: { body: string; remark: string }) {
   return (
     <Card
       title="Payload"
-      hint={size + remark}
+      hint={remark ? `${size}. ${remark}` : size}
       actions={
         body.length <= longestIndented && (
           <Segments label="Layout" options={layouts} value={layout} onChange={setLayout} />
         )
       }
     >
-      <CodeBlock label="Request body" text={shown} wrap={layout === 'Exact'} />
+      <CodeBlock label={label} text={shown} wrap={layout === 'Exact'} />
     </Card>
   );
 }

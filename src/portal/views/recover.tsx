@@ -1,136 +1,117 @@
 import { useState } from 'preact/hooks';
-import type { Recovery, Webhook } from '../rest/types.js';
+import { DAY } from '../../rules/time.js';
+import { fieldError } from '../rest/request.js';
+import type { Operation, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useAction } from '../state/use-action.js';
-import { useResource } from '../state/use-resource.js';
-import { formatCount, formatTime, fromLocalInput, toLocalInput } from '../text/format.js';
-import { Card, Facts } from '../ui/card.js';
+import { plural } from '../text/format.js';
+import { Card } from '../ui/card.js';
 import { Button, Choice, Field } from '../ui/controls.js';
-import { fieldError, Form, otherError } from '../ui/form.js';
-import { Failure } from '../ui/notice.js';
-import { Loaded } from '../ui/states.js';
-
-const dayMs = 86_400_000;
+import { Form, otherError } from '../ui/form.js';
+import { Failure, Notice } from '../ui/notice.js';
+import { RecoveryProgress } from './recovery-progress.js';
 
 export function Recover({ webhook }: { webhook: Webhook }) {
   const { query } = useSession().route;
-  // The recovery's id is in the address, so its progress survives a reload.
-  if (query.recovery) return <Progress id={query.recovery} webhookId={webhook.id} />;
+  // The operation's id is in the address, so its progress survives a reload.
+  if (query.recovery) return <RecoveryProgress id={query.recovery} webhookId={webhook.id} />;
   return (
     <Card
       title="Recover a time range"
-      hint="Send again what failed in a time range, such as an outage, and failed deliveries of events from that range. What was delivered is not repeated."
+      hint="Send again what failed in a time range, such as an outage, without waiting for retries. What was delivered is not repeated."
     >
       {webhook.status === 'active' ? (
-        <RecoverForm key={JSON.stringify(query)} webhookId={webhook.id} />
+        <RecoverForm key={JSON.stringify(query)} webhook={webhook} />
       ) : (
-        <p>Enable the endpoint first.</p>
+        <p>Nothing can be recovered while the endpoint is disabled.</p>
       )}
     </Card>
   );
 }
 
-function RecoverForm({ webhookId }: { webhookId: string }) {
+function RecoverForm({ webhook }: { webhook: Webhook }) {
   const { client, route } = useSession();
-  const [since, setSince] = useState(
-    toLocalInput(route.query.since ?? new Date(Date.now() - dayMs).toISOString()),
-  );
-  const [until, setUntil] = useState(toLocalInput(route.query.until));
-  const [includeMissed, setIncludeMissed] = useState(route.query.missed === 'true');
-  const start = useAction(async () => {
-    const { id } = await client.recover(webhookId, {
-      since: fromLocalInput(since),
-      until: fromLocalInput(until),
-      includeMissed,
-    });
-    route.go(route.href(`endpoints/${webhookId}/recover`, { recovery: id }));
+  const [range, setRange] = useState(() => ({
+    since:
+      route.query.since ?? new Date(Math.max(Date.now() - DAY, Date.parse(webhook.createdAt))).toISOString(),
+    until: route.query.until ?? '',
+    includeMissed: route.query.missed === 'true',
+  }));
+  const change = (part: Partial<typeof range>) => setRange((before) => ({ ...before, ...part }));
+
+  const count = useAction(async () => {
+    const { since, until, includeMissed } = range;
+    const filter = { webhookId: webhook.id, since: since || undefined, until: until || undefined };
+    const dryRun = await client.startOperation({ action: 'resend', filter, includeMissed, dryRun: true });
+    return { range, dryRun: await client.ended(dryRun) };
   });
-  const { error } = start;
+  const { error } = count;
+  const dryRun = count.result?.range === range ? count.result.dryRun : undefined;
 
   return (
-    <Form class="stack limited" error={error} onSubmit={start.run}>
+    <Form class="stack limited" error={error} onSubmit={count.run}>
       <div class="columns">
         <Field
           label="From"
           type="datetime-local"
           hint="In your time zone."
-          error={fieldError(error, 'since')}
-          value={since}
-          onChange={setSince}
+          error={fieldError(error, 'filter.since')}
+          value={range.since}
+          onChange={(since) => change({ since })}
         />
         <Field
           label="Until"
           type="datetime-local"
           hint="Empty means up to now."
-          error={fieldError(error, 'until')}
-          value={until}
-          onChange={setUntil}
+          error={fieldError(error, 'filter.until')}
+          value={range.until}
+          onChange={(until) => change({ until })}
         />
       </div>
       <Choice
         label="Include events that were never sent"
-        hint="Those from while the endpoint was disabled, or from before it was added or subscribed to them."
-        checked={includeMissed}
-        onChange={setIncludeMissed}
+        hint="Those that match the endpoint now, such as from while it was disabled. None from before it was added."
+        checked={range.includeMissed}
+        onChange={(includeMissed) => change({ includeMissed })}
       />
-      <Failure title="The recovery did not start" error={otherError(error, ['since', 'until'])} />
+      <Failure
+        title="The events were not counted"
+        error={otherError(error, ['filter.since', 'filter.until'])}
+      />
       <div class="actions">
-        <Button kind="primary" isBusy={start.isBusy}>
-          Start recovery
+        <Button kind={dryRun?.matched ? undefined : 'primary'} isBusy={count.isBusy}>
+          {count.isBusy ? 'Counting…' : 'Count events'}
         </Button>
       </div>
+      {dryRun && <Counted dryRun={dryRun} />}
     </Form>
   );
 }
 
-const phases: Record<Recovery['status'], [title: string, note: string]> = {
-  running: ['Recovering…', 'You can leave this page; the recovery goes on.'],
-  completed: ['Recovery complete', 'Everything that it found has been queued for sending.'],
-  cancelled: [
-    'Recovery stopped',
-    'The endpoint was disabled before the end. Enable it and recover the range again.',
-  ],
-};
-
-function Progress({ id, webhookId }: { id: string; webhookId: string }) {
+function Counted({ dryRun: { status, matched = 0, filter, includeMissed } }: { dryRun: Operation }) {
   const { client, route } = useSession();
-  const resource = useResource(
-    () => client.getRecovery(id),
-    [id],
-    (latest) => (!latest || latest.status === 'running' ? 1000 : undefined),
-  );
+  // The count's own filter, whose end is fixed, so that nothing newer is sent than was counted.
+  const start = useAction(async () => {
+    const { id } = await client.startOperation({ action: 'resend', filter, includeMissed });
+    route.go(route.href(`endpoints/${filter.webhookId}/recover`, { recovery: id }));
+  });
 
+  if (status === 'stopped') return <Notice tone="warn" title="The count was stopped before its end" />;
+  if (matched === 0) return <Notice tone="neutral" title="There is nothing to send in this range" />;
   return (
-    <Loaded resource={resource}>
-      {({ status, since, until, total, scanned, replayed, created }) => {
-        const [title, note] = phases[status];
-        const left = status === 'completed' ? 0 : total && Math.max(0, total - scanned);
-        const share = status === 'completed' ? 1 : scanned / Math.max(1, total ?? Infinity);
-        return (
-          <Card title={title} hint={`${formatTime(since)} to ${formatTime(until)}`}>
-            <progress aria-label="Recovery progress" value={share} max={1} />
-            <Facts
-              class="figures"
-              of={{
-                Checked: formatCount(scanned),
-                'Left to check': left === undefined ? '…' : formatCount(left),
-                'Failed, now queued': formatCount(replayed),
-                'Missed, now queued': formatCount(created),
-              }}
-            />
-            <p role="status">
-              {status === 'completed' && replayed + created === 0
-                ? 'There was nothing to send in this range.'
-                : note}
-            </p>
-            <div class="actions">
-              <a class="button" href={route.href(`endpoints/${webhookId}`)}>
-                View deliveries
-              </a>
-            </div>
-          </Card>
-        );
-      }}
-    </Loaded>
+    <>
+      <Notice
+        tone="neutral"
+        title={`${plural(matched, 'event')} to send`}
+        action={
+          <Button kind="primary" isBusy={start.isBusy} onClick={start.run}>
+            Start recovery
+          </Button>
+        }
+      >
+        Counting has sent nothing.
+      </Notice>
+      <Failure title="The recovery did not start" error={start.error} />
+    </>
   );
 }

@@ -1,12 +1,11 @@
 // A list's search and page live in the address, so that reloading and going back keep them.
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { Query, RequestError } from '../rest/request.js';
+import { fieldError, type RequestError } from '../rest/request.js';
 import { useSession } from '../state/session.js';
 import { refreshAll, useResource } from '../state/use-resource.js';
-import { fromLocalInput, toLocalInput } from '../text/format.js';
 import { Button, Field } from '../ui/controls.js';
-import { fieldError, Form } from '../ui/form.js';
+import { Form } from '../ui/form.js';
 import { Icon } from '../ui/icon.js';
 
 export type Bind = (name: string) => { value: string; error?: string; onChange: (value: string) => void };
@@ -14,13 +13,8 @@ export type Bind = (name: string) => { value: string; error?: string; onChange: 
 export function useSearch(path: string, error?: RequestError) {
   const { route } = useSession();
   const { pageToken, ...applied } = route.query;
-  const fromAddress = (): Query => ({
-    ...applied,
-    since: toLocalInput(applied.since),
-    until: toLocalInput(applied.until),
-  });
-  const [draft, setDraft] = useState(fromAddress);
-  useLayoutEffect(() => setDraft(fromAddress()), [JSON.stringify(applied)]);
+  const [draft, setDraft] = useState(applied);
+  useLayoutEffect(() => setDraft(applied), [JSON.stringify(applied)]);
 
   const bind: Bind = (name) => ({
     value: draft[name] ?? '',
@@ -29,9 +23,8 @@ export function useSearch(path: string, error?: RequestError) {
   });
 
   function search() {
-    const { since = '', until = '', ...words } = draft;
-    const trimmed = Object.fromEntries(Object.entries(words).map(([name, value]) => [name, value?.trim()]));
-    const href = route.href(path, { ...trimmed, since: fromLocalInput(since), until: fromLocalInput(until) });
+    const trimmed = Object.fromEntries(Object.entries(draft).map(([name, value]) => [name, value?.trim()]));
+    const href = route.href(path, trimmed);
     if (href === location.hash) refreshAll();
     else route.go(href);
   }

@@ -1,15 +1,20 @@
 import { useState } from 'preact/hooks';
+import { fieldError } from '../rest/request.js';
 import type { TestOutcome, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useAction } from '../state/use-action.js';
 import { useResource } from '../state/use-resource.js';
 import { formatDuration } from '../text/format.js';
+import { inPlainWords } from '../text/refusals.js';
 import { adviceFor } from '../text/status-codes.js';
 import { Button, Field } from '../ui/controls.js';
 import { DialogButton } from '../ui/dialog.js';
-import { fieldError, Form, otherError } from '../ui/form.js';
+import { Form, otherError } from '../ui/form.js';
 import { Icon } from '../ui/icon.js';
 import { Failure, Notice } from '../ui/notice.js';
+
+// The API's own default names the sender's software.
+const defaultType = 'webhook.test';
 
 export function SendTest({ webhook }: { webhook: Webhook }) {
   return (
@@ -31,17 +36,19 @@ function TestForm({ webhook, close }: { webhook: Webhook; close: () => void }) {
   const { client } = useSession();
   const catalog = useResource(() => client.listEventTypes(), []);
   const [eventType, setEventType] = useState('');
-  const send = useAction(() => client.sendTest(webhook.id, eventType.trim() || undefined));
+  const send = useAction(() => client.sendTest(webhook.id, eventType.trim() || defaultType));
 
   return (
     <Form error={send.error} onSubmit={send.run}>
       <p class="muted">
-        One signed request with example data is sent now, marked with{' '}
-        <code>{webhook.format === 'raw' ? 'webhook-test: true' : '"test":true'}</code>. It is not retried or
-        listed among the deliveries.
+        {webhook.pull
+          ? 'One signed message waits 30 seconds to be pulled and acknowledged.'
+          : 'One signed request is sent now.'}{' '}
+        It has the header <code>webhook-test: true</code>, and is not retried or listed among the deliveries.
       </p>
       <Field
         label="Event type (optional)"
+        placeholder={defaultType}
         suggestions={catalog.value?.map(({ name }) => name)}
         error={fieldError(send.error, 'eventType')}
         value={eventType}
@@ -60,10 +67,11 @@ function TestForm({ webhook, close }: { webhook: Webhook; close: () => void }) {
 }
 
 function Outcome({ success, statusCode, error, durationMs }: TestOutcome) {
+  if (!statusCode && success) return <Notice tone="good" title="The test was pulled and acknowledged" />;
   if (!statusCode)
     return (
-      <Notice tone="bad" title="Your server did not answer">
-        {error}
+      <Notice tone="bad" title="The test was not delivered">
+        {error && inPlainWords(error)}
       </Notice>
     );
   return (

@@ -1,3 +1,4 @@
+import { useState } from 'preact/hooks';
 import { bodyFormatOf } from '../../rules/body-format.js';
 import type { Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
@@ -31,6 +32,7 @@ export function Settings({ webhook }: { webhook: Webhook }) {
     'Custom headers': Object.keys(webhook.headers).join(', '),
     'Extra signatures': webhook.signatures.join(', '),
     'Custom signature': webhook.customSignature?.header,
+    'Also counted as delivered': webhook.successCodes.join(', '),
     Payload: payloadForms[bodyFormatOf(webhook)],
     Order: webhook.ordered && 'One at a time, in order',
     'Rate limit': webhook.rateLimit && `${plural(webhook.rateLimit, 'request')} a second`,
@@ -40,6 +42,7 @@ export function Settings({ webhook }: { webhook: Webhook }) {
   if (!can.manage) {
     const editable = {
       URL: webhook.url,
+      Description: webhook.description,
       'Events to send': webhook.eventTypes.join(', ') || 'All events',
       'Contact email': webhook.contactEmail,
     };
@@ -62,21 +65,28 @@ export function Settings({ webhook }: { webhook: Webhook }) {
   );
 }
 
-function Edit({ webhook }: { webhook: Webhook }) {
+function Edit({ webhook: polled }: { webhook: Webhook }) {
   const { client } = useSession();
   const catalog = useResource(() => client.listEventTypes(), []);
-  const save = async (changes: object) =>
-    Object.keys(changes).length > 0 && client.updateWebhook(webhook.id, changes);
+  // What the form has read or saved may be newer than the page's last poll.
+  const [answered, setAnswered] = useState(polled);
+  const webhook = Date.parse(answered.updatedAt) > Date.parse(polled.updatedAt) ? answered : polled;
+
+  function follow(answer: Webhook) {
+    setAnswered(answer);
+    return answer;
+  }
+
   return (
     <Card title="Edit endpoint">
       <Loaded resource={catalog}>
         {(types) => (
           <EndpointForm
-            initial={webhook}
-            headerNames={Object.keys(webhook.headers)}
+            webhook={webhook}
+            reload={() => client.getWebhook(webhook.id).then(follow)}
             catalog={types}
             submitLabel="Save changes"
-            onSave={save}
+            onSave={(changes) => client.updateWebhook(webhook.id, changes).then(follow)}
           />
         )}
       </Loaded>
@@ -102,8 +112,9 @@ function StopSending({ webhook }: { webhook: Webhook }) {
           <DialogButton label="Disable" title="Disable this endpoint?">
             {(close) => (
               <Confirm label="Disable endpoint" perform={disable} close={close}>
-                It gets no new events, and waiting retries fail. You can recover them after you enable it
-                again.
+                It gets no new events. A pending delivery fails if it comes due while the endpoint is
+                disabled, and otherwise carries on. After enabling it again, you can recover what failed or
+                was missed.
               </Confirm>
             )}
           </DialogButton>

@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import type { Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useAction } from '../state/use-action.js';
+import { nameOf } from '../text/endpoint-name.js';
 import { type Language, snippets } from '../text/snippets.js';
 import { Card } from '../ui/card.js';
 import { CodeBlock } from '../ui/code-block.js';
@@ -10,7 +11,6 @@ import { DialogButton } from '../ui/dialog.js';
 import { Form } from '../ui/form.js';
 import { Failure } from '../ui/notice.js';
 import { Time } from '../ui/time.js';
-import { NewSecret } from './new-secret.js';
 
 const overlaps: [seconds: string, label: string][] = [
   ['0', 'Immediately'],
@@ -22,8 +22,6 @@ const overlaps: [seconds: string, label: string][] = [
 export function Signing({ webhook }: { webhook: Webhook }) {
   const { caller, can } = useSession();
   const [language, setLanguage] = useState<Language>('Node.js');
-  // Kept outside the dialog, so that closing that cannot lose it.
-  const [secret, setSecret] = useState<string>();
   const { previousSecretExpiresAt, publicKey } = webhook;
 
   return (
@@ -34,12 +32,11 @@ export function Signing({ webhook }: { webhook: Webhook }) {
         actions={
           can.manage && (
             <DialogButton label="Rotate secret" title="Rotate the signing secret">
-              {(close) => <RotateForm webhookId={webhook.id} onRotated={setSecret} close={close} />}
+              {(close) => <RotateForm webhook={webhook} close={close} />}
             </DialogButton>
           )
         }
       >
-        {secret && <NewSecret secret={secret} />}
         {previousSecretExpiresAt && Date.parse(previousSecretExpiresAt) > Date.now() && (
           <p>
             An earlier secret also signs until <Time value={previousSecretExpiresAt} precision="minute" />.
@@ -74,20 +71,12 @@ export function Signing({ webhook }: { webhook: Webhook }) {
   );
 }
 
-function RotateForm({
-  webhookId,
-  onRotated,
-  close,
-}: {
-  webhookId: string;
-  onRotated: (secret: string) => void;
-  close: () => void;
-}) {
-  const { client } = useSession();
+function RotateForm({ webhook, close }: { webhook: Webhook; close: () => void }) {
+  const { client, showSecret } = useSession();
   const [overlap, setOverlap] = useState('86400');
   const rotate = useAction(async () => {
-    onRotated((await client.rotateSecret(webhookId, Number(overlap))).secret);
-    close();
+    const { secret } = await client.rotateSecret(webhook.id, Number(overlap));
+    showSecret({ title: 'Secret rotated', note: nameOf(webhook), values: { 'Signing secret': secret } });
   });
 
   return (

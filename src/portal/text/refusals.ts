@@ -1,0 +1,47 @@
+// The server writes for programmers and operators. This puts its words into those of the page.
+import type { ErrorBody } from '../rest/types.js';
+
+/** The fields whose names, spelled out, would not do. */
+const labels: Record<string, string> = {
+  since: 'The start',
+  until: 'The end',
+  type: 'Event type',
+  auth: 'Authentication',
+  tls: 'The client certificate',
+  ca: 'The certificate authority',
+  headers: 'Custom headers',
+  pageToken: 'The link to this page of results',
+};
+
+/** What the page calls a field of the API, such as `auth.oauth2.tokenUrl` or `eventTypes[2]`. */
+export function labelOf(field: string): string {
+  const header = /^headers\.(.+)/.exec(field)?.[1];
+  if (header) return `The header ${header}`;
+  const name = field.replace(/^.*\.|\[\d+\]/g, '');
+  if (Object.hasOwn(labels, name)) return labels[name] ?? name;
+  return name
+    .replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`)
+    .replace(/\b(url|id)\b/g, (letters) => letters.toUpperCase())
+    .replace(/^./, (first) => first.toUpperCase());
+}
+
+/** A detail's path without the `body.` or `query.` that says where in the request it was. */
+export const fieldOf = (path: string) => path.slice(path.indexOf('.') + 1);
+
+/** A sentence that names neither the sender's software nor its settings, since the page passes as the product's own. */
+export function inPlainWords(message: string): string {
+  return message
+    .replace(/\. [^.]*HOOKLINE_[^.]*/g, '')
+    .replace(/after since$/, 'after the start')
+    .replace(/in auth\.basic$/, 'as basic authentication')
+    .replace(/^Hookline(?= )/, 'The service')
+    .replace(/(?<= )Hookline(?= |$)/g, 'the service')
+    .replace(/(?<![.*])$/, '.');
+}
+
+/** The server's details are predicates, such as "is required". One that is a whole sentence stays as it is. */
+export function sentenceAbout({ path, message }: ErrorBody['details'][number]): string {
+  if (!/^[a-z]/.test(message)) return inPlainWords(message);
+  const predicate = message.replace(/^value /, '');
+  return inPlainWords(`${labelOf(fieldOf(path))} ${predicate}`);
+}
