@@ -4,6 +4,7 @@ import { ATTEMPT_INTERRUPTED } from '../../src/rules/delivery-state.js';
 import { connectGrpc } from '../support/grpc.js';
 import { startHookline, type Hookline } from '../support/harness.js';
 import { adminCommand, freshDatabaseUri } from '../support/mongo.js';
+import { keepOpen } from '../support/receiver.js';
 import { Rest } from '../support/rest.js';
 import { deferred, until } from '../support/until.js';
 
@@ -32,7 +33,9 @@ const event = { type: 'invoice.paid', data: {} };
 test('while the database sheds load, calls get overloaded and background work waits', async () => {
   hookline = await startHookline();
   const mayAnswer = deferred<number>();
-  const { org, inbox, webhook } = await hookline.newEndpoint(() => mayAnswer.promise);
+  const { org, inbox, webhook } = await hookline.newEndpoint(
+    (_, response) => (keepOpen(response), mayAnswer.promise),
+  );
   const grpc = connectGrpc(hookline.grpcAddress);
   const first = grpc.stream(org.token, 'streamEvents');
   const { cursor } = await first.next();

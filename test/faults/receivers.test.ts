@@ -142,10 +142,7 @@ test.concurrent(
         const released = deferred<number>();
         const slow = await rig.register(org, 'slow', {
           maxConcurrency: 3,
-          answer(_, response) {
-            repeatUntilClosed(response, 1000, () => response.headersSent || response.writeProcessing());
-            return released.promise;
-          },
+          answer: () => released.promise,
         });
         await rig.emit(org, 8);
         await until(() => slow.arrivals.length === 3);

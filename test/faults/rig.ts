@@ -5,7 +5,7 @@ import type { Delivery } from '../../src/store/delivery-row.js';
 import { ADMIN_KEY, testEnvironment } from '../support/environment.js';
 import { freshDatabaseUri } from '../support/mongo.js';
 import { startServer, type ServerProcess } from '../support/process.js';
-import { startReceiver, type Received, type Receiver } from '../support/receiver.js';
+import { keepOpen, startReceiver, type Received, type Receiver } from '../support/receiver.js';
 import { Admin, type Tenant } from '../support/rest.js';
 import { startTcpProxy } from '../support/tcp-proxy.js';
 import { until } from '../support/until.js';
@@ -95,6 +95,7 @@ export class Rig {
     const inbox = this.receiver.inbox(async (request, response) => {
       const arrival: Arrival = { eventId: request.id, at: request.at };
       arrivals.push(arrival);
+      if (!mayFail) keepOpen(response);
       const status = await answer(request, response, arrival);
       if (typeof status === 'number')
         Object.assign(arrival, { answeredAt: performance.now(), accepted: status < 300 });

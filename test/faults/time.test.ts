@@ -6,6 +6,7 @@ import { MINUTE } from '../../src/rules/time.js';
 import { startHookline } from '../support/harness.js';
 import { freshDatabaseUri } from '../support/mongo.js';
 import { MAIN } from '../support/process.js';
+import { keepOpen } from '../support/receiver.js';
 import { startTcpProxy } from '../support/tcp-proxy.js';
 import { deferred, until } from '../support/until.js';
 import { scenario } from './rig.js';
@@ -42,10 +43,9 @@ test.concurrent(
         const answered = deferred<number>();
         const signedAt = [];
         const held = await rig.register(org, 'held', {
-          answer: ({ headers }, response) => {
+          answer: ({ headers }) => {
             signedAt.push(Number(headers['webhook-timestamp']) * 1000);
-            const keepAlive = setInterval(() => response.writeProcessing(), 1000);
-            return answered.promise.finally(() => clearInterval(keepAlive));
+            return answered.promise;
           },
         });
         const ahead = await rig.start({
@@ -130,7 +130,9 @@ test.concurrent(
     const second = await first.startPeer({ uri: secondUri });
     try {
       const answered = deferred<number>();
-      const { org, inbox, webhook } = await first.newEndpoint(() => answered.promise);
+      const { org, inbox, webhook } = await first.newEndpoint(
+        (_, response) => (keepOpen(response), answered.promise),
+      );
       await Promise.all([org.emitMany(10), org.at(second.httpUrl).emitMany(10)]);
       await until(async () => (await first.db.collection('deliveries').countDocuments()) === 20);
 

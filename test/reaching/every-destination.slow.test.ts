@@ -5,6 +5,7 @@ import { collectionsHolding } from '../support/database.js';
 import { expectError, expectSigned } from '../support/expectations.js';
 import { connectGrpc } from '../support/grpc.js';
 import { useHookline } from '../support/harness.js';
+import { keepOpen } from '../support/receiver.js';
 import type { Tenant } from '../support/rest.js';
 import { deferred, until } from '../support/until.js';
 
@@ -19,9 +20,7 @@ const destinations = {
     const arrived = [];
     const inbox = hookline.receiver.inbox(({ id, text, headers }, response) => {
       const status = deferred<number>();
-      // However busy the machine is, the attempt stays open until the test has decided.
-      const keepAlive = setInterval(() => response.writeProcessing(), 1000);
-      response.once('close', () => clearInterval(keepAlive));
+      keepOpen(response);
       arrived.push({
         id,
         text,
@@ -29,7 +28,7 @@ const destinations = {
         accept: () => status.resolve(200),
         refuse: () => status.resolve(500),
       });
-      return status.promise.finally(() => clearInterval(keepAlive));
+      return status.promise;
     });
     return { webhook: await org.register(inbox, settings), poll: async () => arrived.shift() };
   },

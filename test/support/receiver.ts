@@ -19,6 +19,12 @@ export interface Received {
 /** A status, or a function that returns one or answers (or never answers) by itself. */
 export type Answer = number | ((request: Received, response: ServerResponse) => unknown);
 
+/** Sends interim answers until the real one, so that a request which a test holds open does not time out as idle. */
+export function keepOpen(response: ServerResponse) {
+  const timer = setInterval(() => response.headersSent || response.writeProcessing(), 2000);
+  response.once('close', () => clearInterval(timer));
+}
+
 /** One path of a receiver, with what it has been sent. */
 export class Inbox {
   readonly requests: Received[] = [];
