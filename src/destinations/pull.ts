@@ -1,7 +1,7 @@
 import type { Uses } from '../context.js';
 import type { RunTerms } from '../transforms/tasks.js';
 import type { Message } from './destination.js';
-import { buildRequest } from './request-steps.js';
+import { buildRequest, type Ingredients } from './request-steps.js';
 import { applyTransform, type Unsendable } from './transform.js';
 
 /** What a request to the endpoint would have held. */
@@ -17,22 +17,20 @@ export interface PreparedPull {
 
 /** Takes a message through the steps of a request, for a consumer to pull. Gives nothing if it is no longer wanted. */
 export async function preparePull(
-  context: Uses<'store' | 'pool' | 'clock' | 'policy'>,
-  message: Message,
+  context: Uses<'pool' | 'clock' | 'policy'>,
+  message: Message & Pick<Ingredients, 'credentials'>,
   terms: RunTerms,
 ): Promise<PreparedPull | Unsendable | undefined> {
-  const { store, clock, policy } = context;
+  const { clock, policy } = context;
   const shaped = await applyTransform(context, message, terms);
   if (!shaped || 'outcome' in shaped) return shaped;
   return {
     bodyBytes: (shaped.transformed?.body ?? message.envelope).length,
     sign() {
-      const credentials = store.endpoints.credentialsOf(message.endpoint);
       const { signatureHeader } = policy;
       const { headers, body } = buildRequest({
         ...message,
         ...shaped,
-        credentials,
         now: clock.now(),
         signatureHeader,
       });

@@ -34,10 +34,15 @@ const causes: Record<DisabledReason, string> = {
 };
 
 // It leaves out the description and the path: whoever chooses the recipient must not also write the mail.
-function compose(id: string, { _id: endpointId, url }: Endpoint, to: string, reason: DisabledReason): Mail {
+function compose(
+  id: string,
+  { _id: endpointId, url, pull }: Endpoint,
+  to: string,
+  reason: DisabledReason,
+): Mail {
   const lines = [
     'This webhook endpoint has been disabled and is getting no events:',
-    `  ${new URL(url).origin}\n  ${endpointId}`,
+    pull ? `  ${endpointId}` : `  ${new URL(url).origin}\n  ${endpointId}`,
     `${causes[reason]} (Reason: ${reason})`,
     'Put the cause right, then enable the endpoint again. To get the events that it missed meanwhile, ' +
       'recover that time range with missed events included.',

@@ -5,7 +5,7 @@ import { Refusal } from '../rules/errors.js';
 import { SECOND } from '../rules/time.js';
 import type { Lane } from '../store/delivery-row.js';
 import { acknowledge } from './acknowledge.js';
-import { Dispenser, type HandOutContext, type HandOutParts } from './hand-out.js';
+import { Dispenser, type HandOutContext, type HandOutParts } from './dispenser.js';
 import { PullQueue } from './pull-queue.js';
 import type { Pull, PulledMessage } from './pull.js';
 

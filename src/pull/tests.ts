@@ -4,7 +4,7 @@ import { preparePull } from '../destinations/pull.js';
 import { PULLED_TEST_LIMIT_MS, testEventOf } from '../destinations/test-send.js';
 import { before } from '../rules/time.js';
 import type { Lane } from '../store/delivery-row.js';
-import { laneAt, type Endpoint } from '../store/endpoint-row.js';
+import { laneAt, type Credentials, type Endpoint } from '../store/endpoint-row.js';
 import type { PulledMessage } from './pull.js';
 
 export const isReceiptOfTest = (receipt: string) => receipt.startsWith('evt_test_');
@@ -12,6 +12,7 @@ export const isReceiptOfTest = (receipt: string) => receipt.startsWith('evt_test
 export async function handOutTest(
   context: Uses<'store' | 'pool' | 'clock' | 'policy'>,
   endpoint: Endpoint,
+  credentials: Credentials,
 ): Promise<PulledMessage | undefined> {
   const { testSends } = context.store;
   const waiting = await testSends.untakenSince(
@@ -22,7 +23,7 @@ export async function handOutTest(
   if (!test) return undefined;
   const prepared = await preparePull(
     context,
-    { endpoint, ...(await testEventOf(context, test)) },
+    { endpoint, credentials, ...(await testEventOf(context, test)) },
     { isAwaited: true },
   );
   if (prepared && 'sign' in prepared) return { receipt: test._id, ...prepared.sign() };

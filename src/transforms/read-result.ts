@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { maxBodyBytes } from './limits.js';
 
 export interface Transformed {
@@ -43,7 +44,7 @@ export function readResult(printed: string, envelopeBytes: number): ScriptResult
 /** Describes whatever a script threw. */
 export function readThrown(thrown: unknown): ScriptFailure {
   const { name, message, stack } = Object(thrown) as Record<string, unknown>;
-  const described = typeof thrown === 'object' ? JSON.stringify(thrown) : String(thrown as string);
+  const described = typeof thrown === 'string' ? thrown : inspect(thrown, { breakLength: Infinity });
   const problem =
     typeof message === 'string' ? `${typeof name === 'string' ? name : 'Error'}: ${message}` : described;
   const line =

@@ -33,6 +33,15 @@ async function recipientsOfAllThatWaited() {
     .sort();
 }
 
+test('the contact of a pull endpoint, which has no URL, is told too', async () => {
+  const org = await hookline.newOrg();
+  await org.registerPull({ contactEmail: 'pulling@example.com' });
+  await hookline.admin.ok('DELETE', `/v1/keys/${org.keyId}`);
+  await until(async () => (await waitingMail()).length === 1);
+  await startMailing();
+  expect(await recipientsOfAllThatWaited()).toEqual(['pulling@example.com']);
+});
+
 test('a notice that waited goes out only if it is still true, and to the contact of that time', async () => {
   const org = await hookline.newOrg();
   const changes = {

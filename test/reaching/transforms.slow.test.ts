@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { expectError, expectInvalid } from '../support/expectations.js';
+import { expectError, expectInvalid, times } from '../support/expectations.js';
 import { startHookline, useHookline } from '../support/harness.js';
 
 const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1h' } });
@@ -121,6 +121,13 @@ test.concurrent("a preview runs on a type's example or on the org's own event", 
     expectInvalid(await preview(request), 'body.eventType');
   await org.ok('DELETE', `/v1/events/${eventId}`);
   expectError(await preview({ eventId }), 409, 'event_cancelled');
+});
+
+test("an org's open previews are limited", async () => {
+  const org = await hookline.newOrg();
+  const request = { transform: 'function transform() { for (;;); }', eventType: 'a' };
+  const answers = await Promise.all(times(60, () => org.post('/v1/transforms/preview', request)));
+  expect(new Set(answers.map(({ status }) => status))).toEqual(new Set([200, 429]));
 });
 
 test.concurrent('successCodes count as delivered, and a redirect is still not followed', async () => {

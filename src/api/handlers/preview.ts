@@ -1,3 +1,4 @@
+import { FairBudget } from '../../concurrency/fair-budget.js';
 import type { Uses } from '../../context.js';
 import type {
   PreviewTransformRequest,
@@ -10,10 +11,14 @@ import { invalid, notFound, Refusal } from '../../rules/errors.js';
 import { headOf } from '../../store/events.js';
 import { orgOf, type Handlers } from '../call.js';
 
+// Each holds an event, and may queue behind an endless script. An org gets half at most.
+const MAX_OPEN_PREVIEWS = 32;
+
 export function previewHandlers(
   context: Uses<'store' | 'pool' | 'clock' | 'policy' | 'newId'>,
 ): Handlers<WebhookServiceService, 'previewTransform'> {
   const { store, clock, newId } = context;
+  const room = new FairBudget(MAX_OPEN_PREVIEWS);
 
   async function eventFor({ eventType, eventId }: PreviewTransformRequest, orgId: string) {
     if (!eventType === !eventId) throw invalid('event_type', 'or an event id is required, but not both');
@@ -36,7 +41,11 @@ export function previewHandlers(
         signatures: [],
       };
       const terms = { isAwaited: true, isWanted: () => !call.signal.aborted };
-      const result = await applyTransform(context, { endpoint, ...(await eventFor(request, orgId)) }, terms);
+      const giveBack = room.take(orgId, 1);
+      if (!giveBack) throw new Refusal('overloaded', 'Too many previews are open');
+      const result = await eventFor(request, orgId)
+        .then((event) => applyTransform(context, { endpoint, ...event }, terms))
+        .finally(giveBack);
       if (!result) throw scriptNotRun();
       if ('outcome' in result) return { headers: {}, error: result.transformError };
       return { body: result.transformed?.body.toString(), headers: result.transformed?.headers ?? {} };

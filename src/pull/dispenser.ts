@@ -15,7 +15,7 @@ import { Refusal } from '../rules/errors.js';
 import { printReceipt } from '../rules/receipt.js';
 import { after, SECOND } from '../rules/time.js';
 import { withAttemptBegun, type DeliverySummary } from '../store/delivery-row.js';
-import { laneAt, requireActive, type Endpoint } from '../store/endpoint-row.js';
+import { laneAt, requireActive, type Credentials, type Endpoint } from '../store/endpoint-row.js';
 import { headOf, type StoredEvent } from '../store/events.js';
 import { ACK_WITHIN_MS, MAX_WAIT_MS, type Found, type Pull, type PulledMessage } from './pull.js';
 import { handOutTest } from './tests.js';
@@ -29,6 +29,11 @@ export interface HandOutParts {
   charts: ChartCounts;
   owed: OwedRows;
   throughOutages: ThroughOutages;
+}
+
+interface OpenedReading extends Reading {
+  endpoint: Endpoint;
+  credentials: Credentials;
 }
 
 interface Counted {
@@ -65,7 +70,7 @@ export class Dispenser {
   /** What is due now. It does not wait for more. */
   async look(pull: Pull): Promise<Found> {
     const { context } = this;
-    const { clock, policy } = context;
+    const { store, clock, policy } = context;
     const workEnd = performance.now() + WORK_LIMIT_MS;
     do {
       const [reading] = (await readEndpoints(context, [pull.lane.endpointId])) as [Reading];
@@ -73,8 +78,10 @@ export class Dispenser {
       if (endpoint?.pullTokenHash !== pull.tokenHash)
         throw new Refusal('unauthenticated', 'The pull token has been replaced, or its endpoint deleted');
       requireActive(endpoint, clock.now());
+      // Before anything is counted, so that a missing encryption key spends no attempt.
+      const opened = { ...reading, endpoint, credentials: store.endpoints.credentialsOf(endpoint) };
       const [test, front] = await Promise.all([
-        handOutTest(context, endpoint),
+        handOutTest(context, endpoint, opened.credentials),
         this.readFront(endpoint, pull.max),
       ]);
       if (test) return { messages: [test] };
@@ -82,11 +89,7 @@ export class Dispenser {
       const { due, ended, restUntil } = admitFront(front, reading, clock.now(), policy.retentionMs);
       if (due.length === 0 && ended.length === 0) return { messages: [], nextDueAt: restUntil };
       await endDeliveries(context, ended);
-      const messages = await this.release(
-        await this.count(endpoint, fitting(due)),
-        { ...reading, endpoint },
-        pull,
-      );
+      const messages = await this.release(await this.count(endpoint, fitting(due)), opened, pull);
       if (messages.length > 0) return { messages };
       // They have all ended, or failed in their transform, or another process took them first.
     } while (performance.now() < workEnd && !pull.signal.aborted);
@@ -122,13 +125,13 @@ export class Dispenser {
     });
   }
 
-  private prepare(counted: Counted[], endpoint: Endpoint) {
+  private prepare(counted: Counted[], { endpoint, credentials }: OpenedReading) {
     const workEnd = performance.now() + WORK_LIMIT_MS;
     let bytes = 0;
     const isWanted = () => bytes < MAX_ANSWER_BYTES && performance.now() < workEnd;
     return Promise.all(
       counted.map(async ({ delivery, event }) => {
-        const message = { endpoint, head: headOf(event), envelope: event.body };
+        const message = { endpoint, credentials, head: headOf(event), envelope: event.body };
         const prepared = await preparePull(this.context, message, { isWanted });
         if (prepared && 'bodyBytes' in prepared) bytes += prepared.bodyBytes;
         return { delivery, prepared };
@@ -137,13 +140,9 @@ export class Dispenser {
   }
 
   /** Signs those that may still leave and that fit. The others' attempts have failed, or are given back. */
-  private async release(
-    counted: Counted[],
-    reading: Reading & { endpoint: Endpoint },
-    pull: Pull,
-  ): Promise<PulledMessage[]> {
+  private async release(counted: Counted[], reading: OpenedReading, pull: Pull): Promise<PulledMessage[]> {
     const { clock, policy } = this.context;
-    const drafts = await this.prepare(counted, reading.endpoint);
+    const drafts = await this.prepare(counted, reading);
     const readings = await Promise.all(drafts.map(({ delivery }) => this.refresh(delivery, reading)));
     const messages: PulledMessage[] = [];
     const writes: Promise<void>[] = [];
