@@ -47,7 +47,7 @@ function OtherToken() {
 function Console() {
   const { caller, route } = useSession();
   const [section = 'overview', id] = route.path;
-  const current = section === 'orgs' ? 'find' : section;
+  const current = { orgs: 'find', 'new-operation': 'operations' }[section] ?? section;
   return (
     <>
       <TopBar title="Hookline" subtitle={caller.actor}>

@@ -93,15 +93,22 @@ function lapsedKey({ overview, worst }: Standing): Verdict | undefined {
   };
 }
 
-function theirs({ overview, worst }: Standing): Verdict | undefined {
-  const slow = worst.backlogged.filter(({ pausedAt }) => !pausedAt);
-  const [troubled, how] =
-    worst.failing.length > 0 ? [worst.failing, 'failing'] : [slow, 'slow to take deliveries'];
-  if (troubled.length === 0) return undefined;
+function theirs({ overview, worst: { failing } }: Standing): Verdict | undefined {
+  if (failing.length === 0) return undefined;
   return {
     tone: 'warn',
-    sentence: `It is them: ${countEndpoints(troubled)} ${isOrAre(troubled)} ${how}.`,
+    sentence: `It is them: ${countEndpoints(failing)} ${isOrAre(failing)} failing.`,
     detail: `Hookline is keeping up. ${lastHour(overview)}`,
+  };
+}
+
+function slowReceivers({ overview, worst }: Standing): Verdict | undefined {
+  const slow = worst.backlogged.filter(({ pausedAt }) => !pausedAt);
+  if (slow.length === 0) return undefined;
+  return {
+    tone: 'warn',
+    sentence: `It may be them: ${countEndpoints(slow)} ${isOrAre(slow)} backlogged.`,
+    detail: `Hookline is keeping up, so the cause is a slow receiver, a limit, or a pause that has just ended. ${lastHour(overview)}`,
   };
 }
 
@@ -120,6 +127,7 @@ export function verdictOf(standing: Standing): Verdict {
     widespreadFailure(standing) ??
     lapsedKey(standing) ??
     theirs(standing) ??
+    slowReceivers(standing) ??
     neither(standing)
   );
 }

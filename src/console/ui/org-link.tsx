@@ -6,8 +6,8 @@ export const orgPath = (orgId: string, page = 'endpoints') => `orgs/${encodeURIC
 export function OrgLink({ id }: { id: string }) {
   const { route } = useSession();
   return (
-    <a href={route.href(orgPath(id))}>
-      <bdi>{id}</bdi>
+    <a class="one-line" dir="auto" title={id} href={route.href(orgPath(id))}>
+      {id}
     </a>
   );
 }

@@ -68,7 +68,7 @@ export function Audit() {
 function Entry({ entry: { action, at, actor, orgId, resourceId, changes } }: { entry: AuditEntry }) {
   const { route } = useSession();
   const filterLink = (name: string, id: string) => (
-    <a class="quiet-link" href={route.href('audit', { [name]: id })}>
+    <a class="quiet-link one-line" title={id} href={route.href('audit', { [name]: id })}>
       <code>{id}</code>
     </a>
   );

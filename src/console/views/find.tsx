@@ -71,7 +71,7 @@ function Orgs({ text, pageToken }: Props) {
                       </a>
                       <OrgPauseBadge org={org} />
                     </div>
-                    <code class="muted">{org.id}</code>
+                    <code class="muted one-line">{org.id}</code>
                   </li>
                 ))}
               </ul>
@@ -137,17 +137,17 @@ function EventRow({ event }: { event: EventSummary }) {
     <li class="linked-row">
       <div class="titled">
         <a class="row-link" href={route.href(orgPath(event.orgId, `events/${event.id}`))}>
-          {event.type}
+          <span class="clamped">{event.type}</span>
         </a>
         <WithdrawnBadge event={event} />
         {event.tags.map((tag) => (
-          <bdi key={tag} class="tag">
+          <bdi key={tag} class="tag one-line">
             {tag}
           </bdi>
         ))}
       </div>
       <p class="muted">
-        <bdi>{event.orgId}</bdi> · <code>{event.id}</code> · <Time value={event.createdAt} />
+        <bdi class="one-line">{event.orgId}</bdi> · <code>{event.id}</code> · <Time value={event.createdAt} />
       </p>
     </li>
   );

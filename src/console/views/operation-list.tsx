@@ -72,7 +72,8 @@ function OperationRow({ operation }: { operation: Operation }) {
           <OperationBadge operation={operation} />
         </div>
         <p class="muted">
-          <bdi>{filter.orgId ?? 'All orgs'}</bdi> · <bdi>{nameActor(actor)}</bdi> · <Time value={createdAt} />
+          <bdi class="one-line">{filter.orgId ?? 'All orgs'}</bdi> · <bdi>{nameActor(actor)}</bdi> ·{' '}
+          <Time value={createdAt} />
         </p>
       </div>
       <p>{progressOf(operation)}</p>

@@ -8,6 +8,7 @@ import { Facts } from '../../portal/ui/card.js';
 import { Button } from '../../portal/ui/controls.js';
 import { Failure } from '../../portal/ui/notice.js';
 import { Time } from '../../portal/ui/time.js';
+import { OPERATOR_ORG } from '../../rules/org-ids.js';
 import { useOperatorClient } from '../rest/client.js';
 import type { Operation } from '../rest/types.js';
 import { countOf, reasonNames } from '../text/actions.js';
@@ -66,7 +67,11 @@ export function Coverage({ operation, tag }: { operation: Operation; tag?: strin
     <Facts
       class="facts compact"
       of={{
-        Org: orgId ?? <strong>All orgs</strong>,
+        Org: orgId ?? (
+          <>
+            <strong>All orgs</strong> but {OPERATOR_ORG}
+          </>
+        ),
         Endpoint: webhookId && <code>{webhookId}</code>,
         'Event type': eventType,
         Tag: tag,

@@ -58,7 +58,7 @@ function OrgHead({ org }: { org: Org }) {
           <strong class="clamped">{name}</strong>
           <OrgPauseBadge org={org} />
         </div>
-        <code class="muted clamped">{org.id}</code>
+        <code class="muted one-line">{org.id}</code>
       </div>
       <div class="actions">
         <a class="button" href={route.href('audit', { orgId: org.id })}>

@@ -21,7 +21,7 @@ const worstShown = 10;
 export function Overview() {
   const client = useOperatorClient();
   // Five requests, however many orgs there are.
-  async function load(): Promise<Standing> {
+  async function load(): Promise<Standing & { readAt: string }> {
     const [overview, failing, backlogged, disabled, paused] = await Promise.all([
       client.getOverview(),
       client.listWorst('failing'),
@@ -29,7 +29,7 @@ export function Overview() {
       client.listWorst('disabled'),
       client.listWorst('paused'),
     ]);
-    return { overview, worst: { failing, backlogged, disabled, paused } };
+    return { overview, worst: { failing, backlogged, disabled, paused }, readAt: new Date().toISOString() };
   }
   const resource = useResource(load, [], () => 10 * SECOND);
   const { value, error } = resource;
@@ -50,7 +50,13 @@ export function Overview() {
             />
           )
         }
-      />
+      >
+        {value && (
+          <>
+            As of <Time value={value.readAt} />. This page refreshes by itself.
+          </>
+        )}
+      </PageHeader>
       {verdict && (
         <div class="verdict">
           <Notice tone={verdict.tone} title={verdict.sentence}>

@@ -16,7 +16,7 @@ export const stateNames: Record<TroubleState, string> = {
   paused: 'Paused',
 };
 
-const tones = { failing: 'bad', backlogged: 'warn', disabled: 'neutral', paused: 'neutral' } as const;
+const tones = { failing: 'warn', backlogged: 'warn', disabled: 'bad', paused: 'neutral' } as const;
 
 function pauseOf({ pausedBy, pausedByAdmin, pausedUntil }: Webhook): string | undefined {
   if (!pausedBy) return undefined;
@@ -51,7 +51,9 @@ export function TroubledRow({ webhook, state }: { webhook: Webhook; state: Troub
           <a class="quiet-link clamped" href={route.href(orgPath(orgId, `endpoints/${id}`))}>
             <Wrappable text={name} />
           </a>
-          <Badge tone={tones[state]}>{stateNames[state]}</Badge>
+          <Badge tone={webhook.disabledReason === 'manual' ? 'neutral' : tones[state]}>
+            {stateNames[state]}
+          </Badge>
         </div>
         <p class="muted">
           <OrgLink id={orgId} /> · {troublesOf(webhook, state).join(' · ')}
