@@ -235,7 +235,7 @@ test('a search of orgs finds plain text anywhere in an id or a name, in any case
     'ärzte ΕΛΛΆΔΑ': ['münchen'],
     '京 🚀': ['tokyo'],
     ['CAFÉ'.normalize('NFD')]: ['tokyo'],
-    e: ['tokyo', 'münchen', 'aXb/1#%', 'a.b'],
+    e: ['münchen', 'aXb/1#%', 'a.b'],
   };
   for (const [search, ids] of Object.entries(expected))
     expect([search, await find(search)]).toEqual([search, ids]);
