@@ -6,7 +6,7 @@ import { emptyMinute, Minutes } from '../../src/store/minutes.js';
 import { times } from '../support/expectations.js';
 import { type Hookline, useHookline } from '../support/harness.js';
 import { until } from '../support/until.js';
-import { follow, press, see, useBrowser } from './browser.js';
+import { follow, press, screenshot, see, seriousViolations, useBrowser } from './browser.js';
 
 const open = useBrowser();
 
@@ -164,6 +164,8 @@ test('a running operation is still listed after a reload, and can be stopped', a
   await page.reload();
   await follow(page, 'Erase events');
   await page.getByRole('progressbar').waitFor();
+  await screenshot(page, 'console-1280-running');
+  expect(await seriousViolations(page)).toEqual([]);
   await press(page, 'Stop');
   await see(page, 'What it had done stays done.');
   expect(await org.ok('GET', `/v1/operations/${started.id}`)).toMatchObject({ status: 'stopped', done: 0 });

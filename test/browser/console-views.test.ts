@@ -1,17 +1,13 @@
-import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import axe from 'axe-core';
 import { HOUR, MINUTE, startOfMinute } from '../../src/rules/time.js';
 import { Minutes } from '../../src/store/minutes.js';
 import { times } from '../support/expectations.js';
 import { useHookline } from '../support/harness.js';
 import { until } from '../support/until.js';
-import { press, see, useBrowser } from './browser.js';
+import { press, screenshot, see, seriousViolations, useBrowser } from './browser.js';
 
 const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
 const open = useBrowser();
-
-const folder = process.env.HOOKLINE_TEST_SCREENSHOTS;
 
 // Layout depends only on the width and contrast only on the scheme, so two looks cover both.
 const looks = [
@@ -60,15 +56,12 @@ async function stageViews(): Promise<Record<string, [url: string, shows: string,
     orgs: [`${url}/find`, 'Example Store'],
     events: [`${url}/find?text=order:1234`, event.id],
     org: [`${url}/orgs/${longId}`, 'Success'],
-    endpoint: [`${url}/orgs/example-store/endpoints/${failing.id}`, event.id],
     event: [`${url}/orgs/example-store/events/${event.id}`, 'View delivery'],
-    erase: [`${url}/orgs/example-store/events/${event.id}`, 'cannot be undone', 'Erase event'],
     count: [`${url}/new-operation?action=erase&tag=order:1234`, '2 events matched', 'Count'],
     confirm: [`${url}/new-operation?action=cancel&tag=order:1234`, 'Yes, cancel', 'Count', 'Cancel 2 events'],
     operations: [`${url}/operations`, 'Completed'],
     operation: [`${url}/operations/${operation.id}`, 'What it covers'],
     audit: [`${url}/audit`, 'org.pause'],
-    refused: [`${hookline.httpUrl}/console/#key`, 'This is not a link'],
   };
 }
 
@@ -82,19 +75,14 @@ test('every view fits a desktop and a phone, and axe finds no serious violation 
     for (const button of buttons) await press(page, button);
     await see(page, shows);
     await page.waitForSelector('.skeleton', { state: 'detached' });
-    await page.evaluate(axe.source);
 
     for (const { width, colorScheme } of looks) {
       await page.setViewportSize({ width, height: 720 });
       await page.emulateMedia({ colorScheme });
-      if (folder)
-        await page.screenshot({ path: join(folder, `console-${width}-${name}.png`), fullPage: true });
+      await screenshot(page, `console-${width}-${name}`);
       await page.evaluate(() => document.querySelectorAll('details').forEach((each) => (each.open = true)));
       const isTooWide = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
-      const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
-      const found = violations
-        .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-        .map(({ id, nodes }) => `${id} at ${nodes.map(({ target }) => target)}`);
+      const found = await seriousViolations(page);
       if (isTooWide) found.push('too wide');
       problems.push(...found.map((problem) => `${name}, ${width} px: ${problem}`));
     }

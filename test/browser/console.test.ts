@@ -270,7 +270,7 @@ describe('an operation', () => {
     await fill(page, 'Endpoint ID', webhook.id);
     await page.getByLabel('Also send missed events').check();
     await press(page, 'Count');
-    await see(page, 'Is required for resend');
+    await see(page, 'is required for resend');
     await fill(page, 'From', '2020-01-01T00:00');
     await press(page, 'Count');
     await press(page, 'Resend 1 delivery');

@@ -1,13 +1,8 @@
 // The answers that only the console reads. Times are ISO 8601.
 import type * as api from '../../portal/rest/gen/answers.js';
-import type { WithTimes } from '../../portal/rest/types.js';
+import type { OperationRequest as CustomerRequest, WithTimes } from '../../portal/rest/types.js';
 
-export type {
-  Actor,
-  OperationAction,
-  OperationFilter,
-  Sending as Pause,
-} from '../../portal/rest/gen/answers.js';
+export type { Actor, OperationAction, Sending as Pause } from '../../portal/rest/gen/answers.js';
 
 export type Org = WithTimes<api.Org, 'createdAt'>;
 
@@ -25,13 +20,7 @@ export const troubleStates = ['failing', 'backlogged', 'disabled', 'paused'] as 
 
 export type TroubleState = (typeof troubleStates)[number];
 
-export interface OperationRequest {
-  action: api.OperationAction;
-  filter: api.OperationFilter;
-  includeMissed?: boolean;
-  keyId?: string;
-  dryRun?: boolean;
-}
+export type OperationRequest = CustomerRequest & Pick<api.Operation, 'keyId'>;
 
 export type Operation = WithTimes<api.Operation, 'createdAt' | 'filter' | 'actor'>;
 

@@ -1,6 +1,5 @@
 import type { Query } from '../../portal/rest/request.js';
 import type { DisabledReason } from '../../portal/rest/types.js';
-import { fromLocalInput } from '../../portal/text/format.js';
 import type { OperationAction, OperationRequest } from '../rest/types.js';
 
 /** The form of a new operation, as it is typed. */
@@ -31,8 +30,8 @@ export function requestOf({ action, includeMissed, texts }: Draft): OperationReq
       eventType: given('eventType'),
       tag: given('tag'),
       disabledReason: given('disabledReason') as DisabledReason | undefined,
-      since: fromLocalInput(given('since') ?? ''),
-      until: fromLocalInput(given('until') ?? ''),
+      since: given('since'),
+      until: given('until'),
     },
     includeMissed: action === 'resend' && includeMissed,
     keyId: given('keyId'),

@@ -1,9 +1,10 @@
 import { useState } from 'preact/hooks';
+import { fieldError } from '../../portal/rest/request.js';
 import { useSession } from '../../portal/state/session.js';
 import { useAction } from '../../portal/state/use-action.js';
 import { Button, Choice, Field, Select } from '../../portal/ui/controls.js';
 import { DialogButton } from '../../portal/ui/dialog.js';
-import { Form, sentenceOf } from '../../portal/ui/form.js';
+import { Form } from '../../portal/ui/form.js';
 import { Failure } from '../../portal/ui/notice.js';
 import { PageHeader } from '../../portal/ui/page-header.js';
 import { Loaded } from '../../portal/ui/states.js';
@@ -42,8 +43,7 @@ export function NewOperation() {
 
   const { action, texts } = draft;
   const edit = (change: Partial<Draft>) => setDraft((before) => ({ ...before, ...change }));
-  const errorAt = (name: string) =>
-    sentenceOf(error?.details.find(({ path }) => path.endsWith(`.${name}`))?.message);
+  const errorAt = (name: string) => fieldError(error, `filter.${name}`) ?? fieldError(error, name);
   const has = (name: string) => fieldsOf[action].includes(name);
   const bind = (name: string) => ({
     value: texts[name] ?? '',

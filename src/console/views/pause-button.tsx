@@ -1,6 +1,5 @@
 import { useState } from 'preact/hooks';
 import { useSession } from '../../portal/state/session.js';
-import { fromLocalInput } from '../../portal/text/format.js';
 import { Field } from '../../portal/ui/controls.js';
 import { DialogButton } from '../../portal/ui/dialog.js';
 import type { PauseSwitch } from '../rest/client.js';
@@ -46,7 +45,7 @@ function PauseDialog({ whose, isPaused, calls, close }: Props & { close: () => v
       </Confirm>
     );
   }
-  const pause = () => calls.pause(fromLocalInput(until));
+  const pause = () => calls.pause(until || undefined);
   return (
     <Confirm label="Pause" kind="primary" failure="It was not paused" perform={pause} close={close}>
       <p>

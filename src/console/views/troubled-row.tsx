@@ -1,5 +1,6 @@
 import type { Webhook } from '../../portal/rest/types.js';
 import { useSession } from '../../portal/state/session.js';
+import { nameOf } from '../../portal/text/endpoint-name.js';
 import { formatTime } from '../../portal/text/format.js';
 import { Badge } from '../../portal/ui/badges.js';
 import { Wrappable } from '../../portal/ui/wrappable.js';
@@ -39,8 +40,8 @@ function troublesOf(webhook: Webhook, state: TroubleState): string[] {
 export function TroubledRow({ webhook, state }: { webhook: Webhook; state: TroubleState }) {
   const { route } = useSession();
   const client = useOperatorClient();
-  const { id, orgId, url, status, pausedBy } = webhook;
-  const name = url || `Pull endpoint ${id}`;
+  const { id, orgId, status, pausedBy } = webhook;
+  const name = nameOf(webhook);
   // A wider pause hides whether the endpoint has one of its own, so neither button would show any effect.
   const isSwitchable = pausedBy ? pausedBy === 'webhook' : status === 'active';
 

@@ -44,5 +44,3 @@ export const formatPeriod = (start: string, lengthMs: number) =>
 
 export const formatWeekday = (time: number) =>
   new Date(time).toLocaleDateString(undefined, { weekday: 'short' });
-
-export const fromLocalInput = (value: string) => (value ? new Date(value).toISOString() : undefined);

@@ -31,10 +31,6 @@ export function Form({ class: layout = 'stack', error, onSubmit, children }: Pro
   );
 }
 
-export function sentenceOf(message: string | undefined): string | undefined {
-  return message && message.charAt(0).toUpperCase() + message.slice(1);
-}
-
 /** The error, unless one of these fields shows it already. */
 export function otherError(error: RequestError | undefined, fields: string[]): RequestError | undefined {
   return fields.some((field) => fieldError(error, field)) ? undefined : error;
