@@ -53,7 +53,11 @@ function readOAuthClient(client: OAuthClient, allowances: UrlAllowances): OAuthC
     scopes: scopes?.join(' '),
     audience: client.audience,
   });
-  return { ...client, scopes };
+  // These are copied from a provider's page, and a space that came along would also only show as a 401.
+  const [clientId, clientSecret] = [client.clientId.trim(), client.clientSecret.trim()];
+  if (!clientId) throw invalid('auth.oauth2.client_id', 'is required');
+  if (!clientSecret) throw invalid('auth.oauth2.client_secret', 'is required');
+  return { ...client, clientId, clientSecret, scopes, audience: client.audience?.trim() || undefined };
 }
 
 /** Refuses what could not work, and returns the rest in the form in which it is stored. */

@@ -130,7 +130,13 @@ test('links carry their terms, and the operator finds orgs and the worst endpoin
 
 test('credentials are imported and never exported, and a second run finds them the same', async () => {
   const [{ org, run, pipe }, other] = [await newOrg(), await newOrg()];
-  const oauth2 = { tokenUrl: `${url}/token`, clientId: 'id', clientSecret: 'hush', scopes: ['read write'] };
+  const oauth2 = {
+    tokenUrl: `${url}/token`,
+    clientId: ' id ',
+    audience: 'api ',
+    clientSecret: 'hush',
+    scopes: ['read write'],
+  };
   const untidy = `${issuer.cert}\n${client.key}\n${client.cert}`.replaceAll('\n', '\r\n');
   const tls = { clientCertificate: untidy, clientKey: untidy, ca: issuer.cert.replaceAll('\n', '\\n') };
   const lines = [
@@ -163,6 +169,11 @@ test('credentials are imported and never exported, and a second run finds them t
 
   const { stdout: exported } = await run('export');
   expect(exported).not.toMatch(/hush|PRIVATE|hkq_/);
+  expect(jsonLines(exported)[1].auth.oauth2).toMatchObject({
+    clientId: 'id',
+    audience: 'api',
+    scopes: ['read', 'write'],
+  });
   const [same, ownExport, changed, elsewhere] = await Promise.all([
     pipe(lines.slice(0, 3).join('\n'), 'import'),
     pipe(exported, 'import'),
