@@ -104,6 +104,23 @@ test('a disabled endpoint says why, is enabled days later, and recovers what it 
   expect(inbox.ids.slice(1).sort()).toEqual([refused.id, missed[0], ...missed].sort());
 });
 
+test('a console link enables and recovers through operations, and is offered no edit or test', async () => {
+  const { org, inbox, webhook } = await hookline.newEndpoint(200, { disabled: true });
+  const event = await org.emit();
+  const { url } = await hookline.admin.newConsoleLink();
+  const page = await open(`${url}/orgs/${org.orgId}/endpoints/${webhook.id}`);
+  await press(page, 'Enable endpoint');
+  await follow(page, 'Recover missed events');
+  await press(page, 'Count events');
+  await press(page, 'Start recovery');
+  expect((await inbox.request()).id).toBe(event.id);
+
+  await see(page, '1 event queued');
+  await follow(page, 'Settings');
+  await see(page, 'Endpoint ID');
+  expect(await page.getByRole('button', { name: /^(Send test|Save|Disable|Delete)/ }).count()).toBe(0);
+});
+
 test('an endpoint is added by keyboard alone', async () => {
   const org = await hookline.newOrg();
   const inbox = hookline.receiver.inbox();

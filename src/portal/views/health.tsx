@@ -24,7 +24,6 @@ export function Health({ webhookId }: { webhookId: string }) {
   return (
     <Card
       title="Health"
-      hint={hoursPerBar > 1 && `In steps of ${hoursPerBar} hours`}
       actions={
         <Segments
           label="Period"
@@ -57,6 +56,9 @@ export function Health({ webhookId }: { webhookId: string }) {
                 </div>
               ) : (
                 <p class="muted">No attempts in the last {period}.</p>
+              )}
+              {hasAttempts && hoursPerBar > 1 && (
+                <p class="hint">Each bar and point covers {hoursPerBar} hours.</p>
               )}
             </>
           );
