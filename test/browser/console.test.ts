@@ -117,8 +117,12 @@ test('an org with an awkward id and name is found, paused until a time, and audi
   await search(page, 'ærø <IMG');
   await page.getByText('Newer').waitFor({ state: 'detached' });
   await follow(page, name);
-  await see(page, webhook.url);
+  await page.getByText(webhook.url).click();
   await page.reload();
+  await press(page, 'Pause endpoint');
+  await press(page, 'Pause');
+  await see(page, 'Resume endpoint');
+  expect((await org.webhook(webhook)).pausedBy).toBe('webhook');
 
   await press(page, 'Pause org');
   await fill(page, 'Until (optional)', '2020-01-01T10:00');
@@ -136,7 +140,14 @@ test('an org with an awkward id and name is found, paused until a time, and audi
   await follow(page, 'Audit trail');
   await see(page, `Console: ${markup}`);
   const actions = () => page.locator('.entries strong').allTextContents();
-  expect(await actions()).toEqual(['org.resume', 'org.pause', 'webhook.create', 'key.create', 'org.create']);
+  expect(await actions()).toEqual([
+    'org.resume',
+    'org.pause',
+    'webhook.pause',
+    'webhook.create',
+    'key.create',
+    'org.create',
+  ]);
   for (const [label, value, shows] of [
     ['By key ID', org.keyId, ['webhook.create']],
     ['Resource ID', id, ['org.resume', 'org.pause', 'org.create']],

@@ -1,5 +1,5 @@
 import { CustomerTabs, CustomerView } from '../../portal/customer-view.js';
-import { orNull } from '../../portal/rest/client.js';
+import { createClient, orNull } from '../../portal/rest/client.js';
 import { useSession } from '../../portal/state/session.js';
 import { useResource } from '../../portal/state/use-resource.js';
 import { formatTime } from '../../portal/text/format.js';
@@ -8,7 +8,7 @@ import { Empty, Loaded } from '../../portal/ui/states.js';
 import { useOperatorClient } from '../rest/client.js';
 import type { Org } from '../rest/types.js';
 import { EventActions } from './event-actions.js';
-import { PauseButton } from './pause-button.js';
+import { EndpointPauseButton, PauseButton } from './pause-button.js';
 
 /** What the customer sees in the portal, under a bar with what only the operator can do. */
 export function OrgPage({ id }: { id: string }) {
@@ -51,6 +51,7 @@ function OrgHead({ org }: { org: Org }) {
   const { can, route } = useSession();
   const client = useOperatorClient();
   const name = org.name || org.id;
+  const [section, id] = route.under(2).path;
   return (
     <div class="spread">
       <div class="entry">
@@ -69,8 +70,20 @@ function OrgHead({ org }: { org: Org }) {
             Act in bulk
           </a>
         )}
+        {section === 'endpoints' && id && <OpenEndpointPause orgId={org.id} id={id} />}
         <PauseButton what="org" whose={name} isPaused={Boolean(org.pausedAt)} calls={client.orgSwitch(org)} />
       </div>
     </div>
   );
+}
+
+/** For the endpoint whose page is open below. */
+function OpenEndpointPause({ orgId, id }: { orgId: string; id: string }) {
+  const client = createClient(useSession().connection, orgId);
+  const { value: webhook } = useResource(
+    () => client.getWebhook(id),
+    [id],
+    () => 5000,
+  );
+  return webhook && <EndpointPauseButton webhook={webhook} />;
 }

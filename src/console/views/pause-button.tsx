@@ -1,8 +1,10 @@
 import { useState } from 'preact/hooks';
+import type { Webhook } from '../../portal/rest/types.js';
 import { useSession } from '../../portal/state/session.js';
+import { nameOf } from '../../portal/text/endpoint-name.js';
 import { Field } from '../../portal/ui/controls.js';
 import { DialogButton } from '../../portal/ui/dialog.js';
-import type { PauseSwitch } from '../rest/client.js';
+import { type PauseSwitch, useOperatorClient } from '../rest/client.js';
 import { Confirm } from '../ui/confirm.js';
 
 interface Props {
@@ -22,6 +24,18 @@ export function PauseButton(props: Props) {
       <DialogButton label={label} title={`${label}?`}>
         {(close) => <PauseDialog {...props} close={close} />}
       </DialogButton>
+    )
+  );
+}
+
+export function EndpointPauseButton({ webhook }: { webhook: Webhook }) {
+  const calls = useOperatorClient().endpointSwitch(webhook);
+  const { status, pausedBy } = webhook;
+  // A wider pause hides whether the endpoint has one of its own, so neither button would show any effect.
+  const isSwitchable = pausedBy ? pausedBy === 'webhook' : status === 'active';
+  return (
+    isSwitchable && (
+      <PauseButton what="endpoint" whose={nameOf(webhook)} isPaused={Boolean(pausedBy)} calls={calls} />
     )
   );
 }

@@ -4,11 +4,10 @@ import { nameOf } from '../../portal/text/endpoint-name.js';
 import { formatTime } from '../../portal/text/format.js';
 import { Badge } from '../../portal/ui/badges.js';
 import { Wrappable } from '../../portal/ui/wrappable.js';
-import { useOperatorClient } from '../rest/client.js';
 import type { TroubleState } from '../rest/types.js';
 import { reasonNames } from '../text/actions.js';
 import { OrgLink, orgPath } from '../ui/org-link.js';
-import { PauseButton } from './pause-button.js';
+import { EndpointPauseButton } from './pause-button.js';
 
 export const stateNames: Record<TroubleState, string> = {
   failing: 'Failing',
@@ -39,18 +38,13 @@ function troublesOf(webhook: Webhook, state: TroubleState): string[] {
 
 export function TroubledRow({ webhook, state }: { webhook: Webhook; state: TroubleState }) {
   const { route } = useSession();
-  const client = useOperatorClient();
-  const { id, orgId, status, pausedBy } = webhook;
-  const name = nameOf(webhook);
-  // A wider pause hides whether the endpoint has one of its own, so neither button would show any effect.
-  const isSwitchable = pausedBy ? pausedBy === 'webhook' : status === 'active';
-
+  const { id, orgId } = webhook;
   return (
     <li class="spread">
       <div class="entry">
         <div class="titled">
           <a class="quiet-link clamped" href={route.href(orgPath(orgId, `endpoints/${id}`))}>
-            <Wrappable text={name} />
+            <Wrappable text={nameOf(webhook)} />
           </a>
           <Badge tone={webhook.disabledReason === 'manual' ? 'neutral' : tones[state]}>
             {stateNames[state]}
@@ -60,14 +54,7 @@ export function TroubledRow({ webhook, state }: { webhook: Webhook; state: Troub
           <OrgLink id={orgId} /> · {troublesOf(webhook, state).join(' · ')}
         </p>
       </div>
-      {isSwitchable && (
-        <PauseButton
-          what="endpoint"
-          whose={name}
-          isPaused={Boolean(pausedBy)}
-          calls={client.endpointSwitch(webhook)}
-        />
-      )}
+      <EndpointPauseButton webhook={webhook} />
     </li>
   );
 }
