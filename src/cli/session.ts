@@ -35,8 +35,8 @@ export class Session {
   readonly orgId: string | undefined;
   readonly json: boolean;
 
-  constructor(command: Command, key = command.optsWithGlobals<GlobalOptions>().key) {
-    const { address, org, ca, json } = command.optsWithGlobals<GlobalOptions>();
+  constructor(command: Command, overrides: GlobalOptions = {}) {
+    const { key, address, org, ca, json } = { ...command.optsWithGlobals<GlobalOptions>(), ...overrides };
     if (!key?.trim())
       throw new Error('No key: set HOOKLINE_KEY or pass --key. The first `hookline serve` prints one.');
     const { tls } = usingFlag('--address', () => parseAddress(address || defaultAddress));

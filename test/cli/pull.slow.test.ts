@@ -1,5 +1,14 @@
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream';
+import { createServer } from 'node:tls';
 import { expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
+import { createCertificate } from '../support/certificates.js';
+import { startConnectProxy } from '../support/connect-proxy.js';
 import { useHookline } from '../support/harness.js';
 import { deferred } from '../support/until.js';
 import { commandFor, jsonLines } from './command.js';
@@ -95,6 +104,42 @@ test('it waits out a disabled endpoint and a restart, and ends when its token is
     await peer.stop();
   }
 }, 120_000);
+
+test('with --gateway it needs no gRPC, and goes through a proxy over https', async () => {
+  const certificate = await createCertificate(['127.0.0.1']);
+  const front = createServer(certificate, (socket) =>
+    pipeline(socket, connect(Number(new URL(server.httpUrl).port), '127.0.0.1'), socket, () => undefined),
+  );
+  await once(front.listen(0, '127.0.0.1'), 'listening');
+  const proxy = await startConnectProxy();
+  const folder = mkdtempSync(join(tmpdir(), 'hookline-pull-'));
+  writeFileSync(join(folder, 'ca.pem'), certificate.cert);
+  const org = await server.newOrg();
+  const { webhook, consumer } = await org.registerPull({ disabled: true });
+  const inbox = server.receiver.inbox();
+  const environment = { https_proxy: proxy.url, no_proxy: '', HOOKLINE_CA: join(folder, 'ca.pem') };
+  // The receiver's port speaks no gRPC.
+  const hookline = commandFor(new URL(inbox.url).host, consumer.token, environment);
+  const start = (gateway) => hookline.start('pull', '--forward-to', inbox.url, '--gateway', gateway);
+  try {
+    const pulling = start(`https://127.0.0.1:${front.address().port}/`);
+    await pulling.prints('(endpoint_disabled)');
+    await org.ok('POST', `/v1/webhooks/${webhook.id}/enable`);
+    const event = await org.emit();
+    expect((await org.delivery(webhook, event)).status).toBe('delivered');
+    expect([inbox.ids, proxy.tunnels.length > 0]).toEqual([[event.id], true]);
+    pulling.child.kill('SIGTERM');
+    expect((await pulling.ended).code).toBe(0);
+    expect(await start(server.receiver.origin).ended).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('answered 404, and not as Hookline does'),
+    });
+  } finally {
+    front.close();
+    await proxy.close();
+    rmSync(folder, { recursive: true });
+  }
+});
 
 test('it says that an ordinary key is no pull token', async () => {
   expect(await startPull('hk_ordinary', server.receiver.inbox().url).ended).toMatchObject({

@@ -13,7 +13,8 @@ interface Options extends Keyed {
 /** HOOKLINE_KEY is usually an org's, so the admin key's own variable goes before it. */
 function adminSession(command: Command): Session {
   const hasKeyFlag = command.getOptionValueSourceWithGlobals('key') === 'cli';
-  return new Session(command, (!hasKeyFlag && process.env.HOOKLINE_ADMIN_KEY?.trim()) || undefined);
+  const key = hasKeyFlag ? undefined : process.env.HOOKLINE_ADMIN_KEY?.trim();
+  return new Session(command, key ? { key } : {});
 }
 
 export function addConsole(program: Command): void {

@@ -1,12 +1,15 @@
-import type { Command } from 'commander';
+import { readFileSync } from 'node:fs';
+import { InvalidArgumentError, type Command } from 'commander';
 import {
   HooklineError,
   type ConsumeOptions,
   type PulledMessage,
 } from '../../../clients/typescript/src/index.js';
+import { Consumer } from '../../../clients/typescript/src/resources/consumer.js';
 import { endpointIdOfPullToken } from '../../rules/tokens.js';
 import { integer } from '../input/values.js';
 import { Session } from '../session.js';
+import { usingFlag } from '../terminal/field-names.js';
 import { interruption } from '../terminal/interrupt.js';
 import { note } from '../terminal/output.js';
 import { forward, forwardedLine, forwardOption, shownUrl } from './forwarding.js';
@@ -14,6 +17,7 @@ import { forward, forwardedLine, forwardOption, shownUrl } from './forwarding.js
 interface Options {
   forwardTo: URL;
   concurrency: number;
+  gateway?: URL;
 }
 
 const HOW_TO_GET_A_TOKEN =
@@ -43,13 +47,28 @@ function explainRefusedToken(error: unknown): never {
   );
 }
 
-async function pull({ forwardTo, concurrency }: Options, command: Command): Promise<void> {
-  const webhookId = endpointIdOfPullToken(command.optsWithGlobals<{ key?: string }>().key?.trim() ?? '');
+function gatewayUrl(text: string): URL {
+  const url = URL.parse(text);
+  if (url && ['http:', 'https:'].includes(url.protocol)) return url;
+  throw new InvalidArgumentError('Give the address of the REST API, such as https://example.com/webhooks.');
+}
+
+async function pull({ forwardTo, concurrency, gateway }: Options, command: Command): Promise<void> {
+  const { key = '', ca } = command.optsWithGlobals<{ key?: string; ca?: string }>();
+  const webhookId = endpointIdOfPullToken(key.trim());
   if (!webhookId)
     throw new Error(
       `Set HOOKLINE_KEY to the endpoint's pull token, which starts with hkq_.\n${HOW_TO_GET_A_TOKEN}`,
     );
-  const session = new Session(command);
+  const session = new Session(command, gateway && { ca: undefined });
+  const messages = gateway
+    ? (await import('./gateway-messages.js')).messagesAt({
+        url: gateway,
+        webhookId,
+        token: key.trim(),
+        ca: ca ? usingFlag('--ca', () => readFileSync(ca)) : undefined,
+      })
+    : session.hookline.messages;
   const outputGone = new AbortController();
   const interrupted = interruption();
   interrupted.addEventListener('abort', () => note('Stopping once what is under way has been acknowledged.'));
@@ -65,14 +84,14 @@ async function pull({ forwardTo, concurrency }: Options, command: Command): Prom
     if (statusCode < 200 || statusCode > 299) throw new Error('The message was not taken');
   }
 
-  await session.hookline.messages
-    .consume(handle, {
-      concurrency,
-      signal: AbortSignal.any([interrupted, outputGone.signal]),
-      // The message's own line has told the cause.
-      onError: () => undefined,
-      ...connectionNotes(`Forwarding the messages of ${webhookId} to ${shownUrl(forwardTo)}.`),
-    })
+  await new Consumer(messages, handle, {
+    concurrency,
+    signal: AbortSignal.any([interrupted, outputGone.signal]),
+    // The message's own line has told the cause.
+    onError: () => undefined,
+    ...connectionNotes(`Forwarding the messages of ${webhookId} to ${shownUrl(forwardTo)}.`),
+  })
+    .run()
     .catch(explainRefusedToken);
   outputGone.signal.throwIfAborted();
 }
@@ -85,6 +104,7 @@ export function addPull(program: Command): void {
       "Pull an endpoint's messages, POST each to a URL, and acknowledge those that it answers with 2xx. The key is the endpoint's pull token.",
     )
     .addOption(forwardOption())
+    .option('--gateway <url>', 'pull over REST from here, instead of over gRPC', gatewayUrl)
     .option('--concurrency <n>', 'the most messages under way at once, up to 250', integer, 10)
     .action(pull);
 }

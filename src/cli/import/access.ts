@@ -32,9 +32,11 @@ async function adminOf(session: Session): Promise<Hookline> {
 
 export async function openAccess(command: Command): Promise<Access> {
   const adminKey = process.env.HOOKLINE_ADMIN_KEY?.trim();
-  const session = new Session(command, command.optsWithGlobals<{ key?: string }>().key || adminKey);
+  const session = new Session(command, { key: command.optsWithGlobals<{ key?: string }>().key || adminKey });
   const caller = await session.hookline.caller();
-  const admin = await (adminKey ? adminOf(new Session(command, adminKey)) : ifAdmin(session.hookline));
+  const admin = await (adminKey
+    ? adminOf(new Session(command, { key: adminKey }))
+    : ifAdmin(session.hookline));
   return { session, caller, admin, orgId: session.orgId ?? caller.org?.id };
 }
 
