@@ -64,7 +64,7 @@ test('the minutes sum the attempts and delays of all orgs and workers, and cover
   expect(Date.parse(minutes[1439].start) - Date.parse(minutes[0].start)).toBe(DAY - MINUTE);
   const busy = minutes.filter(({ succeeded, failed }) => succeeded + failed > 0);
   const total = (field: string) => busy.reduce((sum, minute) => sum + minute[field], 0);
-  expect([total('succeeded'), total('failed')]).toEqual([3, 1]);
+  expect(['succeeded', 'failed', 'firstAttempts'].map(total)).toEqual([3, 1, 4]);
   for (const { meanDelayMs, maxDelayMs } of busy) {
     expect(meanDelayMs).toBeGreaterThanOrEqual(HOUR);
     expect(maxDelayMs).toBeGreaterThanOrEqual(meanDelayMs);

@@ -8,8 +8,8 @@ import type { Handlers } from '../call.js';
 // A delivery can wait out a pause of more milliseconds than the field holds.
 const toUint32 = (value: number) => Math.min(Math.round(value), 2 ** 32 - 1);
 
-function toOverviewMinute({ firstAttempts, totalDelayMs, maxDelayMs, ...counts }: Minute): OverviewMinute {
-  const meanDelayMs = firstAttempts === 0 ? 0 : totalDelayMs / firstAttempts;
+function toOverviewMinute({ totalDelayMs, maxDelayMs, ...counts }: Minute): OverviewMinute {
+  const meanDelayMs = totalDelayMs / Math.max(counts.firstAttempts, 1);
   return { ...counts, meanDelayMs: toUint32(meanDelayMs), maxDelayMs: toUint32(maxDelayMs) };
 }
 

@@ -9,8 +9,10 @@ export function sumMinutes(minutes: Minute[]): Bucket {
     meanDurationMs: meanDelayMs,
     maxDurationMs: maxDelayMs,
   }));
-  // Only a first attempt has a delay, so a minute of nothing but retries must not lower the average.
-  const { meanDurationMs } = sumBuckets(buckets.filter(({ maxDurationMs }) => maxDurationMs > 0));
+  // Only a first attempt has a delay, so retries must not weigh on the average.
+  const { meanDurationMs } = sumBuckets(
+    buckets.map((bucket) => ({ ...bucket, succeeded: bucket.firstAttempts, failed: 0 })),
+  );
   return { ...sumBuckets(buckets), meanDurationMs };
 }
 

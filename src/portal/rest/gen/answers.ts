@@ -803,6 +803,8 @@ export interface OverviewMinute {
   meanDelayMs: number;
   /** The longest such time. */
   maxDelayMs: number;
+  /** How many first attempts those times are of. */
+  firstAttempts: number;
 }
 
 export interface Worker {

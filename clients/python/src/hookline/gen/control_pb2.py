@@ -15,21 +15,21 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from hookline.gen import webhook_pb2 as hookline_dot_gen_dot_webhook__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahookline/gen/control.proto\x12\x0bhookline.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1ahookline/gen/webhook.proto\"\x81\x01\n\x07Sending\x12\x37\n\tpaused_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x08pausedAt\x12=\n\x0cpaused_until\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x0bpausedUntil\"\x7f\n\x05\x41\x63tor\x12*\n\x04kind\x18\x01 \x01(\x0e\x32\x16.hookline.v1.ActorKindR\x04kind\x12\x1a\n\x06key_id\x18\x02 \x01(\tH\x00R\x05keyId\x88\x01\x01\x12\x19\n\x05label\x18\x03 \x01(\tH\x01R\x05label\x88\x01\x01\x42\t\n\x07_key_idB\x08\n\x06_label\"\x8a\x03\n\x0fOperationFilter\x12\x1c\n\x06org_id\x18\x01 \x01(\tB\x00H\x00R\x05orgId\x88\x01\x01\x12$\n\nwebhook_id\x18\x02 \x01(\tB\x00H\x01R\twebhookId\x88\x01\x01\x12$\n\nevent_type\x18\x03 \x01(\tB\x00H\x02R\teventType\x88\x01\x01\x12\x17\n\x03tag\x18\x04 \x01(\tB\x00H\x03R\x03tag\x88\x01\x01\x12\x30\n\x05since\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05since\x12\x30\n\x05until\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\x12K\n\x0f\x64isabled_reason\x18\x07 \x01(\x0e\x32\x1b.hookline.v1.DisabledReasonB\x00H\x04R\x0e\x64isabledReason\x88\x01\x01\x42\t\n\x07_org_idB\r\n\x0b_webhook_idB\r\n\x0b_event_typeB\x06\n\x04_tagB\x12\n\x10_disabled_reason\"\xc6\x04\n\tOperation\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x34\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x1c.hookline.v1.OperationActionR\x06\x61\x63tion\x12\x34\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x1c.hookline.v1.OperationFilterR\x06\x66ilter\x12\x1e\n\x08tag_hash\x18\x04 \x01(\tH\x00R\x07tagHash\x88\x01\x01\x12\x17\n\x07\x64ry_run\x18\x05 \x01(\x08R\x06\x64ryRun\x12%\n\x0einclude_missed\x18\x06 \x01(\x08R\rincludeMissed\x12\x1a\n\x06key_id\x18\x07 \x01(\tH\x01R\x05keyId\x88\x01\x01\x12\x34\n\x06status\x18\x08 \x01(\x0e\x32\x1c.hookline.v1.OperationStatusR\x06status\x12\x1d\n\x07matched\x18\t \x01(\rH\x02R\x07matched\x88\x01\x01\x12\x12\n\x04\x64one\x18\n \x01(\rR\x04\x64one\x12\x18\n\x07skipped\x18\x0b \x01(\rR\x07skipped\x12(\n\x05\x61\x63tor\x18\x0c \x01(\x0b\x32\x12.hookline.v1.ActorR\x05\x61\x63tor\x12\x39\n\ncreated_at\x18\r \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x35\n\x08\x65nded_at\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x07\x65ndedAtB\x0b\n\t_tag_hashB\t\n\x07_key_idB\n\n\x08_matched\"\x8f\x02\n\x08Overview\x12\x35\n\x07minutes\x18\x01 \x03(\x0b\x32\x1b.hookline.v1.OverviewMinuteR\x07minutes\x12\x18\n\x07\x62\x61\x63klog\x18\x02 \x01(\rR\x07\x62\x61\x63klog\x12,\n\x12oldest_due_seconds\x18\x03 \x01(\rR\x10oldestDueSeconds\x12%\n\x0e\x62\x65hind_seconds\x18\x04 \x01(\rR\rbehindSeconds\x12-\n\x07workers\x18\x05 \x03(\x0b\x32\x13.hookline.v1.WorkerR\x07workers\x12.\n\x07sending\x18\x06 \x01(\x0b\x32\x14.hookline.v1.SendingR\x07sending\"\xbe\x01\n\x0eOverviewMinute\x12\x30\n\x05start\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05start\x12\x1c\n\tsucceeded\x18\x02 \x01(\rR\tsucceeded\x12\x16\n\x06\x66\x61iled\x18\x03 \x01(\rR\x06\x66\x61iled\x12\"\n\rmean_delay_ms\x18\x04 \x01(\rR\x0bmeanDelayMs\x12 \n\x0cmax_delay_ms\x18\x05 \x01(\rR\nmaxDelayMs\"\xa7\x01\n\x06Worker\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x39\n\nstarted_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tstartedAt\x12<\n\x0clast_seen_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nlastSeenAt\x12\x14\n\x05\x61live\x18\x04 \x01(\x08R\x05\x61live\"\x9b\x02\n\nAuditEntry\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12*\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02\x61t\x12(\n\x05\x61\x63tor\x18\x03 \x01(\x0b\x32\x12.hookline.v1.ActorR\x05\x61\x63tor\x12\x16\n\x06\x61\x63tion\x18\x04 \x01(\tR\x06\x61\x63tion\x12\x1a\n\x06org_id\x18\x05 \x01(\tH\x00R\x05orgId\x88\x01\x01\x12$\n\x0bresource_id\x18\x06 \x01(\tH\x01R\nresourceId\x88\x01\x01\x12\x32\n\x07\x63hanges\x18\x07 \x03(\x0b\x32\x18.hookline.v1.FieldChangeR\x07\x63hangesB\t\n\x07_org_idB\x0e\n\x0c_resource_id\"\x90\x01\n\x0b\x46ieldChange\x12\x14\n\x05\x66ield\x18\x01 \x01(\tR\x05\x66ield\x12&\n\x0b\x62\x65\x66ore_json\x18\x02 \x01(\tB\x00H\x00R\nbeforeJson\x88\x01\x01\x12$\n\nafter_json\x18\x03 \x01(\tB\x00H\x01R\tafterJson\x88\x01\x01\x42\x0e\n\x0c_before_jsonB\r\n\x0b_after_json\"G\n\x13PauseSendingRequest\x12\x30\n\x05until\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\"F\n\x14PauseSendingResponse\x12.\n\x07sending\x18\x01 \x01(\x0b\x32\x14.hookline.v1.SendingR\x07sending\"\x16\n\x14ResumeSendingRequest\"G\n\x15ResumeSendingResponse\x12.\n\x07sending\x18\x01 \x01(\x0b\x32\x14.hookline.v1.SendingR\x07sending\"\x88\x02\n\x16\x43reateOperationRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x36\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x1c.hookline.v1.OperationActionB\x00R\x06\x61\x63tion\x12\x34\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x1c.hookline.v1.OperationFilterR\x06\x66ilter\x12\x17\n\x07\x64ry_run\x18\x04 \x01(\x08R\x06\x64ryRun\x12%\n\x0einclude_missed\x18\x05 \x01(\x08R\rincludeMissed\x12\x1c\n\x06key_id\x18\x06 \x01(\tB\x00H\x00R\x05keyId\x88\x01\x01\x42\t\n\x07_key_id\"O\n\x17\x43reateOperationResponse\x12\x34\n\toperation\x18\x01 \x01(\x0b\x32\x16.hookline.v1.OperationR\toperation\"p\n\x15ListOperationsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x1d\n\tpage_size\x18\x02 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x03 \x01(\tB\x00R\tpageToken\"x\n\x16ListOperationsResponse\x12\x36\n\noperations\x18\x01 \x03(\x0b\x32\x16.hookline.v1.OperationR\noperations\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"@\n\x13GetOperationRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"L\n\x14GetOperationResponse\x12\x34\n\toperation\x18\x01 \x01(\x0b\x32\x16.hookline.v1.OperationR\toperation\"A\n\x14StopOperationRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"M\n\x15StopOperationResponse\x12\x34\n\toperation\x18\x01 \x01(\x0b\x32\x16.hookline.v1.OperationR\toperation\"\xb1\x01\n\x1bListTroubledWebhooksRequest\x12\x31\n\x05state\x18\x01 \x01(\x0e\x32\x19.hookline.v1.TroubleStateB\x00R\x05state\x12\x1d\n\tpage_size\x18\x02 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x03 \x01(\tB\x00R\tpageToken\x12\x1f\n\x0bworst_first\x18\x04 \x01(\x08R\nworstFirst\"x\n\x1cListTroubledWebhooksResponse\x12\x30\n\x08webhooks\x18\x01 \x03(\x0b\x32\x14.hookline.v1.WebhookR\x08webhooks\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x14\n\x12GetOverviewRequest\"H\n\x13GetOverviewResponse\x12\x31\n\x08overview\x18\x01 \x01(\x0b\x32\x15.hookline.v1.OverviewR\x08overview\"\x92\x02\n\x17ListAuditEntriesRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12!\n\x0bresource_id\x18\x02 \x01(\tB\x00R\nresourceId\x12\x17\n\x06key_id\x18\x03 \x01(\tB\x00R\x05keyId\x12\x30\n\x05since\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05since\x12\x30\n\x05until\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\x12\x1d\n\tpage_size\x18\x06 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x07 \x01(\tB\x00R\tpageToken\"u\n\x18ListAuditEntriesResponse\x12\x31\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x17.hookline.v1.AuditEntryR\x07\x65ntries\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*~\n\tActorKind\x12\x1a\n\x16\x41\x43TOR_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x41\x43TOR_KIND_ADMIN\x10\x01\x12\x12\n\x0e\x41\x43TOR_KIND_KEY\x10\x02\x12\x13\n\x0f\x41\x43TOR_KIND_LINK\x10\x03\x12\x16\n\x12\x41\x43TOR_KIND_CONSOLE\x10\x04*\xa6\x01\n\x0fOperationAction\x12 \n\x1cOPERATION_ACTION_UNSPECIFIED\x10\x00\x12\x1b\n\x17OPERATION_ACTION_CANCEL\x10\x01\x12\x1a\n\x16OPERATION_ACTION_ERASE\x10\x02\x12\x1b\n\x17OPERATION_ACTION_RESEND\x10\x03\x12\x1b\n\x17OPERATION_ACTION_ENABLE\x10\x04*\x8f\x01\n\x0fOperationStatus\x12 \n\x1cOPERATION_STATUS_UNSPECIFIED\x10\x00\x12\x1c\n\x18OPERATION_STATUS_RUNNING\x10\x01\x12\x1e\n\x1aOPERATION_STATUS_COMPLETED\x10\x02\x12\x1c\n\x18OPERATION_STATUS_STOPPED\x10\x03*\x9c\x01\n\x0cTroubleState\x12\x1d\n\x19TROUBLE_STATE_UNSPECIFIED\x10\x00\x12\x19\n\x15TROUBLE_STATE_FAILING\x10\x01\x12\x1a\n\x16TROUBLE_STATE_DISABLED\x10\x02\x12\x18\n\x14TROUBLE_STATE_PAUSED\x10\x03\x12\x1c\n\x18TROUBLE_STATE_BACKLOGGED\x10\x04\x32\xd5\x06\n\x0e\x43ontrolService\x12U\n\x0cPauseSending\x12 .hookline.v1.PauseSendingRequest\x1a!.hookline.v1.PauseSendingResponse\"\x00\x12X\n\rResumeSending\x12!.hookline.v1.ResumeSendingRequest\x1a\".hookline.v1.ResumeSendingResponse\"\x00\x12^\n\x0f\x43reateOperation\x12#.hookline.v1.CreateOperationRequest\x1a$.hookline.v1.CreateOperationResponse\"\x00\x12[\n\x0eListOperations\x12\".hookline.v1.ListOperationsRequest\x1a#.hookline.v1.ListOperationsResponse\"\x00\x12U\n\x0cGetOperation\x12 .hookline.v1.GetOperationRequest\x1a!.hookline.v1.GetOperationResponse\"\x00\x12X\n\rStopOperation\x12!.hookline.v1.StopOperationRequest\x1a\".hookline.v1.StopOperationResponse\"\x00\x12m\n\x14ListTroubledWebhooks\x12(.hookline.v1.ListTroubledWebhooksRequest\x1a).hookline.v1.ListTroubledWebhooksResponse\"\x00\x12R\n\x0bGetOverview\x12\x1f.hookline.v1.GetOverviewRequest\x1a .hookline.v1.GetOverviewResponse\"\x00\x12\x61\n\x10ListAuditEntries\x12$.hookline.v1.ListAuditEntriesRequest\x1a%.hookline.v1.ListAuditEntriesResponse\"\x00\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahookline/gen/control.proto\x12\x0bhookline.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1ahookline/gen/webhook.proto\"\x81\x01\n\x07Sending\x12\x37\n\tpaused_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x08pausedAt\x12=\n\x0cpaused_until\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x0bpausedUntil\"\x7f\n\x05\x41\x63tor\x12*\n\x04kind\x18\x01 \x01(\x0e\x32\x16.hookline.v1.ActorKindR\x04kind\x12\x1a\n\x06key_id\x18\x02 \x01(\tH\x00R\x05keyId\x88\x01\x01\x12\x19\n\x05label\x18\x03 \x01(\tH\x01R\x05label\x88\x01\x01\x42\t\n\x07_key_idB\x08\n\x06_label\"\x8a\x03\n\x0fOperationFilter\x12\x1c\n\x06org_id\x18\x01 \x01(\tB\x00H\x00R\x05orgId\x88\x01\x01\x12$\n\nwebhook_id\x18\x02 \x01(\tB\x00H\x01R\twebhookId\x88\x01\x01\x12$\n\nevent_type\x18\x03 \x01(\tB\x00H\x02R\teventType\x88\x01\x01\x12\x17\n\x03tag\x18\x04 \x01(\tB\x00H\x03R\x03tag\x88\x01\x01\x12\x30\n\x05since\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05since\x12\x30\n\x05until\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\x12K\n\x0f\x64isabled_reason\x18\x07 \x01(\x0e\x32\x1b.hookline.v1.DisabledReasonB\x00H\x04R\x0e\x64isabledReason\x88\x01\x01\x42\t\n\x07_org_idB\r\n\x0b_webhook_idB\r\n\x0b_event_typeB\x06\n\x04_tagB\x12\n\x10_disabled_reason\"\xc6\x04\n\tOperation\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x34\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x1c.hookline.v1.OperationActionR\x06\x61\x63tion\x12\x34\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x1c.hookline.v1.OperationFilterR\x06\x66ilter\x12\x1e\n\x08tag_hash\x18\x04 \x01(\tH\x00R\x07tagHash\x88\x01\x01\x12\x17\n\x07\x64ry_run\x18\x05 \x01(\x08R\x06\x64ryRun\x12%\n\x0einclude_missed\x18\x06 \x01(\x08R\rincludeMissed\x12\x1a\n\x06key_id\x18\x07 \x01(\tH\x01R\x05keyId\x88\x01\x01\x12\x34\n\x06status\x18\x08 \x01(\x0e\x32\x1c.hookline.v1.OperationStatusR\x06status\x12\x1d\n\x07matched\x18\t \x01(\rH\x02R\x07matched\x88\x01\x01\x12\x12\n\x04\x64one\x18\n \x01(\rR\x04\x64one\x12\x18\n\x07skipped\x18\x0b \x01(\rR\x07skipped\x12(\n\x05\x61\x63tor\x18\x0c \x01(\x0b\x32\x12.hookline.v1.ActorR\x05\x61\x63tor\x12\x39\n\ncreated_at\x18\r \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x35\n\x08\x65nded_at\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x07\x65ndedAtB\x0b\n\t_tag_hashB\t\n\x07_key_idB\n\n\x08_matched\"\x8f\x02\n\x08Overview\x12\x35\n\x07minutes\x18\x01 \x03(\x0b\x32\x1b.hookline.v1.OverviewMinuteR\x07minutes\x12\x18\n\x07\x62\x61\x63klog\x18\x02 \x01(\rR\x07\x62\x61\x63klog\x12,\n\x12oldest_due_seconds\x18\x03 \x01(\rR\x10oldestDueSeconds\x12%\n\x0e\x62\x65hind_seconds\x18\x04 \x01(\rR\rbehindSeconds\x12-\n\x07workers\x18\x05 \x03(\x0b\x32\x13.hookline.v1.WorkerR\x07workers\x12.\n\x07sending\x18\x06 \x01(\x0b\x32\x14.hookline.v1.SendingR\x07sending\"\xe5\x01\n\x0eOverviewMinute\x12\x30\n\x05start\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05start\x12\x1c\n\tsucceeded\x18\x02 \x01(\rR\tsucceeded\x12\x16\n\x06\x66\x61iled\x18\x03 \x01(\rR\x06\x66\x61iled\x12\"\n\rmean_delay_ms\x18\x04 \x01(\rR\x0bmeanDelayMs\x12 \n\x0cmax_delay_ms\x18\x05 \x01(\rR\nmaxDelayMs\x12%\n\x0e\x66irst_attempts\x18\x06 \x01(\rR\rfirstAttempts\"\xa7\x01\n\x06Worker\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x39\n\nstarted_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tstartedAt\x12<\n\x0clast_seen_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nlastSeenAt\x12\x14\n\x05\x61live\x18\x04 \x01(\x08R\x05\x61live\"\x9b\x02\n\nAuditEntry\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12*\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x02\x61t\x12(\n\x05\x61\x63tor\x18\x03 \x01(\x0b\x32\x12.hookline.v1.ActorR\x05\x61\x63tor\x12\x16\n\x06\x61\x63tion\x18\x04 \x01(\tR\x06\x61\x63tion\x12\x1a\n\x06org_id\x18\x05 \x01(\tH\x00R\x05orgId\x88\x01\x01\x12$\n\x0bresource_id\x18\x06 \x01(\tH\x01R\nresourceId\x88\x01\x01\x12\x32\n\x07\x63hanges\x18\x07 \x03(\x0b\x32\x18.hookline.v1.FieldChangeR\x07\x63hangesB\t\n\x07_org_idB\x0e\n\x0c_resource_id\"\x90\x01\n\x0b\x46ieldChange\x12\x14\n\x05\x66ield\x18\x01 \x01(\tR\x05\x66ield\x12&\n\x0b\x62\x65\x66ore_json\x18\x02 \x01(\tB\x00H\x00R\nbeforeJson\x88\x01\x01\x12$\n\nafter_json\x18\x03 \x01(\tB\x00H\x01R\tafterJson\x88\x01\x01\x42\x0e\n\x0c_before_jsonB\r\n\x0b_after_json\"G\n\x13PauseSendingRequest\x12\x30\n\x05until\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\"F\n\x14PauseSendingResponse\x12.\n\x07sending\x18\x01 \x01(\x0b\x32\x14.hookline.v1.SendingR\x07sending\"\x16\n\x14ResumeSendingRequest\"G\n\x15ResumeSendingResponse\x12.\n\x07sending\x18\x01 \x01(\x0b\x32\x14.hookline.v1.SendingR\x07sending\"\x88\x02\n\x16\x43reateOperationRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x36\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x1c.hookline.v1.OperationActionB\x00R\x06\x61\x63tion\x12\x34\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x1c.hookline.v1.OperationFilterR\x06\x66ilter\x12\x17\n\x07\x64ry_run\x18\x04 \x01(\x08R\x06\x64ryRun\x12%\n\x0einclude_missed\x18\x05 \x01(\x08R\rincludeMissed\x12\x1c\n\x06key_id\x18\x06 \x01(\tB\x00H\x00R\x05keyId\x88\x01\x01\x42\t\n\x07_key_id\"O\n\x17\x43reateOperationResponse\x12\x34\n\toperation\x18\x01 \x01(\x0b\x32\x16.hookline.v1.OperationR\toperation\"p\n\x15ListOperationsRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x1d\n\tpage_size\x18\x02 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x03 \x01(\tB\x00R\tpageToken\"x\n\x16ListOperationsResponse\x12\x36\n\noperations\x18\x01 \x03(\x0b\x32\x16.hookline.v1.OperationR\noperations\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"@\n\x13GetOperationRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"L\n\x14GetOperationResponse\x12\x34\n\toperation\x18\x01 \x01(\x0b\x32\x16.hookline.v1.OperationR\toperation\"A\n\x14StopOperationRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12\x10\n\x02id\x18\x02 \x01(\tB\x00R\x02id\"M\n\x15StopOperationResponse\x12\x34\n\toperation\x18\x01 \x01(\x0b\x32\x16.hookline.v1.OperationR\toperation\"\xb1\x01\n\x1bListTroubledWebhooksRequest\x12\x31\n\x05state\x18\x01 \x01(\x0e\x32\x19.hookline.v1.TroubleStateB\x00R\x05state\x12\x1d\n\tpage_size\x18\x02 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x03 \x01(\tB\x00R\tpageToken\x12\x1f\n\x0bworst_first\x18\x04 \x01(\x08R\nworstFirst\"x\n\x1cListTroubledWebhooksResponse\x12\x30\n\x08webhooks\x18\x01 \x03(\x0b\x32\x14.hookline.v1.WebhookR\x08webhooks\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x14\n\x12GetOverviewRequest\"H\n\x13GetOverviewResponse\x12\x31\n\x08overview\x18\x01 \x01(\x0b\x32\x15.hookline.v1.OverviewR\x08overview\"\x92\x02\n\x17ListAuditEntriesRequest\x12\x17\n\x06org_id\x18\x01 \x01(\tB\x00R\x05orgId\x12!\n\x0bresource_id\x18\x02 \x01(\tB\x00R\nresourceId\x12\x17\n\x06key_id\x18\x03 \x01(\tB\x00R\x05keyId\x12\x30\n\x05since\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05since\x12\x30\n\x05until\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\x12\x1d\n\tpage_size\x18\x06 \x01(\rB\x00R\x08pageSize\x12\x1f\n\npage_token\x18\x07 \x01(\tB\x00R\tpageToken\"u\n\x18ListAuditEntriesResponse\x12\x31\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x17.hookline.v1.AuditEntryR\x07\x65ntries\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*~\n\tActorKind\x12\x1a\n\x16\x41\x43TOR_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x41\x43TOR_KIND_ADMIN\x10\x01\x12\x12\n\x0e\x41\x43TOR_KIND_KEY\x10\x02\x12\x13\n\x0f\x41\x43TOR_KIND_LINK\x10\x03\x12\x16\n\x12\x41\x43TOR_KIND_CONSOLE\x10\x04*\xa6\x01\n\x0fOperationAction\x12 \n\x1cOPERATION_ACTION_UNSPECIFIED\x10\x00\x12\x1b\n\x17OPERATION_ACTION_CANCEL\x10\x01\x12\x1a\n\x16OPERATION_ACTION_ERASE\x10\x02\x12\x1b\n\x17OPERATION_ACTION_RESEND\x10\x03\x12\x1b\n\x17OPERATION_ACTION_ENABLE\x10\x04*\x8f\x01\n\x0fOperationStatus\x12 \n\x1cOPERATION_STATUS_UNSPECIFIED\x10\x00\x12\x1c\n\x18OPERATION_STATUS_RUNNING\x10\x01\x12\x1e\n\x1aOPERATION_STATUS_COMPLETED\x10\x02\x12\x1c\n\x18OPERATION_STATUS_STOPPED\x10\x03*\x9c\x01\n\x0cTroubleState\x12\x1d\n\x19TROUBLE_STATE_UNSPECIFIED\x10\x00\x12\x19\n\x15TROUBLE_STATE_FAILING\x10\x01\x12\x1a\n\x16TROUBLE_STATE_DISABLED\x10\x02\x12\x18\n\x14TROUBLE_STATE_PAUSED\x10\x03\x12\x1c\n\x18TROUBLE_STATE_BACKLOGGED\x10\x04\x32\xd5\x06\n\x0e\x43ontrolService\x12U\n\x0cPauseSending\x12 .hookline.v1.PauseSendingRequest\x1a!.hookline.v1.PauseSendingResponse\"\x00\x12X\n\rResumeSending\x12!.hookline.v1.ResumeSendingRequest\x1a\".hookline.v1.ResumeSendingResponse\"\x00\x12^\n\x0f\x43reateOperation\x12#.hookline.v1.CreateOperationRequest\x1a$.hookline.v1.CreateOperationResponse\"\x00\x12[\n\x0eListOperations\x12\".hookline.v1.ListOperationsRequest\x1a#.hookline.v1.ListOperationsResponse\"\x00\x12U\n\x0cGetOperation\x12 .hookline.v1.GetOperationRequest\x1a!.hookline.v1.GetOperationResponse\"\x00\x12X\n\rStopOperation\x12!.hookline.v1.StopOperationRequest\x1a\".hookline.v1.StopOperationResponse\"\x00\x12m\n\x14ListTroubledWebhooks\x12(.hookline.v1.ListTroubledWebhooksRequest\x1a).hookline.v1.ListTroubledWebhooksResponse\"\x00\x12R\n\x0bGetOverview\x12\x1f.hookline.v1.GetOverviewRequest\x1a .hookline.v1.GetOverviewResponse\"\x00\x12\x61\n\x10ListAuditEntries\x12$.hookline.v1.ListAuditEntriesRequest\x1a%.hookline.v1.ListAuditEntriesResponse\"\x00\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hookline.gen.control_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
-  _ACTORKIND._serialized_start=4327
-  _ACTORKIND._serialized_end=4453
-  _OPERATIONACTION._serialized_start=4456
-  _OPERATIONACTION._serialized_end=4622
-  _OPERATIONSTATUS._serialized_start=4625
-  _OPERATIONSTATUS._serialized_end=4768
-  _TROUBLESTATE._serialized_start=4771
-  _TROUBLESTATE._serialized_end=4927
+  _ACTORKIND._serialized_start=4366
+  _ACTORKIND._serialized_end=4492
+  _OPERATIONACTION._serialized_start=4495
+  _OPERATIONACTION._serialized_end=4661
+  _OPERATIONSTATUS._serialized_start=4664
+  _OPERATIONSTATUS._serialized_end=4807
+  _TROUBLESTATE._serialized_start=4810
+  _TROUBLESTATE._serialized_end=4966
   _SENDING._serialized_start=105
   _SENDING._serialized_end=234
   _ACTOR._serialized_start=236
@@ -41,49 +41,49 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _OVERVIEW._serialized_start=1348
   _OVERVIEW._serialized_end=1619
   _OVERVIEWMINUTE._serialized_start=1622
-  _OVERVIEWMINUTE._serialized_end=1812
-  _WORKER._serialized_start=1815
-  _WORKER._serialized_end=1982
-  _AUDITENTRY._serialized_start=1985
-  _AUDITENTRY._serialized_end=2268
-  _FIELDCHANGE._serialized_start=2271
-  _FIELDCHANGE._serialized_end=2415
-  _PAUSESENDINGREQUEST._serialized_start=2417
-  _PAUSESENDINGREQUEST._serialized_end=2488
-  _PAUSESENDINGRESPONSE._serialized_start=2490
-  _PAUSESENDINGRESPONSE._serialized_end=2560
-  _RESUMESENDINGREQUEST._serialized_start=2562
-  _RESUMESENDINGREQUEST._serialized_end=2584
-  _RESUMESENDINGRESPONSE._serialized_start=2586
-  _RESUMESENDINGRESPONSE._serialized_end=2657
-  _CREATEOPERATIONREQUEST._serialized_start=2660
-  _CREATEOPERATIONREQUEST._serialized_end=2924
-  _CREATEOPERATIONRESPONSE._serialized_start=2926
-  _CREATEOPERATIONRESPONSE._serialized_end=3005
-  _LISTOPERATIONSREQUEST._serialized_start=3007
-  _LISTOPERATIONSREQUEST._serialized_end=3119
-  _LISTOPERATIONSRESPONSE._serialized_start=3121
-  _LISTOPERATIONSRESPONSE._serialized_end=3241
-  _GETOPERATIONREQUEST._serialized_start=3243
-  _GETOPERATIONREQUEST._serialized_end=3307
-  _GETOPERATIONRESPONSE._serialized_start=3309
-  _GETOPERATIONRESPONSE._serialized_end=3385
-  _STOPOPERATIONREQUEST._serialized_start=3387
-  _STOPOPERATIONREQUEST._serialized_end=3452
-  _STOPOPERATIONRESPONSE._serialized_start=3454
-  _STOPOPERATIONRESPONSE._serialized_end=3531
-  _LISTTROUBLEDWEBHOOKSREQUEST._serialized_start=3534
-  _LISTTROUBLEDWEBHOOKSREQUEST._serialized_end=3711
-  _LISTTROUBLEDWEBHOOKSRESPONSE._serialized_start=3713
-  _LISTTROUBLEDWEBHOOKSRESPONSE._serialized_end=3833
-  _GETOVERVIEWREQUEST._serialized_start=3835
-  _GETOVERVIEWREQUEST._serialized_end=3855
-  _GETOVERVIEWRESPONSE._serialized_start=3857
-  _GETOVERVIEWRESPONSE._serialized_end=3929
-  _LISTAUDITENTRIESREQUEST._serialized_start=3932
-  _LISTAUDITENTRIESREQUEST._serialized_end=4206
-  _LISTAUDITENTRIESRESPONSE._serialized_start=4208
-  _LISTAUDITENTRIESRESPONSE._serialized_end=4325
-  _CONTROLSERVICE._serialized_start=4930
-  _CONTROLSERVICE._serialized_end=5783
+  _OVERVIEWMINUTE._serialized_end=1851
+  _WORKER._serialized_start=1854
+  _WORKER._serialized_end=2021
+  _AUDITENTRY._serialized_start=2024
+  _AUDITENTRY._serialized_end=2307
+  _FIELDCHANGE._serialized_start=2310
+  _FIELDCHANGE._serialized_end=2454
+  _PAUSESENDINGREQUEST._serialized_start=2456
+  _PAUSESENDINGREQUEST._serialized_end=2527
+  _PAUSESENDINGRESPONSE._serialized_start=2529
+  _PAUSESENDINGRESPONSE._serialized_end=2599
+  _RESUMESENDINGREQUEST._serialized_start=2601
+  _RESUMESENDINGREQUEST._serialized_end=2623
+  _RESUMESENDINGRESPONSE._serialized_start=2625
+  _RESUMESENDINGRESPONSE._serialized_end=2696
+  _CREATEOPERATIONREQUEST._serialized_start=2699
+  _CREATEOPERATIONREQUEST._serialized_end=2963
+  _CREATEOPERATIONRESPONSE._serialized_start=2965
+  _CREATEOPERATIONRESPONSE._serialized_end=3044
+  _LISTOPERATIONSREQUEST._serialized_start=3046
+  _LISTOPERATIONSREQUEST._serialized_end=3158
+  _LISTOPERATIONSRESPONSE._serialized_start=3160
+  _LISTOPERATIONSRESPONSE._serialized_end=3280
+  _GETOPERATIONREQUEST._serialized_start=3282
+  _GETOPERATIONREQUEST._serialized_end=3346
+  _GETOPERATIONRESPONSE._serialized_start=3348
+  _GETOPERATIONRESPONSE._serialized_end=3424
+  _STOPOPERATIONREQUEST._serialized_start=3426
+  _STOPOPERATIONREQUEST._serialized_end=3491
+  _STOPOPERATIONRESPONSE._serialized_start=3493
+  _STOPOPERATIONRESPONSE._serialized_end=3570
+  _LISTTROUBLEDWEBHOOKSREQUEST._serialized_start=3573
+  _LISTTROUBLEDWEBHOOKSREQUEST._serialized_end=3750
+  _LISTTROUBLEDWEBHOOKSRESPONSE._serialized_start=3752
+  _LISTTROUBLEDWEBHOOKSRESPONSE._serialized_end=3872
+  _GETOVERVIEWREQUEST._serialized_start=3874
+  _GETOVERVIEWREQUEST._serialized_end=3894
+  _GETOVERVIEWRESPONSE._serialized_start=3896
+  _GETOVERVIEWRESPONSE._serialized_end=3968
+  _LISTAUDITENTRIESREQUEST._serialized_start=3971
+  _LISTAUDITENTRIESREQUEST._serialized_end=4245
+  _LISTAUDITENTRIESRESPONSE._serialized_start=4247
+  _LISTAUDITENTRIESRESPONSE._serialized_end=4364
+  _CONTROLSERVICE._serialized_start=4969
+  _CONTROLSERVICE._serialized_end=5822
 # @@protoc_insertion_point(module_scope)

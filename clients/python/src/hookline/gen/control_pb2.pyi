@@ -425,6 +425,7 @@ class OverviewMinute(google.protobuf.message.Message):
     FAILED_FIELD_NUMBER: builtins.int
     MEAN_DELAY_MS_FIELD_NUMBER: builtins.int
     MAX_DELAY_MS_FIELD_NUMBER: builtins.int
+    FIRST_ATTEMPTS_FIELD_NUMBER: builtins.int
     @property
     def start(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """The start of the minute."""
@@ -441,6 +442,9 @@ class OverviewMinute(google.protobuf.message.Message):
     max_delay_ms: builtins.int
     """The longest such time."""
 
+    first_attempts: builtins.int
+    """How many first attempts those times are of."""
+
     def __init__(self,
         *,
         start: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
@@ -448,9 +452,10 @@ class OverviewMinute(google.protobuf.message.Message):
         failed: builtins.int = ...,
         mean_delay_ms: builtins.int = ...,
         max_delay_ms: builtins.int = ...,
+        first_attempts: builtins.int = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["start",b"start"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["failed",b"failed","max_delay_ms",b"max_delay_ms","mean_delay_ms",b"mean_delay_ms","start",b"start","succeeded",b"succeeded"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["failed",b"failed","first_attempts",b"first_attempts","max_delay_ms",b"max_delay_ms","mean_delay_ms",b"mean_delay_ms","start",b"start","succeeded",b"succeeded"]) -> None: ...
 global___OverviewMinute = OverviewMinute
 
 class Worker(google.protobuf.message.Message):

@@ -408,6 +408,8 @@ export interface OverviewMinute {
   meanDelayMs: number;
   /** The longest such time. */
   maxDelayMs: number;
+  /** How many first attempts those times are of. */
+  firstAttempts: number;
 }
 
 /** A process that sends. */
@@ -1243,7 +1245,7 @@ export const Overview: MessageFns<Overview> = {
 };
 
 function createBaseOverviewMinute(): OverviewMinute {
-  return { start: undefined, succeeded: 0, failed: 0, meanDelayMs: 0, maxDelayMs: 0 };
+  return { start: undefined, succeeded: 0, failed: 0, meanDelayMs: 0, maxDelayMs: 0, firstAttempts: 0 };
 }
 
 export const OverviewMinute: MessageFns<OverviewMinute> = {
@@ -1262,6 +1264,9 @@ export const OverviewMinute: MessageFns<OverviewMinute> = {
     }
     if (message.maxDelayMs !== 0) {
       writer.uint32(40).uint32(message.maxDelayMs);
+    }
+    if (message.firstAttempts !== 0) {
+      writer.uint32(48).uint32(message.firstAttempts);
     }
     return writer;
   },
@@ -1319,6 +1324,14 @@ export const OverviewMinute: MessageFns<OverviewMinute> = {
             message.maxDelayMs = reader.uint32();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.firstAttempts = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1341,6 +1354,7 @@ export const OverviewMinute: MessageFns<OverviewMinute> = {
     message.failed = object.failed ?? 0;
     message.meanDelayMs = object.meanDelayMs ?? 0;
     message.maxDelayMs = object.maxDelayMs ?? 0;
+    message.firstAttempts = object.firstAttempts ?? 0;
     return message;
   },
 };
