@@ -5,6 +5,7 @@ import type { Delivery, EventSummary, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useAction } from '../state/use-action.js';
 import { useResource } from '../state/use-resource.js';
+import { adviceForError } from '../text/connection-errors.js';
 import { lastErrorOf, nextStep } from '../text/delivery-progress.js';
 import { nameOf } from '../text/endpoint-name.js';
 import { adviceFor } from '../text/status-codes.js';
@@ -122,7 +123,7 @@ function Verdict({
   /** Null once it has been deleted. */
   webhook?: Webhook | null;
 }) {
-  const { status, lastStatusCode } = delivery;
+  const { status, lastStatusCode, lastError } = delivery;
   if (event?.cancelledAt)
     return (
       <Notice tone="neutral" title="This event was cancelled">
@@ -138,7 +139,10 @@ function Verdict({
       </Notice>
     );
   if (status === 'delivered') return null;
-  const advice = lastStatusCode !== undefined && !isSuccess(lastStatusCode) && adviceFor(lastStatusCode);
+  const advice =
+    lastStatusCode !== undefined && !isSuccess(lastStatusCode)
+      ? adviceFor(lastStatusCode)
+      : adviceForError(lastError);
   const isFailed = status === 'failed';
   return (
     <Notice

@@ -4,6 +4,7 @@ import type { TestOutcome, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useAction } from '../state/use-action.js';
 import { useResource } from '../state/use-resource.js';
+import { adviceForError } from '../text/connection-errors.js';
 import { formatDuration } from '../text/format.js';
 import { inPlainWords } from '../text/refusals.js';
 import { adviceFor } from '../text/status-codes.js';
@@ -71,7 +72,7 @@ function Outcome({ success, statusCode, error, durationMs }: TestOutcome) {
   if (!statusCode)
     return (
       <Notice tone="bad" title="The test was not delivered">
-        {error && inPlainWords(error)}
+        {error && inPlainWords(error)} {adviceForError(error)}
       </Notice>
     );
   return (
