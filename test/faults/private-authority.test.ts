@@ -20,7 +20,7 @@ async function startReceiverOf(name: string) {
   return { issuer, url: `https://127.0.0.1:${(server.address() as AddressInfo).port}` };
 }
 
-test('NODE_EXTRA_CA_CERTS makes its authority trusted for receivers, and no other', async () => {
+test('NODE_EXTRA_CA_CERTS makes its authority trusted for receivers, also beside an own one, and no other', async () => {
   const receivers = await Promise.all(['Trusted', 'Unknown'].map(startReceiverOf));
   const folder = fs.mkdtempSync(join(tmpdir(), 'hookline-authority-'));
   const file = join(folder, 'authority.pem');
@@ -32,11 +32,16 @@ test('NODE_EXTRA_CA_CERTS makes its authority trusted for receivers, and no othe
   });
   try {
     const org = await new Admin(server.httpUrl, ADMIN_KEY).newOrg();
-    const webhooks = await Promise.all(receivers.map((receiver) => org.register(receiver)));
+    const own = { tls: { ca: receivers[1].issuer.cert } };
+    const webhooks = await Promise.all(
+      [{}, own].flatMap((settings) => receivers.map((receiver) => org.register(receiver, settings))),
+    );
     const event = await org.emit();
     expect(await Promise.all(webhooks.map((webhook) => org.attempted(webhook, event)))).toMatchObject([
       { status: 'delivered' },
       { status: 'pending', lastError: expect.stringMatching(/certificate/i) },
+      { status: 'delivered' },
+      { status: 'delivered' },
     ]);
   } finally {
     await server.kill();
