@@ -58,7 +58,7 @@ export function useBrowser() {
     });
     page.on('request', (request) => {
       const [sent = ''] = request.url().split('#');
-      const isLocal = /^http:\/\/(127\.0\.0\.1|localhost):/.test(sent);
+      const isLocal = /^https?:\/\/(127\.0\.0\.1|localhost):/.test(sent);
       if (!isLocal || `${sent} ${request.headers().referer}`.includes('hkp_'))
         faults.push(`Requested ${sent}`);
     });
