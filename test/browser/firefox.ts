@@ -45,7 +45,6 @@ export async function startFirefox() {
     browser: 'firefox',
     executablePath: findFirefox(),
     acceptInsecureCerts: true,
-    defaultViewport: { width: 1100, height: 800 },
     timeout: 120_000,
     // Without this a release build ignores `services.settings.server`.
     env: { ...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: '1' },
