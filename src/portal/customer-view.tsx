@@ -3,6 +3,8 @@ import { createClient } from './rest/client.js';
 import type { Route } from './state/route.js';
 import { type Session, SessionContext, useSession } from './state/session.js';
 import { Empty } from './ui/states.js';
+import { Activity } from './views/activity.js';
+import { CatalogList, CatalogPage } from './views/catalog.js';
 import { DeliveryPage } from './views/delivery-page.js';
 import { EndpointList } from './views/endpoint-list.js';
 import { EndpointPage } from './views/endpoint-page.js';
@@ -37,21 +39,20 @@ function Page() {
   if (section === 'endpoints') return id ? <EndpointPage id={id} tab={tab} /> : <EndpointList />;
   if (section === 'events') return id ? <EventPage id={id} /> : <EventList />;
   if (section === 'deliveries' && id) return <DeliveryPage id={id} />;
+  if (section === 'catalog') return id ? <CatalogPage name={id} /> : <CatalogList />;
+  if (section === 'activity') return <Activity />;
   if (section === 'new-endpoint' && can.manage) return <NewEndpoint />;
-  return <Empty title="There is no such page">Choose Endpoints or Events above.</Empty>;
+  return <Empty title="There is no such page">Choose a section above.</Empty>;
 }
+
+const sections = { endpoints: 'Endpoints', events: 'Events', catalog: 'Catalog', activity: 'Activity' };
 
 /** Links to the sections of the `CustomerView` that lives at `route`, to put in a `nav`. */
 export function CustomerTabs({ route }: { route: Route }) {
-  const isEvents = route.path[0] === 'events';
-  return (
-    <>
-      <a href={route.href('endpoints')} aria-current={!isEvents}>
-        Endpoints
-      </a>
-      <a href={route.href('events')} aria-current={isEvents}>
-        Events
-      </a>
-    </>
-  );
+  const current = Object.keys(sections).find((name) => name === route.path[0]) ?? 'endpoints';
+  return Object.entries(sections).map(([name, label]) => (
+    <a key={name} href={route.href(name)} aria-current={name === current}>
+      {label}
+    </a>
+  ));
 }

@@ -23,8 +23,3 @@ export type TroubleState = (typeof troubleStates)[number];
 export type OperationRequest = CustomerRequest & Pick<api.Operation, 'keyId'>;
 
 export type Operation = WithTimes<api.Operation, 'createdAt' | 'filter' | 'actor'>;
-
-export interface AuditEntry extends WithTimes<api.AuditEntry, 'at' | 'actor'> {
-  /** The values are JSON text. */
-  changes: { field: string; before?: string; after?: string }[];
-}

@@ -1,20 +1,19 @@
 import { orNull } from '../../portal/rest/client.js';
+import type { AuditEntry } from '../../portal/rest/types.js';
 import { useSession } from '../../portal/state/session.js';
 import { useResource } from '../../portal/state/use-resource.js';
+import { ChangeList } from '../../portal/ui/change-list.js';
 import { Field } from '../../portal/ui/controls.js';
 import { PageHeader } from '../../portal/ui/page-header.js';
 import { Empty, Loaded } from '../../portal/ui/states.js';
 import { Time } from '../../portal/ui/time.js';
 import { Pager } from '../../portal/views/search.js';
-import { useOperatorClient } from '../rest/client.js';
-import type { AuditEntry } from '../rest/types.js';
 import { nameActor } from '../text/actions.js';
 import { OrgLink } from '../ui/org-link.js';
 import { QueryForm } from '../ui/query-form.js';
 
 export function Audit() {
-  const { route } = useSession();
-  const client = useOperatorClient();
+  const { client, route } = useSession();
   const { orgId, resourceId, keyId, since, until, pageToken } = route.query;
   const page = useResource(
     () => client.listAudit({ orgId, resourceId, keyId, since, until, pageToken }).catch(orNull),
@@ -87,26 +86,7 @@ function Entry({ entry: { action, at, actor, orgId, resourceId, changes } }: { e
           </>
         )}
       </p>
-      {changes.length > 0 && (
-        <details>
-          <summary>{changes.map(({ field }) => field).join(', ')}</summary>
-          <dl class="inset stack">
-            {changes.map(({ field, before, after }) => (
-              <div key={field}>
-                <dt>{field}</dt>
-                <dd>
-                  {before !== undefined && (
-                    <>
-                      <code>{before}</code> →{' '}
-                    </>
-                  )}
-                  {after === undefined ? 'none' : <code>{after}</code>}
-                </dd>
-              </div>
-            ))}
-          </dl>
-        </details>
-      )}
+      <ChangeList changes={changes} />
     </li>
   );
 }

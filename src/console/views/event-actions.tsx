@@ -2,10 +2,10 @@ import { isTestEvent } from '../../portal/rest/client.js';
 import type { EventSummary } from '../../portal/rest/types.js';
 import { useSession } from '../../portal/state/session.js';
 import { Badge } from '../../portal/ui/badges.js';
+import { Confirm } from '../../portal/ui/confirm.js';
 import { DialogButton } from '../../portal/ui/dialog.js';
 import { useOperatorClient } from '../rest/client.js';
 import { actions } from '../text/actions.js';
-import { Confirm } from '../ui/confirm.js';
 
 export function WithdrawnBadge({ event: { cancelledAt, erasedAt } }: { event: EventSummary }) {
   if (!cancelledAt && !erasedAt) return null;
@@ -23,6 +23,7 @@ export function EventActions({ event }: { event: EventSummary }) {
       <DialogButton label={`${verb} event`} kind="danger" title={`${verb} this event?`}>
         {(close) => (
           <Confirm
+            dismiss="Go back"
             label={`${verb} it`}
             kind="danger"
             failure="The event is unchanged"

@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { fieldError } from '../../portal/rest/request.js';
 import { useSession } from '../../portal/state/session.js';
 import { useAction } from '../../portal/state/use-action.js';
+import { Confirm } from '../../portal/ui/confirm.js';
 import { Button, Choice, Field, Select } from '../../portal/ui/controls.js';
 import { DialogButton } from '../../portal/ui/dialog.js';
 import { Form } from '../../portal/ui/form.js';
@@ -12,7 +13,6 @@ import { useOperatorClient } from '../rest/client.js';
 import type { Operation, OperationAction, OperationRequest } from '../rest/types.js';
 import { type Draft, fieldsOf, requestOf } from '../state/operation-draft.js';
 import { actions, countOf, isFinal, nameOf, reasonNames } from '../text/actions.js';
-import { Confirm } from '../ui/confirm.js';
 import { Coverage, Progress, useOperation } from './operation-parts.js';
 
 const actionNames = Object.keys(actions) as OperationAction[];
@@ -157,6 +157,7 @@ function Start({ dryRun, request }: { dryRun: Operation; request: OperationReque
     <DialogButton label={label} kind={isFinal(action) ? 'danger' : undefined} title={`${label}?`}>
       {(close) => (
         <Confirm
+          dismiss="Go back"
           label={`Yes, ${verb.toLowerCase()}`}
           kind={isFinal(action) ? 'danger' : 'primary'}
           failure="It was not started"

@@ -1,14 +1,14 @@
 import { CustomerTabs, CustomerView } from '../../portal/customer-view.js';
-import { createClient, orNull } from '../../portal/rest/client.js';
+import { orNull } from '../../portal/rest/client.js';
 import { useSession } from '../../portal/state/session.js';
 import { useResource } from '../../portal/state/use-resource.js';
 import { formatTime } from '../../portal/text/format.js';
 import { Badge } from '../../portal/ui/badges.js';
 import { Empty, Loaded } from '../../portal/ui/states.js';
+import { PauseButton } from '../../portal/views/pause-button.js';
 import { useOperatorClient } from '../rest/client.js';
 import type { Org } from '../rest/types.js';
 import { EventActions } from './event-actions.js';
-import { EndpointPauseButton, PauseButton } from './pause-button.js';
 
 /** What the customer sees in the portal, under a bar with what only the operator can do. */
 export function OrgPage({ id }: { id: string }) {
@@ -51,7 +51,6 @@ function OrgHead({ org }: { org: Org }) {
   const { can, route } = useSession();
   const client = useOperatorClient();
   const name = org.name || org.id;
-  const [section, id] = route.under(2).path;
   return (
     <div class="spread">
       <div class="entry">
@@ -70,20 +69,8 @@ function OrgHead({ org }: { org: Org }) {
             Act in bulk
           </a>
         )}
-        {section === 'endpoints' && id && <OpenEndpointPause orgId={org.id} id={id} />}
         <PauseButton what="org" whose={name} isPaused={Boolean(org.pausedAt)} calls={client.orgSwitch(org)} />
       </div>
     </div>
   );
-}
-
-/** For the endpoint whose page is open below. */
-function OpenEndpointPause({ orgId, id }: { orgId: string; id: string }) {
-  const client = createClient(useSession().connection, orgId);
-  const { value: webhook } = useResource(
-    () => client.getWebhook(id),
-    [id],
-    () => 5000,
-  );
-  return webhook && <EndpointPauseButton webhook={webhook} />;
 }

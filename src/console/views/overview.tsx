@@ -8,11 +8,11 @@ import { Notice } from '../../portal/ui/notice.js';
 import { PageHeader } from '../../portal/ui/page-header.js';
 import { Loaded } from '../../portal/ui/states.js';
 import { Time } from '../../portal/ui/time.js';
+import { PauseButton } from '../../portal/views/pause-button.js';
 import { SECOND } from '../../rules/time.js';
 import { useOperatorClient, worstCount } from '../rest/client.js';
 import { type Overview as Figures, troubleStates } from '../rest/types.js';
 import { noAnswer, type Standing, verdictOf } from '../text/verdict.js';
-import { PauseButton } from './pause-button.js';
 import { Traffic } from './traffic.js';
 import { stateNames, TroubledRow } from './troubled-row.js';
 

@@ -4,10 +4,10 @@ import { nameOf } from '../../portal/text/endpoint-name.js';
 import { formatTime } from '../../portal/text/format.js';
 import { Badge } from '../../portal/ui/badges.js';
 import { Wrappable } from '../../portal/ui/wrappable.js';
+import { EndpointPauseButton } from '../../portal/views/pause-button.js';
 import type { TroubleState } from '../rest/types.js';
 import { reasonNames } from '../text/actions.js';
 import { OrgLink, orgPath } from '../ui/org-link.js';
-import { EndpointPauseButton } from './pause-button.js';
 
 export const stateNames: Record<TroubleState, string> = {
   failing: 'Failing',

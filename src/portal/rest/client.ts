@@ -1,17 +1,54 @@
 import { sleep } from './changes.js';
-import { type Connection, memberText } from './connection.js';
+import { type Connection, itemsOf, memberText } from './connection.js';
 import { asRequestError, type Query, RequestError } from './request.js';
 import type * as rest from './types.js';
 
 export type Client = ReturnType<typeof createClient>;
 
+/** The calls that pause something, and that lift its pause. */
+export interface PauseSwitch {
+  pause: (until?: string) => Promise<unknown>;
+  resume: () => Promise<unknown>;
+}
+
+export const pauseSwitchAt = ({ post }: Connection, path: string): PauseSwitch => ({
+  pause: (until) => post(`${path}/pause`, { until }),
+  resume: () => post(`${path}/resume`),
+});
+
+/** What a stored secret reads as. Sent back, it keeps that secret. */
+export const REDACTED = '[redacted]';
+
+/** The API's own default names the sender's software. */
+export const defaultTestType = 'webhook.test';
+
 const pageSize = '25';
 const segment = encodeURIComponent;
 
-// Filters and event data stay text: JSON.parse would round long ids and reorder keys.
+// Filters, schemas and event data stay text: JSON.parse would round long ids and reorder keys.
 const webhookOf = (text: string) => ({
   ...(JSON.parse(text) as rest.Webhook),
   filter: memberText(text, 'filter'),
+});
+
+function webhookText({ filter, ...others }: rest.WebhookChanges): string {
+  const members = [JSON.stringify(others).slice(1, -1), filter !== undefined && `"filter":${filter}`];
+  return `{${members.filter(Boolean).join(',')}}`;
+}
+
+const eventTypeOf = (text: string): rest.EventType => ({
+  ...(JSON.parse(text) as rest.EventType),
+  schema: memberText(text, 'schema'),
+  example: memberText(text, 'example'),
+});
+
+const auditEntryOf = (text: string): rest.AuditEntry => ({
+  ...(JSON.parse(text) as rest.AuditEntry),
+  changes: itemsOf(text, 'changes').map((change) => ({
+    ...(JSON.parse(change) as { field: string }),
+    before: memberText(change, 'before'),
+    after: memberText(change, 'after'),
+  })),
 });
 
 function eventOf(text: string): rest.StoredEvent {
@@ -36,7 +73,7 @@ export function orNull(error: unknown): null {
 
 /** The routes of a customer's view. A token that belongs to no org needs `orgId`. */
 export function createClient(connection: Connection, orgId?: string) {
-  const { text, get, post, listAll } = connection.inOrg(orgId);
+  const { text, get, post, ask, listAll } = connection.inOrg(orgId);
   const webhook = (id: string) => `webhooks/${segment(id)}`;
   const getOperation = (id: string) => get<rest.Operation>(`operations/${segment(id)}`);
 
@@ -54,20 +91,26 @@ export function createClient(connection: Connection, orgId?: string) {
   return {
     listEventTypes: async () =>
       (await connection.listAll('event-types', 'eventTypes'))
-        .map((item) => JSON.parse(item) as rest.EventType)
+        .map(eventTypeOf)
         .sort((a, b) => a.name.localeCompare(b.name)),
 
     listWebhooks: async () => (await listAll('webhooks', 'webhooks')).map(webhookOf),
     getWebhook: async (id: string) => webhookOf(await text('GET', webhook(id))),
-    createWebhook: (fields: rest.WebhookChanges) => post<rest.CreatedWebhook>('webhooks', fields),
+    createWebhook: (fields: rest.WebhookChanges) =>
+      post<rest.CreatedWebhook>('webhooks', webhookText(fields)),
     updateWebhook: async (id: string, changes: rest.WebhookChanges) =>
-      webhookOf(await text('PATCH', webhook(id), { body: changes })),
+      webhookOf(await text('PATCH', webhook(id), { body: webhookText(changes) })),
     deleteWebhook: (id: string) => text('DELETE', webhook(id)),
     enableWebhook: (id: string) => post(`${webhook(id)}/enable`),
     disableWebhook: (id: string) => post(`${webhook(id)}/disable`),
+    pauseSwitchOf: (endpoint: rest.Webhook) =>
+      pauseSwitchAt(connection.inOrg(endpoint.orgId), webhook(endpoint.id)),
+    rotatePullToken: (id: string) => post<{ pullToken: string }>(`${webhook(id)}/rotate-pull-token`),
     rotateSecret: (id: string, overlapSeconds: number) =>
       post<{ secret: string }>(`${webhook(id)}/rotate-secret`, { overlapSeconds }),
     sendTest: (id: string, eventType: string) => post<rest.TestOutcome>(`${webhook(id)}/test`, { eventType }),
+    previewTransform: (transform: string, sample: rest.Sample, thin: boolean) =>
+      ask<rest.Preview>('transforms/preview', { transform, ...sample, thin }),
     getStats: (id: string, hours: number) =>
       get<rest.Stats>(`${webhook(id)}/stats`, { hours: String(hours) }),
 
@@ -77,6 +120,7 @@ export function createClient(connection: Connection, orgId?: string) {
         ...query,
       }),
     getDelivery: (id: string) => get<rest.Delivery>(`deliveries/${segment(id)}`),
+    retryDelivery: (id: string) => post(`deliveries/${segment(id)}/retry`),
     /** Sends the event to the endpoint, whether or not it was sent there before. */
     replay: (id: string, eventId: string) => post(`${webhook(id)}/replay`, { eventId, includeMissed: true }),
 
@@ -88,5 +132,10 @@ export function createClient(connection: Connection, orgId?: string) {
       get<{ events: rest.EventSummary[]; nextPageToken?: string }>('events', { ...query, pageSize }),
     getOutcomes: (eventId: string) => get<rest.Outcomes>(`events/${segment(eventId)}/deliveries`),
     getEvent: async (id: string) => eventOf(await text('GET', `events/${segment(id)}`)),
+
+    async listAudit(query: Query): Promise<{ entries: rest.AuditEntry[]; nextPageToken?: string }> {
+      const page = await text('GET', 'audit', { query: { ...query, pageSize } });
+      return { ...(JSON.parse(page) as object), entries: itemsOf(page, 'entries').map(auditEntryOf) };
+    },
   };
 }

@@ -5,9 +5,11 @@ import { type Call, type Query, queryString, request, RequestError } from './req
 /** Calls routes under /v1 with one token. A change is repeated safely when its answer is lost. */
 export interface Connection {
   /** The answer as it came, for one that holds event data. */
-  text: (method: string, path: string, input?: { query?: Query; body?: object }) => Promise<string>;
+  text: (method: string, path: string, input?: { query?: Query; body?: Call['body'] }) => Promise<string>;
   get: <T>(path: string, query?: Query) => Promise<T>;
-  post: <T>(path: string, body?: object) => Promise<T>;
+  post: <T>(path: string, body?: Call['body']) => Promise<T>;
+  /** A POST that changes nothing, and so is not repeated. */
+  ask: <T>(path: string, body: object) => Promise<T>;
   /** The text of each item on every page of a list. */
   listAll: (path: string, member: string) => Promise<string[]>;
   /** The same connection, naming this org in every call. */
@@ -16,6 +18,8 @@ export interface Connection {
 
 export const memberText = (text: string, name: string) =>
   objectMembers(text)?.find(([key]) => key === name)?.[1];
+
+export const itemsOf = (text: string, name: string) => arrayItems(memberText(text, name) ?? '[]') ?? [];
 
 /** `onExpired` is called once the token is refused, and `signal` ends retries. */
 export function connect(token: string, onExpired: () => void, signal: AbortSignal): Connection {
@@ -36,13 +40,16 @@ export function connect(token: string, onExpired: () => void, signal: AbortSigna
     return {
       text,
       get: async <T>(path: string, query?: Query) => JSON.parse(await text('GET', path, { query })) as T,
-      post: async <T>(path: string, body: object = {}) => JSON.parse(await text('POST', path, { body })) as T,
+      post: async <T>(path: string, body: Call['body'] = {}) =>
+        JSON.parse(await text('POST', path, { body })) as T,
+      ask: async <T>(path: string, body: object) =>
+        JSON.parse(await send({ method: 'POST', path: path + queryString({ orgId }), body })) as T,
       async listAll(path, member) {
         const items: string[] = [];
         let pageToken: string | undefined;
         do {
           const page = await text('GET', path, { query: { pageSize: '250', pageToken } });
-          items.push(...(arrayItems(memberText(page, member) ?? '[]') ?? []));
+          items.push(...itemsOf(page, member));
           pageToken = (JSON.parse(page) as { nextPageToken?: string }).nextPageToken;
         } while (pageToken);
         return items;

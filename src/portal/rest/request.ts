@@ -56,7 +56,8 @@ async function refusalOf(response: Response): Promise<RequestError> {
 export interface Call {
   method: string;
   path: string;
-  body?: object;
+  /** A string is JSON text, which is sent as it is. */
+  body?: object | string;
 }
 
 /** Calls a route under /v1 and returns the answer as text, since parsing it would alter event data. */
@@ -73,7 +74,7 @@ export async function request(
       ...(body && { 'content-type': 'application/json' }),
       ...(idempotencyKey && { 'idempotency-key': idempotencyKey }),
     },
-    body: body && JSON.stringify(body),
+    body: typeof body === 'object' ? JSON.stringify(body) : body,
     cache: 'no-store',
     signal: AbortSignal.timeout(timeoutMs),
   });

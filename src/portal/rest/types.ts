@@ -2,10 +2,11 @@
 import type * as api from './gen/answers.js';
 
 export type {
+  Actor,
   Caller,
   DisabledReason,
   ErrorBody,
-  EventType,
+  PreviewTransformResponse as Preview,
   SentFormat,
   Skip,
   TestWebhookResponse as TestOutcome,
@@ -19,13 +20,47 @@ export interface Webhook extends WithTimes<api.Webhook, 'createdAt' | 'updatedAt
   filter?: string;
 }
 
-export type WebhookFields = Pick<Webhook, 'url' | 'description' | 'eventTypes' | 'contactEmail'>;
+type Editable = Pick<
+  Webhook,
+  | 'url'
+  | 'description'
+  | 'eventTypes'
+  | 'contactEmail'
+  | 'pull'
+  | 'channels'
+  | 'filter'
+  | 'headers'
+  | 'auth'
+  | 'tls'
+  | 'successCodes'
+  | 'keepResponses'
+  | 'maxConcurrency'
+  | 'rateLimit'
+  | 'ordered'
+  | 'transform'
+  | 'format'
+>;
 
-export type WebhookChanges = Partial<WebhookFields & Pick<Webhook, 'headers'>>;
+/** Null clears an option. */
+export type WebhookChanges = { [Option in keyof Editable]?: Editable[Option] | null };
 
-export interface CreatedWebhook {
-  webhook: Pick<Webhook, 'id' | 'eventTypes'>;
-  secret: string;
+export interface CreatedWebhook extends api.CreateWebhookResponse {
+  webhook: api.Webhook;
+}
+
+export interface EventType extends api.EventType {
+  /** JSON text. */
+  schema?: string;
+  /** JSON text. */
+  example?: string;
+}
+
+/** What a transform is tried on. */
+export type Sample = { eventType: string } | { eventId: string };
+
+export interface AuditEntry extends WithTimes<api.AuditEntry, 'at' | 'actor'> {
+  /** The values are JSON text. */
+  changes: { field: string; before?: string; after?: string }[];
 }
 
 export type Attempt = WithTimes<api.Attempt, 'startedAt'>;

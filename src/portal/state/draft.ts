@@ -20,7 +20,7 @@ function readPlainly(value: unknown = ''): string {
 /** The user's edits, laid over the stored values. Each change gives a new draft. */
 export class Draft<Values extends object> {
   constructor(
-    private readonly stored: Values,
+    readonly stored: Values,
     private readonly readings: Readings<Values> = {},
     private readonly edits: Edit[] = [],
   ) {}

@@ -4,6 +4,8 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 export interface NewSecret {
   title: string;
   note: string;
+  /** What it is needed for, unless that is to verify signatures. */
+  purpose?: string;
   /** What to copy, by its label. */
   values: Record<string, string>;
 }

@@ -12,11 +12,14 @@ export interface Capabilities {
   manage: boolean;
   /** Pause and resume, retry a waiting delivery and run operations. */
   steer: boolean;
+  /** Act as the operator, whose pauses no customer can lift. */
+  overrule: boolean;
 }
 
 export function capabilitiesOf({ scopes }: Caller): Capabilities {
   const manage = scopes.includes('webhook:manage');
-  return { manage, steer: manage || scopes.includes('event:manage') };
+  const overrule = !manage && scopes.includes('event:manage');
+  return { manage, steer: manage || overrule, overrule };
 }
 
 export interface Session {

@@ -7,8 +7,16 @@ const labels: Record<string, string> = {
   until: 'The end',
   type: 'Event type',
   auth: 'Authentication',
-  tls: 'The client certificate',
-  ca: 'The certificate authority',
+  method: 'Authentication',
+  tls: 'Certificates',
+  ca: 'Certificate authority',
+  clientKey: 'Private key',
+  username: 'User name',
+  successCodes: 'Status codes that count as delivered',
+  maxConcurrency: 'Requests at once',
+  rateLimit: 'Requests a second',
+  ordered: 'In order',
+  keepResponses: 'Keep answers',
   headers: 'Custom headers',
   pageToken: 'The link to this page of results',
 };
@@ -34,6 +42,7 @@ export function inPlainWords(message: string): string {
     .replace(/\. [^.]*HOOKLINE_[^.]*/g, '')
     .replace(/after since$/, 'after the start')
     .replace(/in auth\.basic$/, 'as basic authentication')
+    .replace(/is set by auth$/, 'is set by the authentication that you chose')
     .replace(/^Hookline(?= )/, 'The service')
     .replace(/(?<= )Hookline(?= |$)/g, 'the service')
     .replace(/(?<![.*])$/, '.');
@@ -41,6 +50,8 @@ export function inPlainWords(message: string): string {
 
 /** The server's details are predicates, such as "is required". One that is a whole sentence stays as it is. */
 export function sentenceAbout({ path, message }: ErrorBody['details'][number]): string {
+  const inFilter = /^body\.filter\.(.+)/s.exec(path)?.[1];
+  if (inFilter && /^([A-Z]|\w+ takes )/.test(message)) return `At “${inFilter}”: ${inPlainWords(message)}`;
   if (!/^[a-z]/.test(message)) return inPlainWords(message);
   const predicate = message.replace(/^value /, '');
   return inPlainWords(`${labelOf(fieldOf(path))} ${predicate}`);

@@ -1,4 +1,4 @@
-import type { ComponentChildren } from 'preact';
+import type { ComponentChildren, Ref } from 'preact';
 import { useId, useState } from 'preact/hooks';
 import { formatClock } from '../text/format.js';
 import { timesOf, toLocalInput } from '../text/local-time.js';
@@ -45,7 +45,7 @@ export function Segments<T extends string>({ label, options, value, onChange }: 
   );
 }
 
-interface FieldProps {
+export interface FieldProps {
   label: string;
   value: string;
   onChange: (value: string) => void;
@@ -96,24 +96,49 @@ function TimeField({ value, onChange, ...field }: FieldProps) {
   );
 }
 
-function Input({ label, onChange, onEnter, hint, error: refused, type, suggestions, ...input }: FieldProps) {
+type LabelledProps = Pick<FieldProps, 'label' | 'value' | 'onChange' | 'hint' | 'error' | 'placeholder'>;
+
+/** What every text control has: its attributes, and the label and the note that go around it. */
+function useLabelled({ label, value, onChange, hint, error: refused, placeholder }: LabelledProps) {
   const id = useId();
-  const error = useStandingError(refused, input.value);
+  const error = useStandingError(refused, value);
   const note = error ?? hint;
-  return (
-    <div class="field">
-      <label for={id}>{label}</label>
+  return {
+    attributes: {
+      id,
+      value,
+      placeholder,
+      autocomplete: 'off',
+      autocapitalize: 'off',
+      spellcheck: false,
+      'aria-invalid': error !== undefined,
+      'aria-describedby': note && `${id}-note`,
+      onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
+    } as const,
+    around: (control: ComponentChildren) => (
+      <div class="field">
+        <label for={id}>{label}</label>
+        {control}
+        {note && (
+          <p id={`${id}-note`} class={error ? 'field-error' : 'hint'}>
+            {note}
+          </p>
+        )}
+      </div>
+    ),
+  };
+}
+
+function Input({ onEnter, type, inputMode, suggestions, ...field }: FieldProps) {
+  const { attributes, around } = useLabelled(field);
+  const listId = `${attributes.id}-list`;
+  return around(
+    <>
       <input
-        {...input}
+        {...attributes}
         {...(type === 'datetime-local' && { type, max: '9999-12-31T23:59' })}
-        id={id}
-        list={suggestions && `${id}-list`}
-        autocomplete="off"
-        autocapitalize="off"
-        spellcheck={false}
-        aria-invalid={error !== undefined}
-        aria-describedby={note && `${id}-note`}
-        onInput={(event) => onChange(event.currentTarget.value)}
+        inputMode={inputMode}
+        list={suggestions && listId}
         onKeyDown={(event) => {
           if (!onEnter || event.key !== 'Enter' || event.isComposing) return;
           event.preventDefault();
@@ -121,19 +146,25 @@ function Input({ label, onChange, onEnter, hint, error: refused, type, suggestio
         }}
       />
       {suggestions && (
-        <datalist id={`${id}-list`}>
+        <datalist id={listId}>
           {suggestions.map((suggestion) => (
             <option key={suggestion} value={suggestion} />
           ))}
         </datalist>
       )}
-      {note && (
-        <p id={`${id}-note`} class={error ? 'field-error' : 'hint'}>
-          {note}
-        </p>
-      )}
-    </div>
+    </>,
   );
+}
+
+export interface TextAreaProps extends LabelledProps {
+  rows: number;
+  areaRef?: Ref<HTMLTextAreaElement>;
+}
+
+/** Several lines of code or data. Tab leaves it, as it does any field. */
+export function TextArea({ rows, areaRef, ...field }: TextAreaProps) {
+  const { attributes, around } = useLabelled(field);
+  return around(<textarea {...attributes} ref={areaRef} rows={rows} wrap="off" />);
 }
 
 interface SelectProps {

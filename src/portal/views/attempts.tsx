@@ -1,18 +1,26 @@
-import type { Delivery } from '../rest/types.js';
+import { isSuccess } from '../../rules/outcome.js';
+import type { Delivery, Webhook } from '../rest/types.js';
 import { answerOf, hasSucceeded } from '../text/delivery-progress.js';
 import { formatDuration } from '../text/format.js';
 import { Card } from '../ui/card.js';
 import { Icon } from '../ui/icon.js';
 import { Time } from '../ui/time.js';
+import { Answer, KeepAnswers } from './answer.js';
 
-export function Attempts({ delivery, successCodes = [] }: { delivery: Delivery; successCodes?: number[] }) {
+export function Attempts({ delivery, webhook }: { delivery: Delivery; webhook?: Webhook }) {
   if (delivery.attempts.length === 0) return <Card title="Attempts" hint="No attempt has finished." />;
+  const attempts = delivery.attempts.toReversed();
+  const latestAnswered = attempts.find(({ responseBody }) => responseBody !== undefined);
+  const wasRefused =
+    delivery.status !== 'delivered' &&
+    attempts.some(({ statusCode }) => statusCode && !isSuccess(statusCode));
   return (
     <Card title="Attempts" hint="Newest first">
+      {webhook && wasRefused && !latestAnswered && <KeepAnswers webhook={webhook} />}
       <ol class="attempts">
-        {delivery.attempts.toReversed().map((attempt) => {
-          const { series, number, startedAt, durationMs } = attempt;
-          const isGood = hasSucceeded(attempt, delivery, successCodes);
+        {attempts.map((attempt) => {
+          const { series, number, startedAt, durationMs, responseBody } = attempt;
+          const isGood = hasSucceeded(attempt, delivery, webhook?.successCodes ?? []);
           return (
             <li key={`${series}.${number}`}>
               <span
@@ -30,6 +38,9 @@ export function Attempts({ delivery, successCodes = [] }: { delivery: Delivery; 
                 </p>
               </div>
               {durationMs !== undefined && <span class="muted numeric">{formatDuration(durationMs)}</span>}
+              {responseBody !== undefined && (
+                <Answer body={responseBody} isOpen={attempt === latestAnswered} />
+              )}
             </li>
           );
         })}

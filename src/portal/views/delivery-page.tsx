@@ -6,7 +6,7 @@ import { useSession } from '../state/session.js';
 import { useAction } from '../state/use-action.js';
 import { useResource } from '../state/use-resource.js';
 import { adviceForError } from '../text/connection-errors.js';
-import { lastErrorOf, nextStep } from '../text/delivery-progress.js';
+import { awaitsRetry, lastErrorOf, nextStep } from '../text/delivery-progress.js';
 import { nameOf } from '../text/endpoint-name.js';
 import { adviceFor } from '../text/status-codes.js';
 import { DeliveryBadge } from '../ui/badges.js';
@@ -49,6 +49,8 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
     webhook?.status === 'active' &&
     event &&
     !event.cancelledAt;
+  const retry = useAction(() => client.retryDelivery(delivery.id));
+  const canRetry = can.steer && webhook && event && awaitsRetry(delivery, webhook, event);
   // The address carries the search that found this delivery.
   const back =
     webhook === null
@@ -66,15 +68,23 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
           </span>
         }
         actions={
-          canReplay && (
-            <Button kind="primary" isBusy={replay.isBusy} onClick={replay.run}>
+          canRetry ? (
+            <Button kind="primary" isBusy={retry.isBusy} onClick={retry.run}>
               <Icon name="replay" />
-              Replay
+              Retry now
             </Button>
+          ) : (
+            canReplay && (
+              <Button kind="primary" isBusy={replay.isBusy} onClick={replay.run}>
+                <Icon name="replay" />
+                Replay
+              </Button>
+            )
           )
         }
       />
       <Failure title="The delivery was not replayed" error={replay.error} />
+      <Failure title="The delivery was not retried" error={retry.error} />
       {webhook && <DisabledNotice webhook={webhook} />}
       <Verdict delivery={delivery} event={event ?? undefined} webhook={webhook} />
       <div class="card">
@@ -92,7 +102,7 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
         />
       </div>
       <div class="columns">
-        <Attempts delivery={delivery} successCodes={webhook?.successCodes} />
+        <Attempts delivery={delivery} webhook={webhook ?? undefined} />
         <div class="stack">
           <Loaded resource={stored}>
             {() =>

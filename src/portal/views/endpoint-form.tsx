@@ -1,48 +1,14 @@
 import type { ComponentChildren } from 'preact';
-import { useState } from 'preact/hooks';
-import type { EventType, Webhook, WebhookChanges, WebhookFields } from '../rest/types.js';
-import type { Readings } from '../state/draft.js';
+import type { EventType, Webhook, WebhookChanges } from '../rest/types.js';
 import { useEditor } from '../state/use-editor.js';
 import { Clashes } from '../ui/clashes.js';
 import { Button, Field } from '../ui/controls.js';
 import { Form, otherError } from '../ui/form.js';
-import { Failure } from '../ui/notice.js';
-import {
-  checkedEventTypes,
-  EventTypePicker,
-  readSubscription,
-  type Subscription,
-  subscriptionFrom,
-} from './event-type-picker.js';
-import { type HeaderEntries, headerField, headersFrom, HeaderValues } from './header-values.js';
-
-/** An endpoint's options as their controls hold them, under the names that the API gives them. */
-interface Values {
-  url: string;
-  description: string;
-  eventTypes: Subscription;
-  contactEmail: string;
-}
-
-const readings: Readings<Values> = { eventTypes: readSubscription };
-
-const blank: WebhookFields = { url: '', description: '', eventTypes: [] };
-
-function valuesOf(
-  { url, description, eventTypes, contactEmail = '' }: WebhookFields,
-  catalog: EventType[],
-): Values {
-  return { url, description, eventTypes: subscriptionFrom(eventTypes, catalog), contactEmail };
-}
-
-function requestFor({ url, description, eventTypes, contactEmail }: Partial<Values>): WebhookChanges {
-  return {
-    url: url?.trim(),
-    description: description?.trim(),
-    eventTypes: eventTypes && checkedEventTypes(eventTypes),
-    contactEmail: contactEmail?.trim(),
-  };
-}
+import { Failure, Notice } from '../ui/notice.js';
+import { EventTypePicker } from './event-type-picker.js';
+import { MoreOptions, Options } from './options/options.js';
+import { requestFor, secretsToRetype } from './options/request.js';
+import { fieldsOf, readings, valuesOf } from './options/values.js';
 
 interface Props {
   /** Absent for a new endpoint. */
@@ -57,30 +23,22 @@ interface Props {
 }
 
 export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, children }: Props) {
-  const [headers, setHeaders] = useState<HeaderEntries>(new Map());
-  const headersToAsk = ({ url }: Partial<Values>) =>
-    url === undefined ? [] : Object.keys(webhook?.headers ?? {});
-
+  const stored = valuesOf(webhook, catalog);
   const editor = useEditor({
-    stored: valuesOf(webhook ?? blank, catalog),
+    stored,
     readings,
     reload: reload && (async () => valuesOf(await reload(), catalog)),
-    async save(changes) {
+    async save(changes, values) {
       if (webhook && Object.keys(changes).length === 0) return;
-      const asked = headersToAsk(changes);
-      await onSave({
-        ...requestFor(changes),
-        headers: asked.length > 0 ? headersFrom(asked, headers) : undefined,
-      });
-      setHeaders(new Map());
+      await onSave(requestFor(changes, values, stored));
     },
   });
   const { draft, bind, error } = editor;
-  const askedHeaders = headersToAsk(draft.changes);
+  const retype = secretsToRetype(draft.values, stored);
 
   return (
     <Form error={error} onSubmit={editor.submit}>
-      {!webhook?.pull && (
+      {!draft.values.pull && (
         <Field
           label="URL"
           inputMode="url"
@@ -89,8 +47,15 @@ export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, ch
           {...bind('url')}
         />
       )}
-      {askedHeaders.length > 0 && (
-        <HeaderValues names={askedHeaders} entries={headers} error={error} onChange={setHeaders} />
+      {draft.values.pull && !webhook && (
+        <Notice tone="neutral" title="A pull endpoint has no URL">
+          You get a token with which your code fetches its messages.
+        </Notice>
+      )}
+      {retype.length > 0 && (
+        <Notice tone="warn" title="Stored secrets do not follow to a new address">
+          Enter them again below, or remove them.
+        </Notice>
       )}
       <Field label="Description (optional)" {...bind('description')} />
       <EventTypePicker catalog={catalog} {...bind('eventTypes')} />
@@ -100,14 +65,11 @@ export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, ch
         hint="Who to tell if the endpoint is disabled automatically."
         {...bind('contactEmail')}
       />
+      <div class="folds">
+        {webhook ? <Options editor={editor} retype={retype} /> : <MoreOptions editor={editor} />}
+      </div>
       <Clashes editor={editor} />
-      <Failure
-        title="The endpoint was not saved"
-        error={otherError(error, [
-          ...Object.keys(draft.values),
-          ...Object.keys(webhook?.headers ?? {}).map(headerField),
-        ])}
-      />
+      <Failure title="The endpoint was not saved" error={otherError(error, fieldsOf(draft.values))} />
       <div class="actions">
         <Button kind="primary" isBusy={editor.isBusy}>
           {submitLabel}

@@ -4,13 +4,14 @@ import { Time } from '../ui/time.js';
 
 /** Says why an active endpoint gets nothing. */
 export function EndpointNotice({ webhook }: { webhook: Webhook }) {
-  const { status, pausedAt, pausedUntil, failingSince } = webhook;
+  const { status, pausedAt, pausedUntil, pausedByAdmin, failingSince } = webhook;
   if (status !== 'active') return null;
   if (pausedAt) {
     return (
       <Notice tone="neutral" title="Sending to this endpoint is paused">
         Its deliveries wait until{' '}
         {pausedUntil ? <Time value={pausedUntil} precision="minute" /> : 'the pause is lifted'}.
+        {pausedByAdmin && ' Our team paused it, and only our team can resume it.'}
       </Notice>
     );
   }

@@ -2,6 +2,7 @@ import { orNull } from '../rest/client.js';
 import type { EventSummary } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useResource } from '../state/use-resource.js';
+import { Field } from '../ui/controls.js';
 import { PageHeader } from '../ui/page-header.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
@@ -10,10 +11,10 @@ import { Pager, SearchForm } from './search.js';
 
 export function EventList() {
   const { client, route } = useSession();
-  const { eventId, eventType: type, since, until, pageToken } = route.query;
+  const { eventId, eventType: type, tag, since, until, pageToken } = route.query;
 
   async function load(): Promise<{ events: EventSummary[]; nextPageToken?: string }> {
-    if (!eventId) return client.listEvents({ type, since, until, pageToken });
+    if (!eventId) return client.listEvents({ type, tag, since, until, pageToken });
     const event = await client.getEvent(eventId).catch(orNull);
     return { events: event ? [event] : [] };
   }
@@ -21,6 +22,7 @@ export function EventList() {
 
   function nothingFound() {
     if (eventId) return <UnknownEvent />;
+    if (tag) return <Empty title="No events match">A tag must be given in full, with its capitals.</Empty>;
     if (type || since || until)
       return <Empty title="No events match">Check the type’s spelling, or try a wider time range.</Empty>;
     return (
@@ -36,7 +38,9 @@ export function EventList() {
         Missing a webhook? Open its event to see where it was sent, and why not elsewhere.
       </PageHeader>
       <div class="card">
-        <SearchForm path="events" error={page.error} />
+        <SearchForm path="events" error={page.error}>
+          {(bind) => <Field label="Tag" placeholder="Any" {...bind('tag')} />}
+        </SearchForm>
         <Loaded resource={page}>
           {({ events, nextPageToken }) => (
             <>

@@ -25,6 +25,7 @@ export function EventPage({ id }: { id: string }) {
             >
               <code>{event.id}</code> · <Time value={event.createdAt} />
             </PageHeader>
+            {event.tags.length > 0 && <Tags tags={event.tags} />}
             {isTestEvent(event) ? <TestEvent /> : <Destinations event={event} />}
             <EventPayload event={event} />
           </>
@@ -33,6 +34,20 @@ export function EventPage({ id }: { id: string }) {
         )
       }
     </Loaded>
+  );
+}
+
+function Tags({ tags }: { tags: string[] }) {
+  const { route } = useSession();
+  return (
+    <nav class="titled" aria-label="Tags">
+      <span class="muted">Tags</span>
+      {tags.map((tag) => (
+        <a key={tag} class="tag one-line" dir="auto" href={route.href('events', { tag })}>
+          {tag}
+        </a>
+      ))}
+    </nav>
   );
 }
 

@@ -46,6 +46,11 @@ export function checkedEventTypes(subscription: Subscription): string[] {
   return eventTypes;
 }
 
+export function typesMatching(catalog: EventType[], search: string): EventType[] {
+  const wanted = search.trim().toLowerCase();
+  return catalog.filter(({ name, description }) => `${name} ${description}`.toLowerCase().includes(wanted));
+}
+
 interface Props {
   catalog: EventType[];
   value: Subscription;
@@ -101,9 +106,7 @@ function Catalog({
 }) {
   const [search, setSearch] = useState('');
   const wanted = search.trim().toLowerCase();
-  const shown = catalog.filter(({ name, description }) =>
-    `${name} ${description}`.toLowerCase().includes(wanted),
-  );
+  const shown = typesMatching(catalog, search);
 
   function tickBestMatch() {
     const best = shown.find(({ name }) => name.toLowerCase() === wanted) ?? shown[0];

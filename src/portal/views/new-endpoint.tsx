@@ -11,14 +11,17 @@ export function NewEndpoint() {
 
   // A field that was left alone is not sent, so that it takes the installation's default.
   async function add(fields: WebhookChanges) {
-    const { webhook, secret } = await client.createWebhook(fields);
+    const { webhook, secret, pullToken } = await client.createWebhook(fields);
     const types = webhook.eventTypes.length > 0 ? `, of these types: ${webhook.eventTypes.join(', ')}` : '';
-    showSecret({
-      title: 'Endpoint added',
-      note: `Events are sent to it from now on${types}.`,
-      values: { 'Signing secret': secret },
-    });
-    route.go(route.href(`endpoints/${webhook.id}`), 'replace');
+    const added = pullToken
+      ? {
+          note: `Events wait to be pulled from now on${types}. The next page says how.`,
+          purpose: 'The token pulls your messages, and the signing secret verifies them.',
+        }
+      : { note: `Events are sent to it from now on${types}.` };
+    const values = { 'Signing secret': secret, ...(pullToken && { 'Pull token': pullToken }) };
+    showSecret({ title: 'Endpoint added', ...added, values });
+    route.go(route.href(`endpoints/${webhook.id}${pullToken ? '/pull' : ''}`), 'replace');
   }
 
   return (

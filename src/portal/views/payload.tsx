@@ -1,17 +1,15 @@
-import { format as layoutEdits } from 'jsonc-parser';
 import { useMemo, useState } from 'preact/hooks';
 import { bodyFormatOf } from '../../rules/body-format.js';
 import { textBeforeData } from '../../rules/envelope-head.js';
 import { isTestEvent } from '../rest/client.js';
 import type { Delivery, EventSummary, SentFormat, StoredEvent, Webhook } from '../rest/types.js';
 import { plural } from '../text/format.js';
+import { indent, longestIndented } from '../text/indent.js';
 import { Card } from '../ui/card.js';
 import { CodeBlock } from '../ui/code-block.js';
 import { Segments } from '../ui/controls.js';
 
 const layouts = ['Exact', 'Indented'] as const;
-// Indenting deep data multiplies its size.
-const longestIndented = 100_000;
 
 type StoredFormat = Exclude<SentFormat, 'transformed'>;
 
@@ -26,19 +24,6 @@ function bodyOf(event: EventSummary, data: string, format: StoredFormat): string
   const { id, type, timestamp } = event;
   const head = { id, type, timestamp: new Date(timestamp), test: isTestEvent(event) || undefined };
   return `${textBeforeData(head)}${format === 'thin' ? '{}' : data}}`;
-}
-
-/** Changes whitespace alone. The library's own applyEdits takes quadratic time. */
-function indent(text: string): string {
-  let end = 0;
-  const parts = layoutEdits(text, undefined, { insertSpaces: true, tabSize: 2 }).map(
-    ({ offset, length, content }) => {
-      const kept = text.slice(end, offset);
-      end = offset + length;
-      return kept + content;
-    },
-  );
-  return parts.join('') + text.slice(end);
 }
 
 const Erased = () => <Card title="Payload" hint="This event’s data has been erased." />;

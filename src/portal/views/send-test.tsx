@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { defaultTestType } from '../rest/client.js';
 import { fieldError } from '../rest/request.js';
 import type { TestOutcome, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
@@ -13,9 +14,7 @@ import { DialogButton } from '../ui/dialog.js';
 import { Form, otherError } from '../ui/form.js';
 import { Icon } from '../ui/icon.js';
 import { Failure, Notice } from '../ui/notice.js';
-
-// The API's own default names the sender's software.
-const defaultType = 'webhook.test';
+import { Answer, KeepAnswers } from './answer.js';
 
 export function SendTest({ webhook }: { webhook: Webhook }) {
   return (
@@ -37,7 +36,8 @@ function TestForm({ webhook, close }: { webhook: Webhook; close: () => void }) {
   const { client } = useSession();
   const catalog = useResource(() => client.listEventTypes(), []);
   const [eventType, setEventType] = useState('');
-  const send = useAction(() => client.sendTest(webhook.id, eventType.trim() || defaultType));
+  const send = useAction(() => client.sendTest(webhook.id, eventType.trim() || defaultTestType));
+  const outcome = send.result;
 
   return (
     <Form error={send.error} onSubmit={send.run}>
@@ -49,13 +49,18 @@ function TestForm({ webhook, close }: { webhook: Webhook; close: () => void }) {
       </p>
       <Field
         label="Event type (optional)"
-        placeholder={defaultType}
+        placeholder={defaultTestType}
         suggestions={catalog.value?.map(({ name }) => name)}
         error={fieldError(send.error, 'eventType')}
         value={eventType}
         onChange={setEventType}
       />
-      {send.result && <Outcome {...send.result} />}
+      {outcome && <Outcome {...outcome} />}
+      {outcome?.responseBody !== undefined ? (
+        <Answer body={outcome.responseBody} isOpen />
+      ) : (
+        outcome?.statusCode && !outcome.success && <KeepAnswers webhook={webhook} />
+      )}
       <Failure title="The test was not sent" error={otherError(send.error, ['eventType'])} />
       <div class="actions end">
         <Button onClick={close}>Close</Button>

@@ -1,11 +1,11 @@
 import { useState } from 'preact/hooks';
-import type { Webhook } from '../../portal/rest/types.js';
-import { useSession } from '../../portal/state/session.js';
-import { nameOf } from '../../portal/text/endpoint-name.js';
-import { Field } from '../../portal/ui/controls.js';
-import { DialogButton } from '../../portal/ui/dialog.js';
-import { type PauseSwitch, useOperatorClient } from '../rest/client.js';
+import type { PauseSwitch } from '../rest/client.js';
+import type { Webhook } from '../rest/types.js';
+import { useSession } from '../state/session.js';
+import { nameOf } from '../text/endpoint-name.js';
 import { Confirm } from '../ui/confirm.js';
+import { Field } from '../ui/controls.js';
+import { DialogButton } from '../ui/dialog.js';
 
 interface Props {
   /** Follows "Pause" or "Resume" on the button. */
@@ -29,18 +29,25 @@ export function PauseButton(props: Props) {
 }
 
 export function EndpointPauseButton({ webhook }: { webhook: Webhook }) {
-  const calls = useOperatorClient().endpointSwitch(webhook);
-  const { status, pausedBy } = webhook;
+  const { client, can } = useSession();
+  const { status, pausedBy, pausedByAdmin } = webhook;
   // A wider pause hides whether the endpoint has one of its own, so neither button would show any effect.
-  const isSwitchable = pausedBy ? pausedBy === 'webhook' : status === 'active';
+  const isLiftable = pausedBy === 'webhook' && (can.overrule || !pausedByAdmin);
   return (
-    isSwitchable && (
-      <PauseButton what="endpoint" whose={nameOf(webhook)} isPaused={Boolean(pausedBy)} calls={calls} />
+    status === 'active' &&
+    (!pausedBy || isLiftable) && (
+      <PauseButton
+        what="endpoint"
+        whose={nameOf(webhook)}
+        isPaused={Boolean(pausedBy)}
+        calls={client.pauseSwitchOf(webhook)}
+      />
     )
   );
 }
 
 function PauseDialog({ whose, isPaused, calls, close }: Props & { close: () => void }) {
+  const { can } = useSession();
   // The page refreshes behind the dialog, whose button must not turn into its opposite.
   const [resumes] = useState(isPaused);
   const [until, setUntil] = useState('');
@@ -54,7 +61,7 @@ function PauseDialog({ whose, isPaused, calls, close }: Props & { close: () => v
         close={close}
       >
         <p>
-          The waiting deliveries of <bdi>{whose}</bdi> are sent now, unless another pause holds them.
+          The waiting deliveries of <bdi>{whose}</bdi> go ahead now, unless another pause holds them.
         </p>
       </Confirm>
     );
@@ -63,8 +70,10 @@ function PauseDialog({ whose, isPaused, calls, close }: Props & { close: () => v
   return (
     <Confirm label="Pause" kind="primary" failure="It was not paused" perform={pause} close={close}>
       <p>
-        The deliveries of <bdi>{whose}</bdi> wait, and spend no attempt. Events are still accepted. Customers
-        cannot lift this pause.
+        The deliveries of <bdi>{whose}</bdi> wait, and spend no attempt.{' '}
+        {can.overrule
+          ? 'Events are still accepted. Customers cannot lift this pause.'
+          : 'New events wait with them, for as long as events are kept.'}
       </p>
       <Field
         label="Until (optional)"

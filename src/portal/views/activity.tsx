@@ -1,0 +1,121 @@
+import type { Client } from '../rest/client.js';
+import type { Query } from '../rest/request.js';
+import type { AuditEntry, Webhook } from '../rest/types.js';
+import { useSession } from '../state/session.js';
+import { useResource } from '../state/use-resource.js';
+import { changesOf, deedOf, whoIs } from '../text/audit.js';
+import { nameOf } from '../text/endpoint-name.js';
+import { Card } from '../ui/card.js';
+import { ChangeList } from '../ui/change-list.js';
+import { Choice } from '../ui/controls.js';
+import { PageHeader } from '../ui/page-header.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Time } from '../ui/time.js';
+import { Pager } from './search.js';
+
+const enoughEntries = 15;
+const mostReads = 8;
+
+/** Who changed what in the whole org. */
+export function Activity() {
+  const { client, route } = useSession();
+  const webhooks = useResource(() => client.listWebhooks(), []);
+  return (
+    <>
+      <PageHeader title="Activity">
+        Who changed what, newest first. Tests, and what happens automatically, are not listed.
+      </PageHeader>
+      <div class="card">
+        <Choice
+          label="Also list each link to this page that was made"
+          checked={Boolean(route.query.links)}
+          onChange={(isOn) => route.go(route.href('activity', { links: isOn ? 'true' : undefined }))}
+        />
+        <Entries path="activity" webhooks={webhooks.value} />
+      </div>
+    </>
+  );
+}
+
+/** The same for one endpoint. */
+export function History({ webhook: { id } }: { webhook: Webhook }) {
+  return (
+    <Card
+      title="History"
+      hint="Who changed this endpoint, newest first. Retries and recoveries are under Activity. Automatic disabling is not listed."
+    >
+      <Entries path={`endpoints/${id}/history`} resourceId={id} />
+    </Card>
+  );
+}
+
+/** A link is made for every visit, so without those entries it may take several pages to fill one. */
+async function loadEntries(client: Client, { resourceId, pageToken, links }: Query) {
+  const entries: AuditEntry[] = [];
+  let reads = 0;
+  do {
+    const page = await client.listAudit({ resourceId, pageToken });
+    entries.push(...page.entries.filter(({ action }) => links ?? action !== 'portal_link.create'));
+    pageToken = page.nextPageToken;
+  } while (pageToken && entries.length < enoughEntries && ++reads < mostReads);
+  return { entries, nextPageToken: pageToken };
+}
+
+interface EntriesProps {
+  path: string;
+  resourceId?: string;
+  /** The org's endpoints, if each entry is to name what it is about. */
+  webhooks?: Webhook[];
+}
+
+function Entries({ path, resourceId, webhooks }: EntriesProps) {
+  const { client, route } = useSession();
+  const query = { ...route.query, resourceId };
+  const page = useResource(() => loadEntries(client, query), [query]);
+  return (
+    <Loaded resource={page}>
+      {({ entries, nextPageToken }) => (
+        <>
+          {entries.length === 0 ? (
+            <Empty icon="clock" title="No changes here">
+              {nextPageToken ? 'There may be older ones.' : 'Changes are listed for a limited time.'}
+            </Empty>
+          ) : (
+            <ul class="entries">
+              {entries.map((entry) => (
+                <li key={entry.id}>
+                  <div class="titled">
+                    <strong>{deedOf(entry)}</strong>
+                    {webhooks && (
+                      <Subject id={entry.resourceId ?? ''} action={entry.action} webhooks={webhooks} />
+                    )}
+                  </div>
+                  <p class="muted">
+                    <Time value={entry.at} /> by <bdi>{whoIs(entry.actor)}</bdi>
+                  </p>
+                  <ChangeList changes={changesOf(entry)} />
+                </li>
+              ))}
+            </ul>
+          )}
+          <Pager path={path} nextPageToken={nextPageToken} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Subject({ id, action, webhooks }: { id: string; action: string; webhooks: Webhook[] }) {
+  const { route } = useSession();
+  const link = (section: string, name = id) => (
+    <a class="one-line" href={route.href(`${section}/${id}`)}>
+      {name}
+    </a>
+  );
+  const [kind] = action.split('.');
+  const webhook = webhooks.find((each) => each.id === id);
+  if (kind === 'webhook' && webhook) return link('endpoints', nameOf(webhook));
+  if (kind === 'event') return link('events');
+  if (kind === 'delivery') return link('deliveries');
+  return (kind === 'webhook' || kind === 'key') && <code class="muted">{id}</code>;
+}
