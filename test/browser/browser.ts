@@ -8,6 +8,7 @@ import {
   chromium,
   type Frame,
   type FrameLocator,
+  type Locator,
   type Page,
 } from 'playwright-core';
 import type { Tenant } from '../support/rest.js';
@@ -83,12 +84,17 @@ export function blockStorage(page: Page) {
   });
 }
 
-type View = Page | FrameLocator;
+type View = Page | FrameLocator | Locator;
 
 export const press = (view: View, name: string) => view.getByRole('button', { name, exact: true }).click();
 export const follow = (view: View, name: string) => view.getByRole('link', { name, exact: true }).click();
 export const fill = (view: View, label: string, value: string) =>
   view.getByLabel(label, { exact: true }).fill(value);
+
+/** Opens the closed folds of a form that have these titles. */
+export async function unfold(view: View, ...titles: string[]) {
+  for (const title of titles) await view.locator('.fold:not([open]) > summary', { hasText: title }).click();
+}
 
 /** Waits until the text shows. */
 export const see = (view: View, text: string | RegExp) =>

@@ -9,6 +9,7 @@ import {
   screenshot,
   see,
   seriousViolations,
+  unfold,
   useBrowser,
 } from './browser.js';
 
@@ -29,7 +30,7 @@ test('an edit sends only what changed, so filters, headers and the changes of ot
   const patches: unknown[] = [];
   page.on('request', (request) => request.method() === 'PATCH' && patches.push(request.postDataJSON()));
 
-  await see(page, filter);
+  expect(await page.getByLabel('Filter', { exact: true }).inputValue()).toBe(filter);
   await fill(page, 'Description (optional)', 'Billing');
   await org.ok('PATCH', `/v1/webhooks/${webhook.id}`, { eventTypes: ['invoice.*'] });
   await press(page, 'Save changes');
@@ -63,20 +64,20 @@ test('a new URL asks for each custom header again, or for its removal', async ()
   expect((await org.webhook(webhook)).url).toBe(webhook.url);
 
   await fill(page, 'X-Token', 'néw');
-  await page.getByLabel('Remove X-Team').check();
+  await press(page, 'Remove X-Team');
   await press(page, 'Save changes');
   await page.locator('.field-error', { hasText: 'printable ASCII' }).waitFor();
   await fill(page, 'X-Token', 'new');
   await press(page, 'Save changes');
   await see(page, /^Saved$/);
-  expect(await page.getByLabel('X-Token').count()).toBe(0);
+  expect(await page.getByLabel('X-Token').inputValue()).toBe('');
   await org.emit();
   const sent = (await moved.request()).headers;
   expect([sent['x-token'], sent['x-team']]).toEqual(['new', undefined]);
 
   await fill(page, 'URL', webhook.url);
   expect(await page.getByLabel('X-Token', { exact: true }).inputValue()).toBe('');
-  await page.getByLabel('Remove X-Token').check();
+  await press(page, 'Remove X-Token');
   await press(page, 'Save changes');
   await see(page, /^Saved$/);
   expect(await org.webhook(webhook)).toEqual(expect.objectContaining({ url: webhook.url, headers: {} }));
@@ -172,12 +173,15 @@ test('a field that was also changed elsewhere is not saved until the user has ch
 });
 
 test('a refusal of a field that the form lacks, or of the whole call, is in the words of the page', async () => {
-  const auth = { basic: { username: 'u', password: 'p' } };
-  const { org, webhook } = await hookline.newEndpoint(200, { auth });
+  const customSignature = { header: 'X-Signature' };
+  const { org, webhook } = await hookline.newEndpoint(200, { customSignature });
   const page = await open(`${await linkFor(org)}/endpoints/${webhook.id}/settings`);
-  await fill(page, 'URL', hookline.receiver.inbox().url);
+  await unfold(page, 'Custom headers');
+  await press(page, 'Add a header');
+  await fill(page, 'Header name', 'X-Signature');
+  await fill(page, 'Header value', 'mine');
   await press(page, 'Save changes');
-  await see(page, /^Authentication must be given again/);
+  await see(page, /^The custom signature names a header that the endpoint is sent already/);
 
   const error = { code: 'unavailable', message: 'Hookline cannot be reached just now; try again' };
   await page.route('**/v1/**', (route) => route.fulfill({ status: 503, json: { error } }));

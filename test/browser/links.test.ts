@@ -86,11 +86,16 @@ test('a read-only link offers no change', async () => {
     await see(page, text);
     const controls = await page.locator('a, button').allTextContents();
     expect(
-      controls.filter((name) => /^(Add|Send|Recover|Rotate|Save|Disable|Enable|Delete|Replay)/.test(name)),
+      controls.filter((name) =>
+        /^(Add|Send|Recover|Rotate|Save|Disable|Enable|Delete|Replay|Pause|Replace|Remove)/.test(name),
+      ),
     ).toEqual([]);
   }
 
   await expectNoChangeOffered('endpoints', webhook.url);
+  const pulled = await org.registerPull({ transform: 'function transform() { return { body: 1 }; }' });
+  await expectNoChangeOffered(`endpoints/${pulled.webhook.id}/pull`, 'How to pull');
+  await expectNoChangeOffered(`endpoints/${pulled.webhook.id}/transform`, 'function transform');
   await expectNoChangeOffered(`deliveries/${delivery.id}`, 'Request body');
   await org.ok('POST', `/v1/webhooks/${webhook.id}/disable`);
   await expectNoChangeOffered(`endpoints/${webhook.id}/signing`, 'This link is read-only');

@@ -76,11 +76,22 @@ test('markup in every user-supplied field stays text', async () => {
   await press(page, 'Search');
   await expectText('No event has this ID');
   await follow(page, 'Settings');
-  await expectText(markup('catalog'), markup('filter'), "X-&lt'");
+  await expectText(markup('catalog'), "X-&lt'");
+  expect(await page.getByLabel('Filter', { exact: true }).inputValue()).toContain(markup('filter'));
   await fill(page, 'Other types or wildcards', markup('type').slice(0, -5));
   await press(page, 'Save changes');
   await expectText(markup('type').slice(0, -5));
+  await follow(page, 'History');
+  await page.locator('.entries summary').click();
+  await expectText(markup('filter'), "X-&lt': hidden");
+  await follow(page, 'Activity');
+  await expectText('Endpoint added', url);
+  await follow(page, 'Catalog');
+  await expectText('What each type', markup('catalog'));
+  await follow(page, 'note.added');
+  await expectText('Fields', markup('catalog'));
   await follow(page, 'Events');
+  await see(page, event.id);
   await follow(page, 'note.added');
   await expectText(url, markup('key'), markup('value'));
 
@@ -93,7 +104,7 @@ test('markup in every user-supplied field stays text', async () => {
   await expectText(markup('attempt'), markup('error'), url, markup('value'));
 
   await page.goto(`${await linkFor(org, { readOnly: true })}/endpoints/${webhook.id}/settings`);
-  await expectText("&lt'@example.com", url);
+  await expectText("&lt'@example.com", url, markup('filter'));
 });
 
 test('a delivery shows the body that was sent after thin is switched, and says why it cannot show a transformed one', async () => {

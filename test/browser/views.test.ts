@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import type { Page } from 'playwright-core';
 import { useHookline } from '../support/harness.js';
 import { until } from '../support/until.js';
-import { linkFor, press, screenshot, see, seriousViolations, useBrowser } from './browser.js';
+import { linkFor, press, screenshot, see, seriousViolations, unfold, useBrowser } from './browser.js';
 
 const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
 const open = useBrowser();
@@ -11,6 +11,7 @@ interface View {
   url: string;
   /** Text that shows once the view is complete. */
   shows: string;
+  folds?: string[];
   buttons?: string[];
   prepare?: (page: Page) => Promise<unknown>;
 }
@@ -21,6 +22,26 @@ beforeAll(async () => {
   for (const name of ['invoice.paid', 'invoice.payment_failed', 'customer.subscription.updated']) {
     await admin.ok('POST', '/v1/event-types', { name, description: 'Sent when this happens to an account.' });
   }
+  const line = {
+    type: 'object',
+    required: ['sku'],
+    properties: { sku: { type: 'string' }, parts: { type: 'array', items: { $ref: '#/$defs/line' } } },
+  };
+  await admin.ok('POST', '/v1/event-types', {
+    name: 'customer.order.placed',
+    description: 'A customer has placed an order.',
+    schema: {
+      type: 'object',
+      required: ['status'],
+      properties: {
+        status: { type: 'string', enum: ['open', 'paid'], description: 'Where the order stands.' },
+        placedAt: { type: 'string', format: 'date-time' },
+        lines: { type: 'array', items: { $ref: '#/$defs/line' } },
+      },
+      $defs: { line },
+    },
+    example: { status: 'paid', lines: [{ sku: 'eu-1' }] },
+  });
   const org = await hookline.newOrg();
   const healthy = await org.register(receiver.inbox(), {
     description: 'Billing sync',
@@ -33,7 +54,11 @@ beforeAll(async () => {
     { description: 'A long description. '.repeat(50) },
   );
   const gone = await org.register(receiver.inbox(410));
-  const event = await org.emit('invoice.paid', { id: 'in_1', amount: 4200, currency: 'eur' });
+  const event = await org.emit(
+    'invoice.paid',
+    { id: 'in_1', amount: 4200, currency: 'eur' },
+    { tags: ['invoice:in_1'] },
+  );
   const [delivered, pending] = await Promise.all(
     [healthy, failing, gone].map((webhook) => org.attempted(webhook, event)),
   );
@@ -45,6 +70,16 @@ beforeAll(async () => {
     );
   }
   const unsent = await org.emit('x'.repeat(200));
+  const oauth2 = { tokenUrl: receiver.inbox().url, clientId: 'shop', clientSecret: 'hush' };
+  const elaborate = await org.register(receiver.inbox(), {
+    filter: { amount: { gte: 100 } },
+    headers: { 'X-Team': 'billing' },
+    auth: { oauth2 },
+    successCodes: [409],
+    rateLimit: 10,
+    transform: 'function transform({ data }) {\n  return { body: data, headers: { "X-Kind": "order" } };\n}',
+  });
+  const pulled = (await org.registerPull()).webhook;
   const recovery = await org.operate('resend', { webhookId: healthy.id, since: event.createdAt });
   const [link, readOnly] = [await linkFor(org), await linkFor(org, { readOnly: true })];
   const endpoint = `${link}/endpoints/${healthy.id}`;
@@ -63,6 +98,19 @@ beforeAll(async () => {
     event: { url: `${link}/events/${event.id}`, shows: 'View delivery' },
     add: { url: `${link}/new-endpoint`, buttons: ['Add endpoint'], shows: 'required' },
     settings: { url: `${endpoint}/settings`, shows: 'Save changes' },
+    'add-more': { url: `${link}/new-endpoint`, folds: ['More options'], shows: 'Order and limits' },
+    options: {
+      url: `${link}/endpoints/${elaborate.id}/settings`,
+      folds: ['Certificates'],
+      buttons: ['Add a header'],
+      shows: 'Header name',
+    },
+    transform: { url: `${link}/endpoints/${elaborate.id}/transform`, shows: 'Headers that it sets' },
+    pull: { url: `${link}/endpoints/${pulled.id}/pull`, shows: 'How to pull' },
+    pause: { url: `${endpoint}/history`, buttons: ['Pause endpoint'], shows: 'Until (optional)' },
+    activity: { url: `${link}/activity`, shows: elaborate.url },
+    catalog: { url: `${link}/catalog`, shows: 'has placed an order' },
+    type: { url: `${link}/catalog/customer.order.placed`, shows: 'Where the order stands' },
     delete: { url: `${endpoint}/settings`, buttons: ['Delete'], shows: 'cannot be undone' },
     rotate: { url: `${endpoint}/signing`, buttons: ['Rotate secret'], shows: 'The current secret expires' },
     secret: {
@@ -109,11 +157,12 @@ test.each([
   const page = await open('about:blank', { viewport: { width, height: 720 }, reducedMotion: 'reduce' });
   const problems: string[] = [];
 
-  for (const [name, { url, shows, buttons = [], prepare }] of Object.entries(views)) {
+  for (const [name, { url, shows, folds = [], buttons = [], prepare }] of Object.entries(views)) {
     await page.goto('about:blank');
     await page.unrouteAll();
     await prepare?.(page);
     await page.goto(url);
+    await unfold(page, ...folds);
     for (const button of buttons) await press(page, button);
     await see(page, shows);
     await page.waitForSelector('.skeleton', { state: name === 'loading' ? 'visible' : 'detached' });

@@ -76,9 +76,9 @@ function inWords(field: string, text: string): string {
     return value === REDACTED ? 'hidden' : value;
   }
   const members = objectMembers(text)?.filter(([, value]) => !isBlank(value));
-  const hasOwnNames = field === 'headers' || field === 'metadata';
+  const keepsNames = field === 'headers' || field === 'metadata' || field === 'customSignature';
   const parts =
-    members?.map(([name, value]) => `${hasOwnNames ? name : labelOf(name)}: ${inWords('', value)}`) ??
+    members?.map(([name, value]) => `${keepsNames ? name : labelOf(name)}: ${inWords('', value)}`) ??
     arrayItems(text)?.map((item) => inWords('', item));
   return parts ? parts.join(', ') : text;
 }

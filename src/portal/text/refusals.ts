@@ -18,6 +18,7 @@ const labels: Record<string, string> = {
   ordered: 'In order',
   keepResponses: 'Keep answers',
   headers: 'Custom headers',
+  header: 'The custom signature',
   pageToken: 'The link to this page of results',
 };
 
