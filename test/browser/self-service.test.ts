@@ -131,7 +131,12 @@ test('a pause holds deliveries until it is resumed, the operator’s cannot be l
   const own = ['paused', 'edited', 'resumed', 'paused', 'added'].map((verb) => `Endpoint ${verb}`);
   await follow(page, 'History');
   await page.getByText('Description, Custom headers, Requests a second').click();
-  for (const text of ['by our team', `by ${markup}`, `by the API key ${org.keyId}`, 'X-Token: hidden'])
+  for (const text of [
+    'by our team',
+    `by ${markup}`,
+    `by the API key …${org.keyId.slice(-6)}`,
+    'X-Token: hidden',
+  ])
     await see(page, text);
   expect(await deeds()).toEqual(own);
   await follow(page, 'Activity');
@@ -272,6 +277,7 @@ test('credentials and certificates reach the receiver, stay through edits, and a
   expect(await refusedBy(page)).toEqual(['Password', 'Private key']);
   await screenshot(page, 'desktop-light-retype');
   await fill(page, 'URL', inPublic(inbox));
+  await page.locator('.field-error').first().waitFor({ state: 'detached' });
   await page.getByLabel('How we sign in').selectOption('OAuth 2');
   await fill(page, 'Token URL', first.url);
   await fill(page, 'Client ID', 'shop');

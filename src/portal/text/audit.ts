@@ -39,9 +39,17 @@ const deeds: Record<string, string> = {
 
 export const deedOf = ({ action }: AuditEntry) => deeds[action] ?? 'Something was changed';
 
+/** The kind and the id of what an entry is about. An operation on one endpoint is about that endpoint. */
+export function subjectOf({ action, resourceId = '', changes }: AuditEntry): { kind?: string; id: string } {
+  const webhookId = changes.find(({ field }) => field === 'webhookId')?.after;
+  return webhookId
+    ? { kind: 'webhook', id: JSON.parse(webhookId) as string }
+    : { kind: action.split('.')[0], id: resourceId };
+}
+
 export function whoIs({ kind, keyId, label }: Actor): string {
   if (kind === 'link') return label ?? 'someone on this page';
-  return kind === 'key' ? `the API key ${keyId}` : 'our team';
+  return kind === 'key' ? `the API key …${keyId?.slice(-6)}` : 'our team';
 }
 
 const labels: Record<string, string> = {

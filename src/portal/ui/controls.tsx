@@ -158,13 +158,15 @@ function Input({ onEnter, type, inputMode, suggestions, ...field }: FieldProps) 
 
 export interface TextAreaProps extends LabelledProps {
   rows: number;
+  /** Long lines wrap, where they would otherwise scroll. */
+  wraps?: boolean;
   areaRef?: Ref<HTMLTextAreaElement>;
 }
 
 /** Several lines of code or data. Tab leaves it, as it does any field. */
-export function TextArea({ rows, areaRef, ...field }: TextAreaProps) {
+export function TextArea({ rows, wraps, areaRef, ...field }: TextAreaProps) {
   const { attributes, around } = useLabelled(field);
-  return around(<textarea {...attributes} ref={areaRef} rows={rows} wrap="off" />);
+  return around(<textarea {...attributes} ref={areaRef} rows={rows} wrap={wraps ? 'soft' : 'off'} />);
 }
 
 interface SelectProps {

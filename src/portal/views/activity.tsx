@@ -3,7 +3,7 @@ import type { Query } from '../rest/request.js';
 import type { AuditEntry, Webhook } from '../rest/types.js';
 import { useSession } from '../state/session.js';
 import { useResource } from '../state/use-resource.js';
-import { changesOf, deedOf, whoIs } from '../text/audit.js';
+import { changesOf, deedOf, subjectOf, whoIs } from '../text/audit.js';
 import { nameOf } from '../text/endpoint-name.js';
 import { Card } from '../ui/card.js';
 import { ChangeList } from '../ui/change-list.js';
@@ -86,9 +86,7 @@ function Entries({ path, resourceId, webhooks }: EntriesProps) {
                 <li key={entry.id}>
                   <div class="titled">
                     <strong>{deedOf(entry)}</strong>
-                    {webhooks && (
-                      <Subject id={entry.resourceId ?? ''} action={entry.action} webhooks={webhooks} />
-                    )}
+                    {webhooks && <Subject {...subjectOf(entry)} webhooks={webhooks} />}
                   </div>
                   <p class="muted">
                     <Time value={entry.at} /> by <bdi>{whoIs(entry.actor)}</bdi>
@@ -105,14 +103,13 @@ function Entries({ path, resourceId, webhooks }: EntriesProps) {
   );
 }
 
-function Subject({ id, action, webhooks }: { id: string; action: string; webhooks: Webhook[] }) {
+function Subject({ kind, id, webhooks }: { kind?: string; id: string; webhooks: Webhook[] }) {
   const { route } = useSession();
   const link = (section: string, name = id) => (
     <a class="one-line" href={route.href(`${section}/${id}`)}>
       {name}
     </a>
   );
-  const [kind] = action.split('.');
   const webhook = webhooks.find((each) => each.id === id);
   if (kind === 'webhook' && webhook) return link('endpoints', nameOf(webhook));
   if (kind === 'event') return link('events');

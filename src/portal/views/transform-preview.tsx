@@ -60,7 +60,9 @@ function SampleChoice({
   const [eventId, setEventId] = useState('');
   const offer = offers[Number(chosen)];
   const typed = eventId.trim() ? { eventId: eventId.trim() } : undefined;
-  const { script, sample } = useSettled({ script: props.script, sample: offer?.sample ?? typed });
+  const wanted = { script: props.script, sample: offer?.sample ?? typed };
+  const settled = useSettled(wanted);
+  const { script, sample } = settled;
   const labels = [...offers.map(({ label }) => label), 'Another event, by its ID'];
 
   return (
@@ -79,7 +81,12 @@ function SampleChoice({
           <SampleData sample={sample} catalog={catalog} />
         ))}
       {sample && script.trim() ? (
-        <LivePreview {...props} script={script} sample={sample} />
+        <LivePreview
+          {...props}
+          script={script}
+          sample={sample}
+          isBehind={JSON.stringify(wanted) !== JSON.stringify(settled)}
+        />
       ) : (
         <p class="muted">{sample ? 'Write a script' : 'Enter an event’s ID'} to see the result.</p>
       )}
@@ -103,7 +110,13 @@ function SampleData({ sample, catalog }: { sample: Sample; catalog: EventType[] 
   );
 }
 
-function LivePreview({ webhook: { thin }, script, sample, showLine }: Props & { sample: Sample }) {
+function LivePreview({
+  webhook: { thin },
+  script,
+  sample,
+  isBehind,
+  showLine,
+}: Props & { sample: Sample; isBehind: boolean }) {
   const { client } = useSession();
   const { value, error } = useResource(
     () => client.previewTransform(script, sample, thin),
@@ -127,7 +140,7 @@ function LivePreview({ webhook: { thin }, script, sample, showLine }: Props & { 
   return (
     <div class="stack" aria-busy={!value}>
       {shown.current && <Result {...shown.current} showLine={showLine} />}
-      <p class="hint">{value ? 'Up to date.' : 'Running…'}</p>
+      <p class="hint">{value && !isBehind ? 'Up to date.' : 'Running…'}</p>
     </div>
   );
 }

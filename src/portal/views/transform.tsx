@@ -66,7 +66,17 @@ function TransformEditor({ webhook: polled }: { webhook: Webhook }) {
 
   return (
     <div class="columns">
-      <Card title="Transform" hint={purpose}>
+      <Card
+        title="Transform"
+        hint={purpose}
+        actions={
+          webhook.transform !== undefined && (
+            <DialogButton label="Remove transform" kind="danger" title="Remove the transform?">
+              {(close) => <Removal isThin={webhook.thin} remove={remove} close={close} />}
+            </DialogButton>
+          )
+        }
+      >
         <Form error={editor.error} onSubmit={editor.submit}>
           {isRaw && (
             <Notice tone="neutral" title="This endpoint gets the event’s data alone">
@@ -101,13 +111,6 @@ function TransformEditor({ webhook: polled }: { webhook: Webhook }) {
             </span>
           </div>
         </Form>
-        {webhook.transform !== undefined && (
-          <div class="actions">
-            <DialogButton label="Remove transform" kind="danger" title="Remove the transform?">
-              {(close) => <Removal isThin={webhook.thin} remove={remove} close={close} />}
-            </DialogButton>
-          </div>
-        )}
       </Card>
       <TransformPreview
         webhook={webhook}
@@ -129,7 +132,9 @@ function Removal({ isThin, remove, close }: RemovalProps) {
   const perform = () => remove({ transform: null, format: isRaw ? 'raw' : undefined });
   return (
     <Confirm label="Remove" kind="danger" failure="It was not removed" perform={perform} close={close}>
-      <p class="muted">From now on the body is the event itself, also in retries.</p>
+      <p class="muted">
+        From now on the body is the event itself{isThin && ', without its data'}, also in retries.
+      </p>
       {!isThin && <Choice label="Send only the event’s data instead" checked={isRaw} onChange={setRaw} />}
     </Confirm>
   );

@@ -28,7 +28,7 @@ export function Headers({ editor, retype }: OptionsProps) {
       isAsking={retype.some((field) => field.startsWith('headers.'))}
     >
       <div ref={rows} class="stack">
-        <p class="hint">They are added to every request. Their values are never shown again.</p>
+        <p class="hint">They are added to every request. A value cannot be read once it is saved.</p>
         {headers.map((header, index) => (
           <HeaderRow
             key={index}

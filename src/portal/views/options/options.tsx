@@ -66,6 +66,7 @@ function Selection({ editor: { bind, draft } }: Props) {
       <TextArea
         label="Filter"
         rows={4}
+        wraps
         placeholder={'{\n  "customer.plan": { "oneOf": ["pro"] },\n  "amount": { "gte": 100 }\n}'}
         hint="JSON that maps paths in the event’s data to conditions, all of which must hold: oneOf, contains, exists, prefix, gt, gte, lt and lte."
         {...bind('filter')}

@@ -4,6 +4,7 @@ import { REDACTED } from '../../rest/client.js';
 import { refusal } from '../../rest/request.js';
 import type { WebhookChanges } from '../../rest/types.js';
 import { checkedEventTypes } from '../event-type-picker.js';
+import { retypeRefusal } from './secret.js';
 import { type Header, headerField, isFilledIn, type Values } from './values.js';
 
 const deepestFilter = 16;
@@ -98,7 +99,7 @@ export function requestFor(changes: Partial<Values>, values: Values, stored: Val
   if (values.pull) return { ...common, pull: changes.pull };
 
   const retype = secretsToRetype(values, stored);
-  if (retype.length > 0) throw refusal(retype, 'Enter its value again, since the address has changed.');
+  if (retype.length > 0) throw refusal(retype, retypeRefusal);
   return {
     ...common,
     url: changes.url?.trim(),

@@ -1,5 +1,7 @@
 import { REDACTED } from '../../rest/client.js';
 
+export const retypeRefusal = 'Enter its value again, since the address has changed.';
+
 interface Bound {
   value: string;
   error?: string;
@@ -14,7 +16,8 @@ export function asSecret(
   const isKept = value === REDACTED;
   return {
     value: isKept ? '' : value,
-    error,
+    // That refusal ends when the address is changed back.
+    error: error === retypeRefusal && !mustRetype ? undefined : error,
     placeholder: isKept && !mustRetype ? '••••••••' : undefined,
     hint: isKept
       ? mustRetype

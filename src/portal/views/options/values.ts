@@ -14,9 +14,14 @@ export interface Header {
 
 export const authMethods = ['None', 'Basic', 'OAuth 2'] as const;
 
+function methodOf({ basic, oauth2 }: NonNullable<Webhook['auth']>): (typeof authMethods)[number] {
+  if (basic) return 'Basic';
+  return oauth2 ? 'OAuth 2' : 'None';
+}
+
 function authOf({ basic, oauth2 }: Webhook['auth'] = {}) {
   return {
-    method: (basic ? 'Basic' : oauth2 ? 'OAuth 2' : 'None') as (typeof authMethods)[number],
+    method: methodOf({ basic, oauth2 }),
     basic: { username: '', password: '', ...basic },
     oauth2: {
       tokenUrl: '',
