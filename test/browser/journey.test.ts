@@ -140,7 +140,7 @@ test('an endpoint is added by keyboard alone', async () => {
   await page.locator('h1:focus', { hasText: 'Endpoint added' }).waitFor();
   await keys('Tab', 'Tab', 'Tab', 'Enter');
   await page.locator('h1:focus', { hasText: inbox.url }).waitFor();
-  await keys('Tab', 'Enter');
+  await keys('Tab', 'Tab', 'Enter');
   await see(page, 'Send a test event');
   await keys('Enter');
   await see(page, 'Your server answered HTTP 200');
