@@ -5,4 +5,4 @@ export const TIME_LIMIT_MS = 100;
 export const MEMORY_LIMIT_MB = 48;
 
 /** A worker holds many bodies at once, so a small event may not become a large one. */
-export const maxBodyBytes = (envelopeBytes: number) => 256 * 1024 + 2 * envelopeBytes;
+export const maxBodyBytes = (envelopeBytes: number) => 64 * 1024 + 2 * envelopeBytes;

@@ -23,26 +23,29 @@ let sandbox = await Sandbox.create();
 // WebAssembly is compiled as it first runs, which must not count against the first script.
 sandbox.run('const transform = (event) => ({ body: [event, /a/.test(`${1}`)] })', '{}');
 
-/** Ends a script that is stuck inside one built-in function, which the sandbox's own timer cannot. */
-async function runWatched({ script, envelope }: Run): Promise<ScriptResult> {
-  const limitMs = TIME_LIMIT_MS + BRIDGE_MS + (BRIDGE_MS_PER_KIB * (envelope?.length ?? 0)) / 1024;
-  // The timeout runs by the clock, so a script that a busy machine kept from the processor starts over.
-  for (let timeoutMs = limitMs * 1.25; ; timeoutMs *= 2) {
-    if (!sandbox.isSound) sandbox = await Sandbox.create();
-    const finished: ScriptResult[] = [];
-    const start = processorMs();
-    runUntilTimeout(timeoutMs, () => finished.push(sandbox.run(script, envelope)));
-    if (finished[0]) return finished[0];
-    if (processorMs() - start >= limitMs) return { problem: TOO_SLOW };
+/** Adds the outcomes of as many inputs as fit in one turn, and always of the first. */
+function runSome(inputs: string[], outcomes: Outcome<ScriptResult>[]): void {
+  const turnEnd = performance.now() + TURN_MS;
+  for (const input of inputs) {
+    const { script, envelope } = JSON.parse(input) as Run;
+    outcomes.push({ output: sandbox.run(script, envelope) });
+    if (performance.now() >= turnEnd || !sandbox.isSound) return;
   }
 }
 
+/**
+ * A timeout ends a script that is stuck inside one built-in function, which the sandbox's own timer cannot. It blames
+ * only the first of a turn. Any other that it cuts short is the first of the next.
+ */
 export async function runTransforms({ inputs }: Turn): Promise<Outcome<ScriptResult>[]> {
-  const outcomes: Outcome<ScriptResult>[] = [];
-  const turnEnd = performance.now() + TURN_MS;
-  for (const input of inputs) {
-    outcomes.push({ output: await runWatched(JSON.parse(input) as Run) });
-    if (performance.now() >= turnEnd) break;
+  const limitMs = TIME_LIMIT_MS + BRIDGE_MS + (BRIDGE_MS_PER_KIB * (inputs[0]?.length ?? 0)) / 1024;
+  // The timeout runs by the clock, so a script that a busy machine kept from the processor starts over.
+  for (let timeoutMs = limitMs * 1.25; ; timeoutMs *= 2) {
+    if (!sandbox.isSound) sandbox = await Sandbox.create();
+    const outcomes: Outcome<ScriptResult>[] = [];
+    const start = processorMs();
+    runUntilTimeout(timeoutMs, () => runSome(inputs, outcomes));
+    if (outcomes.length > 0) return outcomes;
+    if (processorMs() - start >= limitMs) return [{ output: { problem: TOO_SLOW } }];
   }
-  return outcomes;
 }
