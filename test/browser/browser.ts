@@ -60,7 +60,7 @@ export function useBrowser() {
     page.on('request', (request) => {
       const [sent = ''] = request.url().split('#');
       const isLocal = /^https?:\/\/(127\.0\.0\.1|localhost):/.test(sent);
-      if (!isLocal || `${sent} ${request.headers().referer}`.includes('hkp_'))
+      if (!isLocal || /hk[pc]_/.test(`${sent} ${request.headers().referer}`))
         faults.push(`Requested ${sent}`);
     });
     await page.goto(url);

@@ -191,6 +191,9 @@ test("with the manual's script the frame grows and shrinks with the page, and di
   const page = await open(origin, { viewport: { width: 400, height: 600 } });
   await page.setContent(snippet.replace(/src=".*?"/, `src="${link}"`));
   const { view, inside } = frameOf(page);
+  // By keyboard, since a pointer can miss while the host resizes a frame of another process.
+  const activate = (role: 'link' | 'button', name: string) =>
+    view.getByRole(role, { name, exact: true }).press('Enter');
   const fitted = () =>
     until(async () => {
       const [frame, content] = await inside(
@@ -208,20 +211,20 @@ test("with the manual's script the frame grows and shrinks with the page, and di
     });
   }
 
-  await follow(view, webhook.url);
+  await activate('link', webhook.url);
   await see(view, 'invoice.paid');
   const tall = await fitted();
   expect(tall).toBeGreaterThan(2000);
-  await press(view, 'Send test');
+  await activate('button', 'Send test');
   await expectDialogInView();
   await screenshot(page, 'framed-dialog', false);
-  await press(view, 'Close');
+  await activate('button', 'Close');
 
-  await follow(view, 'Settings');
+  await activate('link', 'Settings');
   await see(view, 'Save changes');
-  await press(view, 'Delete');
+  await activate('button', 'Delete');
   await expectDialogInView();
-  await press(view, 'Delete endpoint');
+  await activate('button', 'Delete endpoint');
   await see(view, 'No endpoints yet');
   expect(await fitted()).toBeLessThan(tall / 2);
 
