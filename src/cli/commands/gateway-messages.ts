@@ -64,7 +64,7 @@ export function messagesAt({ url, webhookId, token, ca }: Gateway): Pick<Message
   }
 
   return {
-    pull: (pull = {}, options) => call('pull', pull, 'messages', options),
+    pull: (pull, options) => call('pull', { ...pull }, 'messages', options),
     ack(messages, options) {
       const receipts = messages.map((message) => (typeof message === 'string' ? message : message.receipt));
       return call('ack', { receipts }, 'acknowledged', options);
