@@ -6,6 +6,7 @@ import {
   type PulledMessage,
 } from '../../../clients/typescript/src/index.js';
 import { Consumer } from '../../../clients/typescript/src/resources/consumer.js';
+import { isSuccess } from '../../rules/outcome.js';
 import { endpointIdOfPullToken } from '../../rules/tokens.js';
 import { integer } from '../input/values.js';
 import { Session } from '../session.js';
@@ -81,7 +82,7 @@ async function pull({ forwardTo, concurrency, gateway }: Options, command: Comma
       .show({ eventId, ...forwarded }, [forwardedLine(forwarded, eventId)])
       .catch((error: unknown) => outputGone.abort(error));
     const { statusCode = 0 } = forwarded;
-    if (statusCode < 200 || statusCode > 299) throw new Error('The message was not taken');
+    if (!isSuccess(statusCode)) throw new Error('The message was not taken');
   }
 
   await new Consumer(messages, handle, {
