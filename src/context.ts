@@ -1,3 +1,4 @@
+import type { DestinationKind } from './contract/endpoint-kinds.js';
 import type { PlainOptions } from './contract/gen/webhook-options.js';
 import type { Waker } from './engine/jobs/waker.js';
 import { retentionOf, type OrgSettings } from './rules/access/org-settings.js';
@@ -21,6 +22,10 @@ export interface Policy extends UrlAllowances {
   eventSource: string;
   /** The options that a new endpoint has unless it is given others. */
   endpointDefaults: Partial<PlainOptions>;
+  /** The kinds of queue and bucket that may be registered. */
+  destinationKinds: DestinationKind[];
+  /** Origins that take the place of AWS's own, by the service's name in `AWS_ENDPOINT_URL_…`. */
+  awsEndpoints: Record<string, string | undefined>;
 }
 
 /** Pace and sizes that no setting changes. Tests pass their own. */

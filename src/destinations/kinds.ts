@@ -1,10 +1,10 @@
 import type { Uses } from '../context.js';
 import type { Sender } from '../egress/http/sender.js';
-import { kindOf, type EndpointKind } from '../store/endpoints/endpoint-row.js';
+import { kindOf } from '../store/endpoints/endpoint-row.js';
 import type { DestinationOf, PushDestination } from './destination.js';
 import { httpDestination } from './http/http.js';
 
-type PushedKind = Exclude<EndpointKind, 'pull'>;
+type PushedKind = 'http';
 
 /** Returns the function that finds the destination of an endpoint to which workers send. */
 export function pushDestinations(

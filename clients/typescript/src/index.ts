@@ -12,6 +12,7 @@ export type {
   Delivery,
   DeliveryStatus,
   DisabledReason,
+  EndpointKind,
   Event,
   EventType,
   FieldChange,
@@ -64,6 +65,7 @@ export type { Preview, PreviewRequest } from './resources/transforms.js';
 export type { UsageQuery } from './resources/usage.js';
 export type {
   CreatedWebhook,
+  Destination,
   NewWebhook,
   RecoveryRange,
   Replayed,

@@ -3,6 +3,7 @@ import { HooklineError } from './errors.js';
 import type * as access from './gen/hookline/v1/access.js';
 import type * as control from './gen/hookline/v1/control.js';
 import type * as delivery from './gen/hookline/v1/delivery.js';
+import type * as destination from './gen/hookline/v1/destination.js';
 import type * as event from './gen/hookline/v1/event.js';
 import type * as webhook from './gen/hookline/v1/webhook.js';
 import type { WebhookOptions } from './gen/webhook-options.js';
@@ -22,6 +23,7 @@ type WithOptions<Message> = {
     : Message[Name];
 };
 
+export type EndpointKind = Word<destination.EndpointKind, 'ENDPOINT_KIND'>;
 export type WebhookStatus = Word<webhook.WebhookStatus, 'WEBHOOK_STATUS'>;
 export type DisabledReason = Word<webhook.DisabledReason, 'DISABLED_REASON'>;
 export type SignatureScheme = Word<webhook.SignatureScheme, 'SIGNATURE_SCHEME'>;
@@ -42,7 +44,10 @@ export type Scope = 'webhook:manage' | 'webhook:read' | 'event:emit' | 'event:ma
 export type OrgSettings = access.OrgSettings;
 export type Org = With<access.Org, { createdAt: Date; settings?: OrgSettings }>;
 export type Key = With<access.Key, { scopes: Scope[]; createdAt: Date }>;
-export type Caller = With<access.Caller, { org: Org | undefined; theme?: Theme; settings?: OrgSettings }>;
+export type Caller = With<
+  access.Caller,
+  { org: Org | undefined; theme?: Theme; settings?: OrgSettings; destinationKinds: EndpointKind[] }
+>;
 export type Event = With<event.Event, { timestamp: Date; createdAt: Date; data?: Json }>;
 export type EventType = With<
   event.EventType,
@@ -51,6 +56,7 @@ export type EventType = With<
 export type Webhook = With<
   WithOptions<webhook.Webhook>,
   {
+    kind: EndpointKind;
     status: WebhookStatus;
     disabledReason?: DisabledReason;
     pausedBy?: PauseScope;
@@ -118,7 +124,8 @@ export const toOverview = (message?: control.Overview) => sent(message) as Overv
 
 export function toCaller(message?: access.Caller): Caller {
   const fields = sent(message);
-  return { ...fields, theme: fields.theme && word(fields.theme, 'THEME') } as Caller;
+  const destinationKinds = fields.destinationKinds.map((kind) => word(kind, 'ENDPOINT_KIND'));
+  return { ...fields, theme: fields.theme && word(fields.theme, 'THEME'), destinationKinds } as Caller;
 }
 
 export function toEvent(message?: event.Event): Event {
@@ -140,6 +147,7 @@ export function toWebhook(message?: webhook.Webhook): Webhook {
   const fields = sent(message);
   return {
     ...withEnumWords(fields),
+    kind: word(fields.kind, 'ENDPOINT_KIND'),
     status: word(fields.status, 'WEBHOOK_STATUS'),
     disabledReason: fields.disabledReason && word(fields.disabledReason, 'DISABLED_REASON'),
     pausedBy: fields.pausedBy && word(fields.pausedBy, 'PAUSE_SCOPE'),

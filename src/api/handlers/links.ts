@@ -1,6 +1,7 @@
 import type { AccessServiceService } from '../../contract/gen/hookline/v1/access.js';
 import { ALL_CONSOLE_LINKS, createConsoleLink, endConsoleLinks } from '../../manage/console-links.js';
 import { createPortalLink, readAccentColor } from '../../manage/portal-links.js';
+import { externalIdOf } from '../../rules/access/external-id.js';
 import { HOUR, SECOND } from '../../rules/time.js';
 import { given, keyIdOf, orgOf, type ApiContext, type Handlers } from '../call.js';
 import { fromEnum, toEnum } from '../messages/enums.js';
@@ -66,6 +67,8 @@ export function linkHandlers(
         keyId,
         name: keyName,
         settings: settingsInForce(org?.settings, policy),
+        externalId: org && externalIdOf(org),
+        destinationKinds: policy.destinationKinds.map((kind) => toEnum('ENDPOINT_KIND', kind)),
       };
       return { caller };
     },

@@ -4,6 +4,7 @@ import type * as event from '../../contract/gen/hookline/v1/event.js';
 import { Webhook } from '../../contract/gen/hookline/v1/webhook.js';
 import { webhookOptions } from '../../contract/gen/webhook-options.js';
 import { optionsToMessage } from '../../contract/option-values.js';
+import { externalIdOf } from '../../rules/access/external-id.js';
 import { publicOrgId } from '../../rules/access/org-ids.js';
 import { pauseTimes } from '../../rules/delivery/pause.js';
 import type { Wait } from '../../rules/delivery/waiting.js';
@@ -15,6 +16,7 @@ import { PUBLIC_STATUS, type Attempt, type DeliverySummary } from '../../store/d
 import {
   disablingOf,
   etagOf,
+  kindOf,
   pauseOf,
   readableOptionsOf,
   type Endpoint,
@@ -26,8 +28,16 @@ import { toEnum } from './enums.js';
 
 // Stored rows as the contract's messages. Fields are named one by one, so that nothing stored leaks by default.
 
-export function orgMessage({ publicId, name, createdAt, pause, settings }: Org, now: Date): access.Org {
-  return { id: publicId, name, createdAt, ...pauseTimes(pause, now), settings };
+export function orgMessage(org: Org, now: Date): access.Org {
+  const { publicId, name, createdAt, pause, settings } = org;
+  return {
+    id: publicId,
+    name,
+    createdAt,
+    ...pauseTimes(pause, now),
+    settings,
+    externalId: externalIdOf(org),
+  };
 }
 
 export function keyMessage(key: Key, webhookCount: number, now: Date): access.Key {
@@ -110,6 +120,7 @@ export function webhookMessage(endpoint: Endpoint, now: Date, reader?: Caller): 
     ...optionsToMessage(webhookOptions, reader && readsWholeUrls(reader) ? options : withMaskedUrls(options)),
     id: _id,
     orgId: publicOrgId(orgId),
+    kind: toEnum('ENDPOINT_KIND', kindOf(endpoint)),
     status: toEnum('WEBHOOK_STATUS', reason ? 'disabled' : 'active'),
     disabledReason: reason && toEnum('DISABLED_REASON', reason),
     keyId,

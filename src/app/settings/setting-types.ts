@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { parseRetrySchedule, RETRY_SCHEDULE_TAKES, type RetrySchedule } from '../../rules/delivery/retry.js';
 import { parseNat64Prefix, type Nat64Prefix } from '../../rules/network/address-policy.js';
 import { checkCustomHeaders } from '../../rules/network/custom-headers.js';
+import { AMQP, readTarget } from '../../rules/network/url-policy.js';
 import { DAY, parseDuration } from '../../rules/time.js';
 
 /** A kind of value. `parse` gives nothing, or throws, for text that is not of the kind. */
@@ -83,6 +84,16 @@ export const origin: SettingType<string> = {
     const { href, origin, protocol, hostname } = new URL(value);
     const isExact = href === `${origin}/` && /^[\w.:[\]-]+$/.test(hostname);
     return isExact && /^https?:$/.test(protocol) ? origin : undefined;
+  },
+};
+
+export const allowedOrigin: SettingType<string> = {
+  takes: `${origin.takes} or amqps://10.0.0.5`,
+  parse(value) {
+    const broker = readTarget(value, AMQP);
+    return 'target' in broker && /^\w+:\/\/[\w.:[\]-]+\/?$/.test(value)
+      ? broker.target.origin
+      : origin.parse(value);
   },
 };
 

@@ -1,4 +1,5 @@
 import { createSecureContext } from 'node:tls';
+import { DESTINATION_KINDS } from '../../contract/endpoint-kinds.js';
 import { optionExposingPassword } from '../../egress/mail/smtp-url.js';
 import { readEndpointDefaults } from './endpoint-defaults.js';
 import * as types from './setting-types.js';
@@ -10,7 +11,7 @@ import {
 } from './variable-names.js';
 
 /** A setting must be listed, so that its misspellings are caught. */
-type Name = (typeof SERVER_VARIABLES)[number] | 'MONGODB_URI' | `OTEL_${string}`;
+type Name = (typeof SERVER_VARIABLES)[number] | 'MONGODB_URI' | `${'OTEL' | 'AWS'}_${string}`;
 
 export type Settings = ReturnType<typeof readSettings>;
 
@@ -70,11 +71,21 @@ function readTracesUrl(env: Environment): string | undefined {
   );
 }
 
+function readAwsEndpoints(env: Environment): Record<string, string | undefined> {
+  const { optional } = reader(env);
+  const forAll = optional('AWS_ENDPOINT_URL', types.origin);
+  const originOf = (service: string) => optional(`AWS_ENDPOINT_URL_${service}`, types.origin) ?? forAll;
+  return Object.fromEntries(['SQS', 'EVENTBRIDGE', 'S3', 'STS'].map((name) => [name, originOf(name)]));
+}
+
 export function readSettings(env: Environment) {
   refuseMisspeltVariables(env);
   const { optional, withDefault } = reader(env);
   const { listOf, matching, oneOf, text, url } = types;
   const signatureHeader = withDefault('HOOKLINE_SIGNATURE_HEADER', types.headerName, 'Hookline-Signature');
+  const destinationKinds = [
+    ...new Set(optional('HOOKLINE_DESTINATION_KINDS', listOf(oneOf(...DESTINATION_KINDS)))),
+  ];
   const settings = {
     mongodbUri: optional(
       'MONGODB_URI',
@@ -110,8 +121,11 @@ export function readSettings(env: Environment) {
     otherEncryptionKeys: optional('HOOKLINE_OTHER_ENCRYPTION_KEYS', listOf(types.encryptionKey)) ?? [],
 
     policy: {
-      allowedOrigins: new Set(optional('HOOKLINE_ALLOW_DESTINATIONS', listOf(types.origin))),
+      allowedOrigins: new Set(optional('HOOKLINE_ALLOW_DESTINATIONS', listOf(types.allowedOrigin))),
       allowedPorts: optional('HOOKLINE_ALLOW_PORTS', listOf(types.remotePort)) ?? [],
+      destinationKinds,
+      // Other programs share these variables, so an installation that has no use for them leaves them unread.
+      awsEndpoints: destinationKinds.length > 0 ? readAwsEndpoints(env) : {},
       endpointDefaults: readEndpointDefaults(
         withDefault('HOOKLINE_ENDPOINT_DEFAULTS', text('JSON'), '{}'),
         signatureHeader,

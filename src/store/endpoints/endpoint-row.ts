@@ -1,4 +1,5 @@
 import { REDACTED, redactedOptions } from '../../contract/credentials.js';
+import { memberOf, type EndpointKind } from '../../contract/endpoint-kinds.js';
 import {
   webhookOptions,
   type PlainOptions,
@@ -51,7 +52,9 @@ export interface Credentials extends Stored<SecretOptions> {
 export interface Endpoint extends Stored<PlainOptions> {
   _id: string;
   orgId: string;
-  /** The host of its URL, which the store keeps up to date. */
+  /** Names its `destination` for the record, and differs whenever messages would go elsewhere. It holds no secret. */
+  destinationUrl?: string;
+  /** The host of its address, which the store keeps up to date. */
   host?: string;
   publicKey?: string;
   pullTokenHash?: string;
@@ -104,13 +107,17 @@ export const STATUS_FIELDS = [
 
 export type EndpointStatus = Pick<Endpoint, (typeof STATUS_FIELDS)[number]>;
 
-/** How an endpoint gets its messages, which never changes. Each kind has a folder in `destinations`. */
-export type EndpointKind = 'http' | 'pull';
+export function kindOf({ pull, redacted }: Pick<Endpoint, 'pull' | 'redacted'>): EndpointKind {
+  if (redacted?.destination) return memberOf(redacted.destination).kind;
+  return pull ? 'pull' : 'http';
+}
 
-export const kindOf = ({ pull }: Pick<Endpoint, 'pull'>): EndpointKind => (pull ? 'pull' : 'http');
+/** Where the endpoint's messages go, as a URL. Empty for a pull endpoint. */
+export const addressOf = ({ url, destinationUrl }: Pick<Endpoint, 'url' | 'destinationUrl'>) =>
+  destinationUrl ?? url;
 
 /** Whether workers send to the endpoint. Otherwise its consumers come for the messages. */
-export const isPushed = (endpoint: Pick<Endpoint, 'pull'>) => kindOf(endpoint) !== 'pull';
+export const isPushed = ({ pull }: Pick<Endpoint, 'pull'>) => !pull;
 
 export const keepsOrder = ({ ordered, orderedByKey }: EndpointStatus) => ordered || orderedByKey === true;
 

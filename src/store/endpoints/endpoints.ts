@@ -11,6 +11,7 @@ import { inPieces } from '../mongo/in-pieces.js';
 import { idBounds, setOrUnset, type PageQuery, type Transaction } from '../mongo/queries.js';
 import { sharedLookUp, type LookUp } from '../mongo/shared-look-up.js';
 import {
+  addressOf,
   disabledReasonOf,
   STATUS_FIELDS,
   type Credentials,
@@ -58,7 +59,7 @@ export class Endpoints {
 
   /** Returns the endpoint as a read would. */
   async insert(endpoint: Endpoint, session: Transaction): Promise<Endpoint> {
-    await this.rows.insertOne({ ...endpoint, host: hostOf(endpoint.url) }, { session });
+    await this.rows.insertOne({ ...endpoint, host: hostOf(addressOf(endpoint)) }, { session });
     return underPause(endpoint, await this.sending.recentPause());
   }
 
@@ -203,7 +204,8 @@ export class Endpoints {
     session: Transaction,
   ): Promise<void> {
     if (endpoints.length === 0) return;
-    const fields = change.url === undefined ? change : { ...change, host: hostOf(change.url) };
+    const address = change.destinationUrl ?? change.url;
+    const fields = address === undefined ? change : { ...change, host: hostOf(address) };
     await this.rows.updateMany({ _id: { $in: endpoints.map(({ _id }) => _id) } }, setOrUnset(fields), {
       session,
     });

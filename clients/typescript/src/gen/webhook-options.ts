@@ -1,7 +1,7 @@
 // Generated from proto/hookline/v1 by `npm run generate`. Do not edit.
 
 export interface PlainOptions {
-  /** A public https URL, on the default port or an allowed one. Required, except for a pull endpoint. */
+  /** A public https URL, on the default port or an allowed one. Required, except with `pull` or `destination`. */
   url?: string;
   /** The types to send; `invoice.*` matches any depth. Empty: all. */
   eventTypes?: string[];
@@ -106,6 +106,52 @@ export interface SecretOptions {
     /** Authorities to trust for this endpoint, beside the usual ones. */
     ca?: string;
   };
+  /** A queue, bus, bucket or exchange, in place of `url`. The installation must allow its kind. */
+  destination?: {
+    /** An SQS queue. */
+    sqs?: {
+      /** The queue's URL, such as `https://sqs.eu-west-1.amazonaws.com/123456789012/orders`. */
+      queueUrl: string;
+      /** Who sends. */
+      credentials?: {
+        /** The access key's id. */
+        accessKeyId?: string;
+        /** The access key's secret. */
+        secretAccessKey?: string;
+        /** The role to assume, in place of an access key. */
+        roleArn?: string;
+      };
+    };
+    /** An EventBridge bus. */
+    eventBridge?: {
+      /** The bus's region, such as `eu-west-1`. */
+      region: string;
+      /** The bus's name or ARN. */
+      eventBus: string;
+      /** Who sends. */
+      credentials?: {
+        /** The access key's id. */
+        accessKeyId?: string;
+        /** The access key's secret. */
+        secretAccessKey?: string;
+        /** The role to assume, in place of an access key. */
+        roleArn?: string;
+      };
+    };
+    /** A RabbitMQ exchange. */
+    rabbitmq?: {
+      /** The broker, as `amqps://host/vhost`. */
+      url: string;
+      /** The user who publishes. Only a disabled endpoint may lack one. */
+      username?: string;
+      /** That user's password. */
+      password?: string;
+      /** The exchange. Without it, `routing_key` names a queue. */
+      exchange?: string;
+      /** The routing key of every message. By default it is the event's type. */
+      routingKey?: string;
+    };
+  };
 }
 
 export type WebhookOptions = PlainOptions & SecretOptions;
@@ -137,7 +183,7 @@ export const webhookOptions: OptionField[] = [
     "name": "url",
     "property": "url",
     "path": "url",
-    "comment": "A public https URL, on the default port or an allowed one. Required, except for a pull endpoint.",
+    "comment": "A public https URL, on the default port or an allowed one. Required, except with `pull` or `destination`.",
     "type": "string"
   },
   {
@@ -517,5 +563,170 @@ export const webhookOptions: OptionField[] = [
         "keepsZero": true
       }
     ]
+  },
+  {
+    "name": "destination",
+    "property": "destination",
+    "path": "destination",
+    "comment": "A queue, bus, bucket or exchange, in place of `url`. The installation must allow its kind.",
+    "type": "object",
+    "fields": [
+      {
+        "name": "sqs",
+        "property": "sqs",
+        "path": "sqs",
+        "comment": "An SQS queue.",
+        "type": "object",
+        "fields": [
+          {
+            "name": "queueUrl",
+            "property": "queueUrl",
+            "path": "queue_url",
+            "comment": "The queue's URL, such as `https://sqs.eu-west-1.amazonaws.com/123456789012/orders`.",
+            "type": "string",
+            "required": true
+          },
+          {
+            "name": "credentials",
+            "property": "credentials",
+            "path": "credentials",
+            "comment": "Who sends.",
+            "type": "object",
+            "fields": [
+              {
+                "name": "accessKeyId",
+                "property": "accessKeyId",
+                "path": "access_key_id",
+                "comment": "The access key's id.",
+                "type": "string"
+              },
+              {
+                "name": "secretAccessKey",
+                "property": "secretAccessKey",
+                "path": "secret_access_key",
+                "comment": "The access key's secret.",
+                "type": "string",
+                "hasCredential": true
+              },
+              {
+                "name": "roleArn",
+                "property": "roleArn",
+                "path": "role_arn",
+                "comment": "The role to assume, in place of an access key.",
+                "type": "string"
+              }
+            ],
+            "hasCredential": true
+          }
+        ],
+        "hasCredential": true
+      },
+      {
+        "name": "eventBridge",
+        "property": "eventBridge",
+        "path": "event_bridge",
+        "comment": "An EventBridge bus.",
+        "type": "object",
+        "fields": [
+          {
+            "name": "region",
+            "property": "region",
+            "path": "region",
+            "comment": "The bus's region, such as `eu-west-1`.",
+            "type": "string",
+            "required": true
+          },
+          {
+            "name": "eventBus",
+            "property": "eventBus",
+            "path": "event_bus",
+            "comment": "The bus's name or ARN.",
+            "type": "string",
+            "required": true
+          },
+          {
+            "name": "credentials",
+            "property": "credentials",
+            "path": "credentials",
+            "comment": "Who sends.",
+            "type": "object",
+            "fields": [
+              {
+                "name": "accessKeyId",
+                "property": "accessKeyId",
+                "path": "access_key_id",
+                "comment": "The access key's id.",
+                "type": "string"
+              },
+              {
+                "name": "secretAccessKey",
+                "property": "secretAccessKey",
+                "path": "secret_access_key",
+                "comment": "The access key's secret.",
+                "type": "string",
+                "hasCredential": true
+              },
+              {
+                "name": "roleArn",
+                "property": "roleArn",
+                "path": "role_arn",
+                "comment": "The role to assume, in place of an access key.",
+                "type": "string"
+              }
+            ],
+            "hasCredential": true
+          }
+        ],
+        "hasCredential": true
+      },
+      {
+        "name": "rabbitmq",
+        "property": "rabbitmq",
+        "path": "rabbitmq",
+        "comment": "A RabbitMQ exchange.",
+        "type": "object",
+        "fields": [
+          {
+            "name": "url",
+            "property": "url",
+            "path": "url",
+            "comment": "The broker, as `amqps://host/vhost`.",
+            "type": "string",
+            "required": true
+          },
+          {
+            "name": "username",
+            "property": "username",
+            "path": "username",
+            "comment": "The user who publishes. Only a disabled endpoint may lack one.",
+            "type": "string"
+          },
+          {
+            "name": "password",
+            "property": "password",
+            "path": "password",
+            "comment": "That user's password.",
+            "type": "string",
+            "hasCredential": true
+          },
+          {
+            "name": "exchange",
+            "property": "exchange",
+            "path": "exchange",
+            "comment": "The exchange. Without it, `routing_key` names a queue.",
+            "type": "string"
+          },
+          {
+            "name": "routingKey",
+            "property": "routingKey",
+            "path": "routing_key",
+            "comment": "The routing key of every message. By default it is the event's type.",
+            "type": "string"
+          }
+        ],
+        "hasCredential": true
+      }
+    ],
+    "hasCredential": true
   }
 ];

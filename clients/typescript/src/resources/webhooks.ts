@@ -25,10 +25,17 @@ export interface WebhookSettings extends Partial<Omit<WebhookOptions, 'filter' |
   filter?: unknown;
 }
 
-/** An endpoint is either sent to or pulled from, and stays so. */
+/** A queue, bus, bucket or exchange. It holds one of its members. */
+export type Destination = NonNullable<WebhookOptions['destination']>;
+
+/** An endpoint has a URL, is pulled from or has a destination, and stays of that kind. */
 export type NewWebhook = WebhookSettings &
   Partial<Pick<pb.CreateWebhookRequest, 'orgId' | 'secret' | 'allowShortSecret' | 'disabled'>> &
-  ({ url: string; pull?: false } | { pull: true; url?: undefined });
+  (
+    | { url: string; pull?: false }
+    | { pull: true; url?: undefined }
+    | { destination: Destination; url?: undefined }
+  );
 export type WebhookChanges = Changes<WebhookSettings> & {
   /** The endpoint's `etag` as it was read. If it has been changed since, the call fails with `wrong_state`. */
   etag?: string;

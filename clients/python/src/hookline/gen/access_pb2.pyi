@@ -9,6 +9,7 @@ import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import google.protobuf.timestamp_pb2
+import hookline.gen.destination_pb2
 import typing
 import typing_extensions
 
@@ -53,6 +54,7 @@ class Org(google.protobuf.message.Message):
     PAUSED_AT_FIELD_NUMBER: builtins.int
     PAUSED_UNTIL_FIELD_NUMBER: builtins.int
     SETTINGS_FIELD_NUMBER: builtins.int
+    EXTERNAL_ID_FIELD_NUMBER: builtins.int
     id: typing.Text
     """The id that was given at creation, or a generated one."""
 
@@ -75,6 +77,9 @@ class Org(google.protobuf.message.Message):
     def settings(self) -> global___OrgSettings:
         """The settings that it has of its own. Absent if it has none."""
         pass
+    external_id: typing.Text
+    """What Hookline gives as `sts:ExternalId` when it assumes an AWS role for the org. No other org ever has it."""
+
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -83,9 +88,10 @@ class Org(google.protobuf.message.Message):
         paused_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         paused_until: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         settings: typing.Optional[global___OrgSettings] = ...,
+        external_id: typing.Text = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["created_at",b"created_at","paused_at",b"paused_at","paused_until",b"paused_until","settings",b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["created_at",b"created_at","id",b"id","name",b"name","paused_at",b"paused_at","paused_until",b"paused_until","settings",b"settings"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["created_at",b"created_at","external_id",b"external_id","id",b"id","name",b"name","paused_at",b"paused_at","paused_until",b"paused_until","settings",b"settings"]) -> None: ...
 global___Org = Org
 
 class OrgSettings(google.protobuf.message.Message):
@@ -206,6 +212,8 @@ class Caller(google.protobuf.message.Message):
     KEY_ID_FIELD_NUMBER: builtins.int
     NAME_FIELD_NUMBER: builtins.int
     SETTINGS_FIELD_NUMBER: builtins.int
+    EXTERNAL_ID_FIELD_NUMBER: builtins.int
+    DESTINATION_KINDS_FIELD_NUMBER: builtins.int
     @property
     def org(self) -> global___Org:
         """The org that it is confined to. Absent for the admin key and for service keys."""
@@ -240,6 +248,13 @@ class Caller(google.protobuf.message.Message):
     def settings(self) -> global___OrgSettings:
         """The settings in force for its org: the org's own, or else the installation's."""
         pass
+    external_id: typing.Text
+    """The external id of its org."""
+
+    @property
+    def destination_kinds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[hookline.gen.destination_pb2.EndpointKind.ValueType]:
+        """The kinds of `destination` that may be registered on this installation."""
+        pass
     def __init__(self,
         *,
         org: typing.Optional[global___Org] = ...,
@@ -252,13 +267,17 @@ class Caller(google.protobuf.message.Message):
         key_id: typing.Optional[typing.Text] = ...,
         name: typing.Optional[typing.Text] = ...,
         settings: typing.Optional[global___OrgSettings] = ...,
+        external_id: typing.Optional[typing.Text] = ...,
+        destination_kinds: typing.Optional[typing.Iterable[hookline.gen.destination_pb2.EndpointKind.ValueType]] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_key_id",b"_key_id","_name",b"_name","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","expires_at",b"expires_at","key_id",b"key_id","name",b"name","org",b"org","settings",b"settings","theme",b"theme"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_key_id",b"_key_id","_name",b"_name","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","expires_at",b"expires_at","key_id",b"key_id","name",b"name","org",b"org","scopes",b"scopes","settings",b"settings","signature_header",b"signature_header","theme",b"theme"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_external_id",b"_external_id","_key_id",b"_key_id","_name",b"_name","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","expires_at",b"expires_at","external_id",b"external_id","key_id",b"key_id","name",b"name","org",b"org","settings",b"settings","theme",b"theme"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_external_id",b"_external_id","_key_id",b"_key_id","_name",b"_name","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","destination_kinds",b"destination_kinds","expires_at",b"expires_at","external_id",b"external_id","key_id",b"key_id","name",b"name","org",b"org","scopes",b"scopes","settings",b"settings","signature_header",b"signature_header","theme",b"theme"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_accent_color",b"_accent_color"]) -> typing.Optional[typing_extensions.Literal["accent_color"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_actor",b"_actor"]) -> typing.Optional[typing_extensions.Literal["actor"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_external_id",b"_external_id"]) -> typing.Optional[typing_extensions.Literal["external_id"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_key_id",b"_key_id"]) -> typing.Optional[typing_extensions.Literal["key_id"]]: ...
     @typing.overload

@@ -10,6 +10,7 @@ import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import google.protobuf.timestamp_pb2
 import hookline.gen.delivery_pb2
+import hookline.gen.destination_pb2
 import typing
 import typing_extensions
 
@@ -453,6 +454,8 @@ class Webhook(google.protobuf.message.Message):
     ETAG_FIELD_NUMBER: builtins.int
     ORDERED_BY_KEY_FIELD_NUMBER: builtins.int
     BATCH_FIELD_NUMBER: builtins.int
+    KIND_FIELD_NUMBER: builtins.int
+    DESTINATION_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `wh_`."""
 
@@ -460,7 +463,7 @@ class Webhook(google.protobuf.message.Message):
     """The org that it belongs to."""
 
     url: typing.Text
-    """Where requests go. Empty for a pull endpoint, and masked unless the caller may change it or is the admin key."""
+    """Where requests go. Empty unless its kind is `http`, and masked unless the caller may change it or is the admin key."""
 
     @property
     def event_types(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
@@ -597,6 +600,13 @@ class Webhook(google.protobuf.message.Message):
     def batch(self) -> global___Batch:
         """It gets several events in a request."""
         pass
+    kind: hookline.gen.destination_pb2.EndpointKind.ValueType
+    """How it gets its messages, which never changes."""
+
+    @property
+    def destination(self) -> hookline.gen.destination_pb2.Destination:
+        """The queue, bus, bucket or exchange that gets its messages. Secrets read `[redacted]`."""
+        pass
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -641,9 +651,11 @@ class Webhook(google.protobuf.message.Message):
         etag: typing.Text = ...,
         ordered_by_key: builtins.bool = ...,
         batch: typing.Optional[global___Batch] = ...,
+        kind: hookline.gen.destination_pb2.EndpointKind.ValueType = ...,
+        destination: typing.Optional[hookline.gen.destination_pb2.Destination] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","auth",b"auth","batch",b"batch","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","max_concurrency",b"max_concurrency","missed_since",b"missed_since","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","updated_at",b"updated_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","auth",b"auth","batch",b"batch","channels",b"channels","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","description",b"description","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","etag",b"etag","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","key_id",b"key_id","max_concurrency",b"max_concurrency","metadata",b"metadata","missed_since",b"missed_since","ordered",b"ordered","ordered_by_key",b"ordered_by_key","org_id",b"org_id","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","pull",b"pull","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","success_codes",b"success_codes","thin",b"thin","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","updated_at",b"updated_at","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","auth",b"auth","batch",b"batch","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","destination",b"destination","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","max_concurrency",b"max_concurrency","missed_since",b"missed_since","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","updated_at",b"updated_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","auth",b"auth","batch",b"batch","channels",b"channels","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","description",b"description","destination",b"destination","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","etag",b"etag","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","key_id",b"key_id","kind",b"kind","max_concurrency",b"max_concurrency","metadata",b"metadata","missed_since",b"missed_since","ordered",b"ordered","ordered_by_key",b"ordered_by_key","org_id",b"org_id","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","pull",b"pull","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","success_codes",b"success_codes","thin",b"thin","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","updated_at",b"updated_at","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_contact_email",b"_contact_email"]) -> typing.Optional[typing_extensions.Literal["contact_email"]]: ...
     @typing.overload
@@ -727,11 +739,12 @@ class CreateWebhookRequest(google.protobuf.message.Message):
     ALLOW_SHORT_SECRET_FIELD_NUMBER: builtins.int
     ORDERED_BY_KEY_FIELD_NUMBER: builtins.int
     BATCH_FIELD_NUMBER: builtins.int
+    DESTINATION_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
     url: typing.Text
-    """A public https URL, on the default port or an allowed one. Required, except for a pull endpoint."""
+    """A public https URL, on the default port or an allowed one. Required, except with `pull` or `destination`."""
 
     @property
     def event_types(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
@@ -832,6 +845,10 @@ class CreateWebhookRequest(google.protobuf.message.Message):
     def batch(self) -> global___Batch:
         """Send several events in a request, as a JSON array."""
         pass
+    @property
+    def destination(self) -> hookline.gen.destination_pb2.Destination:
+        """A queue, bus, bucket or exchange, in place of `url`. The installation must allow its kind."""
+        pass
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -864,9 +881,10 @@ class CreateWebhookRequest(google.protobuf.message.Message):
         allow_short_secret: builtins.bool = ...,
         ordered_by_key: builtins.bool = ...,
         batch: typing.Optional[global___Batch] = ...,
+        destination: typing.Optional[hookline.gen.destination_pb2.Destination] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","auth",b"auth","batch",b"batch","custom_signature",b"custom_signature","filter_json",b"filter_json","given_mask",b"given_mask","secret",b"secret","tls",b"tls"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","allow_short_secret",b"allow_short_secret","auth",b"auth","batch",b"batch","channels",b"channels","contact_email",b"contact_email","custom_signature",b"custom_signature","description",b"description","disabled",b"disabled","event_types",b"event_types","filter_json",b"filter_json","format",b"format","given_mask",b"given_mask","headers",b"headers","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","ordered_by_key",b"ordered_by_key","org_id",b"org_id","pull",b"pull","rate_limit",b"rate_limit","secret",b"secret","signatures",b"signatures","success_codes",b"success_codes","thin",b"thin","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","auth",b"auth","batch",b"batch","custom_signature",b"custom_signature","destination",b"destination","filter_json",b"filter_json","given_mask",b"given_mask","secret",b"secret","tls",b"tls"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_filter_json",b"_filter_json","_secret",b"_secret","allow_short_secret",b"allow_short_secret","auth",b"auth","batch",b"batch","channels",b"channels","contact_email",b"contact_email","custom_signature",b"custom_signature","description",b"description","destination",b"destination","disabled",b"disabled","event_types",b"event_types","filter_json",b"filter_json","format",b"format","given_mask",b"given_mask","headers",b"headers","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","ordered_by_key",b"ordered_by_key","org_id",b"org_id","pull",b"pull","rate_limit",b"rate_limit","secret",b"secret","signatures",b"signatures","success_codes",b"success_codes","thin",b"thin","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_filter_json",b"_filter_json"]) -> typing.Optional[typing_extensions.Literal["filter_json"]]: ...
     @typing.overload
@@ -1036,6 +1054,7 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
     ETAG_FIELD_NUMBER: builtins.int
     ORDERED_BY_KEY_FIELD_NUMBER: builtins.int
     BATCH_FIELD_NUMBER: builtins.int
+    DESTINATION_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
@@ -1135,6 +1154,10 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
     def batch(self) -> global___Batch:
         """Send several events in a request, as a JSON array."""
         pass
+    @property
+    def destination(self) -> hookline.gen.destination_pb2.Destination:
+        """A destination of the same kind. If messages are to go elsewhere, its secret and that in `tls` must be given again."""
+        pass
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -1165,9 +1188,10 @@ class UpdateWebhookRequest(google.protobuf.message.Message):
         etag: typing.Text = ...,
         ordered_by_key: typing.Optional[builtins.bool] = ...,
         batch: typing.Optional[global___Batch] = ...,
+        destination: typing.Optional[hookline.gen.destination_pb2.Destination] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_format",b"_format","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_ordered_by_key",b"_ordered_by_key","_rate_limit",b"_rate_limit","_thin",b"_thin","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","_url",b"_url","auth",b"auth","batch",b"batch","custom_signature",b"custom_signature","description",b"description","filter_json",b"filter_json","format",b"format","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","ordered",b"ordered","ordered_by_key",b"ordered_by_key","rate_limit",b"rate_limit","thin",b"thin","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","update_mask",b"update_mask","url",b"url"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_format",b"_format","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_ordered_by_key",b"_ordered_by_key","_rate_limit",b"_rate_limit","_thin",b"_thin","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","_url",b"_url","auth",b"auth","batch",b"batch","channels",b"channels","contact_email",b"contact_email","custom_signature",b"custom_signature","description",b"description","etag",b"etag","event_types",b"event_types","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","ordered_by_key",b"ordered_by_key","org_id",b"org_id","rate_limit",b"rate_limit","signatures",b"signatures","success_codes",b"success_codes","thin",b"thin","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","update_mask",b"update_mask","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_format",b"_format","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_ordered_by_key",b"_ordered_by_key","_rate_limit",b"_rate_limit","_thin",b"_thin","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","_url",b"_url","auth",b"auth","batch",b"batch","custom_signature",b"custom_signature","description",b"description","destination",b"destination","filter_json",b"filter_json","format",b"format","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","ordered",b"ordered","ordered_by_key",b"ordered_by_key","rate_limit",b"rate_limit","thin",b"thin","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","update_mask",b"update_mask","url",b"url"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_description",b"_description","_filter_json",b"_filter_json","_format",b"_format","_keep_responses",b"_keep_responses","_max_concurrency",b"_max_concurrency","_ordered",b"_ordered","_ordered_by_key",b"_ordered_by_key","_rate_limit",b"_rate_limit","_thin",b"_thin","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","_url",b"_url","auth",b"auth","batch",b"batch","channels",b"channels","contact_email",b"contact_email","custom_signature",b"custom_signature","description",b"description","destination",b"destination","etag",b"etag","event_types",b"event_types","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","max_concurrency",b"max_concurrency","metadata",b"metadata","ordered",b"ordered","ordered_by_key",b"ordered_by_key","org_id",b"org_id","rate_limit",b"rate_limit","signatures",b"signatures","success_codes",b"success_codes","thin",b"thin","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","update_mask",b"update_mask","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_description",b"_description"]) -> typing.Optional[typing_extensions.Literal["description"]]: ...
     @typing.overload

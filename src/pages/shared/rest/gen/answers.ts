@@ -376,6 +376,8 @@ export interface Org {
   pausedUntil?: string;
   /** The settings that it has of its own. Absent if it has none. */
   settings?: OrgSettings;
+  /** What Hookline gives as `sts:ExternalId` when it assumes an AWS role for the org. No other org ever has it. */
+  externalId: string;
 }
 
 export interface Key {
@@ -422,6 +424,10 @@ export interface Caller {
   name?: string;
   /** The settings in force for its org: the org's own, or else the installation's. */
   settings?: OrgSettings;
+  /** The external id of its org. */
+  externalId?: string;
+  /** The kinds of `destination` that may be registered on this installation. */
+  destinationKinds: EndpointKind[];
 }
 
 export interface Webhook {
@@ -429,7 +435,7 @@ export interface Webhook {
   id: string;
   /** The org that it belongs to. */
   orgId: string;
-  /** Where requests go. Empty for a pull endpoint, and masked unless the caller may change it or is the admin key. */
+  /** Where requests go. Empty unless its kind is `http`, and masked unless the caller may change it or is the admin key. */
   url: string;
   /** The types that it is sent. Empty: all. */
   eventTypes: string[];
@@ -509,6 +515,10 @@ export interface Webhook {
   orderedByKey: boolean;
   /** It gets several events in a request. */
   batch?: Batch;
+  /** How it gets its messages, which never changes. */
+  kind: EndpointKind;
+  /** The queue, bus, bucket or exchange that gets its messages. Secrets read `[redacted]`. */
+  destination?: Destination;
 }
 
 export interface PulledMessage {
@@ -760,6 +770,8 @@ export interface OrgSettings {
 
 export type Theme = 'light' | 'dark';
 
+export type EndpointKind = 'http' | 'pull' | 'sqs' | 'event_bridge' | 'rabbitmq';
+
 export type WebhookStatus = 'active' | 'disabled';
 
 export type DisabledReason = 'key_revoked' | 'key_expired' | 'key_scope_removed' | 'manual' | 'gone' | 'failing';
@@ -810,6 +822,15 @@ export interface Batch {
   maxEvents: number;
   /** How long an event waits for its request to fill, in milliseconds: 1,000 by default, from 0 to 60,000. */
   maxWaitMs?: number;
+}
+
+export interface Destination {
+  /** An SQS queue. */
+  sqs?: SqsDestination;
+  /** An EventBridge bus. */
+  eventBridge?: EventBridgeDestination;
+  /** A RabbitMQ exchange. */
+  rabbitmq?: RabbitmqDestination;
 }
 
 export type RecoveryStatus = 'running' | 'completed' | 'cancelled';
@@ -986,8 +1007,46 @@ export interface OAuthClient {
   resource: string;
 }
 
+export interface SqsDestination {
+  /** The queue's URL, such as `https://sqs.eu-west-1.amazonaws.com/123456789012/orders`. */
+  queueUrl: string;
+  /** Who sends. */
+  credentials?: AwsCredentials;
+}
+
+export interface EventBridgeDestination {
+  /** The bus's region, such as `eu-west-1`. */
+  region: string;
+  /** The bus's name or ARN. */
+  eventBus: string;
+  /** Who sends. */
+  credentials?: AwsCredentials;
+}
+
+export interface RabbitmqDestination {
+  /** The broker, as `amqps://host/vhost`. */
+  url: string;
+  /** The user who publishes. Only a disabled endpoint may lack one. */
+  username: string;
+  /** That user's password. */
+  password: string;
+  /** The exchange. Without it, `routing_key` names a queue. */
+  exchange: string;
+  /** The routing key of every message. By default it is the event's type. */
+  routingKey: string;
+}
+
 export type SentFormat = 'envelope' | 'thin' | 'raw' | 'transformed' | 'cloudevents';
 
 export type WaitReason = 'attempt' | 'retry' | 'schedule' | 'pause' | 'order' | 'pull' | 'turn';
 
 export type ActorKind = 'admin' | 'key' | 'link' | 'console';
+
+export interface AwsCredentials {
+  /** The access key's id. */
+  accessKeyId: string;
+  /** The access key's secret. */
+  secretAccessKey: string;
+  /** The role to assume, in place of an access key. */
+  roleArn: string;
+}

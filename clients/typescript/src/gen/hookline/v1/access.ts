@@ -17,6 +17,7 @@ import {
 } from "@grpc/grpc-js";
 import { FieldMask } from "../../google/protobuf/field_mask.js";
 import { Timestamp } from "../../google/protobuf/timestamp.js";
+import { EndpointKind, endpointKindFromJSON, endpointKindToNumber } from "./destination.js";
 
 /** The portal's colours. */
 export const Theme = {
@@ -89,7 +90,11 @@ export interface Org {
     | Date
     | undefined;
   /** The settings that it has of its own. Absent if it has none. */
-  settings: OrgSettings | undefined;
+  settings:
+    | OrgSettings
+    | undefined;
+  /** What Hookline gives as `sts:ExternalId` when it assumes an AWS role for the org. No other org ever has it. */
+  externalId: string;
 }
 
 /** What an org may have apart from the installation's defaults. */
@@ -179,7 +184,15 @@ export interface Caller {
     | string
     | undefined;
   /** The settings in force for its org: the org's own, or else the installation's. */
-  settings: OrgSettings | undefined;
+  settings:
+    | OrgSettings
+    | undefined;
+  /** The external id of its org. */
+  externalId?:
+    | string
+    | undefined;
+  /** The kinds of `destination` that may be registered on this installation. */
+  destinationKinds: EndpointKind[];
 }
 
 /** What to create. */
@@ -458,7 +471,15 @@ export interface GetCallerResponse {
 }
 
 function createBaseOrg(): Org {
-  return { id: "", name: "", createdAt: undefined, pausedAt: undefined, pausedUntil: undefined, settings: undefined };
+  return {
+    id: "",
+    name: "",
+    createdAt: undefined,
+    pausedAt: undefined,
+    pausedUntil: undefined,
+    settings: undefined,
+    externalId: "",
+  };
 }
 
 export const Org: MessageFns<Org> = {
@@ -480,6 +501,9 @@ export const Org: MessageFns<Org> = {
     }
     if (message.settings !== undefined) {
       OrgSettings.encode(message.settings, writer.uint32(50).fork()).join();
+    }
+    if (message.externalId !== "") {
+      writer.uint32(58).string(message.externalId);
     }
     return writer;
   },
@@ -545,6 +569,14 @@ export const Org: MessageFns<Org> = {
             message.settings = OrgSettings.decode(reader, reader.uint32());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.externalId = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -570,6 +602,7 @@ export const Org: MessageFns<Org> = {
     message.settings = (object.settings !== undefined && object.settings !== null)
       ? OrgSettings.fromPartial(object.settings)
       : undefined;
+    message.externalId = object.externalId ?? "";
     return message;
   },
 };
@@ -851,6 +884,8 @@ function createBaseCaller(): Caller {
     keyId: undefined,
     name: undefined,
     settings: undefined,
+    externalId: undefined,
+    destinationKinds: [],
   };
 }
 
@@ -885,6 +920,16 @@ export const Caller: MessageFns<Caller> = {
     }
     if (message.settings !== undefined) {
       OrgSettings.encode(message.settings, writer.uint32(82).fork()).join();
+    }
+    if (message.externalId !== undefined) {
+      writer.uint32(90).string(message.externalId);
+    }
+    if (message.destinationKinds.length !== 0) {
+      writer.uint32(98).fork();
+      for (const v of message.destinationKinds) {
+        writer.int32(endpointKindToNumber(v));
+      }
+      writer.join();
     }
     return writer;
   },
@@ -982,6 +1027,32 @@ export const Caller: MessageFns<Caller> = {
             message.settings = OrgSettings.decode(reader, reader.uint32());
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.externalId = reader.string();
+            continue;
+          }
+          case 12: {
+            if (tag === 96) {
+              message.destinationKinds.push(endpointKindFromJSON(reader.int32()));
+
+              continue;
+            }
+
+            if (tag === 98) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.destinationKinds.push(endpointKindFromJSON(reader.int32()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1011,6 +1082,8 @@ export const Caller: MessageFns<Caller> = {
     message.settings = (object.settings !== undefined && object.settings !== null)
       ? OrgSettings.fromPartial(object.settings)
       : undefined;
+    message.externalId = object.externalId ?? undefined;
+    message.destinationKinds = object.destinationKinds?.map((e) => e) || [];
     return message;
   },
 };

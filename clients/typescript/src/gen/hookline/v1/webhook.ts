@@ -28,6 +28,7 @@ import {
   Recovery,
   WebhookStats,
 } from "./delivery.js";
+import { Destination, EndpointKind, endpointKindFromJSON, endpointKindToNumber } from "./destination.js";
 
 /** Whether an endpoint is sent to. */
 export const WebhookStatus = {
@@ -423,7 +424,7 @@ export interface Webhook {
   id: string;
   /** The org that it belongs to. */
   orgId: string;
-  /** Where requests go. Empty for a pull endpoint, and masked unless the caller may change it or is the admin key. */
+  /** Where requests go. Empty unless its kind is `http`, and masked unless the caller may change it or is the admin key. */
   url: string;
   /** The types that it is sent. Empty: all. */
   eventTypes: string[];
@@ -546,7 +547,13 @@ export interface Webhook {
   /** It gets the events of each ordering key one at a time, in acknowledged order. */
   orderedByKey: boolean;
   /** It gets several events in a request. */
-  batch: Batch | undefined;
+  batch:
+    | Batch
+    | undefined;
+  /** How it gets its messages, which never changes. */
+  kind: EndpointKind;
+  /** The queue, bus, bucket or exchange that gets its messages. Secrets read `[redacted]`. */
+  destination: Destination | undefined;
 }
 
 export interface Webhook_HeadersEntry {
@@ -563,7 +570,7 @@ export interface Webhook_MetadataEntry {
 export interface CreateWebhookRequest {
   /** The org to act on. A service key and the admin key must name it; an org key need not. */
   orgId: string;
-  /** A public https URL, on the default port or an allowed one. Required, except for a pull endpoint. */
+  /** A public https URL, on the default port or an allowed one. Required, except with `pull` or `destination`. */
   url: string;
   /** The types to send; `invoice.*` matches any depth. Empty: all. */
   eventTypes: string[];
@@ -638,7 +645,11 @@ export interface CreateWebhookRequest {
   /** Send the events of each ordering key one at a time in acknowledged order; a retrying delivery holds back its own key. */
   orderedByKey: boolean;
   /** Send several events in a request, as a JSON array. */
-  batch: Batch | undefined;
+  batch:
+    | Batch
+    | undefined;
+  /** A queue, bus, bucket or exchange, in place of `url`. The installation must allow its kind. */
+  destination: Destination | undefined;
 }
 
 export interface CreateWebhookRequest_HeadersEntry {
@@ -792,7 +803,11 @@ export interface UpdateWebhookRequest {
     | boolean
     | undefined;
   /** Send several events in a request, as a JSON array. */
-  batch: Batch | undefined;
+  batch:
+    | Batch
+    | undefined;
+  /** A destination of the same kind. If messages are to go elsewhere, its secret and that in `tls` must be given again. */
+  destination: Destination | undefined;
 }
 
 export interface UpdateWebhookRequest_HeadersEntry {
@@ -1805,6 +1820,8 @@ function createBaseWebhook(): Webhook {
     etag: "",
     orderedByKey: false,
     batch: undefined,
+    kind: EndpointKind.ENDPOINT_KIND_UNSPECIFIED,
+    destination: undefined,
   };
 }
 
@@ -1943,6 +1960,12 @@ export const Webhook: MessageFns<Webhook> = {
     }
     if (message.batch !== undefined) {
       Batch.encode(message.batch, writer.uint32(338).fork()).join();
+    }
+    if (message.kind !== EndpointKind.ENDPOINT_KIND_UNSPECIFIED) {
+      writer.uint32(344).int32(endpointKindToNumber(message.kind));
+    }
+    if (message.destination !== undefined) {
+      Destination.encode(message.destination, writer.uint32(354).fork()).join();
     }
     return writer;
   },
@@ -2322,6 +2345,22 @@ export const Webhook: MessageFns<Webhook> = {
             message.batch = Batch.decode(reader, reader.uint32());
             continue;
           }
+          case 43: {
+            if (tag !== 344) {
+              break;
+            }
+
+            message.kind = endpointKindFromJSON(reader.int32());
+            continue;
+          }
+          case 44: {
+            if (tag !== 354) {
+              break;
+            }
+
+            message.destination = Destination.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2399,6 +2438,10 @@ export const Webhook: MessageFns<Webhook> = {
     message.etag = object.etag ?? "";
     message.orderedByKey = object.orderedByKey ?? false;
     message.batch = (object.batch !== undefined && object.batch !== null) ? Batch.fromPartial(object.batch) : undefined;
+    message.kind = object.kind ?? EndpointKind.ENDPOINT_KIND_UNSPECIFIED;
+    message.destination = (object.destination !== undefined && object.destination !== null)
+      ? Destination.fromPartial(object.destination)
+      : undefined;
     return message;
   },
 };
@@ -2569,6 +2612,7 @@ function createBaseCreateWebhookRequest(): CreateWebhookRequest {
     allowShortSecret: false,
     orderedByKey: false,
     batch: undefined,
+    destination: undefined,
   };
 }
 
@@ -2671,6 +2715,9 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
     }
     if (message.batch !== undefined) {
       Batch.encode(message.batch, writer.uint32(242).fork()).join();
+    }
+    if (message.destination !== undefined) {
+      Destination.encode(message.destination, writer.uint32(250).fork()).join();
     }
     return writer;
   },
@@ -2954,6 +3001,14 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
             message.batch = Batch.decode(reader, reader.uint32());
             continue;
           }
+          case 31: {
+            if (tag !== 250) {
+              break;
+            }
+
+            message.destination = Destination.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3019,6 +3074,9 @@ export const CreateWebhookRequest: MessageFns<CreateWebhookRequest> = {
     message.allowShortSecret = object.allowShortSecret ?? false;
     message.orderedByKey = object.orderedByKey ?? false;
     message.batch = (object.batch !== undefined && object.batch !== null) ? Batch.fromPartial(object.batch) : undefined;
+    message.destination = (object.destination !== undefined && object.destination !== null)
+      ? Destination.fromPartial(object.destination)
+      : undefined;
     return message;
   },
 };
@@ -3538,6 +3596,7 @@ function createBaseUpdateWebhookRequest(): UpdateWebhookRequest {
     etag: "",
     orderedByKey: undefined,
     batch: undefined,
+    destination: undefined,
   };
 }
 
@@ -3634,6 +3693,9 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
     }
     if (message.batch !== undefined) {
       Batch.encode(message.batch, writer.uint32(226).fork()).join();
+    }
+    if (message.destination !== undefined) {
+      Destination.encode(message.destination, writer.uint32(234).fork()).join();
     }
     return writer;
   },
@@ -3901,6 +3963,14 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
             message.batch = Batch.decode(reader, reader.uint32());
             continue;
           }
+          case 29: {
+            if (tag !== 234) {
+              break;
+            }
+
+            message.destination = Destination.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3964,6 +4034,9 @@ export const UpdateWebhookRequest: MessageFns<UpdateWebhookRequest> = {
     message.etag = object.etag ?? "";
     message.orderedByKey = object.orderedByKey ?? undefined;
     message.batch = (object.batch !== undefined && object.batch !== null) ? Batch.fromPartial(object.batch) : undefined;
+    message.destination = (object.destination !== undefined && object.destination !== null)
+      ? Destination.fromPartial(object.destination)
+      : undefined;
     return message;
   },
 };

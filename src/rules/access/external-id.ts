@@ -1,0 +1,11 @@
+import { createHash } from 'node:crypto';
+
+/**
+ * What AWS is told when a role is assumed for the org. It follows from the random id that the org got at its creation,
+ * so no caller chooses it, and a successor with the same public id has another.
+ */
+export function externalIdOf({ position, createdAt }: { position: string; createdAt: Date }): string {
+  // The operator's org has the same position in every installation.
+  const digest = createHash('sha256').update(`${position} ${createdAt.getTime()}`).digest('hex');
+  return `hookline-${digest.slice(0, 32)}`;
+}
