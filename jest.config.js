@@ -3,6 +3,7 @@ const folders = [
   'faults',
   'scale',
   'relay',
+  'queues',
   'sharding',
   'languages',
   'browser',

@@ -6,6 +6,8 @@ import { join } from 'node:path';
 import { MongoClient } from 'mongodb';
 
 export default async function globalSetup() {
+  // AWS's SDK would otherwise ask the instance metadata address for credentials. Workers and their processes inherit this.
+  process.env.AWS_EC2_METADATA_DISABLED = 'true';
   execFileSync(process.execPath, [join(import.meta.dirname, '../../scripts/build.js')], { stdio: 'inherit' });
   process.env.HOOKLINE_TEST_MONGODB_URI ||= await startSharedMongod();
 }

@@ -18,9 +18,10 @@ export interface SpawnOptions {
 export function spawnHookline(env: Record<string, string>, { command, cwd, detached }: SpawnOptions = {}) {
   const [program, ...args] = command ?? [process.execPath, MAIN, 'serve'];
   const inherited = Object.entries(process.env).filter(
-    ([name]) => name === 'HOOKLINE_MONGOD' || !/^(HOOKLINE_|MONGODB_|OTEL_|NODE_OPTIONS)/.test(name),
+    ([name]) => name === 'HOOKLINE_MONGOD' || !/^(HOOKLINE_|MONGODB_|OTEL_|AWS_|NODE_OPTIONS)/.test(name),
   );
-  const child = spawn(program!, args, { cwd, detached, env: { ...Object.fromEntries(inherited), ...env } });
+  const settings = { ...Object.fromEntries(inherited), AWS_EC2_METADATA_DISABLED: 'true', ...env };
+  const child = spawn(program!, args, { cwd, detached, env: settings });
   let output = '';
   for (const stream of [child.stdout, child.stderr])
     stream.setEncoding('utf8').on('data', (text) => (output += text));
