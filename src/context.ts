@@ -24,6 +24,8 @@ export interface Policy extends UrlAllowances {
   endpointDefaults: Partial<PlainOptions>;
   /** The kinds of queue and bucket that may be registered. */
   destinationKinds: DestinationKind[];
+  /** The ARN of Hookline's own AWS identity, for customers' trust policies. */
+  awsPrincipal?: string;
   /** Origins that take the place of AWS's own, by the service's name in `AWS_ENDPOINT_URL_…`. */
   awsEndpoints: Record<string, string | undefined>;
 }

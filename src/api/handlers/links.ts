@@ -67,6 +67,7 @@ export function linkHandlers(
         keyId,
         name: keyName,
         settings: settingsInForce(org?.settings, policy),
+        awsPrincipal: policy.awsPrincipal,
         externalId: org && externalIdOf(org),
         destinationKinds: policy.destinationKinds.map((kind) => toEnum('ENDPOINT_KIND', kind)),
       };

@@ -124,6 +124,13 @@ export function readSettings(env: Environment) {
       allowedOrigins: new Set(optional('HOOKLINE_ALLOW_DESTINATIONS', listOf(types.allowedOrigin))),
       allowedPorts: optional('HOOKLINE_ALLOW_PORTS', listOf(types.remotePort)) ?? [],
       destinationKinds,
+      awsPrincipal: optional(
+        'HOOKLINE_AWS_PRINCIPAL',
+        matching(
+          /^arn:aws[a-z-]*:iam::\d{12}:[\w+=,.@/-]+$/,
+          'an ARN such as arn:aws:iam::123456789012:role/hookline',
+        ),
+      ),
       // Other programs share these variables, so an installation that has no use for them leaves them unread.
       awsEndpoints: destinationKinds.length > 0 ? readAwsEndpoints(env) : {},
       endpointDefaults: readEndpointDefaults(

@@ -214,6 +214,7 @@ class Caller(google.protobuf.message.Message):
     SETTINGS_FIELD_NUMBER: builtins.int
     EXTERNAL_ID_FIELD_NUMBER: builtins.int
     DESTINATION_KINDS_FIELD_NUMBER: builtins.int
+    AWS_PRINCIPAL_FIELD_NUMBER: builtins.int
     @property
     def org(self) -> global___Org:
         """The org that it is confined to. Absent for the admin key and for service keys."""
@@ -255,6 +256,9 @@ class Caller(google.protobuf.message.Message):
     def destination_kinds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[hookline.gen.destination_pb2.EndpointKind.ValueType]:
         """The kinds of `destination` that may be registered on this installation."""
         pass
+    aws_principal: typing.Text
+    """The ARN that a role's trust policy must name for Hookline to assume the role, if the operator has stated it."""
+
     def __init__(self,
         *,
         org: typing.Optional[global___Org] = ...,
@@ -269,13 +273,16 @@ class Caller(google.protobuf.message.Message):
         settings: typing.Optional[global___OrgSettings] = ...,
         external_id: typing.Optional[typing.Text] = ...,
         destination_kinds: typing.Optional[typing.Iterable[hookline.gen.destination_pb2.EndpointKind.ValueType]] = ...,
+        aws_principal: typing.Optional[typing.Text] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_external_id",b"_external_id","_key_id",b"_key_id","_name",b"_name","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","expires_at",b"expires_at","external_id",b"external_id","key_id",b"key_id","name",b"name","org",b"org","settings",b"settings","theme",b"theme"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_external_id",b"_external_id","_key_id",b"_key_id","_name",b"_name","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","destination_kinds",b"destination_kinds","expires_at",b"expires_at","external_id",b"external_id","key_id",b"key_id","name",b"name","org",b"org","scopes",b"scopes","settings",b"settings","signature_header",b"signature_header","theme",b"theme"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_aws_principal",b"_aws_principal","_external_id",b"_external_id","_key_id",b"_key_id","_name",b"_name","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","aws_principal",b"aws_principal","expires_at",b"expires_at","external_id",b"external_id","key_id",b"key_id","name",b"name","org",b"org","settings",b"settings","theme",b"theme"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_aws_principal",b"_aws_principal","_external_id",b"_external_id","_key_id",b"_key_id","_name",b"_name","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","aws_principal",b"aws_principal","destination_kinds",b"destination_kinds","expires_at",b"expires_at","external_id",b"external_id","key_id",b"key_id","name",b"name","org",b"org","scopes",b"scopes","settings",b"settings","signature_header",b"signature_header","theme",b"theme"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_accent_color",b"_accent_color"]) -> typing.Optional[typing_extensions.Literal["accent_color"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_actor",b"_actor"]) -> typing.Optional[typing_extensions.Literal["actor"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_aws_principal",b"_aws_principal"]) -> typing.Optional[typing_extensions.Literal["aws_principal"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_external_id",b"_external_id"]) -> typing.Optional[typing_extensions.Literal["external_id"]]: ...
     @typing.overload

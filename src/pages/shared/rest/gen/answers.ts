@@ -428,6 +428,8 @@ export interface Caller {
   externalId?: string;
   /** The kinds of `destination` that may be registered on this installation. */
   destinationKinds: EndpointKind[];
+  /** The ARN that a role's trust policy must name for Hookline to assume the role, if the operator has stated it. */
+  awsPrincipal?: string;
 }
 
 export interface Webhook {

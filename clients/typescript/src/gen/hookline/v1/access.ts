@@ -193,6 +193,8 @@ export interface Caller {
     | undefined;
   /** The kinds of `destination` that may be registered on this installation. */
   destinationKinds: EndpointKind[];
+  /** The ARN that a role's trust policy must name for Hookline to assume the role, if the operator has stated it. */
+  awsPrincipal?: string | undefined;
 }
 
 /** What to create. */
@@ -886,6 +888,7 @@ function createBaseCaller(): Caller {
     settings: undefined,
     externalId: undefined,
     destinationKinds: [],
+    awsPrincipal: undefined,
   };
 }
 
@@ -930,6 +933,9 @@ export const Caller: MessageFns<Caller> = {
         writer.int32(endpointKindToNumber(v));
       }
       writer.join();
+    }
+    if (message.awsPrincipal !== undefined) {
+      writer.uint32(106).string(message.awsPrincipal);
     }
     return writer;
   },
@@ -1053,6 +1059,14 @@ export const Caller: MessageFns<Caller> = {
 
             break;
           }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.awsPrincipal = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1084,6 +1098,7 @@ export const Caller: MessageFns<Caller> = {
       : undefined;
     message.externalId = object.externalId ?? undefined;
     message.destinationKinds = object.destinationKinds?.map((e) => e) || [];
+    message.awsPrincipal = object.awsPrincipal ?? undefined;
     return message;
   },
 };
