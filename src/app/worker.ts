@@ -51,7 +51,8 @@ interface EngineParts {
 export async function startWorker(context: Context, { sender, sendMail }: Outlets, parts: EngineParts) {
   const { waker, clock, tuning } = context;
   const { heartbeat, headroom, results, stopping, givingUp } = parts;
-  const destinationOf = pushDestinations(context, sender);
+  const destinations = pushDestinations(context, sender);
+  const { destinationOf } = destinations;
   const slots = new Slots(Math.min(tuning.slots, sender.capacity));
   const requests = new Requests(context, { ...parts, slots, destinationOf });
   const held = new HeldLanes(context, requests);
@@ -113,7 +114,7 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
       repeat(2 * tuning.beatMs, checkRecurring, warnOf(context, 'Could not check the recurring jobs')),
     );
   const stopLoops = () => Promise.all(loops.map((loop) => loop.stop()));
-  givingUp.addEventListener('abort', () => void stopLoops());
+  givingUp.addEventListener('abort', () => void Promise.all([stopLoops(), destinations.close()]));
 
   /** Waits until every job has ended and every attempt is recorded. */
   async function finish(): Promise<void> {
@@ -121,7 +122,7 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
     await unpacker.idle();
     await lanes.handOver();
     await slots.allReleased();
-    await stopLoops();
+    await Promise.all([stopLoops(), destinations.close()]);
   }
 
   return { intake, takeover, finish };

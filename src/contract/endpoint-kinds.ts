@@ -18,6 +18,8 @@ export const DESTINATION_KINDS = members.map(({ path }) => path as DestinationKi
 
 /** The one member that the option holds: its name, and its kind. */
 export function memberOf(destination: DestinationOption) {
-  const { name, path } = members.find((member) => member.name in destination) as OptionField;
+  const { name, path } = members.find(
+    (member) => destination[member.name as keyof DestinationOption],
+  ) as OptionField;
   return { name: name as keyof DestinationOption, kind: path as DestinationKind };
 }

@@ -23,11 +23,13 @@ export interface Unsendable {
   transformError?: string;
 }
 
-/** The request that several messages have shared. Their answers all hold the same object. */
+/** The request or call that several messages have shared. Their answers all hold the same object. */
 export interface SentBatch {
-  id: string;
+  /** Absent for a call to a queue, whose messages stay apart. */
+  id?: string;
   eventIds: string[];
-  isAnyDelivered: boolean;
+  /** The one outcome by which the endpoint's health goes. */
+  countsAs: Outcome | undefined;
   /** The most events that its failed members go with next, if the answer calls for smaller batches. */
   nextLimit?: number;
 }
@@ -62,6 +64,9 @@ export interface PushDestination<Draft = unknown> extends Destination<Draft> {
   /** What on Hookline's own side would make a send to the endpoint fail now, in a sentence for the operator. */
   faultAt(endpoint: Endpoint): string | undefined;
   send(drafts: Draft[]): Promise<Answer[]>;
+  /** How many messages `send` can hand over in one call, where the endpoint has no `batch`. */
+  readonly mostPerCall: number;
+  close?(): Promise<void>;
 }
 
 export type DestinationOf = (endpoint: Endpoint) => PushDestination;

@@ -35,7 +35,7 @@ function withHeaders(request: Request, headers: Request['headers']): Request {
   return { ...request, headers: { ...request.headers, ...headers } };
 }
 
-function bodyOf({ endpoint, head, envelope, orderingKey }: Message, eventSource: string): Buffer {
+export function bodyOf({ endpoint, head, envelope, orderingKey }: Message, eventSource: string): Buffer {
   const { format, thin, orgId } = endpoint;
   if (format === 'cloudevents') {
     const source = sourceOf(eventSource, orgId);
@@ -96,6 +96,12 @@ const sign: Step = (request, { endpoint, head, credentials, now, policy, batch }
 
 // Signing is last, so that it covers the final body and no other step can replace its headers.
 const STEPS = [authenticate, markTest, tellSequences, sign];
+
+/** The headers for a reader who looks them up in a plain map, where case matters. */
+export function lowerCaseHeaders({ headers }: Request): Request['headers'] {
+  const named = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value] as const);
+  return { 'content-type': 'application/json', ...Object.fromEntries(named) };
+}
 
 export function buildRequest(ingredients: Ingredients): Request {
   return STEPS.reduce((request, step) => step(request, ingredients), unsigned(ingredients));

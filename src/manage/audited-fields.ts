@@ -19,7 +19,7 @@ export function auditedFieldsOfEndpoint(endpoint: Endpoint, now: Date): AuditedF
         return [name, type === 'boolean' ? (options[name] ?? false) : options[name]];
       }),
     ),
-    url: endpoint.pull ? undefined : options.url,
+    url: endpoint.url ? options.url : undefined,
     secret: REDACTED,
     pullToken: endpoint.pull && REDACTED,
     previousSecretExpiresAt: endpoint.previousSecretExpiresAt,

@@ -2,6 +2,7 @@
 import type { Uses } from '../context.js';
 import { webhookOptions, type PlainOptions, type WebhookOptions } from '../contract/gen/webhook-options.js';
 import type { Values } from '../contract/option-values.js';
+import { serviceOf } from '../destinations/kinds.js';
 import { DEFAULT_MAX_WAIT_MS } from '../rules/delivery/batch.js';
 import { invalid, Refusal, tooLarge, type Violation } from '../rules/errors.js';
 import { parseFilter } from '../rules/filter/filter.js';
@@ -11,23 +12,14 @@ import { checkHeaderSources } from '../rules/network/custom-headers.js';
 import { requireClientProof } from '../rules/signing/receiver-auth.js';
 import { CUSTOM_SIGNATURE_DEFAULTS } from '../rules/signing/signing.js';
 import { describeFailure, runScript } from '../sandbox/transforms/tasks.js';
-import type { Endpoint, Stored } from '../store/endpoints/endpoint-row.js';
+import { kindOf, type Endpoint, type Stored } from '../store/endpoints/endpoint-row.js';
 
 const MAX_METADATA_BYTES = 8192;
 
 /** What would do nothing at a pull endpoint, whose consumer comes to Hookline and sets its own pace. */
-const PUSH_ONLY_OPTIONS = [
-  'url',
-  'headers',
-  'auth',
-  'tls',
-  'successCodes',
-  'keepResponses',
-  'maxConcurrency',
-  'rateLimit',
-  'timeoutSeconds',
-  'batch',
-];
+const PUSH_ONLY_OPTIONS = ['maxConcurrency', 'rateLimit', 'timeoutSeconds', 'destination'];
+/** What concerns a request. A kind of destination may take some of these too. */
+const REQUEST_OPTIONS = ['url', 'headers', 'auth', 'tls', 'successCodes', 'keepResponses', 'batch'];
 
 export function refuse(field: string, { path, message }: Violation): never {
   throw invalid(path ? `${field}.${path}` : field, message);
@@ -86,15 +78,33 @@ export async function checkTransform(
 
 type Combination = Stored<PlainOptions> & Pick<Endpoint, 'headerNames' | 'redacted'>;
 
-function refusePushOptions(endpoint: Combination): void {
-  const options: Values = { ...endpoint, ...endpoint.redacted, headers: endpoint.headerNames[0] };
-  const misplaced = webhookOptions.find(({ name }) => PUSH_ONLY_OPTIONS.includes(name) && options[name]);
-  if (misplaced) throw invalid(misplaced.path, 'does not apply to a pull endpoint');
+function optionsNotForKind({ pull, redacted }: Combination): string[] {
+  if (pull) return [...REQUEST_OPTIONS, ...PUSH_ONLY_OPTIONS];
+  if (!redacted?.destination) return [];
+  const takes: string[] = serviceOf(redacted.destination).rules.takes;
+  return [...REQUEST_OPTIONS, 'signatures', 'customSignature'].filter((name) => !takes.includes(name));
+}
+
+function refuseMisplacedOptions(endpoint: Combination): void {
+  const { pull, redacted, headerNames, signatures } = endpoint;
+  const options: Values = { ...endpoint, ...redacted, headers: headerNames[0], signatures: signatures[0] };
+  const notForKind = optionsNotForKind(endpoint);
+  const misplaced = webhookOptions.find(({ name }) => notForKind.includes(name) && options[name]);
+  if (misplaced)
+    throw invalid(
+      misplaced.path,
+      `does not apply to ${pull ? 'a pull endpoint' : `an endpoint of the kind ${kindOf(endpoint)}`}`,
+    );
+  if (redacted?.destination && signatures.some((scheme) => scheme !== 'ed25519'))
+    throw invalid(
+      'signatures',
+      'can only hold ed25519 for a destination, since the other schemes are for receivers of requests',
+    );
 }
 
 /** Checks that the options which an endpoint would have, given and stored alike, go together. */
 export function checkCombination(endpoint: Combination, signatureHeader: string): void {
-  if (endpoint.pull) refusePushOptions(endpoint);
+  refuseMisplacedOptions(endpoint);
   requireClientProof(endpoint.redacted);
   if (endpoint.format === 'raw' && endpoint.thin)
     throw invalid('format', 'cannot be raw for a thin endpoint, whose body would be empty');
@@ -116,10 +126,10 @@ export function checkCombination(endpoint: Combination, signatureHeader: string)
 
 /** Whether `checkCombination` would pass a new endpoint with these options. */
 export function goTogether(options: Stored<WebhookOptions>, signatureHeader: string): boolean {
-  const { headers, auth, tls } = options;
+  const { headers, auth, tls, destination } = options;
   try {
     checkCombination(
-      { ...options, headerNames: Object.keys(headers), redacted: { auth, tls } },
+      { ...options, headerNames: Object.keys(headers), redacted: { auth, tls, destination } },
       signatureHeader,
     );
     return true;

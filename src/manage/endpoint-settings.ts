@@ -18,12 +18,14 @@ import { readReceiverAuth } from '../rules/signing/receiver-auth.js';
 import { newSigningKeyPair } from '../rules/signing/secrets.js';
 import { newResponseKey } from '../store/deliveries/response-key.js';
 import {
+  kindOf,
   redactedFieldsOf,
   type Credentials,
   type Endpoint,
   type Stored,
 } from '../store/endpoints/endpoint-row.js';
 import { refuse, tidySettings } from './endpoint-checks.js';
+import { readDestination, urlOfDestination } from './endpoint-destination.js';
 
 /** What a customer chooses about an endpoint. */
 export type EndpointSettings = Stored<WebhookOptions>;
@@ -39,18 +41,20 @@ export interface SettingsUpdate {
 /** Checks what the contract's annotations cannot, except credentials (`sealSettings`) and the script (`checkTransform`). */
 export function checkedSettings<Settings extends Partial<EndpointSettings>>(
   context: Uses<'policy'>,
-  { pull }: Pick<Endpoint, 'pull'>,
+  endpoint: Pick<Endpoint, 'pull' | 'redacted'>,
   settings: Settings,
 ): Settings {
-  if (settings.url === '' && !pull) throw invalid('url', 'is required');
-  const verdict = settings.url && !pull ? judgeUrl(settings.url, context.policy) : undefined;
+  const kind = kindOf(endpoint);
+  if (settings.url === '' && kind === 'http') throw invalid('url', 'is required');
+  const verdict = settings.url && kind === 'http' ? judgeUrl(settings.url, context.policy) : undefined;
   if (verdict && 'refusal' in verdict) throw invalid('url', verdict.refusal);
-  return tidySettings(settings);
+  const destination = settings.destination && readDestination(settings.destination, context.policy);
+  return tidySettings(destination ? { ...settings, destination } : settings);
 }
 
 /**
  * Nobody can read a stored credential, so nobody may have it sent to a place of their choosing either. A portal link
- * may not even change the path, since a shared host tells its customers apart by that.
+ * may not even change the path, since a shared host tells its customers apart by that. Nor may anybody for a destination.
  */
 export function refuseCarryingCredentials(
   endpoint: Endpoint,
@@ -58,15 +62,23 @@ export function refuseCarryingCredentials(
   { settings, byLink }: SettingsUpdate,
 ): void {
   function check(what: string, from: string, to: string | undefined, travelling: OptionField[]): void {
+    const isExact = byLink || what === 'destination';
     const stays =
-      to === undefined || (byLink ? to === from : URL.parse(to)?.origin === URL.parse(from)?.origin);
+      to === undefined || (isExact ? to === from : URL.parse(to)?.origin === URL.parse(from)?.origin);
     const kept = stays ? undefined : optionKeepingCredential(travelling, settings, stored);
     if (!kept) return;
     const values = kept.container ? 'their values' : 'its secret';
-    const when = byLink ? 'changes' : 'moves to another origin';
+    const when = isExact ? 'changes' : 'moves to another origin';
     throw invalid(kept.path, `must be given again with ${values}, or cleared, when the ${what} ${when}`);
   }
-  check('URL', endpoint.url, settings.url, webhookOptions);
+  if (endpoint.destinationUrl === undefined) check('URL', endpoint.url, settings.url, webhookOptions);
+  else
+    check(
+      'destination',
+      endpoint.destinationUrl,
+      settings.destination && urlOfDestination(settings.destination),
+      webhookOptions,
+    );
   const forTokens = webhookOptions.filter(({ name }) => name === 'auth' || name === 'tls');
   check(
     'token URL',
@@ -87,7 +99,7 @@ export function sealSettings(
   endpoint: Pick<Endpoint, '_id' | 'publicKey' | 'signatures' | 'keepResponses'>,
   stored: Credentials,
   settings: Partial<EndpointSettings> = {},
-): Pick<Endpoint, 'credentials' | 'headerNames' | 'redacted' | 'publicKey'> {
+): Pick<Endpoint, 'credentials' | 'headerNames' | 'redacted' | 'publicKey' | 'destinationUrl'> {
   const given: SecretOptions = withKeptCredentials(webhookOptions, settings, stored);
   const violation = given.headers && checkCustomHeaders(given.headers, policy.signatureHeader);
   if (violation) refuse('headers', violation);
@@ -102,6 +114,7 @@ export function sealSettings(
   return {
     credentials: store.endpoints.seal(endpoint._id, credentials),
     ...redactedFieldsOf(credentials),
+    destinationUrl: credentials.destination && urlOfDestination(credentials.destination),
     publicKey: pair?.publicKey ?? endpoint.publicKey,
   };
 }

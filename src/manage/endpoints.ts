@@ -10,6 +10,7 @@ import type { Lane } from '../store/deliveries/delivery-row.js';
 import { disabledPeriodsOf } from '../store/deliveries/missed.js';
 import { responseKeyringOf } from '../store/deliveries/response-key.js';
 import {
+  addressOf,
   disabledReasonOf,
   etagOf,
   laneAt,
@@ -23,6 +24,7 @@ import { record } from './audit.js';
 import { auditedFieldsOfEndpoint } from './audited-fields.js';
 import type { Authored, Change } from './change.js';
 import { checkCombination } from './endpoint-checks.js';
+import { refuseChangeOfKind, requireAllowedKind, requireSecrets } from './endpoint-destination.js';
 import {
   checkedSettings,
   plainSettings,
@@ -110,13 +112,15 @@ export async function registerEndpoint(
 ): Promise<{ endpoint: Endpoint; secret: string; pullToken: string | undefined }> {
   const { session } = authored;
   const { store, policy, clock, newId } = context;
-  const settings = checkedSettings(context, given, given);
+  requireAllowedKind(given.destination, policy);
+  const settings = checkedSettings(context, { pull: given.pull, redacted: given }, given);
   checkImportedSecret(secret, { allowShort });
 
   const createdAt = clock.now();
   const fields = { _id: newId('wh', createdAt), orgId, ...plainSettings(settings), createdAt };
   const sealed = sealSettings(context, fields, { secret, retiring: [], headers: {} }, settings);
   checkCombination({ ...fields, ...sealed }, policy.signatureHeader);
+  if (!terms.disabled) requireSecrets(sealed);
   const org = await lockOrg(context, orgId, session);
   const count = await store.endpoints.countIn(orgId, session);
   const hasRoom = count < maxEndpointsOf(org.settings);
@@ -184,17 +188,21 @@ export async function updateEndpoint(
   const endpoint = await findEndpoint(context, lane, change.session);
   if (update.etag !== undefined && update.etag !== etagOf(endpoint))
     throw new Refusal('wrong_state', 'The endpoint has been changed since that etag was read; read it again');
-  const plain = plainSettings(checkedSettings(context, endpoint, update.settings));
+  refuseChangeOfKind(endpoint, update.settings);
+  const settings = checkedSettings(context, endpoint, update.settings);
+  const plain = plainSettings(settings);
   const stored = endpoints.credentialsOf(endpoint);
-  refuseCarryingCredentials(endpoint, stored, update);
+  refuseCarryingCredentials(endpoint, stored, { ...update, settings });
   const edited = { ...endpoint, ...plain };
+  const sealed = sealSettings(context, edited, stored, settings);
   const fields = {
     ...plain,
-    ...sealSettings(context, edited, stored, update.settings),
-    ...(plain.url !== undefined && plain.url !== endpoint.url && { health: freshHealth(endpoint) }),
+    ...sealed,
+    ...(addressOf({ ...edited, ...sealed }) !== addressOf(endpoint) && { health: freshHealth(endpoint) }),
     ...(endpoint.orderedByKey !== edited.orderedByKey && { keyOrderSwitchedAt: context.clock.now() }),
   };
   checkCombination({ ...endpoint, ...fields }, context.policy.signatureHeader);
+  if (endpoint.status === 'active') requireSecrets(sealed);
   // The lock also tells each process that its index of the org's subscriptions is stale.
   if (SUBSCRIPTION_OPTIONS.some((name) => name in plain)) await lockOrg(context, lane.orgId, change.session);
   // Deliveries that the old settings held back may go now.
@@ -233,6 +241,7 @@ export async function enableEndpoint(
   keyId: string,
   authored: Authored,
 ) {
+  requireSecrets(endpoint);
   const org = await lockOrg(context, endpoint.orgId, authored.session);
   const fields = {
     ...(await bind(context, { org, endpointId: endpoint._id }, { keyId }, authored.session)),

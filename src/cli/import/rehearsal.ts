@@ -55,7 +55,7 @@ async function checkEndpoint(
     ...alwaysStoredOptions(),
     ...optionsFromMessage(webhookOptions, message),
   };
-  const { headers, auth, tls, ...settings } = checkedSettings(context, given, given);
+  const { headers, auth, tls, ...settings } = checkedSettings(context, { ...given, redacted: given }, given);
   await checkTransform(context, orgId, given.transform);
   if (secret !== undefined) checkImportedSecret(secret, { allowShort: true });
   const violation = checkCustomHeaders(headers, policy.signatureHeader);

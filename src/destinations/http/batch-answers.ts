@@ -1,6 +1,7 @@
 import { batchLimitAfter, MULTI_STATUS, readFailedIds } from '../../rules/delivery/batch.js';
 import { statusCodeOf } from '../../rules/delivery/outcome.js';
 import type { Answer, SentBatch } from '../destination.js';
+import { asOneRequest } from '../sent-batch.js';
 
 const LISTED = 'The endpoint answered 207, and listed the event as failed';
 const UNREADABLE = 'The endpoint answered 207 without {"failed": [ids of the batch\'s events]}';
@@ -27,10 +28,6 @@ export function answersOfBatch(
     multiStatus === undefined
       ? sent.eventIds.map(() => answer)
       : asListed(sent.eventIds, answer, multiStatus);
-  const batch = {
-    ...sent,
-    isAnyDelivered: answers.some(({ outcome }) => outcome.kind === 'delivered'),
-    nextLimit: batchLimitAfter(statusCodeOf(answer.outcome), answers.length),
-  };
-  return answers.map((each) => ({ ...each, batch }));
+  const nextLimit = batchLimitAfter(statusCodeOf(answer.outcome), answers.length);
+  return asOneRequest(answers, { ...sent, nextLimit });
 }

@@ -1,12 +1,12 @@
-import { createHash } from 'node:crypto';
 import type { Uses } from '../../context.js';
 import type { Sender } from '../../egress/http/sender.js';
 import { batchIdOf, MULTI_STATUS } from '../../rules/delivery/batch.js';
 import { isSuccess } from '../../rules/network/http-result.js';
 import { basicAuthorization } from '../../rules/signing/receiver-auth.js';
 import { SECOND } from '../../rules/time.js';
-import type { Credentials, Endpoint } from '../../store/endpoints/endpoint-row.js';
+import type { Endpoint } from '../../store/endpoints/endpoint-row.js';
 import type { Answer, Message, PushDestination, Unsendable } from '../destination.js';
+import { OpenedCredentials, type Opened } from '../opened-credentials.js';
 import { buildRequest, type Ingredients, type Request } from '../request-steps.js';
 import { applyTransform } from '../transform.js';
 import { answersOfBatch } from './batch-answers.js';
@@ -14,12 +14,6 @@ import { outcomeOf } from './outcome.js';
 import { sealResponse } from './seal-response.js';
 import { judgeToken, TokenCache, type Token } from './token-cache.js';
 import { TokenFailure } from './token-failure.js';
-
-interface Opened {
-  credentials: Credentials;
-  /** Tokens, connections and TLS sessions are kept under this. It is empty for an endpoint with no `auth` or `tls`. */
-  identityId: string;
-}
 
 interface Draft {
   message: Message;
@@ -36,31 +30,14 @@ export function httpDestination(
 ): PushDestination<Draft> {
   const { store, clock, policy, log } = context;
   const tokens = new TokenCache(clock, sender);
-  // All the sends that go by one snapshot of an endpoint share one decryption.
-  const decrypted = new WeakMap<Endpoint, Opened>();
-
-  function open(endpoint: Endpoint): Opened {
-    const known = decrypted.get(endpoint);
-    if (known) return known;
-    const credentials = store.endpoints.credentialsOf(endpoint);
-    const { auth, tls } = credentials;
-    const identityId =
-      (auth ?? tls)
-        ? createHash('sha256')
-            .update(JSON.stringify([endpoint._id, auth, tls]))
-            .digest('base64')
-        : '';
-    const opened = { credentials, identityId };
-    decrypted.set(endpoint, opened);
-    return opened;
-  }
+  const secrets = new OpenedCredentials(context);
 
   async function gather(
     message: Message,
     isWanted?: () => boolean,
   ): Promise<{ draft: Draft } | Unsendable | undefined> {
     const shaped = await applyTransform(context, message, { isWanted, isAwaited: message.head.test });
-    const opened = open(message.endpoint);
+    const opened = secrets.of(message.endpoint);
     const client = opened.credentials.auth?.oauth2;
     if (!shaped || 'outcome' in shaped) return shaped;
     const token =
@@ -71,7 +48,7 @@ export function httpDestination(
   /** `batch` has the messages that share the request. The draft is then that of the oldest. */
   async function post({ message, transformed, token }: Draft, batch?: Ingredients['batch']) {
     const { endpoint, head, followsSilence } = message;
-    const opened = open(endpoint);
+    const opened = secrets.of(endpoint);
     const { credentials } = opened;
     const basic = credentials.auth?.basic;
     const authorization = token ? `Bearer ${token.accessToken}` : basic && basicAuthorization(basic);
@@ -132,15 +109,11 @@ export function httpDestination(
   }
 
   return {
+    mostPerCall: 1,
+
     faultAt(endpoint) {
-      try {
-        open(endpoint);
-      } catch {
-        const key = `the encryption key with id ${endpoint.credentials.keyId}`;
-        return `Secrets cannot be decrypted with ${key}. Check HOOKLINE_ENCRYPTION_KEY and HOOKLINE_OTHER_ENCRYPTION_KEYS`;
-      }
       const tokenUrl = endpoint.redacted?.auth?.oauth2?.tokenUrl;
-      return sender.fault(endpoint.url) ?? (tokenUrl && sender.fault(tokenUrl));
+      return secrets.faultAt(endpoint) ?? sender.fault(endpoint.url) ?? (tokenUrl && sender.fault(tokenUrl));
     },
 
     prepare: (message, isWanted) =>

@@ -2,7 +2,7 @@ import type { Uses } from '../../context.js';
 import { printReceipt } from '../../rules/delivery/receipt.js';
 import type { Credentials } from '../../store/endpoints/endpoint-row.js';
 import type { Destination, Message, Reply } from '../destination.js';
-import { buildRequest, type Request } from '../request-steps.js';
+import { buildRequest, lowerCaseHeaders, type Request } from '../request-steps.js';
 import { applyTransform } from '../transform.js';
 
 /** What a request to the endpoint would have held, and how to acknowledge it. */
@@ -56,18 +56,16 @@ export class PullAnswer implements Destination<Draft> {
 
   private sign(draft: Draft): PulledMessage {
     const { credentials, context } = this;
-    const { headers, body } = buildRequest({
+    const request = buildRequest({
       ...draft,
       credentials,
       now: context.clock.now(),
       policy: context.policy,
     });
-    // A consumer looks headers up in a plain map, where case matters.
-    const named = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value] as const);
     return {
       receipt: draft.attempt ? printReceipt(draft.attempt) : draft.head.id,
-      headers: { 'content-type': 'application/json', ...Object.fromEntries(named) },
-      body: body.toString(),
+      headers: lowerCaseHeaders(request),
+      body: request.body.toString(),
     };
   }
 }

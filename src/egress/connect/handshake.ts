@@ -10,9 +10,11 @@ interface Handshake {
   secureContext: SecureContext;
   limit: TimeLimit;
   /** A session to resume, which must have been verified for this host. */
-  ticket: Buffer | undefined;
+  ticket?: Buffer;
+  /** The application protocol to announce. */
+  alpn?: string;
   /** Hears of each ticket that a verified server gives. */
-  onTicket: (ticket: Buffer, secured: TLSSocket) => void;
+  onTicket?: (ticket: Buffer, secured: TLSSocket) => void;
 }
 
 const alertBytes = 7;
@@ -28,7 +30,7 @@ export function excludesClientCertificate(secured: TLSSocket): boolean {
 /** Starts TLS on an open socket. */
 export async function handshake(
   socket: Socket,
-  { host, secureContext, limit, ticket, onTicket }: Handshake,
+  { host, secureContext, limit, ticket, alpn, onTicket }: Handshake,
 ): Promise<TLSSocket> {
   const bytesReadBefore = socket.bytesRead;
   const secured = connect({
@@ -37,14 +39,14 @@ export async function handshake(
     servername: isIP(host) ? undefined : host,
     secureContext,
     session: ticket,
-    ALPNProtocols: ['http/1.1'],
+    ALPNProtocols: alpn === undefined ? undefined : [alpn],
     // Stated, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
     rejectUnauthorized: true,
   });
   // A later error reaches the request through the connection's listener.
   secured.on('error', () => undefined);
   secured.on('session', (next: Buffer) => {
-    if (secured.authorized) onTicket(next, secured);
+    if (secured.authorized) onTicket?.(next, secured);
   });
   const timer = setTimeout(() => secured.destroy(new TimedOut(limit.message)), limit.ms);
   try {

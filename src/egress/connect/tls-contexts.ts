@@ -37,7 +37,8 @@ export class TlsContexts {
   }
 
   of(identity: TlsIdentity | undefined): SecureContext {
-    return identity ? this.byIdentity.memo(identity.id, { context: identity }) : this.usual;
+    const hasOwn = identity?.clientCertificate ?? identity?.ca;
+    return identity && hasOwn ? this.byIdentity.memo(identity.id, { context: identity }) : this.usual;
   }
 
   private create({ clientCertificate: cert, clientKey: key, ca }: TlsIdentity): SecureContext {

@@ -1,3 +1,4 @@
+import type { Descriptors } from '../connect/descriptors.js';
 import type { Connection } from './connection.js';
 
 const maxDrainMs = 1000;
@@ -11,11 +12,9 @@ const keyOf = ({ origin, identityId }: Route) => (identityId ? `${origin} ${iden
 export class ConnectionPool {
   private readonly open = new Set<Connection>();
   private readonly idleByRoute = new Map<string, Connection[]>();
-  /** The connection that has been idle for longest comes first. */
-  private readonly idle = new Set<Connection>();
   private readonly draining = new Map<Connection, NodeJS.Timeout>();
 
-  constructor(private readonly maxDraining: number) {}
+  constructor(private readonly descriptors: Descriptors) {}
 
   /** Takes charge of a new connection, which is in use until it is released. */
   add(connection: Connection): void {
@@ -23,7 +22,7 @@ export class ConnectionPool {
     connection.socket.once('close', () => {
       this.open.delete(connection);
       this.stopDraining(connection);
-      this.idle.delete(connection);
+      this.descriptors.idle.delete(connection.socket);
       const idle = this.idleByRoute.get(keyOf(connection))?.filter((other) => other !== connection);
       if (idle?.length) this.idleByRoute.set(keyOf(connection), idle);
       else this.idleByRoute.delete(keyOf(connection));
@@ -37,33 +36,24 @@ export class ConnectionPool {
       ({ address, socket }) => addresses.includes(address) && socket.writable && socket.writableLength === 0,
     );
     const connection = index === -1 ? undefined : idle.splice(index, 1)[0];
-    if (connection) this.idle.delete(connection);
+    if (connection) this.descriptors.idle.delete(connection.socket);
     return connection;
   }
 
   /** Gives the rest of an answer a moment to arrive, so that its connection can be used again. */
   drain(connection: Connection): void {
     const drop = () => connection.socket.destroy();
-    if (this.draining.size >= this.maxDraining) drop();
+    if (this.draining.size >= this.descriptors.budget.maxDraining) drop();
     else this.draining.set(connection, setTimeout(drop, maxDrainMs));
   }
 
   release(connection: Connection): void {
     this.stopDraining(connection);
     if (connection.socket.destroyed) return;
-    this.idle.add(connection);
+    this.descriptors.idle.add(connection.socket);
     const idle = this.idleByRoute.get(keyOf(connection));
     if (idle) idle.push(connection);
     else this.idleByRoute.set(keyOf(connection), [connection]);
-  }
-
-  closeIdleBeyond(count: number): void {
-    if (this.idle.size <= count) return;
-    for (const connection of this.idle) {
-      this.idle.delete(connection);
-      connection.socket.destroy();
-      if (this.idle.size <= count) return;
-    }
   }
 
   async close(): Promise<void> {

@@ -47,6 +47,7 @@ export function createConnector({ dial, contexts, now }: Options) {
         secureContext,
         limit: sooner(limits.handshake, timeLeft()),
         ticket: offered?.ticket,
+        alpn: 'http/1.1',
         onTicket: (ticket, secured) => sessions.keep(peer, { ...factsOf(secured), ticket }),
       });
     const secured = await secure(socket, session).catch(async (error: unknown) => {

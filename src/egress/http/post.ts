@@ -7,6 +7,7 @@ import type { ConnectionPool } from './connection-pool.js';
 import type { Wire } from './wire.js';
 
 export interface Post {
+  method: 'POST' | 'PUT';
   path: string;
   /** Names and values in turn. */
   headers: string[];
@@ -47,7 +48,7 @@ function silenceAfterWriting(wire: Wire, error: Error | null): Silence {
 export function post(
   pool: ConnectionPool,
   connection: Connection,
-  { path, headers, body, idle, bodyReader, needsAnswer }: Post,
+  { method, path, headers, body, idle, bodyReader, needsAnswer }: Post,
   limit: TimeLimit,
 ): Promise<Posted> {
   const { client, socket, wire } = connection;
@@ -82,7 +83,7 @@ export function post(
     wire.limitSilence(idle);
     socket.once('close', settle);
     client.dispatch(
-      { method: 'POST', path, headers, body },
+      { method, path, headers, body },
       {
         onRequestStart() {
           // The wire hears of a reset a turn later than the socket does.

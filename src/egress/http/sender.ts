@@ -1,19 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import ms from 'ms';
 import { statusCodeOf } from '../../rules/delivery/outcome.js';
 import { resultOfStatus, STALE_CONNECTION, type HttpResult } from '../../rules/network/http-result.js';
-import { isPublicAddress, type Nat64Prefix } from '../../rules/network/address-policy.js';
 import { judgeStoredUrl, type Target, type UrlAllowances } from '../../rules/network/url-policy.js';
 import type { AnswerBody } from '../../rules/signing/blanking.js';
-import { budgetDescriptors } from '../connect/descriptor-budget.js';
-import { type Dial, dialDirectly } from '../connect/dial.js';
-import { createAddressJudge } from '../connect/judged-addresses.js';
-import { createProxy, dialThrough } from '../connect/proxy.js';
-import { chooseResolvers, type Resolver } from '../connect/resolver.js';
-import { TlsContexts, type TlsIdentity } from '../connect/tls-contexts.js';
-import { certificateNotAskedFor, describeFailure, describeRefusedCertificate } from '../failure.js';
-import { LocalFaults } from '../local-faults/local-faults.js';
-import { sooner, stepLimitsOf } from '../time-limit.js';
+import type { TlsIdentity } from '../connect/tls-contexts.js';
+import { certificateNotAskedFor } from '../failure.js';
+import { createNetwork, unreachable, type Network, type NetworkOptions } from '../network.js';
 import { AnswerBodyReader } from './answer-body.js';
 import type { Connection } from './connection.js';
 import { ConnectionPool } from './connection-pool.js';
@@ -21,40 +13,21 @@ import { createConnector } from './connector.js';
 import { post, type Posted } from './post.js';
 import { createHeaderList } from './request-headers.js';
 
-export type { Resolver };
-
-export interface SenderOptions extends UrlAllowances {
-  /** A CONNECT proxy that carries every attempt. */
-  proxyUrl?: string;
+export interface SenderOptions extends UrlAllowances, NetworkOptions {
   /** The `User-Agent`. A name with no version gets Hookline's. */
   userAgent?: string;
-  /** The network's own NAT64 prefix. An address under it is judged by the IPv4 address inside. */
-  nat64Prefix?: Nat64Prefix;
-  /** Resolves every host. By default DNS does, and the system's resolver for allowed origins. */
-  resolver?: Resolver;
-  /** PEM certificates to trust instead of Node's authorities. */
-  ca?: string;
-  idleTimeoutMs?: number;
-  totalTimeoutMs?: number;
-  /** Stands in for the process's limit of open files. */
-  openFileLimit?: number;
-  /** Judges DNS answers. With `dial`, it lets a test stand a loopback server in for a public host. */
-  isPublic?: (address: string) => boolean;
-  /** Opens connections when there is no proxy. */
-  dial?: Dial;
-  /** The clock, in milliseconds, by which DNS answers and TLS sessions expire and a close counts as stale. */
-  now?: () => number;
 }
 
 export interface SendRequest {
   url: string;
+  method?: 'POST' | 'PUT';
   /** `Accept`, `Content-Type` and `User-Agent` are added unless they are here. */
   headers: Record<string, string>;
   body: Buffer;
   identity?: TlsIdentity;
   /** The statuses that count as delivered, beside 2xx. */
   successCodes?: number[];
-  /** Takes the place of the sender's own, except for the DNS lookup, which requests share. */
+  /** Takes the place of the usual time. */
   idleTimeoutMs?: number;
   /** Forbids reusing a kept connection. */
   newConnection?: boolean;
@@ -75,7 +48,9 @@ export interface Sender {
   readonly ready: Promise<void>;
   /** How many sends the caller may have under way, for the process to stay inside its limit of open files. */
   readonly capacity: number;
-  /** POSTs the body at most once and follows no redirect. Never rejects. */
+  /** For protocols other than HTTP. */
+  readonly network: Network;
+  /** Sends the body at most once and follows no redirect. Never rejects. */
   send(request: SendRequest): Promise<SendOutcome>;
   /** A sentence for the operator's log, for as long as a fault of ours would fail a send to this URL. */
   fault(url: string): string | undefined;
@@ -90,8 +65,6 @@ const maxStaleCloseMs = 2000;
 const maxNeededAnswerBytes = 64 * 1024;
 const maxJudgedUrlCharacters = 4_000_000;
 
-const unreachable = (error: unknown): HttpResult => ({ kind: 'unreachable', error: describeFailure(error) });
-
 function bodyReaderFor(
   { wantsBody, needsAnswer }: SendRequest,
   { trusted }: Target,
@@ -102,19 +75,9 @@ function bodyReaderFor(
 }
 
 export function createSender(options: SenderOptions): Sender {
-  const { proxyUrl, ca, idleTimeoutMs = 10_000, totalTimeoutMs = 30_000 } = options;
-  const { now = () => performance.now() } = options;
-  const usualLimits = stepLimitsOf(idleTimeoutMs, Boolean(proxyUrl));
-  const totalLimit = {
-    ms: totalTimeoutMs,
-    message: `The request timed out: no answer came within ${ms(totalTimeoutMs)}`,
-  };
-  const contexts = new TlsContexts(ca);
-  const proxy = proxyUrl ? createProxy(proxyUrl, contexts.usual) : undefined;
-  const resolvers = chooseResolvers(options.resolver);
-  const faults = new LocalFaults(resolvers, proxy);
-  const budget = budgetDescriptors(options.openFileLimit);
-  const pool = new ConnectionPool(budget.maxDraining);
+  const network = createNetwork(options);
+  const { now, faults, descriptors, totalLimit } = network;
+  const pool = new ConnectionPool(descriptors);
   const headerList = createHeaderList(options.userAgent);
   const verdicts = new LRUCache<string, ReturnType<typeof judgeStoredUrl>>({
     max: 20_000,
@@ -122,29 +85,16 @@ export function createSender(options: SenderOptions): Sender {
     sizeCalculation: (_verdict, url) => url.length + 1,
     memoMethod: (url) => judgeStoredUrl(url, options),
   });
-  const judgedAddresses = createAddressJudge({
-    resolvers,
-    isPublic: options.isPublic ?? ((address) => isPublicAddress(address, options.nat64Prefix)),
-    limit: sooner(usualLimits.lookup, totalLimit),
-    now,
-  });
-  const dial = proxy ? dialThrough(proxy) : (options.dial ?? dialDirectly);
-  const connect = createConnector({ dial, contexts, now });
+  const connect = createConnector(network);
   const underWay = new Set<Promise<HttpResult>>();
   let closed = false;
-
-  async function outcomeOfSilence(error: unknown, { identity }: SendRequest): Promise<HttpResult> {
-    const refusal = identity?.clientCertificate && describeRefusedCertificate(error);
-    if (refusal) return { kind: 'unreachable', error: refusal };
-    return (await faults.explainSilence(error)) ?? unreachable(error);
-  }
 
   function outcomeOf(
     posted: Posted,
     request: SendRequest,
     connection: Connection,
   ): HttpResult | Promise<HttpResult> {
-    if ('failure' in posted) return outcomeOfSilence(posted.failure, request);
+    if ('failure' in posted) return network.outcomeOfSilence(posted.failure, request.identity);
     const outcome = resultOfStatus(posted.statusCode, posted.retryAfter, request.successCodes);
     // Apache answers 403 when it wants a certificate for one path only, and the client cannot be asked after the handshake.
     const isForbidden = outcome.kind === 'rejected' && outcome.statusCode === 403;
@@ -159,13 +109,12 @@ export function createSender(options: SenderOptions): Sender {
     deadline: number,
     bodyReader: AnswerBodyReader | undefined,
   ): Promise<HttpResult> {
-    const { headers, body, identity, newConnection, needsAnswer } = request;
-    const limits = request.idleTimeoutMs
-      ? stepLimitsOf(request.idleTimeoutMs, Boolean(proxyUrl))
-      : usualLimits;
+    const { method = 'POST', headers, body, identity, newConnection, needsAnswer } = request;
+    const limits = network.limitsFor(request.idleTimeoutMs);
     // Whole milliseconds, because Node keeps a list of timers for each distinct delay.
     const timeLeft = () => ({ ...totalLimit, ms: Math.max(1, Math.ceil(deadline - performance.now())) });
     const outgoing = {
+      method,
       path: target.path,
       headers: headerList(headers),
       body,
@@ -194,19 +143,15 @@ export function createSender(options: SenderOptions): Sender {
   }
 
   async function attempt(request: SendRequest): Promise<SendOutcome> {
-    const deadline = performance.now() + totalTimeoutMs;
+    const deadline = performance.now() + totalLimit.ms;
     const verdict = verdicts.memo(request.url);
     if ('refusal' in verdict) return { kind: 'unreachable', error: verdict.refusal };
     const { target } = verdict;
-    let addresses: string[];
-    try {
-      addresses = await judgedAddresses(target);
-    } catch (error) {
-      return (await faults.explainLookup(error, target)) ?? unreachable(error);
-    }
+    const addresses = await network.addressesOf(target);
+    if ('error' in addresses) return addresses;
     const bodyReader = bodyReaderFor(request, target);
     const outcome = await postTo(target, addresses, request, deadline, bodyReader).catch((error: unknown) =>
-      outcomeOfSilence(error, request),
+      network.outcomeOfSilence(error, request.identity),
     );
     const statusCode = statusCodeOf(outcome);
     if (!bodyReader || statusCode === undefined) return outcome;
@@ -221,22 +166,20 @@ export function createSender(options: SenderOptions): Sender {
 
   return {
     ready: faults.probeAtStart(),
-    capacity: budget.capacity,
+    capacity: descriptors.budget.capacity,
+    network,
     async send(request) {
       if (closed) return { kind: 'localFault', error: shutDown };
-      pool.closeIdleBeyond(budget.maxIdle(underWay.size + 1));
+      descriptors.take();
       const sending = attempt(request).catch(unreachable);
       underWay.add(sending);
       const outcome = await sending;
       underWay.delete(sending);
+      descriptors.release();
       return outcome;
     },
     fault(url) {
-      if (closed) return shutDown;
-      const { general } = faults;
-      if (general !== undefined || !faults.affectLookups) return general;
-      const verdict = verdicts.memo(url);
-      return 'target' in verdict ? faults.ofLookup(verdict.target) : undefined;
+      return closed ? shutDown : faults.faultAt(() => verdicts.memo(url));
     },
     async close() {
       closed = true;

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import type { Unanswered } from '../../rules/delivery/outcome.js';
-import type { Target } from '../../rules/network/url-policy.js';
+import type { Target, Verdict } from '../../rules/network/url-policy.js';
 import { type EgressProxy, ProxyUnreachable, TunnelRefused } from '../connect/proxy.js';
 import type { Resolver, Resolvers } from '../connect/resolver.js';
 import { describeFailure, exhaustionCode, LookupFailure } from '../failure.js';
@@ -41,19 +41,13 @@ export class LocalFaults {
     await this.proxy?.isBroken();
   }
 
-  /** The fault that stops every request. */
-  get general(): string | undefined {
-    return this.descriptors.fault ?? this.proxy?.fault;
-  }
-
-  get affectLookups(): boolean {
-    if (this.publicNames.fault) return true;
-    for (const { fault } of this.allowedHosts.values()) if (fault) return true;
-    return false;
-  }
-
-  ofLookup({ host, trusted }: Target): string | undefined {
-    if (isIP(host)) return undefined;
+  /** The fault that would fail a request now. `judge` is called only while lookups are failing, which is rare. */
+  faultAt(judge: () => Verdict): string | undefined {
+    const general = this.descriptors.fault ?? this.proxy?.fault;
+    if (general !== undefined || !this.affectLookups) return general;
+    const verdict = judge();
+    if ('refusal' in verdict || isIP(verdict.target.host)) return undefined;
+    const { host, trusted } = verdict.target;
     return (trusted ? this.allowedHosts.get(host) : this.publicNames)?.fault;
   }
 
@@ -85,6 +79,12 @@ export class LocalFaults {
   stop(): void {
     for (const watch of [this.descriptors, this.proxy, this.publicNames, ...this.allowedHosts.values()])
       watch?.stop();
+  }
+
+  private get affectLookups(): boolean {
+    if (this.publicNames.fault) return true;
+    for (const { fault } of this.allowedHosts.values()) if (fault) return true;
+    return false;
   }
 
   private explainExhaustion(code: string | undefined): Unanswered | undefined {

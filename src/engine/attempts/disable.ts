@@ -2,7 +2,7 @@ import type { Uses } from '../../context.js';
 import { maskUrl } from '../../rules/network/masked-url.js';
 import { OPERATOR_ORG } from '../../store/access/orgs.js';
 import type { Notice } from '../../store/coordination/notices.js';
-import type { Disabling, Endpoint } from '../../store/endpoints/endpoint-row.js';
+import { addressOf, type Disabling, type Endpoint } from '../../store/endpoints/endpoint-row.js';
 import type { Transaction } from '../../store/mongo/queries.js';
 
 export type News = Pick<Notice, 'channel' | 'disabledReason' | 'isFailing'>;
@@ -10,7 +10,7 @@ export type News = Pick<Notice, 'channel' | 'disabledReason' | 'isFailing'>;
 /** One notice for each piece of news about an endpoint, unless its channel has nobody to tell. */
 export function noticesFor({ newId }: Uses<'newId'>, endpoint: Endpoint, at: Date, news: News[]): Notice[] {
   const { _id: endpointId, orgId, contactEmail } = endpoint;
-  const url = maskUrl(endpoint.url);
+  const url = maskUrl(addressOf(endpoint));
   const about = { orgId, endpointId, url, contactEmail, createdAt: at, dueAt: at };
   return news
     .filter(({ channel }) => (channel === 'mail' ? contactEmail : orgId !== OPERATOR_ORG))

@@ -8,7 +8,7 @@ import {
   type Observation,
 } from '../../rules/delivery/endpoint-health.js';
 import { MINUTE } from '../../rules/time.js';
-import type { Endpoint } from '../../store/endpoints/endpoint-row.js';
+import { addressOf, type Endpoint } from '../../store/endpoints/endpoint-row.js';
 import { groupBy } from '../../support/group-by.js';
 import { disableEndpoints, noticesFor, sendNotices, type News } from './disable.js';
 
@@ -27,8 +27,10 @@ const NOTICES: Record<HealthNews, News> = {
 
 function changesFor(endpoints: Endpoint[], observations: Map<string, EndpointObservation[]>): Change[] {
   return endpoints.flatMap((endpoint) => {
-    // What a former URL answered says nothing about the present one.
-    const relevant = observations.get(endpoint._id)?.filter((each) => each.endpoint.url === endpoint.url);
+    // What a former address answered says nothing about the present one.
+    const relevant = observations
+      .get(endpoint._id)
+      ?.filter((each) => addressOf(each.endpoint) === addressOf(endpoint));
     if (!relevant || endpoint.status === 'disabled') return [];
     const verdict = judgeHealth(endpoint.health, relevant);
     return verdict.disable || verdict.news.length > 0 || !isDeepStrictEqual(verdict.health, endpoint.health)

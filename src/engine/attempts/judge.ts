@@ -7,7 +7,7 @@ import { isSuccess } from '../../rules/network/http-result.js';
 import { maskUrl } from '../../rules/network/masked-url.js';
 import type { DeliverySummary } from '../../store/deliveries/delivery-row.js';
 import type { AttemptResult } from '../../store/deliveries/result-writes.js';
-import type { Endpoint } from '../../store/endpoints/endpoint-row.js';
+import { addressOf, type Endpoint } from '../../store/endpoints/endpoint-row.js';
 import type { Sealed } from '../../store/keyring.js';
 
 export interface Report {
@@ -67,7 +67,7 @@ export function judge(
     statusCode,
     error,
     transformError,
-    url: endpoint && maskUrl(endpoint.url),
+    url: endpoint && maskUrl(addressOf(endpoint)),
     format: endpoint ? bodyFormatOf(endpoint) : delivery.open?.format,
     batchId: batch?.id,
     hasResponse: response && true,

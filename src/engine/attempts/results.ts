@@ -114,11 +114,11 @@ export class Results {
     if (group.some(({ next }) => next.status === 'failed')) void waker.wake('upkeep', { chore: 'announce' });
   }
 
-  /** Health counts requests. A batch counts as a success if the receiver took any of it. */
+  /** Health counts requests. */
   private oneForEachRequest(group: Result[]): Result[] {
     return group.filter(({ batch, ending }) => {
       if (!batch) return true;
-      if (this.observed.has(batch) || batch.isAnyDelivered !== (ending.kind === 'delivered')) return false;
+      if (this.observed.has(batch) || ending !== batch.countsAs) return false;
       this.observed.add(batch);
       return true;
     });

@@ -97,10 +97,7 @@ export async function storeGroup(
     );
   };
   if (requests) {
-    const candidates = prompt.flatMap(
-      ({ delivery, endpoint, readAt }) => requests.candidateForNew(delivery, endpoint, readAt) ?? [],
-    );
-    await requests.begin(candidates, claimByInsert);
+    await requests.begin(requests.candidatesForNew(prompt), claimByInsert);
   } else {
     await insertWith(prompt.map(({ delivery }) => delivery));
     packer?.offer([...stored.values()]);

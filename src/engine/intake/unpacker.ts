@@ -91,7 +91,7 @@ export class Unpacker {
     const endpointIds = packed.map(({ delivery }) => delivery.endpointId);
     const snapshots = await throughOutages('read endpoints', () => readEndpoints(this.context, endpointIds));
 
-    const candidates = packed.flatMap(({ event, delivery }, index) => {
+    const firsts = packed.flatMap(({ event, delivery }, index) => {
       const endpoint = snapshots[index]?.endpoint;
       if (
         !endpoint ||
@@ -99,12 +99,12 @@ export class Unpacker {
         !mayLeaveAtOnce(delivery, endpoint, clock.now(), policy.retentionMs)
       )
         return [];
-      return requests.candidateForNew(delivery, endpoint, readAt) ?? [];
+      return { delivery, endpoint, readAt };
     });
     const byId = new Map(packed.map((each) => [each.delivery._id, each]));
     const claimedAlready: Claim = (deliveries) =>
       Promise.resolve(new Map(deliveries.map(({ _id }) => [_id, byId.get(_id) as Claimed])));
-    const begun = await requests.begin(candidates, claimedAlready, open);
+    const begun = await requests.begin(requests.candidatesForNew(firsts), claimedAlready, open);
     const sent = new Set(begun.flat().map(({ _id }) => _id));
     const unsent = packed.filter(({ delivery }) => !sent.has(delivery._id));
     await Promise.all(

@@ -5,6 +5,7 @@ import { pack, type Packed } from '../../rules/delivery/batch.js';
 import { sourceOf } from '../../rules/delivery/cloud-event.js';
 import { spentAttempts } from '../../rules/delivery/delivery-state.js';
 import { concurrencyLimit, hasLimit, isFailing, needsLease } from '../../rules/delivery/endpoint-health.js';
+import { shareCalls } from '../../rules/delivery/shared-calls.js';
 import { SECOND } from '../../rules/time.js';
 import type { DeliverySummary } from '../../store/deliveries/delivery-row.js';
 import { disabledReasonOf, type Endpoint } from '../../store/endpoints/endpoint-row.js';
@@ -36,6 +37,8 @@ export interface Turn extends FrontQuery, Snapshot {
   ahead: number;
   /** The most requests that it begins in all. */
   mostRequests: number;
+  /** The most deliveries in one of them. */
+  perRequest: number;
 }
 
 /** The due deliveries as requests. A batch that is still filling is not among them. */
@@ -67,9 +70,10 @@ function mostAhead({ gate }: LaneState, endpoint: Endpoint, limit: number, answe
 export function planTurn(
   lane: LaneState,
   snapshot: Snapshot,
-  { slots, answerTimes }: Pick<Requests, 'slots' | 'answerTimes'>,
+  requests: Pick<Requests, 'slots' | 'answerTimes' | 'messagesPerCall'>,
   now: Date,
 ): Turn {
+  const { slots, answerTimes } = requests;
   const { endpoint } = snapshot;
   if (!endpoint || disabledReasonOf(endpoint, now))
     return {
@@ -79,6 +83,7 @@ export function planTurn(
       allowance: 0,
       ahead: 0,
       mostRequests: 0,
+      perRequest: 1,
       wanted: MAX_ENDED_PER_TURN,
     };
   const limit = concurrencyLimit(endpoint, lane.overdueMs(now)) ?? slots.windowAt(endpoint._id);
@@ -86,8 +91,18 @@ export function planTurn(
   const ahead = room > 0 ? mostAhead(lane, endpoint, limit, answerTimes.msAt(endpoint._id)) : 0;
   const paced = Math.ceil(((endpoint.rateLimit ?? Infinity) * RUN_MS) / SECOND);
   const mostRequests = Math.min(room + ahead, paced, lane.share);
-  const wanted = Math.min(mostRequests * (endpoint.batch?.maxEvents ?? 1), MAX_BATCHED_PER_TURN);
-  return { lane, ...snapshot, limit, allowance: Math.min(room, paced), ahead, mostRequests, wanted };
+  const perRequest = endpoint.batch?.maxEvents ?? requests.messagesPerCall(endpoint);
+  const wanted = Math.min(mostRequests * perRequest, MAX_BATCHED_PER_TURN);
+  return {
+    lane,
+    ...snapshot,
+    limit,
+    allowance: Math.min(room, paced),
+    ahead,
+    mostRequests,
+    perRequest,
+    wanted,
+  };
 }
 
 /** Says which of a front's deliveries end, which wait, and in what requests the others go. */
@@ -95,7 +110,7 @@ export function judgeTurn(turn: Turn & Front, policy: Policy, now: Date): Judged
   const { endpoint, hasMore } = turn;
   const admitted = admitFront(turn.deliveries, turn, now, policy.retentionMs);
   const judged = { ...turn, ...admitted, retries: retryScheduleOf(endpoint?.orgSettings, policy).length };
-  if (!endpoint?.batch) return { ...judged, ready: admitted.due.map((delivery) => [delivery]) };
+  if (!endpoint?.batch) return { ...judged, ready: shareCalls(admitted.due, turn.perRequest) };
   const source = sourceOf(policy.eventSource, endpoint.orgId);
   const terms = { ...endpoint, batch: endpoint.batch, source, retries: judged.retries };
   return { ...judged, ...pack(admitted.due, terms, { now, hasMore: hasMore && !admitted.restUntil }) };

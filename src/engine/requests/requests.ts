@@ -2,11 +2,13 @@ import { LRUCache } from 'lru-cache';
 import type { Uses } from '../../context.js';
 import type { DestinationOf } from '../../destinations/destination.js';
 import { isFailing } from '../../rules/delivery/endpoint-health.js';
+import { messagesPerCall, shareCalls } from '../../rules/delivery/shared-calls.js';
 import { MINUTE } from '../../rules/time.js';
 import { maxBodyBytes } from '../../sandbox/transforms/limits.js';
 import type { DeliverySummary } from '../../store/deliveries/delivery-row.js';
 import { laneAt, type Endpoint } from '../../store/endpoints/endpoint-row.js';
 import { Batcher } from '../../support/concurrency/batcher.js';
+import { groupBy } from '../../support/group-by.js';
 import type { Claim } from '../attempts/claims.js';
 import type { Dispatch, Dispatcher } from '../attempts/dispatcher.js';
 import type { Snapshot } from '../attempts/snapshots.js';
@@ -15,11 +17,16 @@ import { FirstContacts } from './first-contacts.js';
 import { RequestPassage, type Ticket } from './passage.js';
 import type { Slots, SlotTerms } from './slots.js';
 
-/** The deliveries of one request, which `admit` has let through. Only a batch has several. */
+/** The deliveries of one request, which `admit` has let through. Only a batch or a shared call has several. */
 export interface Candidate extends Snapshot, SlotTerms {
   deliveries: DeliverySummary[];
   endpoint: Endpoint;
   ticket?: Ticket;
+}
+
+interface FirstAttempt extends Snapshot {
+  delivery: DeliverySummary;
+  endpoint: Endpoint;
 }
 
 interface Parts {
@@ -72,11 +79,27 @@ export class Requests {
     return true;
   }
 
-  /** For a first attempt that may leave at once. Gives nothing while this worker has a fault of its own. */
-  candidateForNew(delivery: DeliverySummary, endpoint: Endpoint, readAt: number): Candidate | undefined {
-    if (this.hasLocalFault(endpoint)) return undefined;
-    const limit = this.slots.windowForNew(endpoint._id);
-    return { deliveries: [delivery], endpoint, readAt, limit, isUrgent: !isFailing(endpoint) };
+  messagesPerCall(endpoint: Endpoint): number {
+    return messagesPerCall(endpoint, this.parts.destinationOf(endpoint).mostPerCall);
+  }
+
+  /** For first attempts that may leave at once. Leaves out the endpoints at which this worker has a fault of its own. */
+  candidatesForNew(firsts: FirstAttempt[]): Candidate[] {
+    const candidates: Candidate[] = [];
+    const sharing: FirstAttempt[] = [];
+    const add = ({ endpoint, readAt }: FirstAttempt, deliveries: DeliverySummary[]) => {
+      const limit = this.slots.windowForNew(endpoint._id);
+      candidates.push({ deliveries, endpoint, readAt, limit, isUrgent: !isFailing(endpoint) });
+    };
+    for (const first of firsts.filter(({ endpoint }) => !this.hasLocalFault(endpoint))) {
+      if (this.messagesPerCall(first.endpoint) > 1) sharing.push(first);
+      else add(first, [first.delivery]);
+    }
+    for (const group of groupBy(sharing, ({ endpoint }) => endpoint).values()) {
+      const deliveries = group.map(({ delivery }) => delivery);
+      for (const call of shareCalls(deliveries, this.messagesPerCall(group[0].endpoint))) add(group[0], call);
+    }
+    return candidates;
   }
 
   /** Gives slots to as many candidates as fit, and begins their attempts. Returns the claimed deliveries of each request. */

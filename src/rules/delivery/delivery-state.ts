@@ -59,7 +59,7 @@ export function afterAttempt(
   const usualWait = 'wasStale' in ending && number === 1 ? 0 : withJitter(scheduledWait ?? 0, random);
   const retryOrFail = (error: string, waitMs: number, statusCode?: number): NextState => {
     const failure = { statusCode, lastError: error.slice(0, MAX_ERROR_LENGTH) };
-    return scheduledWait === undefined
+    return scheduledWait === undefined || 'isFinal' in ending
       ? { status: 'failed', ...failure }
       : { status: 'pending', ...failure, nextAttemptAt: after(now, waitMs) };
   };

@@ -60,9 +60,8 @@ export interface HealthVerdict {
 
 /** Whether an ending is the receiver's doing, and so says something about its health. */
 export function reflectsHealth(ending: Ending): ending is Outcome {
-  return (
-    !['localFault', 'behind', 'interrupted', 'unreported'].includes(ending.kind) && !('wasStale' in ending)
-  );
+  if ('wasStale' in ending || 'isFinal' in ending) return false;
+  return !['localFault', 'behind', 'interrupted', 'unreported'].includes(ending.kind);
 }
 
 function afterSuccess({ throttle }: Health = {}): Health | undefined {

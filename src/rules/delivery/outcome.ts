@@ -11,6 +11,8 @@ export interface Refused {
   waitMs?: number;
   /** The receiver refused a token that it had taken before, so a new token may do. */
   wasStale?: true;
+  /** The receiver can never take this message, as when it is too large. That says nothing of its health. */
+  isFinal?: true;
 }
 
 export type Unanswered =

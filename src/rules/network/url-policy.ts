@@ -40,7 +40,7 @@ export const AMQP: Protocol = {
   credentialsField: 'username and password',
 };
 
-type Verdict = { target: Target } | { refusal: string };
+export type Verdict = { target: Target } | { refusal: string };
 
 const maxLength = 4096;
 const rawParts = /^([a-z]+):\/\/([^/?#]+)([^#]*)/i;

@@ -17,17 +17,24 @@ const withMembers = (fields: OptionField[]) => fields.filter((field) => field.fi
 const isFromFile = (parent: OptionField, member: OptionField) =>
   member.hasCredential ?? optionsInPem.includes(parent.name);
 
-function flagFor(parent: OptionField, member: OptionField): Option {
-  const flag = `--${flagOf(parent)}-${flagOf(member)}`;
+function flagFor(parent: OptionField & { flag?: string }, member: OptionField): Option {
+  const flag = `--${parent.flag ?? flagOf(parent)}-${flagOf(member)}`;
   if (isFromFile(parent, member)) return new Option(`${flag}-file <file>`, helpOf(member));
   if (!member.container) return new Option(`${flag} <text>`, helpOf(member));
   return new Option(`${flag} <text,…>`, helpOf(member)).argParser<string[]>(words);
 }
 
-function flagsOf(parent: OptionField): Option[] {
-  return (parent.fields ?? []).flatMap((member) =>
-    member.fields ? flagsOf(member) : flagFor(parent, member),
+/** A kind's `credentials` are no alternative to its other members, and share their prefix, as in --sqs-role-arn. */
+const isCredentials = ({ path }: OptionField) => path === 'credentials';
+
+function membersOf(parent: OptionField): OptionField[] {
+  return (parent.fields ?? []).map((member) =>
+    isCredentials(member) ? { ...member, flag: flagOf(parent) } : member,
   );
+}
+
+function flagsOf(parent: OptionField): Option[] {
+  return membersOf(parent).flatMap((member) => (member.fields ? flagsOf(member) : flagFor(parent, member)));
 }
 
 export function withCredentialFlags(command: Command, fields: OptionField[]): Command {
@@ -50,6 +57,7 @@ const isNamed = (option: OptionField, flags: FlagValues) =>
 function withFlags(parent: OptionField, base: unknown, flags: FlagValues): Values {
   function valueOf(member: OptionField): unknown {
     const earlier = (base as Values | null | undefined)?.[member.name];
+    if (isCredentials(member)) return isNamed(member, flags) ? withAwsFlags(member, earlier, flags) : earlier;
     if (member.fields) return isNamed(member, flags) ? withFlags(member, earlier, flags) : undefined;
     const flag = flagFor(parent, member);
     const given = flags[flag.attributeName()];
@@ -59,7 +67,18 @@ function withFlags(parent: OptionField, base: unknown, flags: FlagValues): Value
   }
   return {
     ...(base as Values),
-    ...Object.fromEntries((parent.fields ?? []).map((member) => [member.name, valueOf(member)])),
+    ...Object.fromEntries(membersOf(parent).map((member) => [member.name, valueOf(member)])),
+  };
+}
+
+/** A role takes the place of an access key, and the other way round. */
+function withAwsFlags(credentials: OptionField, base: unknown, flags: FlagValues): Values {
+  const given = withFlags(credentials, undefined, flags);
+  if (given.roleArn !== undefined) return given;
+  const { accessKeyId, secretAccessKey } = (base ?? {}) as Values;
+  return {
+    accessKeyId: given.accessKeyId ?? accessKeyId,
+    secretAccessKey: given.secretAccessKey ?? secretAccessKey,
   };
 }
 

@@ -65,7 +65,7 @@ export function addCreate(webhooks: Command): void {
   // A `--no-` flag turns down one of the installation's defaults.
   withSecretFlags(withOptionFlags(webhooks.command('create'), fields))
     .description("register an endpoint; a setting that is not given takes the installation's default")
-    .argument('[url]', 'where requests go; none with --pull')
+    .argument('[url]', 'where requests go; none with --pull or a destination')
     .option('--disabled', 'send it nothing until it is enabled')
     .addOption(keyOption())
     .action(async (url: string | undefined, flags: FlagValues & SecretOptions, command: Command) => {

@@ -74,6 +74,7 @@ const wordings: Partial<Record<keyof WebhookOptions, Wording>> = {
     'how long it may stay silent, from 1 to 30 seconds',
     'let it stay silent for 10 seconds',
   ],
+  destination: ['<json>', 'a queue, bus, bucket or exchange in place of a URL, as JSON or @file'],
   pull: ['', 'take no URL, and let a consumer pull the messages; this cannot be changed later'],
 };
 

@@ -4,7 +4,13 @@ import type { Webhook } from '../../../../clients/typescript/src/index.js';
 import { readPemBlocks } from '../../../rules/network/pem.js';
 import { fields, membersOf, textLines } from '../../terminal/layout.js';
 
-export const destinationOf = ({ url, pull }: Webhook) => (pull ? '(pull)' : url);
+export const destinationOf = ({ url, kind }: Webhook) => (kind === 'http' ? url : `(${kind})`);
+
+function destinationFields(destination: Webhook['destination']): object {
+  const [name, options] = Object.entries(destination ?? {}).find(([, member]) => member) ?? [];
+  const { credentials, ...members } = (options ?? {}) as { credentials?: object };
+  return membersOf(`destination.${name}`, { ...members, ...credentials });
+}
 
 function describeCertificates(pem: string): string {
   return readPemBlocks(pem)
@@ -19,7 +25,7 @@ function describeCertificates(pem: string): string {
 
 /** `secrets` are those that an answer has beside the endpoint. */
 export function webhookLines(webhook: Webhook, secrets: object = {}): string[] {
-  const { auth, tls, batch, transform, ...plain } = webhook;
+  const { auth, tls, batch, destination, transform, ...plain } = webhook;
   const certificates = tls && {
     ...tls,
     clientCertificate: describeCertificates(tls.clientCertificate ?? ''),
@@ -28,6 +34,7 @@ export function webhookLines(webhook: Webhook, secrets: object = {}): string[] {
   return [
     ...fields({
       ...plain,
+      ...destinationFields(destination),
       ...membersOf('batch', batch),
       ...membersOf('auth.basic', auth?.basic),
       ...membersOf('auth.oauth2', auth?.oauth2),
