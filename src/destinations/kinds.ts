@@ -6,11 +6,17 @@ import type { DestinationOf, PushDestination } from './destination.js';
 import { eventBridge } from './event-bridge/kind.js';
 import { httpDestination } from './http/http.js';
 import { rabbitmq } from './rabbitmq/kind.js';
+import { s3 } from './s3/kind.js';
 import type { ServiceKind } from './service-kind.js';
 import { serviceDestination } from './service.js';
 import { sqs } from './sqs/kind.js';
 
-const SERVICES: Record<DestinationKind, ServiceKind<object>> = { sqs, event_bridge: eventBridge, rabbitmq };
+const SERVICES: Record<DestinationKind, ServiceKind<object>> = {
+  sqs,
+  event_bridge: eventBridge,
+  s3,
+  rabbitmq,
+};
 
 /** The member that the option `destination` holds, with the rules of its kind. */
 export function serviceOf(destination: DestinationOption) {

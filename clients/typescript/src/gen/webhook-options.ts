@@ -138,6 +138,26 @@ export interface SecretOptions {
         roleArn?: string;
       };
     };
+    /** An S3 bucket. */
+    s3?: {
+      /** The bucket's name. */
+      bucket: string;
+      /** The bucket's region. With `endpoint` it is `us-east-1` by default. */
+      region?: string;
+      /** What goes before `YYYY/MM/DD/ID.json` in an object's key. */
+      prefix?: string;
+      /** Who writes. */
+      credentials?: {
+        /** The access key's id. */
+        accessKeyId?: string;
+        /** The access key's secret. */
+        secretAccessKey?: string;
+        /** The role to assume, in place of an access key. */
+        roleArn?: string;
+      };
+      /** The origin of a compatible store, to which the rules for an endpoint's URL and its `tls` apply. */
+      endpoint?: string;
+    };
     /** A RabbitMQ exchange. */
     rabbitmq?: {
       /** The broker, as `amqps://host/vhost`. */
@@ -675,6 +695,77 @@ export const webhookOptions: OptionField[] = [
               }
             ],
             "hasCredential": true
+          }
+        ],
+        "hasCredential": true
+      },
+      {
+        "name": "s3",
+        "property": "s3",
+        "path": "s3",
+        "comment": "An S3 bucket.",
+        "type": "object",
+        "fields": [
+          {
+            "name": "bucket",
+            "property": "bucket",
+            "path": "bucket",
+            "comment": "The bucket's name.",
+            "type": "string",
+            "required": true
+          },
+          {
+            "name": "region",
+            "property": "region",
+            "path": "region",
+            "comment": "The bucket's region. With `endpoint` it is `us-east-1` by default.",
+            "type": "string"
+          },
+          {
+            "name": "prefix",
+            "property": "prefix",
+            "path": "prefix",
+            "comment": "What goes before `YYYY/MM/DD/ID.json` in an object's key.",
+            "type": "string"
+          },
+          {
+            "name": "credentials",
+            "property": "credentials",
+            "path": "credentials",
+            "comment": "Who writes.",
+            "type": "object",
+            "fields": [
+              {
+                "name": "accessKeyId",
+                "property": "accessKeyId",
+                "path": "access_key_id",
+                "comment": "The access key's id.",
+                "type": "string"
+              },
+              {
+                "name": "secretAccessKey",
+                "property": "secretAccessKey",
+                "path": "secret_access_key",
+                "comment": "The access key's secret.",
+                "type": "string",
+                "hasCredential": true
+              },
+              {
+                "name": "roleArn",
+                "property": "roleArn",
+                "path": "role_arn",
+                "comment": "The role to assume, in place of an access key.",
+                "type": "string"
+              }
+            ],
+            "hasCredential": true
+          },
+          {
+            "name": "endpoint",
+            "property": "endpoint",
+            "path": "endpoint",
+            "comment": "The origin of a compatible store, to which the rules for an endpoint's URL and its `tls` apply.",
+            "type": "string"
           }
         ],
         "hasCredential": true

@@ -13,23 +13,25 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ehookline/gen/destination.proto\x12\x0bhookline.v1\"\xc4\x01\n\x0b\x44\x65stination\x12-\n\x03sqs\x18\x01 \x01(\x0b\x32\x1b.hookline.v1.SqsDestinationR\x03sqs\x12\x46\n\x0c\x65vent_bridge\x18\x02 \x01(\x0b\x32#.hookline.v1.EventBridgeDestinationR\x0b\x65ventBridge\x12<\n\x08rabbitmq\x18\x04 \x01(\x0b\x32 .hookline.v1.RabbitmqDestinationR\x08rabbitmq:\x00\"\x81\x01\n\x0e\x41wsCredentials\x12$\n\raccess_key_id\x18\x01 \x01(\tB\x00R\x0b\x61\x63\x63\x65ssKeyId\x12,\n\x11secret_access_key\x18\x02 \x01(\tB\x00R\x0fsecretAccessKey\x12\x1b\n\x08role_arn\x18\x03 \x01(\tB\x00R\x07roleArn\"n\n\x0eSqsDestination\x12\x1d\n\tqueue_url\x18\x01 \x01(\tB\x00R\x08queueUrl\x12=\n\x0b\x63redentials\x18\x02 \x01(\x0b\x32\x1b.hookline.v1.AwsCredentialsR\x0b\x63redentials\"\x90\x01\n\x16\x45ventBridgeDestination\x12\x18\n\x06region\x18\x01 \x01(\tB\x00R\x06region\x12\x1d\n\tevent_bus\x18\x02 \x01(\tB\x00R\x08\x65ventBus\x12=\n\x0b\x63redentials\x18\x03 \x01(\x0b\x32\x1b.hookline.v1.AwsCredentialsR\x0b\x63redentials\"\xa6\x01\n\x13RabbitmqDestination\x12\x12\n\x03url\x18\x01 \x01(\tB\x00R\x03url\x12\x1c\n\x08username\x18\x02 \x01(\tB\x00R\x08username\x12\x1c\n\x08password\x18\x03 \x01(\tB\x00R\x08password\x12\x1c\n\x08\x65xchange\x18\x04 \x01(\tB\x00R\x08\x65xchange\x12!\n\x0brouting_key\x18\x05 \x01(\tB\x00R\nroutingKey*\xb0\x01\n\x0c\x45ndpointKind\x12\x1d\n\x19\x45NDPOINT_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45NDPOINT_KIND_HTTP\x10\x01\x12\x16\n\x12\x45NDPOINT_KIND_PULL\x10\x02\x12\x15\n\x11\x45NDPOINT_KIND_SQS\x10\x03\x12\x1e\n\x1a\x45NDPOINT_KIND_EVENT_BRIDGE\x10\x04\x12\x1a\n\x16\x45NDPOINT_KIND_RABBITMQ\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ehookline/gen/destination.proto\x12\x0bhookline.v1\"\xf0\x01\n\x0b\x44\x65stination\x12-\n\x03sqs\x18\x01 \x01(\x0b\x32\x1b.hookline.v1.SqsDestinationR\x03sqs\x12\x46\n\x0c\x65vent_bridge\x18\x02 \x01(\x0b\x32#.hookline.v1.EventBridgeDestinationR\x0b\x65ventBridge\x12*\n\x02s3\x18\x03 \x01(\x0b\x32\x1a.hookline.v1.S3DestinationR\x02s3\x12<\n\x08rabbitmq\x18\x04 \x01(\x0b\x32 .hookline.v1.RabbitmqDestinationR\x08rabbitmq:\x00\"\x81\x01\n\x0e\x41wsCredentials\x12$\n\raccess_key_id\x18\x01 \x01(\tB\x00R\x0b\x61\x63\x63\x65ssKeyId\x12,\n\x11secret_access_key\x18\x02 \x01(\tB\x00R\x0fsecretAccessKey\x12\x1b\n\x08role_arn\x18\x03 \x01(\tB\x00R\x07roleArn\"n\n\x0eSqsDestination\x12\x1d\n\tqueue_url\x18\x01 \x01(\tB\x00R\x08queueUrl\x12=\n\x0b\x63redentials\x18\x02 \x01(\x0b\x32\x1b.hookline.v1.AwsCredentialsR\x0b\x63redentials\"\x90\x01\n\x16\x45ventBridgeDestination\x12\x18\n\x06region\x18\x01 \x01(\tB\x00R\x06region\x12\x1d\n\tevent_bus\x18\x02 \x01(\tB\x00R\x08\x65ventBus\x12=\n\x0b\x63redentials\x18\x03 \x01(\x0b\x32\x1b.hookline.v1.AwsCredentialsR\x0b\x63redentials\"\xba\x01\n\rS3Destination\x12\x18\n\x06\x62ucket\x18\x01 \x01(\tB\x00R\x06\x62ucket\x12\x18\n\x06region\x18\x02 \x01(\tB\x00R\x06region\x12\x18\n\x06prefix\x18\x03 \x01(\tB\x00R\x06prefix\x12=\n\x0b\x63redentials\x18\x04 \x01(\x0b\x32\x1b.hookline.v1.AwsCredentialsR\x0b\x63redentials\x12\x1c\n\x08\x65ndpoint\x18\x05 \x01(\tB\x00R\x08\x65ndpoint\"\xa6\x01\n\x13RabbitmqDestination\x12\x12\n\x03url\x18\x01 \x01(\tB\x00R\x03url\x12\x1c\n\x08username\x18\x02 \x01(\tB\x00R\x08username\x12\x1c\n\x08password\x18\x03 \x01(\tB\x00R\x08password\x12\x1c\n\x08\x65xchange\x18\x04 \x01(\tB\x00R\x08\x65xchange\x12!\n\x0brouting_key\x18\x05 \x01(\tB\x00R\nroutingKey*\xc6\x01\n\x0c\x45ndpointKind\x12\x1d\n\x19\x45NDPOINT_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45NDPOINT_KIND_HTTP\x10\x01\x12\x16\n\x12\x45NDPOINT_KIND_PULL\x10\x02\x12\x15\n\x11\x45NDPOINT_KIND_SQS\x10\x03\x12\x1e\n\x1a\x45NDPOINT_KIND_EVENT_BRIDGE\x10\x04\x12\x14\n\x10\x45NDPOINT_KIND_S3\x10\x05\x12\x1a\n\x16\x45NDPOINT_KIND_RABBITMQ\x10\x06\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hookline.gen.destination_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
-  _ENDPOINTKIND._serialized_start=807
-  _ENDPOINTKIND._serialized_end=983
+  _ENDPOINTKIND._serialized_start=1040
+  _ENDPOINTKIND._serialized_end=1238
   _DESTINATION._serialized_start=48
-  _DESTINATION._serialized_end=244
-  _AWSCREDENTIALS._serialized_start=247
-  _AWSCREDENTIALS._serialized_end=376
-  _SQSDESTINATION._serialized_start=378
-  _SQSDESTINATION._serialized_end=488
-  _EVENTBRIDGEDESTINATION._serialized_start=491
-  _EVENTBRIDGEDESTINATION._serialized_end=635
-  _RABBITMQDESTINATION._serialized_start=638
-  _RABBITMQDESTINATION._serialized_end=804
+  _DESTINATION._serialized_end=288
+  _AWSCREDENTIALS._serialized_start=291
+  _AWSCREDENTIALS._serialized_end=420
+  _SQSDESTINATION._serialized_start=422
+  _SQSDESTINATION._serialized_end=532
+  _EVENTBRIDGEDESTINATION._serialized_start=535
+  _EVENTBRIDGEDESTINATION._serialized_end=679
+  _S3DESTINATION._serialized_start=682
+  _S3DESTINATION._serialized_end=868
+  _RABBITMQDESTINATION._serialized_start=871
+  _RABBITMQDESTINATION._serialized_end=1037
 # @@protoc_insertion_point(module_scope)

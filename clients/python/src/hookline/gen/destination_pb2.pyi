@@ -31,6 +31,9 @@ class _EndpointKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._E
     ENDPOINT_KIND_EVENT_BRIDGE: _EndpointKind.ValueType  # 4
     """On an EventBridge bus."""
 
+    ENDPOINT_KIND_S3: _EndpointKind.ValueType  # 5
+    """As objects in an S3 bucket."""
+
     ENDPOINT_KIND_RABBITMQ: _EndpointKind.ValueType  # 6
     """At a RabbitMQ exchange."""
 
@@ -53,6 +56,9 @@ ENDPOINT_KIND_SQS: EndpointKind.ValueType  # 3
 ENDPOINT_KIND_EVENT_BRIDGE: EndpointKind.ValueType  # 4
 """On an EventBridge bus."""
 
+ENDPOINT_KIND_S3: EndpointKind.ValueType  # 5
+"""As objects in an S3 bucket."""
+
 ENDPOINT_KIND_RABBITMQ: EndpointKind.ValueType  # 6
 """At a RabbitMQ exchange."""
 
@@ -64,6 +70,7 @@ class Destination(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     SQS_FIELD_NUMBER: builtins.int
     EVENT_BRIDGE_FIELD_NUMBER: builtins.int
+    S3_FIELD_NUMBER: builtins.int
     RABBITMQ_FIELD_NUMBER: builtins.int
     @property
     def sqs(self) -> global___SqsDestination:
@@ -74,6 +81,10 @@ class Destination(google.protobuf.message.Message):
         """An EventBridge bus."""
         pass
     @property
+    def s3(self) -> global___S3Destination:
+        """An S3 bucket."""
+        pass
+    @property
     def rabbitmq(self) -> global___RabbitmqDestination:
         """A RabbitMQ exchange."""
         pass
@@ -81,10 +92,11 @@ class Destination(google.protobuf.message.Message):
         *,
         sqs: typing.Optional[global___SqsDestination] = ...,
         event_bridge: typing.Optional[global___EventBridgeDestination] = ...,
+        s3: typing.Optional[global___S3Destination] = ...,
         rabbitmq: typing.Optional[global___RabbitmqDestination] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["event_bridge",b"event_bridge","rabbitmq",b"rabbitmq","sqs",b"sqs"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["event_bridge",b"event_bridge","rabbitmq",b"rabbitmq","sqs",b"sqs"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["event_bridge",b"event_bridge","rabbitmq",b"rabbitmq","s3",b"s3","sqs",b"sqs"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["event_bridge",b"event_bridge","rabbitmq",b"rabbitmq","s3",b"s3","sqs",b"sqs"]) -> None: ...
 global___Destination = Destination
 
 class AwsCredentials(google.protobuf.message.Message):
@@ -157,6 +169,42 @@ class EventBridgeDestination(google.protobuf.message.Message):
     def HasField(self, field_name: typing_extensions.Literal["credentials",b"credentials"]) -> builtins.bool: ...
     def ClearField(self, field_name: typing_extensions.Literal["credentials",b"credentials","event_bus",b"event_bus","region",b"region"]) -> None: ...
 global___EventBridgeDestination = EventBridgeDestination
+
+class S3Destination(google.protobuf.message.Message):
+    """A bucket of Amazon S3, or of a compatible store."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    BUCKET_FIELD_NUMBER: builtins.int
+    REGION_FIELD_NUMBER: builtins.int
+    PREFIX_FIELD_NUMBER: builtins.int
+    CREDENTIALS_FIELD_NUMBER: builtins.int
+    ENDPOINT_FIELD_NUMBER: builtins.int
+    bucket: typing.Text
+    """The bucket's name."""
+
+    region: typing.Text
+    """The bucket's region. With `endpoint` it is `us-east-1` by default."""
+
+    prefix: typing.Text
+    """What goes before `YYYY/MM/DD/ID.json` in an object's key."""
+
+    @property
+    def credentials(self) -> global___AwsCredentials:
+        """Who writes."""
+        pass
+    endpoint: typing.Text
+    """The origin of a compatible store, to which the rules for an endpoint's URL and its `tls` apply."""
+
+    def __init__(self,
+        *,
+        bucket: typing.Text = ...,
+        region: typing.Text = ...,
+        prefix: typing.Text = ...,
+        credentials: typing.Optional[global___AwsCredentials] = ...,
+        endpoint: typing.Text = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["credentials",b"credentials"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["bucket",b"bucket","credentials",b"credentials","endpoint",b"endpoint","prefix",b"prefix","region",b"region"]) -> None: ...
+global___S3Destination = S3Destination
 
 class RabbitmqDestination(google.protobuf.message.Message):
     """An exchange of a RabbitMQ broker. The endpoint's `tls` applies to the connection."""

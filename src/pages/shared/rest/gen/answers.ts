@@ -772,7 +772,7 @@ export interface OrgSettings {
 
 export type Theme = 'light' | 'dark';
 
-export type EndpointKind = 'http' | 'pull' | 'sqs' | 'event_bridge' | 'rabbitmq';
+export type EndpointKind = 'http' | 'pull' | 'sqs' | 'event_bridge' | 's3' | 'rabbitmq';
 
 export type WebhookStatus = 'active' | 'disabled';
 
@@ -831,6 +831,8 @@ export interface Destination {
   sqs?: SqsDestination;
   /** An EventBridge bus. */
   eventBridge?: EventBridgeDestination;
+  /** An S3 bucket. */
+  s3?: S3Destination;
   /** A RabbitMQ exchange. */
   rabbitmq?: RabbitmqDestination;
 }
@@ -1023,6 +1025,19 @@ export interface EventBridgeDestination {
   eventBus: string;
   /** Who sends. */
   credentials?: AwsCredentials;
+}
+
+export interface S3Destination {
+  /** The bucket's name. */
+  bucket: string;
+  /** The bucket's region. With `endpoint` it is `us-east-1` by default. */
+  region: string;
+  /** What goes before `YYYY/MM/DD/ID.json` in an object's key. */
+  prefix: string;
+  /** Who writes. */
+  credentials?: AwsCredentials;
+  /** The origin of a compatible store, to which the rules for an endpoint's URL and its `tls` apply. */
+  endpoint: string;
 }
 
 export interface RabbitmqDestination {

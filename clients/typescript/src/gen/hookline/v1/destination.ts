@@ -16,6 +16,8 @@ export const EndpointKind = {
   ENDPOINT_KIND_SQS: "ENDPOINT_KIND_SQS",
   /** ENDPOINT_KIND_EVENT_BRIDGE - On an EventBridge bus. */
   ENDPOINT_KIND_EVENT_BRIDGE: "ENDPOINT_KIND_EVENT_BRIDGE",
+  /** ENDPOINT_KIND_S3 - As objects in an S3 bucket. */
+  ENDPOINT_KIND_S3: "ENDPOINT_KIND_S3",
   /** ENDPOINT_KIND_RABBITMQ - At a RabbitMQ exchange. */
   ENDPOINT_KIND_RABBITMQ: "ENDPOINT_KIND_RABBITMQ",
   UNRECOGNIZED: "UNRECOGNIZED",
@@ -29,6 +31,7 @@ export namespace EndpointKind {
   export type ENDPOINT_KIND_PULL = typeof EndpointKind.ENDPOINT_KIND_PULL;
   export type ENDPOINT_KIND_SQS = typeof EndpointKind.ENDPOINT_KIND_SQS;
   export type ENDPOINT_KIND_EVENT_BRIDGE = typeof EndpointKind.ENDPOINT_KIND_EVENT_BRIDGE;
+  export type ENDPOINT_KIND_S3 = typeof EndpointKind.ENDPOINT_KIND_S3;
   export type ENDPOINT_KIND_RABBITMQ = typeof EndpointKind.ENDPOINT_KIND_RABBITMQ;
   export type UNRECOGNIZED = typeof EndpointKind.UNRECOGNIZED;
 }
@@ -50,6 +53,9 @@ export function endpointKindFromJSON(object: any): EndpointKind {
     case 4:
     case "ENDPOINT_KIND_EVENT_BRIDGE":
       return EndpointKind.ENDPOINT_KIND_EVENT_BRIDGE;
+    case 5:
+    case "ENDPOINT_KIND_S3":
+      return EndpointKind.ENDPOINT_KIND_S3;
     case 6:
     case "ENDPOINT_KIND_RABBITMQ":
       return EndpointKind.ENDPOINT_KIND_RABBITMQ;
@@ -72,6 +78,8 @@ export function endpointKindToNumber(object: EndpointKind): number {
       return 3;
     case EndpointKind.ENDPOINT_KIND_EVENT_BRIDGE:
       return 4;
+    case EndpointKind.ENDPOINT_KIND_S3:
+      return 5;
     case EndpointKind.ENDPOINT_KIND_RABBITMQ:
       return 6;
     case EndpointKind.UNRECOGNIZED:
@@ -89,6 +97,10 @@ export interface Destination {
   /** An EventBridge bus. */
   eventBridge:
     | EventBridgeDestination
+    | undefined;
+  /** An S3 bucket. */
+  s3:
+    | S3Destination
     | undefined;
   /** A RabbitMQ exchange. */
   rabbitmq: RabbitmqDestination | undefined;
@@ -122,6 +134,22 @@ export interface EventBridgeDestination {
   credentials: AwsCredentials | undefined;
 }
 
+/** A bucket of Amazon S3, or of a compatible store. */
+export interface S3Destination {
+  /** The bucket's name. */
+  bucket: string;
+  /** The bucket's region. With `endpoint` it is `us-east-1` by default. */
+  region: string;
+  /** What goes before `YYYY/MM/DD/ID.json` in an object's key. */
+  prefix: string;
+  /** Who writes. */
+  credentials:
+    | AwsCredentials
+    | undefined;
+  /** The origin of a compatible store, to which the rules for an endpoint's URL and its `tls` apply. */
+  endpoint: string;
+}
+
 /** An exchange of a RabbitMQ broker. The endpoint's `tls` applies to the connection. */
 export interface RabbitmqDestination {
   /** The broker, as `amqps://host/vhost`. */
@@ -137,7 +165,7 @@ export interface RabbitmqDestination {
 }
 
 function createBaseDestination(): Destination {
-  return { sqs: undefined, eventBridge: undefined, rabbitmq: undefined };
+  return { sqs: undefined, eventBridge: undefined, s3: undefined, rabbitmq: undefined };
 }
 
 export const Destination: MessageFns<Destination> = {
@@ -147,6 +175,9 @@ export const Destination: MessageFns<Destination> = {
     }
     if (message.eventBridge !== undefined) {
       EventBridgeDestination.encode(message.eventBridge, writer.uint32(18).fork()).join();
+    }
+    if (message.s3 !== undefined) {
+      S3Destination.encode(message.s3, writer.uint32(26).fork()).join();
     }
     if (message.rabbitmq !== undefined) {
       RabbitmqDestination.encode(message.rabbitmq, writer.uint32(34).fork()).join();
@@ -183,6 +214,14 @@ export const Destination: MessageFns<Destination> = {
             message.eventBridge = EventBridgeDestination.decode(reader, reader.uint32());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.s3 = S3Destination.decode(reader, reader.uint32());
+            continue;
+          }
           case 4: {
             if (tag !== 34) {
               break;
@@ -214,6 +253,7 @@ export const Destination: MessageFns<Destination> = {
     message.eventBridge = (object.eventBridge !== undefined && object.eventBridge !== null)
       ? EventBridgeDestination.fromPartial(object.eventBridge)
       : undefined;
+    message.s3 = (object.s3 !== undefined && object.s3 !== null) ? S3Destination.fromPartial(object.s3) : undefined;
     message.rabbitmq = (object.rabbitmq !== undefined && object.rabbitmq !== null)
       ? RabbitmqDestination.fromPartial(object.rabbitmq)
       : undefined;
@@ -446,6 +486,111 @@ export const EventBridgeDestination: MessageFns<EventBridgeDestination> = {
     message.credentials = (object.credentials !== undefined && object.credentials !== null)
       ? AwsCredentials.fromPartial(object.credentials)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseS3Destination(): S3Destination {
+  return { bucket: "", region: "", prefix: "", credentials: undefined, endpoint: "" };
+}
+
+export const S3Destination: MessageFns<S3Destination> = {
+  encode(message: S3Destination, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.bucket !== "") {
+      writer.uint32(10).string(message.bucket);
+    }
+    if (message.region !== "") {
+      writer.uint32(18).string(message.region);
+    }
+    if (message.prefix !== "") {
+      writer.uint32(26).string(message.prefix);
+    }
+    if (message.credentials !== undefined) {
+      AwsCredentials.encode(message.credentials, writer.uint32(34).fork()).join();
+    }
+    if (message.endpoint !== "") {
+      writer.uint32(42).string(message.endpoint);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): S3Destination {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseS3Destination();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.bucket = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.region = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.prefix = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.credentials = AwsCredentials.decode(reader, reader.uint32());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.endpoint = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<S3Destination>): S3Destination {
+    return S3Destination.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<S3Destination>): S3Destination {
+    const message = createBaseS3Destination();
+    message.bucket = object.bucket ?? "";
+    message.region = object.region ?? "";
+    message.prefix = object.prefix ?? "";
+    message.credentials = (object.credentials !== undefined && object.credentials !== null)
+      ? AwsCredentials.fromPartial(object.credentials)
+      : undefined;
+    message.endpoint = object.endpoint ?? "";
     return message;
   },
 };
