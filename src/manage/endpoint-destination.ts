@@ -44,11 +44,20 @@ export function refuseChangeOfKind(endpoint: Endpoint, change: { destination?: D
     );
 }
 
-/** An endpoint that has been imported without its secrets can exist, but not be active. */
-export function requireSecrets({ redacted }: Pick<Endpoint, 'redacted'>): void {
-  if (!redacted?.destination) return;
+function missingSecretOf({ redacted }: Pick<Endpoint, 'redacted'>): string | undefined {
+  if (!redacted?.destination) return undefined;
   const { kind, options, rules } = serviceOf(redacted.destination);
   const missing = rules.missingSecret(options);
-  if (missing)
-    throw invalid(`destination.${kind}.${missing}`, 'is required, unless the endpoint is disabled');
+  return missing && `destination.${kind}.${missing}`;
+}
+
+/** An endpoint that has been imported without its secrets can exist, but not be active. */
+export function requireSecrets(endpoint: Pick<Endpoint, 'redacted'>): void {
+  const path = missingSecretOf(endpoint);
+  if (path) throw invalid(path, 'is required, unless the endpoint is disabled');
+}
+
+export function refuseEnablingWithoutSecrets(endpoint: Endpoint): void {
+  if (missingSecretOf(endpoint))
+    throw new Refusal('wrong_state', "Give the endpoint's destination its credentials first");
 }

@@ -24,7 +24,12 @@ import { record } from './audit.js';
 import { auditedFieldsOfEndpoint } from './audited-fields.js';
 import type { Authored, Change } from './change.js';
 import { checkCombination } from './endpoint-checks.js';
-import { refuseChangeOfKind, requireAllowedKind, requireSecrets } from './endpoint-destination.js';
+import {
+  refuseChangeOfKind,
+  refuseEnablingWithoutSecrets,
+  requireAllowedKind,
+  requireSecrets,
+} from './endpoint-destination.js';
 import {
   checkedSettings,
   plainSettings,
@@ -241,7 +246,7 @@ export async function enableEndpoint(
   keyId: string,
   authored: Authored,
 ) {
-  requireSecrets(endpoint);
+  refuseEnablingWithoutSecrets(endpoint);
   const org = await lockOrg(context, endpoint.orgId, authored.session);
   const fields = {
     ...(await bind(context, { org, endpointId: endpoint._id }, { keyId }, authored.session)),

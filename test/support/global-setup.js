@@ -8,6 +8,10 @@ import { MongoClient } from 'mongodb';
 export default async function globalSetup() {
   // AWS's SDK would otherwise ask the instance metadata address for credentials. Workers and their processes inherit this.
   process.env.AWS_EC2_METADATA_DISABLED = 'true';
+  // Hookline's own identity in the harness, which is never the developer's.
+  for (const name of ['AWS_PROFILE', 'AWS_SESSION_TOKEN']) delete process.env[name];
+  process.env.AWS_ACCESS_KEY_ID = 'AKIAHOOKLINESOWNKEY0';
+  process.env.AWS_SECRET_ACCESS_KEY = 'the-secret-of-hooklines-own-key';
   execFileSync(process.execPath, [join(import.meta.dirname, '../../scripts/build.js')], { stdio: 'inherit' });
   process.env.HOOKLINE_TEST_MONGODB_URI ||= await startSharedMongod();
 }

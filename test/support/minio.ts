@@ -32,7 +32,7 @@ export async function startMinio() {
     () => answers(`${url}/minio/health/cluster`),
   );
 
-  const s3 = new S3Client({ endpoint: url, region, credentials, forcePathStyle: true });
+  const s3 = new S3Client({ endpoint: url, region, credentials: { ...credentials }, forcePathStyle: true });
   return {
     url,
     port,

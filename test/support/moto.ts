@@ -51,7 +51,8 @@ export async function startMoto() {
 
   const region = 'us-east-1';
   const credentials = { accessKeyId: 'AKIAMOTOMOTOMOTOMOTO', secretAccessKey: 'the-secret-key-for-moto' };
-  const config = { endpoint: url, region, credentials };
+  // A client adds a member to the object that it is given.
+  const config = { endpoint: url, region, credentials: { ...credentials } };
   const clients = {
     sqs: new SQSClient(config),
     s3: new S3Client({ ...config, forcePathStyle: true }),

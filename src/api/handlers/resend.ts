@@ -20,7 +20,8 @@ const MAX_OPEN_TESTS_PER_ORG = 5;
 /** What a test's status does not say by itself. */
 function remarkOn(outcome: Exclude<Outcome, Unanswered>): string | undefined {
   if (outcome.kind === 'delivered') return undefined;
-  return isSuccess(outcome.statusCode ?? 0) ? outcome.error : outcome.hint;
+  const { statusCode, error, hint } = outcome;
+  return statusCode === undefined || isSuccess(statusCode) ? error : hint;
 }
 
 export function resendHandlers(

@@ -29,6 +29,8 @@ export class OwnIdentity {
   }
 
   private async find(): Promise<Keys | undefined> {
+    // The SDK is pinned to a version that runs on Node 20, and its warning about later ones would break up the log's JSON.
+    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
     this.provider ??= import('@aws-sdk/credential-provider-node').then(({ defaultProvider }) =>
       defaultProvider(),
     );

@@ -20,9 +20,8 @@ export class GuardedStream extends Duplex {
       if (this.allowance >= 0) this.push(chunk);
       else this.destroy(new SendFailure('The server sent more than a broker would'));
     });
-    socket.on('close', () =>
-      this.destroy(socket.errored ?? new SendFailure('The broker closed the connection')),
-    );
+    socket.on('error', (error) => this.destroy(error));
+    socket.on('close', () => this.destroy(new SendFailure('The broker closed the connection')));
   }
 
   /** amqplib does all its reading inside this stream's events, and some of it throws. */

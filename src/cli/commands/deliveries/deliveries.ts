@@ -7,7 +7,7 @@ import { fields, table, type Columns } from '../../terminal/layout.js';
 import { shellWord } from '../../terminal/shell-word.js';
 import { whyPending } from './wait-text.js';
 
-/** A pulled message is delivered with no status code. */
+/** Only a request is delivered with a status code. */
 export const ACKNOWLEDGED = 'acknowledged';
 
 function lastResult({ status, lastError, lastStatusCode }: Delivery) {

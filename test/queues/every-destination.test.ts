@@ -6,15 +6,45 @@ import { expectError, expectSigned } from '../support/expectations.js';
 import { connectGrpc } from '../support/grpc.js';
 import { useHookline } from '../support/harness.js';
 import { poll } from '../support/poll.js';
+import { startRabbitMq } from '../support/rabbitmq-server.js';
 import { keepOpen } from '../support/receiver.js';
 import type { Tenant } from '../support/rest.js';
 import { deferred, until } from '../support/until.js';
+import { errors } from './aws-stand-in.js';
+import { headersOfAttributes, startAws } from './aws.js';
+import { startConfirmHolder } from './confirm-holder.js';
+import { newExchange } from './exchanges.js';
 
-const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1h' } });
+const [aws, broker] = await Promise.all([startAws(), startRabbitMq()]);
+const holder = await startConfirmHolder(broker);
+const hookline = useHookline({
+  allow: [...aws.harness.allow, holder.origin],
+  env: { ...aws.harness.env, HOOKLINE_RETRY_SCHEDULE: '1h' },
+});
+afterAll(() => Promise.all([holder.close(), aws.stop(), broker.stop()]));
 
 let grpc;
 beforeAll(() => void (grpc = connectGrpc(hookline.grpcAddress)));
 afterAll(() => grpc.close());
+
+const registerService = (org: Tenant, settings) => org.register({}, { timeoutSeconds: 30, ...settings });
+
+/** Holds each call until its message is accepted, which leaves the call to moto, or refused. */
+async function atAws(org: Tenant, settings, { name, destination }, service: string, messageOf) {
+  const arrived = [];
+  aws.script(name, (call) => {
+    if (call.action === 'DescribeEventBus') return undefined;
+    const reply = deferred();
+    const { text, headers, id = headers['webhook-id'] } = messageOf(call);
+    const refuse = () => reply.resolve(errors[service]('InternalFailure', 500));
+    arrived.push({ id, text, headers, accept: () => reply.resolve(), refuse });
+    return reply.promise;
+  });
+  return {
+    webhook: await registerService(org, { destination, ...settings }),
+    peek: async () => arrived.shift(),
+  };
+}
 
 const destinations = {
   async HTTP(org: Tenant, settings) {
@@ -52,9 +82,77 @@ const destinations = {
     }
     return { webhook, peek };
   },
+
+  SQS: async (org: Tenant, settings) =>
+    atAws(
+      org,
+      settings,
+      await aws.newQueue(),
+      'sqs',
+      ({
+        input: {
+          Entries: [entry],
+        },
+      }) => ({
+        text: entry.MessageBody,
+        headers: headersOfAttributes(entry.MessageAttributes),
+      }),
+    ),
+
+  EventBridge: async (org: Tenant, settings) =>
+    atAws(
+      org,
+      settings,
+      await aws.newBus(),
+      'events',
+      ({
+        input: {
+          Entries: [entry],
+        },
+      }) => ({
+        id: JSON.parse(entry.Detail).id,
+        text: entry.Detail,
+        headers: { 'webhook-event-type': entry.DetailType },
+      }),
+    ),
+
+  S3: async (org: Tenant, settings) =>
+    atAws(org, settings, await aws.newBucket(), 's3', ({ body, headers }) => ({
+      text: String(body),
+      headers: Object.fromEntries(
+        Object.entries(headers).map(([name, value]) => [name.replace('x-amz-meta-', ''), value]),
+      ),
+    })),
+
+  async RabbitMQ(org: Tenant, settings) {
+    const exchange = await newExchange(broker);
+    async function peek() {
+      const [message] = await exchange.take(1);
+      if (!message) return undefined;
+      const { messageId: id, contentType, headers } = message.properties;
+      return {
+        id,
+        text: String(message.content),
+        headers: { ...headers, 'content-type': contentType },
+        accept: () => holder.confirm(id),
+        refuse: () => holder.hangUp(id),
+      };
+    }
+    return {
+      webhook: await registerService(org, { ...exchange.settingsWith({ url: holder.origin }), ...settings }),
+      peek,
+    };
+  },
 };
 
-describe.each(Object.entries(destinations))('%s', (_, register) => {
+describe.each(Object.entries(destinations))('%s', (kind, register) => {
+  /** EventBridge has no place for headers. */
+  function expectHeaders(message, secret: string, headers = {}) {
+    if (kind === 'EventBridge') return;
+    expect(message.headers).toMatchObject(headers);
+    expectSigned(message, secret);
+  }
+
   async function open(settings = {}) {
     const org = await hookline.newOrg();
     const { webhook, peek } = await register(org, settings);
@@ -68,7 +166,8 @@ describe.each(Object.entries(destinations))('%s', (_, register) => {
   }
 
   test('a message is the exact envelope, signed, and counted before it leaves', async () => {
-    const { org, webhook, path, next } = await open({ signatures: ['svix'] });
+    const hasSvix = kind === 'HTTP' || kind === 'pull';
+    const { org, webhook, path, next } = await open(hasSvix ? { signatures: ['svix'] } : {});
     const { secret: newer } = await org.ok('POST', `${path}/rotate-secret`);
     const data = '{ "id": 1152921506151679042, "note": "caf\\u00e9 😀" }';
     const { event } = await org.ok('POST', '/v1/events', `{"type":"invoice.paid","data":${data}}`);
@@ -76,8 +175,8 @@ describe.each(Object.entries(destinations))('%s', (_, register) => {
     expect(message.text).toBe(
       `{"id":"${event.id}","type":"invoice.paid","timestamp":"${event.timestamp}","data":${data}}`,
     );
-    expect(message.headers).toMatchObject({ 'content-type': 'application/json', 'svix-id': event.id });
-    for (const secret of [webhook.secret, newer]) expectSigned(message, secret);
+    const headers = { 'content-type': 'application/json', ...(hasSvix && { 'svix-id': event.id }) };
+    for (const secret of [webhook.secret, newer]) expectHeaders(message, secret, headers);
     expect(await org.deliveries(webhook)).toMatchObject([{ status: 'pending', attemptCount: 1 }]);
 
     await message.accept();
@@ -157,9 +256,8 @@ describe.each(Object.entries(destinations))('%s', (_, register) => {
     const { org, webhook, take } = await open({ format: 'cloudevents' });
     const { id } = await org.emit('a', [1]);
     const message = await take();
-    expect(message.headers['content-type']).toBe('application/cloudevents+json');
     expect(JSON.parse(message.text)).toMatchObject({ id, source: `/orgs/${org.orgId}`, data: [1] });
-    expectSigned(message, webhook.secret);
+    expectHeaders(message, webhook.secret, { 'content-type': 'application/cloudevents+json' });
   });
 
   test('a pause and a time to deliver at make it wait, and spend nothing', async () => {
@@ -230,26 +328,23 @@ describe.each(Object.entries(destinations))('%s', (_, register) => {
     const { org, webhook, path, take } = await open();
     const [result, message] = await Promise.all([org.ok('POST', `${path}/test`), take()]);
     expect(result).toMatchObject({ success: true, eventId: message.id });
-    expect(message.headers['webhook-test']).toBe('true');
-    expectSigned(message, webhook.secret);
+    expect(JSON.parse(message.text).test).toBe(true);
+    expectHeaders(message, webhook.secret, { 'webhook-test': 'true' });
     expect(await org.deliveries(webhook)).toEqual([]);
   });
 
   test('a transform makes the body that is signed, from the envelope as the endpoint would get it', async () => {
     const transform =
-      'const transform = (event) => ({ body: `data=${JSON.stringify(event.data)}`, headers: { "Content-Type": "text/plain" } })';
+      'const transform = (event) => ({ body: `{ "was": ${JSON.stringify(event.data)} }`, headers: { "Content-Type": "text/plain" } })';
     const { org, webhook, path, take } = await open({ transform });
     const { event } = await org.ok('POST', '/v1/events', '{"type":"a","data":{"id":1152921506151679042}}');
     const message = await take();
-    expect(message).toMatchObject({
-      text: 'data={"id":1152921506151679042}',
-      headers: { 'content-type': 'text/plain' },
-    });
-    expectSigned(message, webhook.secret);
+    expect(message.text).toBe('{ "was": {"id":1152921506151679042} }');
+    expectHeaders(message, webhook.secret, { 'content-type': 'text/plain' });
     expect((await org.delivery(webhook, event)).attempts).toMatchObject([{ format: 'transformed' }]);
     await org.ok('PATCH', path, { thin: true });
     await org.emit('a', { secret: 1 });
-    expect((await take()).text).toBe('data={}');
+    expect((await take()).text).toBe('{ "was": {} }');
   });
 
   test("a transform's failure is an attempt, which alone has its message, until the event is erased", async () => {
@@ -259,8 +354,8 @@ describe.each(Object.entries(destinations))('%s', (_, register) => {
     const stream = grpc.stream(org.token, 'streamAttempts');
     await stream.next();
     const name = `Person of ${org.orgId}`;
-    const [bad, good] = [await org.emit('a', { name }), await org.emit('a', {})];
-    expect((await take()).id).toBe(good.id);
+    const [bad] = [await org.emit('a', { name }), await org.emit('a', { isGood: true })];
+    expect((await take()).text).toBe('{"isGood":true}');
     expect(await org.attempted(webhook, bad)).toMatchObject({
       status: 'pending',
       lastError: 'The transform failed',
