@@ -363,8 +363,8 @@ describe('a role', () => {
     const { org, queue, roleArn, destination, externalId, attempt } = await openWithRole(strictly);
     const second = await org.register({}, { destination });
     const sessions = () => aws.callsTo(roleArn).filter(({ input }) => input.ExternalId === externalId);
-    for (const _ of [1, 2])
-      expect(await attempt([{ data: 1 }, { data: 2 }])).toMatchObject([
+    for (const data of [1, 2])
+      expect(await attempt([{ data }, { data }])).toMatchObject([
         { status: 'delivered' },
         { status: 'delivered' },
       ]);

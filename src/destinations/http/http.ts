@@ -28,7 +28,7 @@ export function httpDestination(
   context: Uses<'store' | 'pool' | 'clock' | 'policy' | 'log'>,
   sender: Sender,
 ): PushDestination<Draft> {
-  const { store, clock, policy, log } = context;
+  const { clock, policy, log } = context;
   const tokens = new TokenCache(clock, sender);
   const secrets = new OpenedCredentials(context);
 

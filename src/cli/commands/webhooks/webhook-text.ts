@@ -1,14 +1,16 @@
 // An endpoint, for people to read.
 import { X509Certificate } from 'node:crypto';
 import type { Webhook } from '../../../../clients/typescript/src/index.js';
+import { memberOf } from '../../../contract/endpoint-kinds.js';
 import { readPemBlocks } from '../../../rules/network/pem.js';
 import { fields, membersOf, textLines } from '../../terminal/layout.js';
 
 export const destinationOf = ({ url, kind }: Webhook) => (kind === 'http' ? url : `(${kind})`);
 
 function destinationFields(destination: Webhook['destination']): object {
-  const [name, options] = Object.entries(destination ?? {}).find(([, member]) => member) ?? [];
-  const { credentials, ...members } = (options ?? {}) as { credentials?: object };
+  if (!destination) return {};
+  const { name } = memberOf(destination);
+  const { credentials, ...members } = destination[name] as { credentials?: object };
   return membersOf(`destination.${name}`, { ...members, ...credentials });
 }
 
