@@ -21,6 +21,11 @@ inputs:
       - hookline.v1.item_results
       - hookline.v1.credential
       - hookline.v1.merged
+      - hookline.v1.without_data
+      - hookline.v1.event_data
+      - hookline.v1.conditions
+      - hookline.v1.needs_data
+      - hookline.v1.changes_without_data
 plugins:
   - local: node_modules/.bin/protoc-gen-ts_proto
     out: clients/typescript/src/gen

@@ -17,6 +17,8 @@ export interface Policy extends UrlAllowances {
   retrySchedule: RetrySchedule;
   retentionMs: number;
   auditRetentionMs: number;
+  /** How long a deleted org can be restored. Absent: its rows go at once. */
+  orgGraceMs?: number;
   signatureHeader: string;
   /** What goes before `/orgs/` in a CloudEvent's `source`. */
   eventSource: string;

@@ -35,6 +35,7 @@ import { usageHandlers } from './handlers/usage.js';
 import { webhookHandlers } from './handlers/webhooks.js';
 import { createAuthenticator } from './pipeline/authenticate.js';
 import { definitionOf, type definitions } from './pipeline/definitions.js';
+import { screenOf } from './pipeline/event-data.js';
 import { createPipeline } from './pipeline/pipeline.js';
 import type { Incoming } from './pipeline/receive-request.js';
 import { toStatus } from './pipeline/status.js';
@@ -57,10 +58,10 @@ type UnaryName = Exclude<keyof typeof definitions, keyof StreamHandlers>;
 
 const unchanged = (bytes: Buffer) => bytes;
 
-function allHandlers(context: ApiContext): Handlers<typeof definitions, UnaryName> & StreamHandlers {
+function allHandlers(context: ApiContext, adminKey: string): Handlers<typeof definitions, UnaryName> & StreamHandlers {
   return {
     ...orgHandlers(context),
-    ...linkHandlers(context),
+    ...linkHandlers(context, adminKey),
     ...emitHandlers(context),
     ...eventHandlers(context),
     ...catalogHandlers(context),
@@ -93,15 +94,15 @@ function addReflection(server: Server): void {
 
 function addMethods(
   server: Server,
-  context: ApiContext,
+  handlers: ReturnType<typeof allHandlers>,
   pipeline: ReturnType<typeof createPipeline>,
   streams: Streams,
 ) {
-  const handlers = allHandlers(context);
   for (const method of methods) {
     const name = method.localName as keyof typeof definitions;
     const definition = definitionOf(method);
     const run = pipeline.forMethod(method);
+    const screen = screenOf(method);
     const handle = (call: Call) => {
       let request: unknown;
       try {
@@ -115,7 +116,7 @@ function addMethods(
     const unary = async (incoming: Incoming, answer: sendUnaryData<unknown>) => {
       let response: Buffer | undefined;
       const refusal = await run(incoming, async (call) => {
-        response = definition.responseSerialize(await handle(call));
+        response = definition.responseSerialize(screen(await handle(call), call));
         return response.length;
       });
       answer(refusal ? toStatus(refusal) : null, response);
@@ -123,7 +124,7 @@ function addMethods(
     const streaming = async (reader: ServerDuplexStream<Buffer, unknown>) => {
       const refusal = await run(reader, async (call, recheck) => {
         await call.waitFor(
-          streams.pump({ call, batches: handle(call) as Stream['batches'], reader, recheck }),
+          streams.pump({ call, batches: handle(call) as Stream['batches'], reader, recheck, screen }),
         );
         return 0;
       });
@@ -162,7 +163,7 @@ export function createApiServer(context: ApiContext, adminKey: string): ApiServe
     authenticate: createAuthenticator(context, adminKey),
     isReady: () => isReady,
   });
-  addMethods(server, context, pipeline, streams);
+  addMethods(server, allHandlers(context, adminKey), pipeline, streams);
   addReflection(server);
   health.addToServer(server);
 

@@ -14,6 +14,7 @@ export interface Stream {
   batches: AsyncIterable<Batch<unknown>>;
   reader: Writable;
   recheck: () => Promise<unknown>;
+  screen: (message: unknown, call: Call) => unknown;
 }
 
 /** Writes streams to their readers, no faster than they read. */
@@ -35,13 +36,13 @@ export class Streams {
   }
 
   private async writeAll(stream: Stream): Promise<void> {
-    const { call, batches, recheck } = stream;
+    const { call, batches, recheck, screen } = stream;
     for await (const batch of batches) {
       if (this.isClosing) throw new Refusal('unavailable', 'The server is stopping');
       await recheck();
       for await (const message of batch) {
         if (call.signal.aborted) return;
-        await this.write(stream, message);
+        await this.write(stream, screen(message, call));
       }
     }
   }

@@ -38,9 +38,15 @@ export function permissionOf(method: DescMethod): Permission {
   return word as Permission;
 }
 
-export function consoleUseOf(method: DescMethod): 'read' | 'steer' | undefined {
-  return wordOf(method, 'console', 'ConsoleUse') as 'read' | 'steer' | undefined;
+type ConsoleUse = 'read' | 'steer' | 'named';
+
+export function consoleUseOf(method: DescMethod): ConsoleUse | undefined {
+  return wordOf(method, 'console', 'ConsoleUse') as ConsoleUse | undefined;
 }
+
+export type FieldMark = 'event_data' | 'conditions' | 'needs_data' | 'changes_without_data';
+
+export const hasMark = (field: DescField, mark: FieldMark) => optionOf(field, `hookline.v1.${mark}`) as boolean;
 
 /** A GET, a stream, or a method that says that it has no side effects. */
 export function isRead(method: DescMethod): boolean {
@@ -49,6 +55,15 @@ export function isRead(method: DescMethod): boolean {
     pattern.case === 'get' ||
     method.methodKind === 'server_streaming' ||
     method.idempotency === MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS
+  );
+}
+
+/** Whether a caller with `hideData` may call it. A new stream or change is refused until the contract allows it. */
+export function worksWithoutData(method: DescMethod): boolean {
+  return (
+    (optionOf(method, 'hookline.v1.without_data') as boolean) ||
+    consoleUseOf(method) !== undefined ||
+    (isRead(method) && method.methodKind === 'unary')
   );
 }
 

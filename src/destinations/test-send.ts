@@ -85,7 +85,7 @@ export async function isTestable(
   { store, clock }: Uses<'store' | 'clock'>,
   endpoint: Endpoint,
 ): Promise<boolean> {
-  if (!disabledReasonOf(endpoint, clock.now())) return true;
+  if (endpoint.status === 'active' && !disabledReasonOf(endpoint, clock.now())) return true;
   const [key, org] = await Promise.all([store.keys.withId(endpoint.keyId), store.orgs.get(endpoint.orgId)]);
   // Nothing can be pulled from a disabled endpoint.
   return isPushed(endpoint) && !!org && !!key && mayManageEndpoints(key, clock.now());

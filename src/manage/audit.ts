@@ -1,5 +1,5 @@
 import type { Uses } from '../context.js';
-import type { FieldChange } from '../store/access/audit.js';
+import type { Actor, FieldChange } from '../store/access/audit.js';
 import type { Authored } from './change.js';
 
 /** JSON text that is recorded as it stands, with every digit. */
@@ -42,4 +42,28 @@ export async function record(
   const at = clock.now();
   const entry = { _id: newId('aud', at), at, actor, action, orgId, resourceId, changes: changesIn(deed) };
   await store.audit.insert(entry, session);
+}
+
+/** What a call reads of one org: some events, or a stream of some types. */
+export interface Read {
+  orgId: string;
+  eventIds?: string[];
+  eventTypes?: string[];
+}
+
+/** Writes an entry for each org whose events' data is about to be read. */
+export async function recordReads(
+  { store, clock, newId }: Uses<'store' | 'clock' | 'newId'>,
+  actor: Actor,
+  reads: Read[],
+  circumstances: AuditedFields,
+): Promise<void> {
+  const [at, action] = [clock.now(), 'event.read'];
+  await store.audit.insertAll(
+    reads.map(({ orgId, ...read }) => {
+      const resourceId = read.eventIds?.length === 1 ? read.eventIds[0] : read.eventIds;
+      const changes = changesIn({ action, after: { ...circumstances, ...read } });
+      return { _id: newId('aud', at), at, actor, action, orgId, resourceId, changes };
+    }),
+  );
 }

@@ -30,8 +30,8 @@ export function auditedFieldsOfEndpoint(endpoint: Endpoint, now: Date): AuditedF
   };
 }
 
-export function auditedFieldsOfKey({ name, scopes, expiresAt, revokedAt }: Key): AuditedFields {
-  return { name, scopes, expiresAt, revokedAt, token: REDACTED };
+export function auditedFieldsOfKey({ name, scopes, hideData, expiresAt, revokedAt }: Key): AuditedFields {
+  return { name, scopes, hideData, expiresAt, revokedAt, token: REDACTED };
 }
 
 export function auditedFieldsOfEventType({

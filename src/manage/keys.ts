@@ -10,13 +10,14 @@ import { auditedFieldsOfKey } from './audited-fields.js';
 import type { Authored } from './change.js';
 import { lockOrg } from './orgs.js';
 
-export type KeyRequest = Pick<Key, 'orgId' | 'name' | 'scopes' | 'expiresAt'>;
+export type KeyRequest = Pick<Key, 'orgId' | 'name' | 'scopes' | 'hideData' | 'expiresAt'>;
 
 const MAX_LIVE_TOKENS = 5;
 
 export function checkScopes({ orgId, scopes }: Pick<Key, 'orgId' | 'scopes'>): void {
-  if (orgId !== undefined && scopes.includes('org:create'))
-    throw invalid('scopes', 'may hold org:create only for a service key');
+  const ofAllOrgs = scopes.find((scope) => scope === 'org:create' || scope === 'admin');
+  if (orgId !== undefined && ofAllOrgs) throw invalid('scopes', `may hold ${ofAllOrgs} only for a service key`);
+  if (scopes.includes('admin') && scopes.length > 1) throw invalid('scopes', 'may hold no other scope beside admin');
 }
 
 export async function createKey(
@@ -31,7 +32,7 @@ export async function createKey(
   if (expiresAt && expiresAt <= createdAt) throw invalid('expires_at', 'must be in the future');
   if (orgId !== undefined) await lockOrg(context, orgId, authored.session);
   const token = newToken(KEY_PREFIX);
-  const key: Key = { _id: newId('key', createdAt), ...request, tokenHash: hashToken(token), createdAt };
+  const key: Key = { _id: newId('key', createdAt), ...request, operatorKeyId: authored.actor.keyId, tokenHash: hashToken(token), createdAt };
   await store.keys.insert(key, authored.session);
   await record(context, authored, {
     action: 'key.create',
@@ -88,7 +89,7 @@ export function bindingTo({ _id, expiresAt, lapses }: Key) {
   return { keyId: _id, keyExpiresAt: expiresAt, keyLapses: lapses, keyLapse: undefined };
 }
 
-/** Gives a key a new token. With no overlap, as after a leak, its earlier tokens and its portal links end at once. */
+/** Gives a key a new token. With no overlap, as after a leak, its earlier tokens and its links end at once. */
 export async function rollKey(
   context: Uses<'store' | 'clock' | 'newId'>,
   id: string,
@@ -110,7 +111,8 @@ export async function rollKey(
 
   const token = newToken(KEY_PREFIX);
   const resets = overlapMs === 0 ? (current.resets ?? 0) + 1 : current.resets;
-  const fields = { tokenHash: hashToken(token), earlierTokens, resets };
+  const operatorKeyId = authored.actor.keyId ?? current.operatorKeyId;
+  const fields = { tokenHash: hashToken(token), earlierTokens, resets, operatorKeyId };
   await store.keys.update(id, fields, authored.session);
   await store.keptAnswers.dropWithSecretOf(id, authored.session);
   await record(context, authored, {

@@ -1,6 +1,5 @@
 import type { Uses } from '../context.js';
 import { wakeUp } from '../engine/jobs/waker.js';
-import { purgeSome } from '../engine/upkeep/purge.js';
 import { storedOrgId } from '../rules/access/org-ids.js';
 import { checkOrgSettings, ORG_SETTINGS, type OrgSettings } from '../rules/access/org-settings.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
@@ -22,6 +21,12 @@ export async function lockOrg({ store }: Uses<'store'>, orgId: string, session: 
   const org = await store.orgs.lock(orgId, session);
   if (!org) throw notFound('org');
   return org;
+}
+
+export async function insertOrg({ store }: Uses<'store'>, org: Org, session: Transaction): Promise<void> {
+  await store.orgs.insert(org, session).catch((error: unknown) => {
+    throw isDuplicateKey(error) ? new Refusal('already_exists', 'An org with this id exists') : error;
+  });
 }
 
 type Context = Uses<'store' | 'waker' | 'clock' | 'policy' | 'newId'>;
@@ -55,7 +60,7 @@ export async function createOrg(
   chosen: { id?: string; name?: string; settings: OrgSettings },
   change: Change,
 ): Promise<Org> {
-  const { store, clock, newId } = context;
+  const { clock, newId } = context;
   if (chosen.id === OPERATOR_ORG) throw invalid('id', 'is reserved for the operator');
   if (chosen.id !== undefined) checkChosenId(chosen.id, 'id');
   const settings = mergedSettings(context, undefined, chosen.settings);
@@ -64,9 +69,7 @@ export async function createOrg(
   const publicId = chosen.id ?? position;
   const _id = chosen.id === undefined ? position : storedOrgId(publicId, position);
   const org = { _id, publicId, name: chosen.name ?? publicId, position, settings, createdAt };
-  await store.orgs.insert(org, change.session).catch((error: unknown) => {
-    throw isDuplicateKey(error) ? new Refusal('already_exists', 'An org with this id exists') : error;
-  });
+  await insertOrg(context, org, change.session);
   await applyRetention(context, org, change);
   await record(context, change, {
     action: 'org.create',
@@ -104,24 +107,4 @@ export async function updateOrg(
   const fields = { before: auditedFields(org), after: auditedFields(updated) };
   await record(context, change, { action: 'org.update', orgId: org._id, resourceId: publicId, ...fields });
   return updated;
-}
-
-/** The org is out of reach at once. The history of a large one takes the upkeep a while longer to remove. */
-export async function deleteOrg(
-  context: Uses<'store' | 'clock' | 'waker' | 'newId'>,
-  publicId: string,
-  change: Change,
-) {
-  const { session, afterCommit } = change;
-  const { store, clock, waker } = context;
-  if (publicId === OPERATOR_ORG)
-    throw new Refusal('forbidden', `The org "${OPERATOR_ORG}" is reserved for the operator`);
-  const { _id } = await findOrg(context, publicId);
-  if (!(await store.orgs.remove(_id, session))) throw notFound('org');
-  await store.purges.begin({ _id, deletedAt: clock.now() }, session);
-  // This entry belongs to no org, and so outlives the others.
-  await record(context, change, { action: 'org.delete', resourceId: publicId });
-  afterCommit(async () => {
-    if (await purgeSome(context, [_id])) await waker.wake('upkeep', { chore: 'purge' });
-  });
 }

@@ -1,7 +1,6 @@
 import type { Uses } from '../context.js';
-import { hashToken, LINK_PREFIX, newToken } from '../rules/access/tokens.js';
+import { hashToken, LINK_PREFIX, linkExpiry, newToken } from '../rules/access/tokens.js';
 import { invalid } from '../rules/errors.js';
-import { after } from '../rules/time.js';
 import type { PortalLink } from '../store/access/portal-links.js';
 import { record } from './audit.js';
 import type { Authored } from './change.js';
@@ -23,11 +22,10 @@ export async function createPortalLink(
 ): Promise<{ token: string; expiresAt: Date }> {
   const { session } = authored;
   const key = await findManagingKey(context, link.keyId, session);
-  const wanted = after(context.clock.now(), ttlMs);
-  const expiresAt = key.expiresAt && key.expiresAt < wanted ? key.expiresAt : wanted;
+  const expiresAt = linkExpiry(context.clock.now(), ttlMs, key.expiresAt);
   const token = newToken(LINK_PREFIX);
   await context.store.portalLinks.insert({ _id: hashToken(token), ...link, expiresAt }, session);
-  const terms = { actor: link.label, readOnly: link.readOnly, expiresAt };
+  const terms = { actor: link.label, readOnly: link.readOnly, hideData: link.hideData, expiresAt };
   await record(context, authored, { action: 'portal_link.create', orgId: link.orgId, after: terms });
   return { token, expiresAt };
 }

@@ -1,7 +1,7 @@
 import { decodeTime, encodeTime, monotonicFactory, TIME_MAX } from 'ulid';
 
 export type IdPrefix =
-  'org' | 'key' | 'wh' | 'evt' | 'evt_test' | 'dlv' | 'typ' | 'ntc' | 'prc' | 'op' | 'aud';
+  'org' | 'del' | 'key' | 'wh' | 'evt' | 'evt_test' | 'dlv' | 'typ' | 'ntc' | 'prc' | 'op' | 'aud';
 
 const ENDPOINT_SUFFIX_LENGTH = 12;
 

@@ -39,10 +39,14 @@ export type OperationAction = Word<control.OperationAction, 'OPERATION_ACTION'>;
 export type OperationStatus = Word<control.OperationStatus, 'OPERATION_STATUS'>;
 export type TroubleState = Word<control.TroubleState, 'TROUBLE_STATE'>;
 export type Theme = Word<access.Theme, 'THEME'>;
-export type Scope = 'webhook:manage' | 'webhook:read' | 'event:emit' | 'event:manage' | 'org:create';
+export type Scope =
+  'webhook:manage' | 'webhook:read' | 'event:emit' | 'event:manage' | 'org:create' | 'admin';
 
 export type OrgSettings = access.OrgSettings;
-export type Org = With<access.Org, { createdAt: Date; settings?: OrgSettings }>;
+export type Org = With<
+  access.Org,
+  { createdAt: Date; settings?: OrgSettings; deletedAt?: Date; purgeAt?: Date }
+>;
 export type Key = With<access.Key, { scopes: Scope[]; createdAt: Date }>;
 export type Caller = With<
   access.Caller,

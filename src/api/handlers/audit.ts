@@ -1,9 +1,20 @@
 import type { Uses } from '../../context.js';
 import type { ControlServiceService } from '../../contract/gen/hookline/v1/control.js';
-import { isOperator } from '../../store/access/audit.js';
+import { isOperator, type AuditEntry } from '../../store/access/audit.js';
 import { given, orgOf, orgOrAll, resolveUid, type Handlers } from '../call.js';
 import { auditEntryMessage } from '../messages/control-messages.js';
+import { withoutDeletedOrgs } from '../messages/live-orgs.js';
+import { withoutConditions } from '../pipeline/event-data.js';
 import { readPage } from '../requests/paging.js';
+
+function withoutFilterConditions(entry: AuditEntry): AuditEntry {
+  const changes = entry.changes.map((change) => {
+    if (change.field !== 'filter') return change;
+    const [before, after] = [change.before, change.after].map((text) => text && withoutConditions(text));
+    return { ...change, before, after };
+  });
+  return { ...entry, changes };
+}
 
 export function auditHandlers(context: Uses<'store'>): Handlers<ControlServiceService, 'listAuditEntries'> {
   return {
@@ -24,7 +35,9 @@ export function auditHandlers(context: Uses<'store'>): Handlers<ControlServiceSe
         lastSearched: (page) => context.store.audit.lastSearched({ ...page, ...query }),
         bytesOf: ({ changes }) => Buffer.byteLength(JSON.stringify(changes)),
       });
-      return { entries: rows.map(auditEntryMessage), nextPageToken };
+      const entries = await withoutDeletedOrgs(context, rows, orgId);
+      const shown = call.caller.hideData ? entries.map(withoutFilterConditions) : entries;
+      return { entries: shown.map(auditEntryMessage), nextPageToken };
     },
   };
 }

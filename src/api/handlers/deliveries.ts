@@ -23,7 +23,7 @@ function bucketAt(start: Date, stored: StoredBucket[]): StatsBucket {
 }
 
 export function deliveryHandlers(
-  context: Uses<'store' | 'clock'>,
+  context: Uses<'store' | 'clock' | 'newId'>,
 ): Handlers<WebhookServiceService, 'listDeliveries' | 'getDelivery' | 'getWebhookStats'> {
   const { store, clock } = context;
   return {
@@ -51,7 +51,7 @@ export function deliveryHandlers(
     async getDelivery(request, call) {
       const delivery = await store.deliveries.get(await orgOf(context, call, request), request.id);
       if (!delivery) throw notFound('delivery');
-      const [message] = await deliveriesWithResponses(context, call.caller, [delivery]);
+      const [message] = await deliveriesWithResponses(context, call, [delivery]);
       return { delivery: message };
     },
 

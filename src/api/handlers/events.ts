@@ -15,12 +15,16 @@ import { MAX_ENDPOINTS } from '../../store/endpoints/endpoints.js';
 import { headOf, type EventSummary, type StoredEvent } from '../../store/events/events.js';
 import { given, orgOf, type Call, type Handlers } from '../call.js';
 import { toEnum } from '../messages/enums.js';
+import { withoutDeletedOrgs } from '../messages/live-orgs.js';
 import { eventMessage } from '../messages/messages.js';
 import { deliveriesWithResponses } from '../messages/responses.js';
+import { auditRead } from '../pipeline/event-data.js';
 import { once, whenChangeApplies } from '../pipeline/once.js';
 import { readPage } from '../requests/paging.js';
 
 type EventMethod = 'listEvents' | 'getEvent' | 'listEventDeliveries' | 'cancelEvent' | 'eraseEvent';
+
+const hasData = ({ erasedAt }: EventSummary) => !erasedAt;
 
 const withData = (event: StoredEvent) =>
   eventMessage(event, event.erasedAt ? undefined : dataOf(headOf(event), event.body));
@@ -84,15 +88,21 @@ export function eventHandlers(
         ...(await store.eventSearch.plan(query)),
         bytesOf: ({ body, tags = [] }) => body.length + Buffer.byteLength(tags.join()),
       });
-      return { events: rows.map(withData), nextPageToken };
+      const events = await withoutDeletedOrgs(context, rows, query.orgId);
+      await auditRead(context, call, events.filter(hasData));
+      return { events: events.map(withData), nextPageToken };
     },
 
     async getEvent(request, call) {
       const orgId = await orgOf(context, call, request);
       const event = await store.events.get(orgId, request.id);
-      if (event) return { event: withData(event) };
+      if (event) {
+        await auditRead(context, call, [event].filter(hasData));
+        return { event: withData(event) };
+      }
       const test = await findTestEvent(context, orgId, request.id);
       if (!test) throw notFound('event');
+      await auditRead(context, call, [test.event]);
       return { event: eventMessage(test.event, test.dataJson) };
     },
 
@@ -106,7 +116,7 @@ export function eventHandlers(
       ]);
       const reached = new Set(deliveries.map(({ endpointId }) => endpointId));
       return {
-        deliveries: await deliveriesWithResponses(context, call.caller, deliveries),
+        deliveries: await deliveriesWithResponses(context, call, deliveries),
         skipped: skipsOf(event, endpoints.slice(0, MAX_ENDPOINTS), await readCodes(event))
           .filter(({ endpointId }) => !reached.has(endpointId))
           .map(({ endpointId, reason, path }): Skip => ({

@@ -1,15 +1,17 @@
 import type { Uses } from '../../context.js';
 import type { AccessServiceService } from '../../contract/gen/hookline/v1/access.js';
 import { revokeKey, setScopes, type KeyChange } from '../../manage/key-rights.js';
-import { createKey, rollKey } from '../../manage/keys.js';
+import type { Change } from '../../manage/change.js';
+import { createKey, findKey, rollKey } from '../../manage/keys.js';
 import { findOrg } from '../../manage/orgs.js';
 import { isLive, SCOPES } from '../../rules/access/tokens.js';
 import { DAY, SECOND } from '../../rules/time.js';
 import type { Key } from '../../store/access/keys.js';
 import type { Transaction } from '../../store/mongo/queries.js';
-import type { Handlers } from '../call.js';
+import type { Call, Handlers } from '../call.js';
 import { keyMessage } from '../messages/messages.js';
-import { once, whenChangeApplies } from '../pipeline/once.js';
+import { authorizeFor, inheritedHideData } from '../pipeline/authorize.js';
+import { once, type Done, whenChangeApplies } from '../pipeline/once.js';
 import { readPage } from '../requests/paging.js';
 
 type KeyMethod = Extract<keyof AccessServiceService, `${string}Key${string}`>;
@@ -44,11 +46,22 @@ export function keyHandlers(
     return { answer, about: aboutKey(key) };
   }
 
+  /** `once`, for a change to a key, which must be the caller's to change. */
+  function onceAtKey<Answer>(call: Call, id: string, work: (change: Change, key: Key) => Promise<Done<Answer>>) {
+    return once(context, call, async (change) => {
+      const key = await findKey(context, id, change.session);
+      authorizeFor(call.caller, key);
+      return work(change, key);
+    });
+  }
+
   return {
-    createKey: ({ orgId: publicId, name, scopes, expiresAt }, call) =>
+    createKey: ({ orgId: publicId, name, scopes, expiresAt, ...wanted }, call) =>
       once(context, call, async (change) => {
+        const rights = { scopes: toScopes(scopes), hideData: inheritedHideData(call.caller, wanted) };
+        authorizeFor(call.caller, rights);
         const orgId = publicId && (await findOrg(context, publicId))._id;
-        const request = { orgId, name, scopes: toScopes(scopes), expiresAt };
+        const request = { orgId, name, ...rights, expiresAt };
         return withToken(await createKey(context, request, change), change.session);
       }),
 
@@ -62,20 +75,21 @@ export function keyHandlers(
     },
 
     updateKey({ id, scopes }, call) {
-      const updated = once(context, call, async (change) =>
-        changed(await setScopes(context, id, toScopes(scopes), change), change.session),
-      );
+      const updated = onceAtKey(call, id, async (change, key) => {
+        authorizeFor(call.caller, { ...key, scopes: toScopes(scopes) });
+        return changed(await setScopes(context, id, toScopes(scopes), change), change.session);
+      });
       return scopes.includes('webhook:manage') ? updated : whenChangeApplies(context, call, updated);
     },
 
     rollKey: ({ id, overlapSeconds }, call) =>
-      once(context, call, async (change) => {
+      onceAtKey(call, id, async (change) => {
         const overlapMs = overlapSeconds === undefined ? DAY : overlapSeconds * SECOND;
         return withToken(await rollKey(context, id, overlapMs, change), change.session);
       }),
 
     revokeKey(request, call) {
-      const revoked = once(context, call, async (change) =>
+      const revoked = onceAtKey(call, request.id, async (change) =>
         changed(await revokeKey(context, request, change), change.session),
       );
       return request.dryRun || request.transferTo ? revoked : whenChangeApplies(context, call, revoked);

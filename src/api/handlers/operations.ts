@@ -8,7 +8,8 @@ import type { Operation, OperationAction } from '../../store/coordination/operat
 import type { Transaction } from '../../store/mongo/queries.js';
 import { orgOrAll, resolveUid, type Call, type Handlers } from '../call.js';
 import { operationMessage } from '../messages/control-messages.js';
-import { authorize } from '../pipeline/authorize.js';
+import { withoutDeletedOrgs } from '../messages/live-orgs.js';
+import { authorize, requireData } from '../pipeline/authorize.js';
 import { once } from '../pipeline/once.js';
 import { readPage } from '../requests/paging.js';
 import { readOperation } from '../requests/read-operation.js';
@@ -35,7 +36,9 @@ export function operationHandlers(
     call: Call,
     session?: Transaction,
   ): Promise<Operation> {
-    const operation = await store.operations.get(request.id, await orgOrAll(context, call, request), session);
+    const orgId = await orgOrAll(context, call, request);
+    const found = await store.operations.get(request.id, orgId, session);
+    const [operation] = await withoutDeletedOrgs(context, found ? [found] : [], orgId);
     if (!operation) throw notFound('operation');
     return operation;
   }
@@ -49,6 +52,8 @@ export function operationHandlers(
     async createOperation(request, call) {
       const wanted = readOperation(request);
       authorize(call.caller, permissionFor[wanted.action]);
+      if (wanted.action === 'enable') requireData(call.caller, 'enable endpoints');
+      if (wanted.includeMissed && wanted.endpointId) requireData(call.caller, 'give includeMissed with a webhookId');
       return once(context, call, async (change) => {
         const orgId = await orgOrAll(context, call, wanted);
         const endpointId = wanted.endpointId && (await resolveUid(context, orgId, wanted.endpointId));
@@ -65,7 +70,7 @@ export function operationHandlers(
         bytesOf: ({ action, done }) => (action === 'resend' ? done * BYTES_PER_COUNTED_DELIVERY : 0),
       });
       const operations = [];
-      for (const row of rows) operations.push(operationMessage(await reportOn(context, row)));
+      for (const row of await withoutDeletedOrgs(context, rows, orgId)) operations.push(operationMessage(await reportOn(context, row)));
       return { operations, nextPageToken };
     },
 

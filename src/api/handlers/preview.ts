@@ -9,7 +9,8 @@ import { scriptNotRun } from '../../manage/endpoint-checks.js';
 import { invalid, notFound, Refusal } from '../../rules/errors.js';
 import { headOf } from '../../store/events/events.js';
 import { FairBudget } from '../../support/concurrency/fair-budget.js';
-import { orgOf, type Handlers } from '../call.js';
+import { orgOf, type Call, type Handlers } from '../call.js';
+import { auditRead } from '../pipeline/event-data.js';
 
 // Each holds an event, and may queue behind an endless script. An org gets half at most.
 const MAX_OPEN_PREVIEWS = 32;
@@ -20,13 +21,14 @@ export function previewHandlers(
   const { store, clock, newId } = context;
   const room = new FairBudget(MAX_OPEN_PREVIEWS);
 
-  async function eventFor({ eventType, eventId }: PreviewTransformRequest, orgId: string) {
+  async function eventFor({ eventType, eventId }: PreviewTransformRequest, orgId: string, call: Call) {
     if (!eventType === !eventId) throw invalid('event_type', 'or an event id is required, but not both');
     const createdAt = clock.now();
     if (eventType) return testEventOf(context, { _id: newId('evt_test', createdAt), eventType, createdAt });
     const event = await store.events.get(orgId, eventId);
     if (!event) throw notFound('event');
     if (event.erasedAt) throw new Refusal('event_cancelled', "The event's data has been erased");
+    await auditRead(context, call, [event]);
     return { head: headOf(event), envelope: event.body };
   }
 
@@ -43,7 +45,7 @@ export function previewHandlers(
       const terms = { isAwaited: true, isWanted: () => !call.signal.aborted };
       const free = room.take(orgId, 1);
       if (!free) throw new Refusal('overloaded', 'Too many previews are open');
-      const result = await eventFor(request, orgId)
+      const result = await eventFor(request, orgId, call)
         .then((event) => applyTransform(context, { endpoint, ...event }, terms))
         .finally(free);
       if (!result) throw scriptNotRun();

@@ -13,6 +13,7 @@ import { orgOf, type Handlers } from '../call.js';
 import { deliveryMessage } from '../messages/messages.js';
 import { operationIdOf, recoveryMessage } from '../messages/recovery-view.js';
 import { readWaits } from '../messages/waits.js';
+import { auditRead } from '../pipeline/event-data.js';
 import { forgetAnswer, once, onceAtEndpoint } from '../pipeline/once.js';
 
 const MAX_OPEN_TESTS_PER_ORG = 5;
@@ -50,6 +51,7 @@ export function resendHandlers(
           throw new Refusal('unavailable', 'No worker carried out the test in time');
         }
         const { outcome, durationMs, responseBody, transformError } = result;
+        if (responseBody) await auditRead(context, call, [{ _id: eventId, orgId: await orgOf(context, call, request) }]);
         const detail = isUnanswered(outcome)
           ? { error: transformError ?? outcome.error }
           : { statusCode: outcome.statusCode, error: remarkOn(outcome) };

@@ -14,6 +14,7 @@ import { given, orgOf, resolveUid, type Call } from '../call.js';
 import { attemptMessage, deliveryMessage } from '../messages/messages.js';
 import { createEventMessages } from '../messages/streamed-events.js';
 import { readWaits } from '../messages/waits.js';
+import { auditStream } from '../pipeline/event-data.js';
 import { ownerOf } from '../pipeline/pipeline.js';
 import type { Batch } from '../streams.js';
 
@@ -33,7 +34,7 @@ interface StreamTarget {
   call: Call;
 }
 
-export function streamHandlers(context: Uses<'store' | 'clock'>): StreamHandlers {
+export function streamHandlers(context: Uses<'store' | 'clock' | 'newId'>): StreamHandlers {
   const { feeds, orgs } = context.store;
   const toEventMessages = createEventMessages(context);
 
@@ -71,6 +72,7 @@ export function streamHandlers(context: Uses<'store' | 'clock'>): StreamHandlers
   return {
     async *streamEvents(request, call) {
       const { orgId, isOwn } = await open({ orgId: request.orgId, call });
+      await auditStream(context, call, { orgId, eventTypes: request.eventTypes });
       const wants = (event: StoredEvent) => isOwn(event) && matchesEventType(request.eventTypes, event.type);
       for await (const batch of feeds.events({
         orgId,

@@ -7,6 +7,7 @@ import type { Endpoint } from '../../store/endpoints/endpoint-row.js';
 import type { StoredTrouble, TroubleQuery } from '../../store/endpoints/troubled-endpoints.js';
 import type { Handlers } from '../call.js';
 import { fromEnum } from '../messages/enums.js';
+import { withoutDeletedOrgs } from '../messages/live-orgs.js';
 import { webhookMessage } from '../messages/messages.js';
 import { readWebhookMessages } from '../messages/webhook-messages.js';
 import { readPage } from '../requests/paging.js';
@@ -68,12 +69,10 @@ export function troubledHandlers(
         },
         bytesOf: (endpoint) => Buffer.byteLength(JSON.stringify(message(endpoint))),
       });
-      // A deleted org's disabled endpoints are removed only in the background.
-      const orgIds = await store.orgs.existing(rows.map(({ orgId }) => orgId));
       return {
         webhooks: await readWebhookMessages(
           context,
-          rows.filter(({ orgId }) => orgIds.includes(orgId)),
+          await withoutDeletedOrgs(context, rows),
         ),
         nextPageToken: worstFirst ? '' : nextPageToken,
       };

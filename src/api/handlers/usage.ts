@@ -3,6 +3,7 @@ import type { ControlServiceService } from '../../contract/gen/hookline/v1/contr
 import { publicOrgId } from '../../rules/access/org-ids.js';
 import { invalid } from '../../rules/errors.js';
 import { orgOrAll, type Handlers } from '../call.js';
+import { withoutDeletedOrgs } from '../messages/live-orgs.js';
 import { readPage } from '../requests/paging.js';
 
 export function usageHandlers(context: Uses<'store'>): Handlers<ControlServiceService, 'listUsage'> {
@@ -15,7 +16,8 @@ export function usageHandlers(context: Uses<'store'>): Handlers<ControlServiceSe
         name: 'usage',
         read: (page) => context.store.usage.list({ ...page, orgId, since, until }),
       });
-      const days = rows.map(({ day, events, deliveries, bytes, ...row }) => {
+      const shown = await withoutDeletedOrgs(context, rows, orgId);
+      const days = shown.map(({ day, events, deliveries, bytes, ...row }) => {
         return { orgId: publicOrgId(row.orgId), day, events, deliveries, bytes };
       });
       return { days, nextPageToken };

@@ -56,7 +56,7 @@ export function auditEntryMessage({
     actor: actorMessage(actor),
     action,
     orgId: orgId && publicOrgId(orgId),
-    resourceId,
+    resourceId: Array.isArray(resourceId) ? undefined : resourceId,
     changes: changes.map(({ field, before, after }) => ({ field, beforeJson: before, afterJson: after })),
   };
 }

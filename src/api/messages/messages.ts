@@ -37,6 +37,8 @@ export function orgMessage(org: Org, now: Date): access.Org {
     ...pauseTimes(pause, now),
     settings,
     externalId: externalIdOf(org),
+    deletedAt: undefined,
+    purgeAt: undefined,
   };
 }
 
@@ -48,6 +50,7 @@ export function keyMessage(key: Key, webhookCount: number, now: Date): access.Ke
     orgId: orgId && publicOrgId(orgId),
     name,
     scopes,
+    hideData: key.hideData === true,
     expiresAt,
     revokedAt,
     createdAt,
@@ -107,8 +110,9 @@ export function eventTypeMessage({
   };
 }
 
-/** Whoever could change an endpoint's URL may read it whole, as may the admin key. */
-const readsWholeUrls = ({ kind, scopes }: Caller) => kind === 'admin' || scopes.includes('webhook:manage');
+/** Whoever could change an endpoint's URL may read it whole, as may the admin key. But a URL can lead to what was sent there. */
+const readsWholeUrls = ({ kind, scopes, hideData }: Caller) =>
+  !hideData && (kind === 'admin' || scopes.includes('webhook:manage'));
 
 /** With no reader, its URLs are masked. */
 export function webhookMessage(endpoint: Endpoint, now: Date, reader?: Caller): Webhook {

@@ -4,8 +4,9 @@ import type { Delivery } from '../../store/deliveries/delivery-row.js';
 import { openResponse, responseKeyringOf } from '../../store/deliveries/response-key.js';
 import { responseId } from '../../store/deliveries/responses.js';
 import type { Keyring } from '../../store/keyring.js';
-import type { Caller } from '../pipeline/authenticate.js';
+import type { Call } from '../call.js';
 import { mayUse } from '../pipeline/authorize.js';
+import { auditRead } from '../pipeline/event-data.js';
 import { deliveryMessage } from './messages.js';
 import { readWaits } from './waits.js';
 
@@ -43,11 +44,16 @@ async function readResponses({ store, clock }: Uses<'store' | 'clock'>, deliveri
 
 /** Deliveries with their attempts, and with what the receivers answered if the caller may read that. */
 export async function deliveriesWithResponses(
-  context: Uses<'store' | 'clock'>,
-  caller: Caller,
+  context: Uses<'store' | 'clock' | 'newId'>,
+  call: Call,
   deliveries: Delivery[],
 ): Promise<DeliveryMessage[]> {
+  const { caller } = call;
   const bodies = mayUse(caller, 'steer') ? await readResponses(context, deliveries) : undefined;
+  const quoting = deliveries.filter((delivery) =>
+    delivery.attempts.some((attempt) => attempt.transformError ?? bodies?.get(responseId(delivery, attempt))),
+  );
+  await auditRead(context, call, quoting.map(({ eventId, orgId }) => ({ _id: eventId, orgId })));
   const waitOf = await readWaits(context, deliveries);
   return deliveries.map((delivery) =>
     deliveryMessage(
@@ -56,7 +62,7 @@ export async function deliveriesWithResponses(
       delivery.attempts.map((attempt) => ({
         ...attempt,
         // Only here, since a stream or a kept answer would outlast the erasure of what it quotes.
-        error: attempt.transformError ?? attempt.error,
+        error: caller.hideData ? attempt.error : (attempt.transformError ?? attempt.error),
         responseBody: bodies?.get(responseId(delivery, attempt)),
       })),
     ),

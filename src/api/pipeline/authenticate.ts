@@ -14,11 +14,12 @@ import {
 import { Refusal } from '../../rules/errors.js';
 import { startOfMinute } from '../../rules/time.js';
 import type { Actor } from '../../store/access/audit.js';
+import type { ConsoleLink } from '../../store/access/console-links.js';
 import type { Key } from '../../store/access/keys.js';
 import type { PortalLink } from '../../store/access/portal-links.js';
 import { Batcher } from '../../support/concurrency/batcher.js';
 
-export interface Caller extends Actor, Pick<PortalLink, 'theme' | 'accentColor'> {
+export interface Caller extends Actor, Pick<PortalLink, 'theme' | 'accentColor'>, Pick<Key, 'hideData' | 'operatorKeyId'> {
   token: string;
   scopes: Scope[];
   /** The key's count of resets when its token was checked. */
@@ -41,7 +42,9 @@ const ADMIN: Identity = {
   scopes: ['webhook:read', 'event:emit', 'event:manage', 'org:create'],
 };
 
-export const actorOf = ({ kind, keyId, label }: Caller): Actor => ({ kind, keyId, label });
+export function actorOf({ kind, keyId, keyName, label }: Caller): Actor {
+  return { kind, keyId, label: kind === 'admin' && keyName ? keyName : label };
+}
 
 const refuse = (message: string) => new Refusal('unauthenticated', message);
 
@@ -72,7 +75,11 @@ export function createAuthenticator(
       throw refuse(key.revokedAt ? 'The key has been revoked' : 'The key has expired');
     const { _id: keyId, name: keyName, resets: keyResets, scopes, orgId, expiresAt, lastUsedAt } = key;
     if (!lastUsedAt || lastUsedAt < startOfMinute(clock.now())) void uses.add(keyId);
-    return { kind: 'key', scopes, keyId, keyName, keyResets, orgId, expiresAt };
+    const { hideData, operatorKeyId } = key;
+    const identity = { keyId, keyName, keyResets, orgId, expiresAt, hideData, operatorKeyId };
+    return scopes.includes('admin')
+      ? { kind: 'admin', scopes: [...scopes, ...ADMIN.scopes], ...identity }
+      : { kind: 'key', scopes, ...identity };
   }
 
   async function asLink(hash: string): Promise<Identity> {
@@ -83,7 +90,7 @@ export function createAuthenticator(
         : [];
     const isBacked = org && key && mayManageEndpoints(key, clock.now());
     if (!link || !isBacked || key.resets !== link.keyResets) throw refuse('The link has expired');
-    const { keyId, label, orgId, expiresAt, readOnly, theme, accentColor } = link;
+    const { keyId, label, orgId, expiresAt, readOnly, hideData, theme, accentColor } = link;
     return {
       kind: 'link',
       scopes: readOnly ? ['webhook:read'] : ['webhook:manage'],
@@ -91,27 +98,39 @@ export function createAuthenticator(
       label,
       orgId,
       expiresAt,
+      hideData,
+      operatorKeyId: key.operatorKeyId,
       theme,
       accentColor,
     };
   }
 
+  /** A link that an `admin` key issued ends with that key, its scope, or its roll with no overlap. */
+  async function hasItsIssuer({ keyId, keyResets }: ConsoleLink): Promise<boolean> {
+    if (keyId === undefined) return true;
+    const key = await store.keys.withId(keyId);
+    return !!key && isLive(key, clock.now()) && key.scopes.includes('admin') && key.resets === keyResets;
+  }
+
   async function asConsoleLink(token: string): Promise<Identity> {
     const link = await store.consoleLinks.withTokenHash(hashConsoleToken(token, adminKey));
-    if (!link || !isLive(link, clock.now())) throw refuse('The link has expired');
-    const { label, expiresAt, readOnly } = link;
+    if (!link || !isLive(link, clock.now()) || !(await hasItsIssuer(link))) throw refuse('The link has expired');
+    const { keyId, keyResets, label, expiresAt, readOnly, hideData } = link;
     return {
       kind: 'console',
       scopes: readOnly ? ['webhook:read'] : ['webhook:read', 'event:manage'],
+      keyId,
+      keyResets,
       label,
       expiresAt,
+      hideData,
     };
   }
 
   async function asPullToken(endpointId: string, hash: string): Promise<Identity> {
     const endpoint = await store.endpoints.storedRow(endpointId);
-    // A deleted org's disabled endpoints are removed only in the background.
-    const isOrphan = endpoint?.status === 'disabled' && !(await store.orgs.get(endpoint.orgId));
+    // Only its active endpoints go at once with a deleted org.
+    const isOrphan = endpoint && endpoint.status !== 'active' && !(await store.orgs.get(endpoint.orgId));
     if (endpoint?.pullTokenHash !== hash || isOrphan) throw refuse('The pull token is not known');
     return { kind: 'key', scopes: [], orgId: endpoint.orgId, pullsFrom: endpointId };
   }

@@ -8,7 +8,7 @@ import { SECOND } from '../../rules/time.js';
 import { FairBudget } from '../../support/concurrency/fair-budget.js';
 import { given, type Call } from '../call.js';
 import type { Authenticate, Caller } from './authenticate.js';
-import { guardOf } from './authorize.js';
+import { authorizeFields, guardOf } from './authorize.js';
 import { receiveRequest, tooManyCalls, type Incoming } from './receive-request.js';
 import { kindOf, Shares } from './shares.js';
 import { databaseUnavailable, toRefusal } from './status.js';
@@ -133,6 +133,7 @@ export function createPipeline(
         // Otherwise a request could be held back until after its key's revocation.
         if (wasAwaited || place.wasAwaited) caller = await interruptible(admit(metadata));
         const message = decode(method.input, bytes, permission === 'emit' ? MAX_EMIT_VALUES : MAX_VALUES);
+        authorizeFields(caller, method, message);
         refusal = refusalOf(method.input, message);
         const orgId = caller.orgId === undefined && !refusal ? orgNamedIn(method, message) : undefined;
         if (orgId) callLog = callLog.child({ orgId });

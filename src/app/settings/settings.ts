@@ -140,6 +140,7 @@ export function readSettings(env: Environment) {
       retrySchedule: withDefault('HOOKLINE_RETRY_SCHEDULE', types.retrySchedule, '1m,5m,30m,2h,12h'),
       retentionMs: withDefault('HOOKLINE_RETENTION', types.duration, '90d'),
       auditRetentionMs: withDefault('HOOKLINE_AUDIT_RETENTION', types.duration, '365d'),
+      orgGraceMs: optional('HOOKLINE_ORG_GRACE', types.duration),
       signatureHeader,
       eventSource: optional('HOOKLINE_EVENT_SOURCE', types.eventSource) ?? '',
     },

@@ -57,6 +57,8 @@ async function exportAll(access: Access): Promise<void> {
       'Exporting every org needs the admin key: set HOOKLINE_ADMIN_KEY, or name one org with --org.',
     );
   const reader = admin ?? session.hookline;
+  if ((admin ? await admin.caller() : caller).hideData)
+    throw new Error('Exporting needs a key without hideData, since that reads URLs masked and no filters.');
   if (orgId === undefined) {
     for await (const { name, description, schemaJson, exampleJson, validation } of reader.eventTypes.list(
       {},

@@ -76,8 +76,8 @@ export class StatsBuffer {
   private async write(write: Write): Promise<void> {
     const { stats, orgs } = this.store;
     try {
-      const living = new Set(await orgs.existing([...new Set(write.buckets.map(({ orgId }) => orgId))]));
-      const buckets = write.buckets.filter(({ orgId }) => living.has(orgId));
+      const kept = new Set(await orgs.withRecords(write.buckets.map(({ orgId }) => orgId)));
+      const buckets = write.buckets.filter(({ orgId }) => kept.has(orgId));
       await stats.add(buckets, { writerId: this.writerId, number: write.number });
       this.unconfirmed = undefined;
     } catch (error) {

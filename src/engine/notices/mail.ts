@@ -111,7 +111,9 @@ export async function mailNextNotice(
   const notice = await store.notices.takeMail(clock.now(), after(clock.now(), SENDING_MS));
   if (!notice) return after(clock.now(), POLL_MS);
 
-  const mail = currentMail(notice, await store.endpoints.get(notice.orgId, notice.endpointId));
+  const { orgId, endpointId } = notice;
+  const [org, endpoint] = await Promise.all([store.orgs.get(orgId), store.endpoints.get(orgId, endpointId)]);
+  const mail = org && currentMail(notice, endpoint);
   const failure = mail && (await sendMail(mail));
   metrics.mails.inc({ result: mail ? (failure?.problem ?? 'sent') : 'stale' });
   if (failure) logFailure(context, notice, failure);

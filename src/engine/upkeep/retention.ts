@@ -38,7 +38,7 @@ export async function expireSome(context: Context): Promise<boolean> {
 /** The job of an org that has a retention of its own. Returns when to run next, which is when its oldest event expires. */
 export async function expireInOrg(context: Context, orgId: string): Promise<Date | undefined> {
   const { store, clock } = context;
-  const settings = (await store.orgs.get(orgId))?.settings;
+  const settings = (await store.orgs.restorable(orgId))?.settings;
   if (settings?.retention === undefined) return undefined;
   const [now, cutoff] = [clock.now(), retentionCutoff(context, settings)];
   const oldest = await store.retention.oldestEventsOf(orgId);

@@ -27,16 +27,17 @@ async function orgOfSelection({ store }: Context, { orgId, endpointId }: Operati
   return endpoint.orgId;
 }
 
-/** The calling key. The admin key is none, and may name one instead. */
+/** The calling key. The operator's keys hold no endpoints, and may name a key instead. */
 async function keyToBindTo(
   context: Context,
   { keyId: id, orgId }: OperationRequest,
   { actor, session }: Change,
 ) {
-  if (actor.keyId !== undefined && id !== undefined && id !== actor.keyId)
+  if (isOperator(actor))
+    return id && (await findNamedHolder(context, { id, field: 'key_id', orgIds: [orgId] }, session))._id;
+  if (id !== undefined && id !== actor.keyId)
     throw invalid('key_id', 'is for the admin key alone; any other binds endpoints to itself');
-  if (actor.keyId !== undefined || id === undefined) return actor.keyId;
-  return (await findNamedHolder(context, { id, field: 'key_id', orgIds: [orgId] }, session))._id;
+  return actor.keyId;
 }
 
 function newOperation(

@@ -1,11 +1,12 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
+import { after } from '../time.js';
 
 export const KEY_PREFIX = 'hk_';
 export const LINK_PREFIX = 'hkp_';
 export const CONSOLE_PREFIX = 'hkc_';
 
 export const ORG_SCOPES = ['webhook:manage', 'webhook:read', 'event:emit', 'event:manage'] as const;
-export const SCOPES = [...ORG_SCOPES, 'org:create'] as const;
+export const SCOPES = [...ORG_SCOPES, 'org:create', 'admin'] as const;
 export type Scope = (typeof SCOPES)[number];
 
 /** Hex, so that a double click selects the whole token. */
@@ -35,6 +36,12 @@ export function endpointIdOfPullToken(token: string): string | undefined {
 
 export function isLive(key: { revokedAt?: Date; expiresAt?: Date }, now: Date): boolean {
   return !key.revokedAt && (!key.expiresAt || key.expiresAt > now);
+}
+
+/** A link works for as long as was asked, and no longer than the key that issues it. */
+export function linkExpiry(now: Date, ttlMs: number, keyExpiresAt: Date | undefined): Date {
+  const wanted = after(now, ttlMs);
+  return keyExpiresAt && keyExpiresAt < wanted ? keyExpiresAt : wanted;
 }
 
 export function mayManageEndpoints(

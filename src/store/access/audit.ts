@@ -6,13 +6,13 @@ import { lastSearched } from '../mongo/searches.js';
 /** Who made a call. */
 export interface Actor {
   kind: 'admin' | 'key' | 'link' | 'console';
-  /** The key itself, or the one that issued the link. */
+  /** The key itself, or the one that issued the link. Of the kind `admin`, only a key with that scope has an id. */
   keyId?: string;
-  /** Whom the link was made for. */
+  /** Whom the link was made for, or the name of the `admin` key. */
   label?: string;
 }
 
-/** The admin key, or a console link that stands for it. */
+/** The admin key, or an `admin` key or a console link that stands for it. */
 export const isOperator = ({ kind }: Actor) => kind === 'admin' || kind === 'console';
 
 /** The values are JSON text. */
@@ -31,7 +31,8 @@ export interface AuditEntry {
    * Absent if the entry concerns no single org, or tells of an org's deletion. Only the admin key reads such an entry.
    */
   orgId?: string;
-  resourceId?: string;
+  /** A read of several events has all their ids, so that the index finds the entry by each. */
+  resourceId?: string | string[];
   changes: FieldChange[];
 }
 
@@ -56,6 +57,11 @@ export class Audit {
 
   async insert(entry: AuditEntry, session: Transaction): Promise<void> {
     await this.rows.insertOne(entry, { session });
+  }
+
+  /** For entries that go with no change. */
+  async insertAll(entries: AuditEntry[]): Promise<void> {
+    await this.rows.insertMany(entries);
   }
 
   /**

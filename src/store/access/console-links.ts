@@ -5,9 +5,14 @@ import { sharedLookUp, type LookUp } from '../mongo/shared-look-up.js';
 export interface ConsoleLink {
   /** The hash of its token, keyed with the admin key. */
   _id: string;
+  /** The `admin` key that issued it, unless the admin key itself did. */
+  keyId?: string;
+  /** That key's count of resets when the link was made. The next reset ends the link. */
+  keyResets?: number;
   /** Whom it was made for. */
   label?: string;
   readOnly: boolean;
+  hideData?: true;
   expiresAt: Date;
 }
 

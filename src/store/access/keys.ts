@@ -16,6 +16,12 @@ export interface Key {
   orgId?: string;
   name: string;
   scopes: Scope[];
+  /** It reads no event's data. This never changes. */
+  hideData?: true;
+  /** The `admin` key that made it or last rolled it, and so has seen a token. Its reads are then audited. */
+  operatorKeyId?: string;
+  /** Its org is deleted and can be restored. Until then the key reads as absent. */
+  isShelved?: true;
   tokenHash: string;
   /** The tokens that rolls have replaced, each of which works until its overlap ends. */
   earlierTokens?: { hash: string; endsAt: Date }[];
@@ -35,6 +41,12 @@ export interface Key {
 
 export type LapsingKey = Pick<Key, '_id' | 'orgId'> & Required<Pick<Key, 'lapse' | 'lapses'>>;
 
+const absent = { $exists: false };
+
+function unlessShelved(lookUp: LookUp<Key>): LookUp<Key> {
+  return (value) => lookUp(value).then((key) => (key?.isShelved ? undefined : key));
+}
+
 export class Keys {
   private readonly rows: Collection<Key>;
   readonly withId: LookUp<Key>;
@@ -53,11 +65,11 @@ export class Keys {
 
   constructor(db: Db) {
     this.rows = db.collection('keys');
-    this.withId = sharedLookUp(this.rows, '_id');
-    this.withTokenHash = sharedLookUp(this.rows, 'tokenHash');
-    this.withEarlierTokenHash = sharedLookUp(this.rows, 'earlierTokens.hash', ({ earlierTokens = [] }) =>
+    this.withId = unlessShelved(sharedLookUp(this.rows, '_id'));
+    this.withTokenHash = unlessShelved(sharedLookUp(this.rows, 'tokenHash'));
+    this.withEarlierTokenHash = unlessShelved(sharedLookUp(this.rows, 'earlierTokens.hash', ({ earlierTokens = [] }) =>
       earlierTokens.map(({ hash }) => hash),
-    );
+    ));
   }
 
   async insert(key: Key, session: Transaction): Promise<void> {
@@ -65,7 +77,7 @@ export class Keys {
   }
 
   get(id: string, session: Transaction): Promise<Key | null> {
-    return this.rows.findOne({ _id: id }, { session });
+    return this.rows.findOne({ _id: id, isShelved: absent }, { session });
   }
 
   async noteUse(ids: string[], lastUsedAt: Date): Promise<void> {
@@ -75,15 +87,14 @@ export class Keys {
 
   /** The live keys that expire by a time, unless the operator has been told. */
   expiringUnannounced(now: Date, by: Date): Promise<Key[]> {
-    const absent = { $exists: false };
     return this.rows
-      .find({ expiresAt: { $gt: now, $lte: by }, revokedAt: absent, expiryAnnounced: absent })
+      .find({ expiresAt: { $gt: now, $lte: by }, revokedAt: absent, expiryAnnounced: absent, isShelved: absent })
       .toArray();
   }
 
   list(orgId: string | undefined, page: PageQuery): Promise<Key[]> {
     return this.rows
-      .find({ orgId, _id: idBounds('key', page) }, { sort: { _id: -1 }, limit: page.limit })
+      .find({ orgId, _id: idBounds('key', page), isShelved: absent }, { sort: { _id: -1 }, limit: page.limit })
       .toArray();
   }
 

@@ -2,8 +2,9 @@ import type { OrgSettings } from '../../rules/access/org-settings.js';
 import type { Pause } from '../../rules/delivery/pause.js';
 import type { Collection, Db } from 'mongodb';
 import { setOrUnset, type PageQuery, type Transaction } from '../mongo/queries.js';
-import { lastSearched } from '../mongo/searches.js';
+import { containing, lastSearched } from '../mongo/searches.js';
 import { sharedLookUp, type LookUp } from '../mongo/shared-look-up.js';
+import { DeletedOrgs } from './deleted-orgs.js';
 
 export { OPERATOR_ORG } from '../../rules/access/org-ids.js';
 
@@ -27,25 +28,18 @@ export interface Org {
   revision?: number;
 }
 
-const asHexEscape = (character: string) => `\\x{${character.charCodeAt(0).toString(16)}}`;
-
-/** Matches the text itself, in any case, and whether its accents are stored composed or apart. */
-function containing(text: string) {
-  const forms = new Set([text, text.normalize('NFC'), text.normalize('NFD')]);
-  const literals = [...forms].map((form) => form.replace(/[^\w\x80-\uffff]/g, asHexEscape));
-  return { $regex: literals.join('|'), $options: 'i' };
-}
-
 export class Orgs {
   private readonly rows: Collection<Org>;
   readonly get: LookUp<Org>;
   /** The org that has this public id now. */
   readonly withPublicId: LookUp<Org>;
+  readonly deleted: DeletedOrgs;
 
   constructor(db: Db) {
     this.rows = db.collection('orgs');
     this.get = sharedLookUp(this.rows, '_id');
     this.withPublicId = sharedLookUp(this.rows, 'publicId');
+    this.deleted = new DeletedOrgs(db);
   }
 
   async insert(org: Org, session: Transaction): Promise<void> {
@@ -54,6 +48,18 @@ export class Orgs {
 
   async existing(ids: string[]): Promise<string[]> {
     return ids.length === 0 ? [] : this.rows.distinct('_id', { _id: { $in: ids } });
+  }
+
+  /** The org, also while it is deleted and can be restored. */
+  async restorable(id: string): Promise<Org | undefined> {
+    // The third read finds an org that was restored between the first two.
+    return (await this.get(id)) ?? (await this.deleted.withOrgId(id))?.org ?? this.get(id);
+  }
+
+  /** Those that exist or can be restored, and whose records must therefore be kept whole. */
+  async withRecords(ids: string[]): Promise<string[]> {
+    const orgs = await Promise.all([...new Set(ids)].map((id) => this.restorable(id)));
+    return orgs.flatMap((org) => org?._id ?? []);
   }
 
   lastSearched({ before }: PageQuery): Promise<string | undefined> {
@@ -82,7 +88,7 @@ export class Orgs {
     await this.rows.updateOne({ _id: id }, setOrUnset(change), { session });
   }
 
-  async remove(id: string, session: Transaction): Promise<boolean> {
-    return (await this.rows.deleteOne({ _id: id }, { session })).deletedCount === 1;
+  async remove(id: string, session: Transaction): Promise<void> {
+    await this.rows.deleteOne({ _id: id }, { session });
   }
 }

@@ -13,6 +13,7 @@ export interface PortalLink {
   /** Whom it was made for. */
   label?: string;
   readOnly: boolean;
+  hideData?: true;
   theme?: 'light' | 'dark';
   /** As `#rrggbb`. */
   accentColor?: string;

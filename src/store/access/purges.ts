@@ -7,6 +7,7 @@ import { byEvents, PRIMARY_KEY, startingWith, type Transaction } from '../mongo/
 /** A deleted org whose rows may remain. */
 export interface Purge {
   _id: string;
+  /** When it was deleted, or its grace ended. */
   deletedAt: Date;
 }
 

@@ -20,11 +20,12 @@ interface Scope {
 
 const SCAN_BATCH = 500;
 
-/** Naming every status lets the index of hosts merge sorted runs instead of sorting. */
+/** Leaves out a deleted org's. Naming the others lets the index of hosts merge sorted runs instead of sorting. */
+const IN_REACH: Filter<Endpoint> = { status: { $in: ['active', 'disabled'] } };
+
 function planFor({ orgId, endpointId, host }: Scope): [Filter<Endpoint>, FindOptions['hint']] {
   if (endpointId === undefined && orgId !== undefined) return [{ orgId }, { orgId: 1, _id: 1 }];
-  if (endpointId === undefined && host !== undefined)
-    return [{ host, status: { $in: ['active', 'disabled'] } }, 'byHost'];
+  if (endpointId === undefined && host !== undefined) return [{ host }, 'byHost'];
   return [{ orgId }, PRIMARY_KEY];
 }
 
@@ -49,7 +50,7 @@ export class EndpointOutlines {
   }
 
   private async read(filter: Filter<Endpoint>, options: FindOptions, now: Date): Promise<EndpointOutline[]> {
-    const rows = await this.endpoints.statuses(filter, options);
+    const rows = await this.endpoints.statuses({ ...filter, ...IN_REACH }, options);
     return rows.map((row) => ({ ...row, disabling: disablingOf(row, now) }));
   }
 }

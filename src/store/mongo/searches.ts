@@ -19,3 +19,12 @@ export async function lastSearched<Row extends Document>(
     .toArray();
   return next && last?.[positionField];
 }
+
+const asHexEscape = (character: string) => `\\x{${character.charCodeAt(0).toString(16)}}`;
+
+/** Matches the text itself, in any case, and whether its accents are stored composed or apart. */
+export function containing(text: string) {
+  const forms = new Set([text, text.normalize('NFC'), text.normalize('NFD')]);
+  const literals = [...forms].map((form) => form.replace(/[^\w\x80-\uffff]/g, asHexEscape));
+  return { $regex: literals.join('|'), $options: 'i' };
+}

@@ -25,8 +25,13 @@ type AccessServiceClient interface {
 	GetOrg(ctx context.Context, in *GetOrgRequest, opts ...grpc.CallOption) (*GetOrgResponse, error)
 	// Changes an org's name or settings.
 	UpdateOrg(ctx context.Context, in *UpdateOrgRequest, opts ...grpc.CallOption) (*UpdateOrgResponse, error)
-	// Deletes an org with its keys, endpoints, events and deliveries.
+	// Deletes an org with its keys, endpoints, events and deliveries. If the installation has a grace, the org can be
+	// restored for that long.
 	DeleteOrg(ctx context.Context, in *DeleteOrgRequest, opts ...grpc.CallOption) (*DeleteOrgResponse, error)
+	// Brings a deleted org back with its keys, secrets and history, paused.
+	RestoreOrg(ctx context.Context, in *RestoreOrgRequest, opts ...grpc.CallOption) (*RestoreOrgResponse, error)
+	// Ends a deleted org's grace, and removes its rows now. It never touches a live org.
+	PurgeDeletedOrg(ctx context.Context, in *PurgeDeletedOrgRequest, opts ...grpc.CallOption) (*PurgeDeletedOrgResponse, error)
 	// Makes all the org's deliveries wait. Once this returns, no further request leaves.
 	PauseOrg(ctx context.Context, in *PauseOrgRequest, opts ...grpc.CallOption) (*PauseOrgResponse, error)
 	// Lifts the org's pause. Any other pause stays.
@@ -98,6 +103,24 @@ func (c *accessServiceClient) UpdateOrg(ctx context.Context, in *UpdateOrgReques
 func (c *accessServiceClient) DeleteOrg(ctx context.Context, in *DeleteOrgRequest, opts ...grpc.CallOption) (*DeleteOrgResponse, error) {
 	out := new(DeleteOrgResponse)
 	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/DeleteOrg", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *accessServiceClient) RestoreOrg(ctx context.Context, in *RestoreOrgRequest, opts ...grpc.CallOption) (*RestoreOrgResponse, error) {
+	out := new(RestoreOrgResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/RestoreOrg", in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *accessServiceClient) PurgeDeletedOrg(ctx context.Context, in *PurgeDeletedOrgRequest, opts ...grpc.CallOption) (*PurgeDeletedOrgResponse, error) {
+	out := new(PurgeDeletedOrgResponse)
+	err := c.cc.Invoke(ctx, "/hookline.v1.AccessService/PurgeDeletedOrg", in, out, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -215,8 +238,13 @@ type AccessServiceServer interface {
 	GetOrg(context.Context, *GetOrgRequest) (*GetOrgResponse, error)
 	// Changes an org's name or settings.
 	UpdateOrg(context.Context, *UpdateOrgRequest) (*UpdateOrgResponse, error)
-	// Deletes an org with its keys, endpoints, events and deliveries.
+	// Deletes an org with its keys, endpoints, events and deliveries. If the installation has a grace, the org can be
+	// restored for that long.
 	DeleteOrg(context.Context, *DeleteOrgRequest) (*DeleteOrgResponse, error)
+	// Brings a deleted org back with its keys, secrets and history, paused.
+	RestoreOrg(context.Context, *RestoreOrgRequest) (*RestoreOrgResponse, error)
+	// Ends a deleted org's grace, and removes its rows now. It never touches a live org.
+	PurgeDeletedOrg(context.Context, *PurgeDeletedOrgRequest) (*PurgeDeletedOrgResponse, error)
 	// Makes all the org's deliveries wait. Once this returns, no further request leaves.
 	PauseOrg(context.Context, *PauseOrgRequest) (*PauseOrgResponse, error)
 	// Lifts the org's pause. Any other pause stays.
@@ -260,6 +288,12 @@ func (UnimplementedAccessServiceServer) UpdateOrg(context.Context, *UpdateOrgReq
 }
 func (UnimplementedAccessServiceServer) DeleteOrg(context.Context, *DeleteOrgRequest) (*DeleteOrgResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method DeleteOrg not implemented")
+}
+func (UnimplementedAccessServiceServer) RestoreOrg(context.Context, *RestoreOrgRequest) (*RestoreOrgResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method RestoreOrg not implemented")
+}
+func (UnimplementedAccessServiceServer) PurgeDeletedOrg(context.Context, *PurgeDeletedOrgRequest) (*PurgeDeletedOrgResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method PurgeDeletedOrg not implemented")
 }
 func (UnimplementedAccessServiceServer) PauseOrg(context.Context, *PauseOrgRequest) (*PauseOrgResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method PauseOrg not implemented")
@@ -393,6 +427,42 @@ func _AccessService_DeleteOrg_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AccessServiceServer).DeleteOrg(ctx, req.(*DeleteOrgRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AccessService_RestoreOrg_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestoreOrgRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccessServiceServer).RestoreOrg(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.AccessService/RestoreOrg",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccessServiceServer).RestoreOrg(ctx, req.(*RestoreOrgRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AccessService_PurgeDeletedOrg_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PurgeDeletedOrgRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccessServiceServer).PurgeDeletedOrg(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: "/hookline.v1.AccessService/PurgeDeletedOrg",
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccessServiceServer).PurgeDeletedOrg(ctx, req.(*PurgeDeletedOrgRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -618,6 +688,14 @@ var _AccessService_serviceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteOrg",
 			Handler:    _AccessService_DeleteOrg_Handler,
+		},
+		{
+			MethodName: "RestoreOrg",
+			Handler:    _AccessService_RestoreOrg_Handler,
+		},
+		{
+			MethodName: "PurgeDeletedOrg",
+			Handler:    _AccessService_PurgeDeletedOrg_Handler,
 		},
 		{
 			MethodName: "PauseOrg",

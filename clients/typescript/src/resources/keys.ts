@@ -35,7 +35,7 @@ export interface Revocation extends KeyChange {
 export class Keys {
   constructor(private readonly rpc: Rpc) {}
 
-  /** With no org, here or on the client, this makes a service key. */
+  /** With no org, here or on the client, this makes a service key, or with the scope `admin` an operator's. */
   async create(key: NewKey, options?: ChangeOptions): Promise<KeyWithToken> {
     const answer = await this.rpc.change(service.createKey, pb.CreateKeyRequest, key, options);
     return { ...answer, key: toKey(answer.key) };

@@ -40,8 +40,11 @@ export class Orgs {
     return toOrg((await this.rpc.change(service.createOrg, pb.CreateOrgRequest, fields, options)).org);
   }
 
-  /** `search` finds a text in the id or the name, in any case. */
-  list(query: { search?: string; pageSize?: number } = {}, options?: CallOptions): AsyncGenerator<Org, void> {
+  /** `search` finds a text in the id or the name, in any case. `deleted` lists those that can be restored instead. */
+  list(
+    query: { search?: string; deleted?: boolean; pageSize?: number } = {},
+    options?: CallOptions,
+  ): AsyncGenerator<Org, void> {
     return this.rpc.list(
       service.listOrgs,
       pb.ListOrgsRequest,
@@ -73,8 +76,20 @@ export class Orgs {
     return toOrg((await this.rpc.change(service.updateOrg, pb.UpdateOrgRequest, fields, options)).org);
   }
 
-  /** Deletes the org with its keys, endpoints, events and deliveries. */
+  /** Deletes the org with its keys, endpoints, events and deliveries. With a grace it can be restored for a time. */
   async delete(id: string, options?: ChangeOptions): Promise<void> {
     await this.rpc.change(service.deleteOrg, pb.DeleteOrgRequest, { id }, options);
+  }
+
+  /** Brings back the latest deleted org with this id, or that of `deletionId`. It is paused until you resume it. */
+  async restore(id: string, which: { deletionId?: string } = {}, options?: ChangeOptions): Promise<Org> {
+    return toOrg(
+      (await this.rpc.change(service.restoreOrg, pb.RestoreOrgRequest, { ...which, id }, options)).org,
+    );
+  }
+
+  /** Removes a deleted org's rows now, so that it can no longer be restored. */
+  async purge(deletionId: string, options?: ChangeOptions): Promise<void> {
+    await this.rpc.change(service.purgeDeletedOrg, pb.PurgeDeletedOrgRequest, { deletionId }, options);
   }
 }

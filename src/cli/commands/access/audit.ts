@@ -6,10 +6,10 @@ import { oneLine } from '../../terminal/json-line.js';
 import type { Columns } from '../../terminal/layout.js';
 
 export function actorName({ kind, keyId, label }: Actor): string {
-  if (kind === 'console') return label ? `${JSON.stringify(label)} (console link)` : 'a console link';
   const key = keyId ?? 'the admin key';
-  if (kind !== 'link') return key;
-  return label ? `${JSON.stringify(label)} (link of ${key})` : `a link of ${key}`;
+  if (kind === 'admin' || kind === 'key') return label ? `${JSON.stringify(label)} (${key})` : key;
+  const link = (kind === 'console' ? 'console link' : 'link') + (keyId ? ` of ${keyId}` : '');
+  return label ? `${JSON.stringify(label)} (${link})` : `a ${link}`;
 }
 
 function describeChange({ field, beforeJson, afterJson = '(none)' }: FieldChange): string {
@@ -25,20 +25,26 @@ const columns: Columns<AuditEntry> = {
   CHANGES: (entry) => entry.changes.map(describeChange),
 };
 
-type Options = AuditQuery & { resource?: string; limit: number };
+async function* readsAmong(entries: AsyncIterable<AuditEntry>): AsyncGenerator<AuditEntry, void> {
+  for await (const entry of entries) if (entry.action === 'event.read') yield entry;
+}
+
+type Options = AuditQuery & { resource?: string; reads?: true; limit: number };
 
 export function addAudit(program: Command): void {
   program
     .command('audit')
-    .description('list who changed what, newest first')
-    .option('--resource <id>', 'only changes to this endpoint, key, event or other resource', condition)
-    .option('--key-id <id>', 'only changes made with this key or its portal links', condition)
+    .description("list who changed what, and which operator read events' data, newest first")
+    .option('--resource <id>', 'only entries about this endpoint, key, event or other resource', condition)
+    .option('--key-id <id>', 'only what this key or its links did', condition)
+    .option('--reads', "only reads of events' data")
     .option('--since <time>', 'from this time, or this long ago, such as 2h', pastTime)
     .option('--until <time>', 'before this time, or this long ago', pastTime)
     .addOption(limitOption())
-    .action(async ({ resource, limit, ...rest }: Options, command: Command) => {
+    .action(async ({ resource, reads, limit, ...rest }: Options, command: Command) => {
       const session = new Session(command);
-      const query = { ...rest, resourceId: resource, pageSize: pageSizeFor(limit) };
-      await session.list(session.hookline.audit.list(query), columns, limit);
+      const query = { ...rest, resourceId: resource, pageSize: pageSizeFor(reads ? Infinity : limit) };
+      const entries = session.hookline.audit.list(query);
+      await session.list(reads ? readsAmong(entries) : entries, columns, limit);
     });
 }

@@ -11,12 +11,14 @@ import { condition, futureTime, limitOption, pageSizeFor, seconds, words } from 
 import { Session } from '../../session.js';
 import { fields, type Columns } from '../../terminal/layout.js';
 import { count, note } from '../../terminal/output.js';
+import { hideDataOption } from './hide-data.js';
 
 interface CreateOptions extends Keyed {
   scope: Scope[];
   name?: string;
   expires?: Date;
   service?: true;
+  hideData?: true;
 }
 
 function statusOf({ revokedAt, expiresAt }: Key): string {
@@ -26,9 +28,10 @@ function statusOf({ revokedAt, expiresAt }: Key): string {
 
 const columns: Columns<Key> = {
   ID: (key) => key.id,
-  ORG: (key) => key.orgId ?? '(service)',
+  ORG: (key) => key.orgId ?? (key.scopes.includes('admin') ? '(operator)' : '(service)'),
   STATUS: statusOf,
   SCOPES: (key) => key.scopes,
+  DATA: (key) => (key.hideData ? 'hidden' : undefined),
   EXPIRES: (key) => key.expiresAt,
   'LAST USED': (key) => key.lastUsedAt,
   ENDPOINTS: (key) => key.webhookCount,
@@ -38,7 +41,7 @@ const columns: Columns<Key> = {
 const scopeOption = () =>
   new Option(
     '--scope <scopes>',
-    'webhook:manage, webhook:read, event:emit, event:manage or, for a service key, org:create; repeat it or use commas',
+    'webhook:manage, webhook:read, event:emit, event:manage or, for a service key, org:create; repeat it or use commas. admin, alone, is for a named operator',
   )
     .argParser(words)
     .makeOptionMandatory();
@@ -58,21 +61,26 @@ export function addKeys(program: Command): void {
 
   keys
     .command('create')
-    .description('create a key for the org of --org, or a service key')
+    .description("create a key for the org of --org, a service key, or an operator's key")
     .addOption(scopeOption())
     .option('--service', 'a key with no org, which may act on every org')
     .option('--name <name>', 'a name for people')
     .option('--expires <time>', 'when it stops working: a time, or a distance such as 30d', futureTime)
+    .addOption(hideDataOption())
     .addOption(keyOption())
-    .action(async ({ scope, name, expires, service, idempotencyKey }: CreateOptions, command: Command) => {
+    .action(async (options: CreateOptions, command: Command) => {
+      const { scope, name, expires, hideData, idempotencyKey } = options;
+      const service = options.service ?? scope.includes('admin');
       const session = new Session(command);
       // A forgotten --org must not make a key for every org.
       if (!service && !session.orgId)
         throw new Error('Say whose key it is: --org <id>, or --service for every org.');
       if (service && session.orgId)
-        throw new Error('A service key has no org: leave out --org and HOOKLINE_ORG.');
+        throw new Error(
+          `${options.service ? 'A service' : 'An admin'} key has no org: leave out --org and HOOKLINE_ORG.`,
+        );
       const created = await session.hookline.keys.create(
-        { scopes: scope, name, expiresAt: expires },
+        { scopes: scope, name, hideData, expiresAt: expires },
         { idempotencyKey },
       );
       await showToken(session, created);
@@ -102,7 +110,7 @@ export function addKeys(program: Command): void {
     .description('give a key a new token; its endpoints stay active')
     .option(
       '--overlap <duration>',
-      "how long the old token works too, up to 7d; 0 ends all earlier tokens and the key's portal links (default: 1d)",
+      "how long the old token works too, up to 7d; 0 ends all earlier tokens and the key's links (default: 1d)",
       seconds,
     )
     .addOption(keyOption())

@@ -4,12 +4,34 @@ import { keyOption, type Keyed } from '../../input/idempotency-key.js';
 import { condition, limitOption, pageSizeFor } from '../../input/values.js';
 import { Session } from '../../session.js';
 import { yesOption } from '../../terminal/confirm.js';
-import { fields, membersOf } from '../../terminal/layout.js';
+import { fields, membersOf, type Columns } from '../../terminal/layout.js';
+import { shellWord } from '../../terminal/shell-word.js';
 import { pauseEndOption, pauseState, type PauseOptions } from '../operations/pauses.js';
 import { settingChanges, settingsAfter, withSettingFlags, type SettingFlags } from './org-setting-flags.js';
 import { confirmShorterRetention } from './shorter-retention.js';
 
 type Options = Keyed & SettingFlags & { name?: string; yes?: true };
+
+interface ListOptions {
+  search?: string;
+  deleted?: true;
+  limit: number;
+}
+
+const liveColumns: Columns<Org> = {
+  ID: (org) => org.id,
+  CREATED: (org) => org.createdAt,
+  PAUSED: (org) => org.pausedAt,
+  NAME: (org) => org.name,
+};
+
+const deletedColumns: Columns<Org> = {
+  ID: (org) => org.id,
+  DELETION: (org) => org.deletionId,
+  DELETED: (org) => org.deletedAt,
+  'KEPT UNTIL': (org) => org.purgeAt,
+  NAME: (org) => org.name,
+};
 
 function show(session: Session, org: Org): Promise<void> {
   const { settings, ...rest } = org;
@@ -45,17 +67,13 @@ export function addOrgs(program: Command): void {
     .command('list')
     .description('list orgs, newest first')
     .option('--search <text>', 'only those whose id or name holds this, in any case', condition)
+    .option('--deleted', 'list the deleted orgs that can still be restored instead')
     .addOption(limitOption())
-    .action(async ({ search, limit }: { search?: string; limit: number }, command: Command) => {
+    .action(async ({ search, deleted, limit }: ListOptions, command: Command) => {
       const session = new Session(command);
       await session.list(
-        session.hookline.orgs.list({ search, pageSize: pageSizeFor(limit) }),
-        {
-          ID: (org) => org.id,
-          CREATED: (org) => org.createdAt,
-          PAUSED: (org) => org.pausedAt,
-          NAME: (org) => org.name,
-        },
+        session.hookline.orgs.list({ search, deleted, pageSize: pageSizeFor(limit) }),
+        deleted ? deletedColumns : liveColumns,
         limit,
       );
     });
@@ -114,5 +132,32 @@ export function addOrgs(program: Command): void {
       const session = new Session(command);
       await session.hookline.orgs.delete(id, keyed);
       await session.show({}, [`Deleted ${id}.`]);
+    });
+
+  orgs
+    .command('restore <id>')
+    .description('bring a deleted org back, paused, while HOOKLINE_ORG_GRACE keeps it')
+    .option('--deletion-id <id>', 'which of those that had this id (default: the latest)', condition)
+    .addOption(keyOption())
+    .action(
+      async (id: string, { deletionId, ...keyed }: Keyed & { deletionId?: string }, command: Command) => {
+        const session = new Session(command);
+        const org = await session.hookline.orgs.restore(id, { deletionId }, keyed);
+        await session.show(org, [
+          `Restored ${id}. It is paused until you run: hookline orgs resume ${shellWord(id)}`,
+        ]);
+      },
+    );
+
+  orgs
+    .command('purge <deletion-id>')
+    .description("remove a deleted org's rows now, so that it cannot be restored")
+    .option('--yes', 'confirm it; nothing is removed without this')
+    .addOption(keyOption())
+    .action(async (deletionId: string, { yes, ...keyed }: Keyed & { yes?: true }, command: Command) => {
+      if (!yes) throw new Error(`This removes the org of ${deletionId} for good. Add --yes to go ahead.`);
+      const session = new Session(command);
+      await session.hookline.orgs.purge(deletionId, keyed);
+      await session.show({}, [`Purged ${deletionId}.`]);
     });
 }

@@ -3,10 +3,12 @@ import type { Theme } from '../../../../clients/typescript/src/index.js';
 import { keyOption, type Keyed } from '../../input/idempotency-key.js';
 import { seconds } from '../../input/values.js';
 import { Session } from '../../session.js';
+import { hideDataOption } from './hide-data.js';
 
 interface Options extends Keyed {
   ttl?: number;
   readOnly?: true;
+  hideData?: true;
   actor?: string;
   theme?: Theme;
   accentColor?: string;
@@ -20,6 +22,7 @@ export function addPortalLink(program: Command): void {
     .description("print a link to the org's portal")
     .option('--ttl <duration>', 'how long it works, up to 7d (default: 1h)', seconds)
     .option('--read-only', 'the link may look but change nothing')
+    .addOption(hideDataOption())
     .option('--actor <label>', 'who it is for; the audit trail names them beside each change')
     .addOption(new Option('--theme <theme>', "the page's colours (default: the browser's)").choices(themes))
     .option('--accent-color <hex>', 'the colour of its buttons and links, such as 0a7d55')

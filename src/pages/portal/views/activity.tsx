@@ -110,7 +110,7 @@ function Subject({ kind, id, webhooks }: { kind?: string; id: string; webhooks: 
   );
   const webhook = webhooks.find((each) => each.id === id);
   if (kind === 'webhook' && webhook) return link('endpoints', nameOf(webhook));
-  if (kind === 'event') return link('events');
+  if (kind === 'event' && id) return link('events');
   if (kind === 'delivery') return link('deliveries');
   return (kind === 'webhook' || kind === 'key') && <code class="muted">{id}</code>;
 }

@@ -55,6 +55,9 @@ class Org(google.protobuf.message.Message):
     PAUSED_UNTIL_FIELD_NUMBER: builtins.int
     SETTINGS_FIELD_NUMBER: builtins.int
     EXTERNAL_ID_FIELD_NUMBER: builtins.int
+    DELETION_ID_FIELD_NUMBER: builtins.int
+    DELETED_AT_FIELD_NUMBER: builtins.int
+    PURGE_AT_FIELD_NUMBER: builtins.int
     id: typing.Text
     """The id that was given at creation, or a generated one."""
 
@@ -80,6 +83,17 @@ class Org(google.protobuf.message.Message):
     external_id: typing.Text
     """What Hookline gives as `sts:ExternalId` when it assumes an AWS role for the org. No other org ever has it."""
 
+    deletion_id: typing.Text
+    """For a deleted org: names the deletion, to restore or purge it. Starts with `del_`."""
+
+    @property
+    def deleted_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """For a deleted org: when it was deleted."""
+        pass
+    @property
+    def purge_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """For a deleted org: until when it can be restored."""
+        pass
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -89,9 +103,13 @@ class Org(google.protobuf.message.Message):
         paused_until: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         settings: typing.Optional[global___OrgSettings] = ...,
         external_id: typing.Text = ...,
+        deletion_id: typing.Optional[typing.Text] = ...,
+        deleted_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        purge_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["created_at",b"created_at","paused_at",b"paused_at","paused_until",b"paused_until","settings",b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["created_at",b"created_at","external_id",b"external_id","id",b"id","name",b"name","paused_at",b"paused_at","paused_until",b"paused_until","settings",b"settings"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_deletion_id",b"_deletion_id","created_at",b"created_at","deleted_at",b"deleted_at","deletion_id",b"deletion_id","paused_at",b"paused_at","paused_until",b"paused_until","purge_at",b"purge_at","settings",b"settings"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_deletion_id",b"_deletion_id","created_at",b"created_at","deleted_at",b"deleted_at","deletion_id",b"deletion_id","external_id",b"external_id","id",b"id","name",b"name","paused_at",b"paused_at","paused_until",b"paused_until","purge_at",b"purge_at","settings",b"settings"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_deletion_id",b"_deletion_id"]) -> typing.Optional[typing_extensions.Literal["deletion_id"]]: ...
 global___Org = Org
 
 class OrgSettings(google.protobuf.message.Message):
@@ -145,6 +163,7 @@ class Key(google.protobuf.message.Message):
     LAST_USED_AT_FIELD_NUMBER: builtins.int
     WEBHOOK_COUNT_FIELD_NUMBER: builtins.int
     PREVIOUS_TOKEN_EXPIRES_AT_FIELD_NUMBER: builtins.int
+    HIDE_DATA_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `key_`."""
 
@@ -156,7 +175,7 @@ class Key(google.protobuf.message.Message):
 
     @property
     def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
-        """What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`, `org:create`."""
+        """What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`, `org:create`, `admin`."""
         pass
     @property
     def expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
@@ -181,6 +200,9 @@ class Key(google.protobuf.message.Message):
     def previous_token_expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Until when any token from before a roll still works."""
         pass
+    hide_data: builtins.bool
+    """It reads no event's data, and cannot have any sent to itself."""
+
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -193,9 +215,10 @@ class Key(google.protobuf.message.Message):
         last_used_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         webhook_count: builtins.int = ...,
         previous_token_expires_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        hide_data: builtins.bool = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["_org_id",b"_org_id","created_at",b"created_at","expires_at",b"expires_at","last_used_at",b"last_used_at","org_id",b"org_id","previous_token_expires_at",b"previous_token_expires_at","revoked_at",b"revoked_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_org_id",b"_org_id","created_at",b"created_at","expires_at",b"expires_at","id",b"id","last_used_at",b"last_used_at","name",b"name","org_id",b"org_id","previous_token_expires_at",b"previous_token_expires_at","revoked_at",b"revoked_at","scopes",b"scopes","webhook_count",b"webhook_count"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_org_id",b"_org_id","created_at",b"created_at","expires_at",b"expires_at","hide_data",b"hide_data","id",b"id","last_used_at",b"last_used_at","name",b"name","org_id",b"org_id","previous_token_expires_at",b"previous_token_expires_at","revoked_at",b"revoked_at","scopes",b"scopes","webhook_count",b"webhook_count"]) -> None: ...
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_org_id",b"_org_id"]) -> typing.Optional[typing_extensions.Literal["org_id"]]: ...
 global___Key = Key
 
@@ -215,6 +238,7 @@ class Caller(google.protobuf.message.Message):
     EXTERNAL_ID_FIELD_NUMBER: builtins.int
     DESTINATION_KINDS_FIELD_NUMBER: builtins.int
     AWS_PRINCIPAL_FIELD_NUMBER: builtins.int
+    HIDE_DATA_FIELD_NUMBER: builtins.int
     @property
     def org(self) -> global___Org:
         """The org that it is confined to. Absent for the admin key and for service keys."""
@@ -240,7 +264,7 @@ class Caller(google.protobuf.message.Message):
     """The accent colour that the portal link asks for."""
 
     key_id: typing.Text
-    """The key, or the one that issued the portal link."""
+    """The key, or the one that issued the link. Absent for the admin key and its console links."""
 
     name: typing.Text
     """The key's name. Absent for a link."""
@@ -259,6 +283,9 @@ class Caller(google.protobuf.message.Message):
     aws_principal: typing.Text
     """The ARN that a role's trust policy must name for Hookline to assume the role, if the operator has stated it."""
 
+    hide_data: builtins.bool
+    """It reads no event's data, and cannot have any sent to itself."""
+
     def __init__(self,
         *,
         org: typing.Optional[global___Org] = ...,
@@ -274,9 +301,10 @@ class Caller(google.protobuf.message.Message):
         external_id: typing.Optional[typing.Text] = ...,
         destination_kinds: typing.Optional[typing.Iterable[hookline.gen.destination_pb2.EndpointKind.ValueType]] = ...,
         aws_principal: typing.Optional[typing.Text] = ...,
+        hide_data: builtins.bool = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_aws_principal",b"_aws_principal","_external_id",b"_external_id","_key_id",b"_key_id","_name",b"_name","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","aws_principal",b"aws_principal","expires_at",b"expires_at","external_id",b"external_id","key_id",b"key_id","name",b"name","org",b"org","settings",b"settings","theme",b"theme"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_aws_principal",b"_aws_principal","_external_id",b"_external_id","_key_id",b"_key_id","_name",b"_name","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","aws_principal",b"aws_principal","destination_kinds",b"destination_kinds","expires_at",b"expires_at","external_id",b"external_id","key_id",b"key_id","name",b"name","org",b"org","scopes",b"scopes","settings",b"settings","signature_header",b"signature_header","theme",b"theme"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_accent_color",b"_accent_color","_actor",b"_actor","_aws_principal",b"_aws_principal","_external_id",b"_external_id","_key_id",b"_key_id","_name",b"_name","_theme",b"_theme","accent_color",b"accent_color","actor",b"actor","aws_principal",b"aws_principal","destination_kinds",b"destination_kinds","expires_at",b"expires_at","external_id",b"external_id","hide_data",b"hide_data","key_id",b"key_id","name",b"name","org",b"org","scopes",b"scopes","settings",b"settings","signature_header",b"signature_header","theme",b"theme"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_accent_color",b"_accent_color"]) -> typing.Optional[typing_extensions.Literal["accent_color"]]: ...
     @typing.overload
@@ -341,6 +369,7 @@ class ListOrgsRequest(google.protobuf.message.Message):
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     SEARCH_FIELD_NUMBER: builtins.int
+    DELETED_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """The most items to return: 50 by default, 250 at most."""
 
@@ -350,13 +379,17 @@ class ListOrgsRequest(google.protobuf.message.Message):
     search: typing.Text
     """Only orgs whose id or name holds this text, in any case."""
 
+    deleted: builtins.bool
+    """List the deleted orgs that can still be restored instead, latest deletion first."""
+
     def __init__(self,
         *,
         page_size: builtins.int = ...,
         page_token: typing.Text = ...,
         search: typing.Text = ...,
+        deleted: builtins.bool = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["page_size",b"page_size","page_token",b"page_token","search",b"search"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["deleted",b"deleted","page_size",b"page_size","page_token",b"page_token","search",b"search"]) -> None: ...
 global___ListOrgsRequest = ListOrgsRequest
 
 class ListOrgsResponse(google.protobuf.message.Message):
@@ -481,6 +514,64 @@ class DeleteOrgResponse(google.protobuf.message.Message):
         ) -> None: ...
 global___DeleteOrgResponse = DeleteOrgResponse
 
+class RestoreOrgRequest(google.protobuf.message.Message):
+    """Which org to restore."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ID_FIELD_NUMBER: builtins.int
+    DELETION_ID_FIELD_NUMBER: builtins.int
+    id: typing.Text
+    """The id that the org had. No live org may have it."""
+
+    deletion_id: typing.Text
+    """Which of the deleted orgs with that id. Absent: the latest."""
+
+    def __init__(self,
+        *,
+        id: typing.Text = ...,
+        deletion_id: typing.Optional[typing.Text] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_deletion_id",b"_deletion_id","deletion_id",b"deletion_id"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_deletion_id",b"_deletion_id","deletion_id",b"deletion_id","id",b"id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_deletion_id",b"_deletion_id"]) -> typing.Optional[typing_extensions.Literal["deletion_id"]]: ...
+global___RestoreOrgRequest = RestoreOrgRequest
+
+class RestoreOrgResponse(google.protobuf.message.Message):
+    """The restored org."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ORG_FIELD_NUMBER: builtins.int
+    @property
+    def org(self) -> global___Org:
+        """The org, which is paused until it is resumed."""
+        pass
+    def __init__(self,
+        *,
+        org: typing.Optional[global___Org] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["org",b"org"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["org",b"org"]) -> None: ...
+global___RestoreOrgResponse = RestoreOrgResponse
+
+class PurgeDeletedOrgRequest(google.protobuf.message.Message):
+    """Which deleted org to purge."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DELETION_ID_FIELD_NUMBER: builtins.int
+    deletion_id: typing.Text
+    """The id of its deletion."""
+
+    def __init__(self,
+        *,
+        deletion_id: typing.Text = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["deletion_id",b"deletion_id"]) -> None: ...
+global___PurgeDeletedOrgRequest = PurgeDeletedOrgRequest
+
+class PurgeDeletedOrgResponse(google.protobuf.message.Message):
+    """The org can no longer be restored."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    def __init__(self,
+        ) -> None: ...
+global___PurgeDeletedOrgResponse = PurgeDeletedOrgResponse
+
 class PauseOrgRequest(google.protobuf.message.Message):
     """Which org to pause."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -555,6 +646,7 @@ class CreateKeyRequest(google.protobuf.message.Message):
     NAME_FIELD_NUMBER: builtins.int
     SCOPES_FIELD_NUMBER: builtins.int
     EXPIRES_AT_FIELD_NUMBER: builtins.int
+    HIDE_DATA_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org that the key acts on. Absent: a service key."""
 
@@ -563,21 +655,27 @@ class CreateKeyRequest(google.protobuf.message.Message):
 
     @property
     def scopes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
-        """What it may do. `webhook:manage` includes reading, and `org:create` is for service keys."""
+        """What it may do. `webhook:manage` includes reading, and `org:create` is for service keys. `admin`, which goes
+        with no org and no other scope, may do all that the admin key may but make or change such keys.
+        """
         pass
     @property
     def expires_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When it stops working. Absent: never."""
         pass
+    hide_data: builtins.bool
+    """The key reads no event's data, and cannot have any sent to itself. Always so if the caller has this."""
+
     def __init__(self,
         *,
         org_id: typing.Optional[typing.Text] = ...,
         name: typing.Text = ...,
         scopes: typing.Optional[typing.Iterable[typing.Text]] = ...,
         expires_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        hide_data: builtins.bool = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["_org_id",b"_org_id","expires_at",b"expires_at","org_id",b"org_id"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_org_id",b"_org_id","expires_at",b"expires_at","name",b"name","org_id",b"org_id","scopes",b"scopes"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_org_id",b"_org_id","expires_at",b"expires_at","hide_data",b"hide_data","name",b"name","org_id",b"org_id","scopes",b"scopes"]) -> None: ...
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_org_id",b"_org_id"]) -> typing.Optional[typing_extensions.Literal["org_id"]]: ...
 global___CreateKeyRequest = CreateKeyRequest
 
@@ -698,7 +796,7 @@ class RollKeyRequest(google.protobuf.message.Message):
 
     overlap_seconds: builtins.int
     """How long the old token goes on working: a day by default, from 0 to a week. 0 ends every earlier token, the
-    key's portal links and its operations.
+    key's links and its operations.
     """
 
     def __init__(self,
@@ -795,6 +893,7 @@ class CreatePortalLinkRequest(google.protobuf.message.Message):
     ACTOR_FIELD_NUMBER: builtins.int
     THEME_FIELD_NUMBER: builtins.int
     ACCENT_COLOR_FIELD_NUMBER: builtins.int
+    HIDE_DATA_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. A service key and the admin key must name it; an org key need not."""
 
@@ -813,6 +912,9 @@ class CreatePortalLinkRequest(google.protobuf.message.Message):
     accent_color: typing.Text
     """The colour of the page's buttons and links, such as `#0a7d55`."""
 
+    hide_data: builtins.bool
+    """The link reads no event's data, and cannot have any sent to itself. Always so if the caller has this."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
@@ -821,9 +923,10 @@ class CreatePortalLinkRequest(google.protobuf.message.Message):
         actor: typing.Text = ...,
         theme: global___Theme.ValueType = ...,
         accent_color: typing.Text = ...,
+        hide_data: builtins.bool = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","ttl_seconds",b"ttl_seconds"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","accent_color",b"accent_color","actor",b"actor","org_id",b"org_id","read_only",b"read_only","theme",b"theme","ttl_seconds",b"ttl_seconds"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","accent_color",b"accent_color","actor",b"actor","hide_data",b"hide_data","org_id",b"org_id","read_only",b"read_only","theme",b"theme","ttl_seconds",b"ttl_seconds"]) -> None: ...
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds"]) -> typing.Optional[typing_extensions.Literal["ttl_seconds"]]: ...
 global___CreatePortalLinkRequest = CreatePortalLinkRequest
 
@@ -854,23 +957,28 @@ class CreateConsoleLinkRequest(google.protobuf.message.Message):
     ACTOR_FIELD_NUMBER: builtins.int
     TTL_SECONDS_FIELD_NUMBER: builtins.int
     READ_ONLY_FIELD_NUMBER: builtins.int
+    HIDE_DATA_FIELD_NUMBER: builtins.int
     actor: typing.Text
-    """Who the link is for. The audit trail names it beside each change made with the link."""
+    """Who the link is for, by default the calling key's name. The audit trail names it beside each change and read."""
 
     ttl_seconds: builtins.int
-    """How long the link works: an hour by default, a day at most."""
+    """How long the link works: an hour by default, a day at most, and never longer than the calling key."""
 
     read_only: builtins.bool
     """The link may look but change nothing."""
+
+    hide_data: builtins.bool
+    """The link reads no event's data. Always so if the caller has this."""
 
     def __init__(self,
         *,
         actor: typing.Text = ...,
         ttl_seconds: typing.Optional[builtins.int] = ...,
         read_only: builtins.bool = ...,
+        hide_data: builtins.bool = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","ttl_seconds",b"ttl_seconds"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","actor",b"actor","read_only",b"read_only","ttl_seconds",b"ttl_seconds"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds","actor",b"actor","hide_data",b"hide_data","read_only",b"read_only","ttl_seconds",b"ttl_seconds"]) -> None: ...
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_ttl_seconds",b"_ttl_seconds"]) -> typing.Optional[typing_extensions.Literal["ttl_seconds"]]: ...
 global___CreateConsoleLinkRequest = CreateConsoleLinkRequest
 

@@ -40,6 +40,16 @@ class AccessServiceStub(object):
                 request_serializer=hookline_dot_gen_dot_access__pb2.DeleteOrgRequest.SerializeToString,
                 response_deserializer=hookline_dot_gen_dot_access__pb2.DeleteOrgResponse.FromString,
                 )
+        self.RestoreOrg = channel.unary_unary(
+                '/hookline.v1.AccessService/RestoreOrg',
+                request_serializer=hookline_dot_gen_dot_access__pb2.RestoreOrgRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_access__pb2.RestoreOrgResponse.FromString,
+                )
+        self.PurgeDeletedOrg = channel.unary_unary(
+                '/hookline.v1.AccessService/PurgeDeletedOrg',
+                request_serializer=hookline_dot_gen_dot_access__pb2.PurgeDeletedOrgRequest.SerializeToString,
+                response_deserializer=hookline_dot_gen_dot_access__pb2.PurgeDeletedOrgResponse.FromString,
+                )
         self.PauseOrg = channel.unary_unary(
                 '/hookline.v1.AccessService/PauseOrg',
                 request_serializer=hookline_dot_gen_dot_access__pb2.PauseOrgRequest.SerializeToString,
@@ -130,7 +140,22 @@ class AccessServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def DeleteOrg(self, request, context):
-        """Deletes an org with its keys, endpoints, events and deliveries.
+        """Deletes an org with its keys, endpoints, events and deliveries. If the installation has a grace, the org can be
+        restored for that long.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RestoreOrg(self, request, context):
+        """Brings a deleted org back with its keys, secrets and history, paused.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PurgeDeletedOrg(self, request, context):
+        """Ends a deleted org's grace, and removes its rows now. It never touches a live org.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -240,6 +265,16 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     servicer.DeleteOrg,
                     request_deserializer=hookline_dot_gen_dot_access__pb2.DeleteOrgRequest.FromString,
                     response_serializer=hookline_dot_gen_dot_access__pb2.DeleteOrgResponse.SerializeToString,
+            ),
+            'RestoreOrg': grpc.unary_unary_rpc_method_handler(
+                    servicer.RestoreOrg,
+                    request_deserializer=hookline_dot_gen_dot_access__pb2.RestoreOrgRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_access__pb2.RestoreOrgResponse.SerializeToString,
+            ),
+            'PurgeDeletedOrg': grpc.unary_unary_rpc_method_handler(
+                    servicer.PurgeDeletedOrg,
+                    request_deserializer=hookline_dot_gen_dot_access__pb2.PurgeDeletedOrgRequest.FromString,
+                    response_serializer=hookline_dot_gen_dot_access__pb2.PurgeDeletedOrgResponse.SerializeToString,
             ),
             'PauseOrg': grpc.unary_unary_rpc_method_handler(
                     servicer.PauseOrg,
@@ -389,6 +424,40 @@ class AccessService(object):
         return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/DeleteOrg',
             hookline_dot_gen_dot_access__pb2.DeleteOrgRequest.SerializeToString,
             hookline_dot_gen_dot_access__pb2.DeleteOrgResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def RestoreOrg(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/RestoreOrg',
+            hookline_dot_gen_dot_access__pb2.RestoreOrgRequest.SerializeToString,
+            hookline_dot_gen_dot_access__pb2.RestoreOrgResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def PurgeDeletedOrg(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hookline.v1.AccessService/PurgeDeletedOrg',
+            hookline_dot_gen_dot_access__pb2.PurgeDeletedOrgRequest.SerializeToString,
+            hookline_dot_gen_dot_access__pb2.PurgeDeletedOrgResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -32,7 +32,19 @@ class AccessServiceStub:
     DeleteOrg: grpc.UnaryUnaryMultiCallable[
         hookline.gen.access_pb2.DeleteOrgRequest,
         hookline.gen.access_pb2.DeleteOrgResponse]
-    """Deletes an org with its keys, endpoints, events and deliveries."""
+    """Deletes an org with its keys, endpoints, events and deliveries. If the installation has a grace, the org can be
+    restored for that long.
+    """
+
+    RestoreOrg: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.access_pb2.RestoreOrgRequest,
+        hookline.gen.access_pb2.RestoreOrgResponse]
+    """Brings a deleted org back with its keys, secrets and history, paused."""
+
+    PurgeDeletedOrg: grpc.UnaryUnaryMultiCallable[
+        hookline.gen.access_pb2.PurgeDeletedOrgRequest,
+        hookline.gen.access_pb2.PurgeDeletedOrgResponse]
+    """Ends a deleted org's grace, and removes its rows now. It never touches a live org."""
 
     PauseOrg: grpc.UnaryUnaryMultiCallable[
         hookline.gen.access_pb2.PauseOrgRequest,
@@ -129,7 +141,25 @@ class AccessServiceServicer(metaclass=abc.ABCMeta):
         request: hookline.gen.access_pb2.DeleteOrgRequest,
         context: grpc.ServicerContext,
     ) -> hookline.gen.access_pb2.DeleteOrgResponse:
-        """Deletes an org with its keys, endpoints, events and deliveries."""
+        """Deletes an org with its keys, endpoints, events and deliveries. If the installation has a grace, the org can be
+        restored for that long.
+        """
+        pass
+
+    @abc.abstractmethod
+    def RestoreOrg(self,
+        request: hookline.gen.access_pb2.RestoreOrgRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.access_pb2.RestoreOrgResponse:
+        """Brings a deleted org back with its keys, secrets and history, paused."""
+        pass
+
+    @abc.abstractmethod
+    def PurgeDeletedOrg(self,
+        request: hookline.gen.access_pb2.PurgeDeletedOrgRequest,
+        context: grpc.ServicerContext,
+    ) -> hookline.gen.access_pb2.PurgeDeletedOrgResponse:
+        """Ends a deleted org's grace, and removes its rows now. It never touches a live org."""
         pass
 
     @abc.abstractmethod

@@ -62,6 +62,7 @@ class Event(google.protobuf.message.Message):
     CHANNELS_FIELD_NUMBER: builtins.int
     DELIVER_AT_FIELD_NUMBER: builtins.int
     ORDERING_KEY_FIELD_NUMBER: builtins.int
+    DATA_HIDDEN_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `evt_`. Receivers dedupe by it."""
 
@@ -108,6 +109,9 @@ class Event(google.protobuf.message.Message):
     ordering_key: typing.Text
     """The ordering key that it was emitted with, if any. It is erased with the data."""
 
+    data_hidden: builtins.bool
+    """True in place of the data, for a caller with `hide_data`."""
+
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -123,9 +127,12 @@ class Event(google.protobuf.message.Message):
         channels: typing.Optional[typing.Iterable[typing.Text]] = ...,
         deliver_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         ordering_key: typing.Optional[typing.Text] = ...,
+        data_hidden: typing.Optional[builtins.bool] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","_ordering_key",b"_ordering_key","cancelled_at",b"cancelled_at","created_at",b"created_at","data_json",b"data_json","deliver_at",b"deliver_at","erased_at",b"erased_at","idempotency_key",b"idempotency_key","ordering_key",b"ordering_key","timestamp",b"timestamp"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","_ordering_key",b"_ordering_key","cancelled_at",b"cancelled_at","channels",b"channels","created_at",b"created_at","data_json",b"data_json","deliver_at",b"deliver_at","erased_at",b"erased_at","id",b"id","idempotency_key",b"idempotency_key","ordering_key",b"ordering_key","org_id",b"org_id","tags",b"tags","timestamp",b"timestamp","type",b"type"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_data_hidden",b"_data_hidden","_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","_ordering_key",b"_ordering_key","cancelled_at",b"cancelled_at","created_at",b"created_at","data_hidden",b"data_hidden","data_json",b"data_json","deliver_at",b"deliver_at","erased_at",b"erased_at","idempotency_key",b"idempotency_key","ordering_key",b"ordering_key","timestamp",b"timestamp"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_data_hidden",b"_data_hidden","_data_json",b"_data_json","_idempotency_key",b"_idempotency_key","_ordering_key",b"_ordering_key","cancelled_at",b"cancelled_at","channels",b"channels","created_at",b"created_at","data_hidden",b"data_hidden","data_json",b"data_json","deliver_at",b"deliver_at","erased_at",b"erased_at","id",b"id","idempotency_key",b"idempotency_key","ordering_key",b"ordering_key","org_id",b"org_id","tags",b"tags","timestamp",b"timestamp","type",b"type"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_data_hidden",b"_data_hidden"]) -> typing.Optional[typing_extensions.Literal["data_hidden"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_data_json",b"_data_json"]) -> typing.Optional[typing_extensions.Literal["data_json"]]: ...
     @typing.overload

@@ -490,7 +490,7 @@ class Webhook(google.protobuf.message.Message):
         """The names of its custom headers. Every value reads `[redacted]`."""
         pass
     filter_json: typing.Text
-    """Its conditions on the data."""
+    """Its conditions on the data. A caller with `hide_data` reads `[redacted]` for those of each path."""
 
     thin: builtins.bool
     """It gets the envelope with empty data."""

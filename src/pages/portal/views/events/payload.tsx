@@ -26,7 +26,12 @@ function bodyOf(event: EventSummary, data: string, format: StoredFormat): string
   return `${textBeforeData(head)}${format === 'thin' ? '{}' : data}}`;
 }
 
-const Erased = () => <Card title="Payload" hint="This event’s data has been erased." />;
+function WithoutData({ event }: { event: StoredEvent }) {
+  const hint = event.dataHidden
+    ? 'This link does not show events’ data.'
+    : 'This event’s data has been erased.';
+  return <Card title="Payload" hint={hint} />;
+}
 
 /** The event in its envelope, which not every endpoint is sent. */
 export function EventPayload({
@@ -36,7 +41,7 @@ export function EventPayload({
   event: StoredEvent;
   remark?: string;
 }) {
-  if (event.data === undefined) return <Erased />;
+  if (event.data === undefined) return <WithoutData event={event} />;
   return <Body label="Event" body={bodyOf(event, event.data, 'envelope')} remark={remark} />;
 }
 
@@ -50,7 +55,7 @@ export function SentPayload({
   delivery: Delivery;
   webhook?: Webhook;
 }) {
-  if (event.data === undefined) return <Erased />;
+  if (event.data === undefined) return <WithoutData event={event} />;
   const { attempts } = delivery;
   const latest = attempts.at(-1);
   const format = latest ? latest.format : webhook && bodyFormatOf(webhook);

@@ -25,6 +25,14 @@ export interface UpdateOrgResponse {
 export interface DeleteOrgResponse {
 }
 
+export interface RestoreOrgResponse {
+  /** The org, which is paused until it is resumed. */
+  org?: Org;
+}
+
+export interface PurgeDeletedOrgResponse {
+}
+
 export interface PauseOrgResponse {
   /** The org. */
   org?: Org;
@@ -378,6 +386,12 @@ export interface Org {
   settings?: OrgSettings;
   /** What Hookline gives as `sts:ExternalId` when it assumes an AWS role for the org. No other org ever has it. */
   externalId: string;
+  /** For a deleted org: names the deletion, to restore or purge it. Starts with `del_`. */
+  deletionId?: string;
+  /** For a deleted org: when it was deleted. */
+  deletedAt?: string;
+  /** For a deleted org: until when it can be restored. */
+  purgeAt?: string;
 }
 
 export interface Key {
@@ -387,7 +401,7 @@ export interface Key {
   orgId?: string;
   /** A name for people. */
   name: string;
-  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`, `org:create`. */
+  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`, `org:create`, `admin`. */
   scopes: string[];
   /** When it stops working, if ever. */
   expiresAt?: string;
@@ -401,6 +415,8 @@ export interface Key {
   webhookCount: number;
   /** Until when any token from before a roll still works. */
   previousTokenExpiresAt?: string;
+  /** It reads no event's data, and cannot have any sent to itself. */
+  hideData: boolean;
 }
 
 export interface Caller {
@@ -418,7 +434,7 @@ export interface Caller {
   theme?: Theme;
   /** The accent colour that the portal link asks for. */
   accentColor?: string;
-  /** The key, or the one that issued the portal link. */
+  /** The key, or the one that issued the link. Absent for the admin key and its console links. */
   keyId?: string;
   /** The key's name. Absent for a link. */
   name?: string;
@@ -430,6 +446,8 @@ export interface Caller {
   destinationKinds: EndpointKind[];
   /** The ARN that a role's trust policy must name for Hookline to assume the role, if the operator has stated it. */
   awsPrincipal?: string;
+  /** It reads no event's data, and cannot have any sent to itself. */
+  hideData: boolean;
 }
 
 export interface Webhook {
@@ -453,7 +471,7 @@ export interface Webhook {
   createdAt?: string;
   /** The names of its custom headers. Every value reads `[redacted]`. */
   headers: Record<string, string>;
-  /** Its conditions on the data. */
+  /** Its conditions on the data. A caller with `hide_data` reads `[redacted]` for those of each path. */
   filter?: unknown;
   /** It gets the envelope with empty data. */
   thin: boolean;
@@ -713,6 +731,8 @@ export interface Event {
   deliverAt?: string;
   /** The ordering key that it was emitted with, if any. It is erased with the data. */
   orderingKey?: string;
+  /** True in place of the data, for a caller with `hide_data`. */
+  dataHidden?: boolean;
 }
 
 export interface ErrorDetail {

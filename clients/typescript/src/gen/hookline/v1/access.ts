@@ -95,6 +95,16 @@ export interface Org {
     | undefined;
   /** What Hookline gives as `sts:ExternalId` when it assumes an AWS role for the org. No other org ever has it. */
   externalId: string;
+  /** For a deleted org: names the deletion, to restore or purge it. Starts with `del_`. */
+  deletionId?:
+    | string
+    | undefined;
+  /** For a deleted org: when it was deleted. */
+  deletedAt:
+    | Date
+    | undefined;
+  /** For a deleted org: until when it can be restored. */
+  purgeAt: Date | undefined;
 }
 
 /** What an org may have apart from the installation's defaults. */
@@ -125,7 +135,7 @@ export interface Key {
     | undefined;
   /** A name for people. */
   name: string;
-  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`, `org:create`. */
+  /** What it may do: `webhook:manage`, `webhook:read`, `event:emit`, `event:manage`, `org:create`, `admin`. */
   scopes: string[];
   /** When it stops working, if ever. */
   expiresAt:
@@ -146,7 +156,11 @@ export interface Key {
   /** How many active endpoints are bound to it. */
   webhookCount: number;
   /** Until when any token from before a roll still works. */
-  previousTokenExpiresAt: Date | undefined;
+  previousTokenExpiresAt:
+    | Date
+    | undefined;
+  /** It reads no event's data, and cannot have any sent to itself. */
+  hideData: boolean;
 }
 
 /** What a token stands for. */
@@ -175,7 +189,7 @@ export interface Caller {
   accentColor?:
     | string
     | undefined;
-  /** The key, or the one that issued the portal link. */
+  /** The key, or the one that issued the link. Absent for the admin key and its console links. */
   keyId?:
     | string
     | undefined;
@@ -194,7 +208,11 @@ export interface Caller {
   /** The kinds of `destination` that may be registered on this installation. */
   destinationKinds: EndpointKind[];
   /** The ARN that a role's trust policy must name for Hookline to assume the role, if the operator has stated it. */
-  awsPrincipal?: string | undefined;
+  awsPrincipal?:
+    | string
+    | undefined;
+  /** It reads no event's data, and cannot have any sent to itself. */
+  hideData: boolean;
 }
 
 /** What to create. */
@@ -221,6 +239,8 @@ export interface ListOrgsRequest {
   pageToken: string;
   /** Only orgs whose id or name holds this text, in any case. */
   search: string;
+  /** List the deleted orgs that can still be restored instead, latest deletion first. */
+  deleted: boolean;
 }
 
 /** A page of orgs. */
@@ -277,6 +297,30 @@ export interface DeleteOrgRequest {
 export interface DeleteOrgResponse {
 }
 
+/** Which org to restore. */
+export interface RestoreOrgRequest {
+  /** The id that the org had. No live org may have it. */
+  id: string;
+  /** Which of the deleted orgs with that id. Absent: the latest. */
+  deletionId?: string | undefined;
+}
+
+/** The restored org. */
+export interface RestoreOrgResponse {
+  /** The org, which is paused until it is resumed. */
+  org: Org | undefined;
+}
+
+/** Which deleted org to purge. */
+export interface PurgeDeletedOrgRequest {
+  /** The id of its deletion. */
+  deletionId: string;
+}
+
+/** The org can no longer be restored. */
+export interface PurgeDeletedOrgResponse {
+}
+
 /** Which org to pause. */
 export interface PauseOrgRequest {
   /** The org's id. */
@@ -311,10 +355,17 @@ export interface CreateKeyRequest {
     | undefined;
   /** A name for people. */
   name: string;
-  /** What it may do. `webhook:manage` includes reading, and `org:create` is for service keys. */
+  /**
+   * What it may do. `webhook:manage` includes reading, and `org:create` is for service keys. `admin`, which goes
+   * with no org and no other scope, may do all that the admin key may but make or change such keys.
+   */
   scopes: string[];
   /** When it stops working. Absent: never. */
-  expiresAt: Date | undefined;
+  expiresAt:
+    | Date
+    | undefined;
+  /** The key reads no event's data, and cannot have any sent to itself. Always so if the caller has this. */
+  hideData: boolean;
 }
 
 /** The new key. */
@@ -369,7 +420,7 @@ export interface RollKeyRequest {
   id: string;
   /**
    * How long the old token goes on working: a day by default, from 0 to a week. 0 ends every earlier token, the
-   * key's portal links and its operations.
+   * key's links and its operations.
    */
   overlapSeconds?: number | undefined;
 }
@@ -424,6 +475,8 @@ export interface CreatePortalLinkRequest {
   theme: Theme;
   /** The colour of the page's buttons and links, such as `#0a7d55`. */
   accentColor: string;
+  /** The link reads no event's data, and cannot have any sent to itself. Always so if the caller has this. */
+  hideData: boolean;
 }
 
 /** The new link. */
@@ -436,14 +489,16 @@ export interface CreatePortalLinkResponse {
 
 /** The terms of a console link. */
 export interface CreateConsoleLinkRequest {
-  /** Who the link is for. The audit trail names it beside each change made with the link. */
+  /** Who the link is for, by default the calling key's name. The audit trail names it beside each change and read. */
   actor: string;
-  /** How long the link works: an hour by default, a day at most. */
+  /** How long the link works: an hour by default, a day at most, and never longer than the calling key. */
   ttlSeconds?:
     | number
     | undefined;
   /** The link may look but change nothing. */
   readOnly: boolean;
+  /** The link reads no event's data. Always so if the caller has this. */
+  hideData: boolean;
 }
 
 /** The new link. */
@@ -481,6 +536,9 @@ function createBaseOrg(): Org {
     pausedUntil: undefined,
     settings: undefined,
     externalId: "",
+    deletionId: undefined,
+    deletedAt: undefined,
+    purgeAt: undefined,
   };
 }
 
@@ -506,6 +564,15 @@ export const Org: MessageFns<Org> = {
     }
     if (message.externalId !== "") {
       writer.uint32(58).string(message.externalId);
+    }
+    if (message.deletionId !== undefined) {
+      writer.uint32(66).string(message.deletionId);
+    }
+    if (message.deletedAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.deletedAt), writer.uint32(74).fork()).join();
+    }
+    if (message.purgeAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.purgeAt), writer.uint32(82).fork()).join();
     }
     return writer;
   },
@@ -579,6 +646,30 @@ export const Org: MessageFns<Org> = {
             message.externalId = reader.string();
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.deletionId = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.deletedAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.purgeAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -605,6 +696,9 @@ export const Org: MessageFns<Org> = {
       ? OrgSettings.fromPartial(object.settings)
       : undefined;
     message.externalId = object.externalId ?? "";
+    message.deletionId = object.deletionId ?? undefined;
+    message.deletedAt = object.deletedAt ?? undefined;
+    message.purgeAt = object.purgeAt ?? undefined;
     return message;
   },
 };
@@ -712,6 +806,7 @@ function createBaseKey(): Key {
     lastUsedAt: undefined,
     webhookCount: 0,
     previousTokenExpiresAt: undefined,
+    hideData: false,
   };
 }
 
@@ -746,6 +841,9 @@ export const Key: MessageFns<Key> = {
     }
     if (message.previousTokenExpiresAt !== undefined) {
       Timestamp.encode(toTimestamp(message.previousTokenExpiresAt), writer.uint32(82).fork()).join();
+    }
+    if (message.hideData !== false) {
+      writer.uint32(88).bool(message.hideData);
     }
     return writer;
   },
@@ -843,6 +941,14 @@ export const Key: MessageFns<Key> = {
             message.previousTokenExpiresAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.hideData = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -870,6 +976,7 @@ export const Key: MessageFns<Key> = {
     message.lastUsedAt = object.lastUsedAt ?? undefined;
     message.webhookCount = object.webhookCount ?? 0;
     message.previousTokenExpiresAt = object.previousTokenExpiresAt ?? undefined;
+    message.hideData = object.hideData ?? false;
     return message;
   },
 };
@@ -889,6 +996,7 @@ function createBaseCaller(): Caller {
     externalId: undefined,
     destinationKinds: [],
     awsPrincipal: undefined,
+    hideData: false,
   };
 }
 
@@ -936,6 +1044,9 @@ export const Caller: MessageFns<Caller> = {
     }
     if (message.awsPrincipal !== undefined) {
       writer.uint32(106).string(message.awsPrincipal);
+    }
+    if (message.hideData !== false) {
+      writer.uint32(112).bool(message.hideData);
     }
     return writer;
   },
@@ -1067,6 +1178,14 @@ export const Caller: MessageFns<Caller> = {
             message.awsPrincipal = reader.string();
             continue;
           }
+          case 14: {
+            if (tag !== 112) {
+              break;
+            }
+
+            message.hideData = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1099,6 +1218,7 @@ export const Caller: MessageFns<Caller> = {
     message.externalId = object.externalId ?? undefined;
     message.destinationKinds = object.destinationKinds?.map((e) => e) || [];
     message.awsPrincipal = object.awsPrincipal ?? undefined;
+    message.hideData = object.hideData ?? false;
     return message;
   },
 };
@@ -1240,7 +1360,7 @@ export const CreateOrgResponse: MessageFns<CreateOrgResponse> = {
 };
 
 function createBaseListOrgsRequest(): ListOrgsRequest {
-  return { pageSize: 0, pageToken: "", search: "" };
+  return { pageSize: 0, pageToken: "", search: "", deleted: false };
 }
 
 export const ListOrgsRequest: MessageFns<ListOrgsRequest> = {
@@ -1253,6 +1373,9 @@ export const ListOrgsRequest: MessageFns<ListOrgsRequest> = {
     }
     if (message.search !== "") {
       writer.uint32(26).string(message.search);
+    }
+    if (message.deleted !== false) {
+      writer.uint32(32).bool(message.deleted);
     }
     return writer;
   },
@@ -1294,6 +1417,14 @@ export const ListOrgsRequest: MessageFns<ListOrgsRequest> = {
             message.search = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.deleted = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1314,6 +1445,7 @@ export const ListOrgsRequest: MessageFns<ListOrgsRequest> = {
     message.pageSize = object.pageSize ?? 0;
     message.pageToken = object.pageToken ?? "";
     message.search = object.search ?? "";
+    message.deleted = object.deleted ?? false;
     return message;
   },
 };
@@ -1741,6 +1873,226 @@ export const DeleteOrgResponse: MessageFns<DeleteOrgResponse> = {
   },
 };
 
+function createBaseRestoreOrgRequest(): RestoreOrgRequest {
+  return { id: "", deletionId: undefined };
+}
+
+export const RestoreOrgRequest: MessageFns<RestoreOrgRequest> = {
+  encode(message: RestoreOrgRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.deletionId !== undefined) {
+      writer.uint32(18).string(message.deletionId);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RestoreOrgRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRestoreOrgRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.deletionId = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RestoreOrgRequest>): RestoreOrgRequest {
+    return RestoreOrgRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RestoreOrgRequest>): RestoreOrgRequest {
+    const message = createBaseRestoreOrgRequest();
+    message.id = object.id ?? "";
+    message.deletionId = object.deletionId ?? undefined;
+    return message;
+  },
+};
+
+function createBaseRestoreOrgResponse(): RestoreOrgResponse {
+  return { org: undefined };
+}
+
+export const RestoreOrgResponse: MessageFns<RestoreOrgResponse> = {
+  encode(message: RestoreOrgResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.org !== undefined) {
+      Org.encode(message.org, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RestoreOrgResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRestoreOrgResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.org = Org.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RestoreOrgResponse>): RestoreOrgResponse {
+    return RestoreOrgResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RestoreOrgResponse>): RestoreOrgResponse {
+    const message = createBaseRestoreOrgResponse();
+    message.org = (object.org !== undefined && object.org !== null) ? Org.fromPartial(object.org) : undefined;
+    return message;
+  },
+};
+
+function createBasePurgeDeletedOrgRequest(): PurgeDeletedOrgRequest {
+  return { deletionId: "" };
+}
+
+export const PurgeDeletedOrgRequest: MessageFns<PurgeDeletedOrgRequest> = {
+  encode(message: PurgeDeletedOrgRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.deletionId !== "") {
+      writer.uint32(10).string(message.deletionId);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PurgeDeletedOrgRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePurgeDeletedOrgRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.deletionId = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PurgeDeletedOrgRequest>): PurgeDeletedOrgRequest {
+    return PurgeDeletedOrgRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PurgeDeletedOrgRequest>): PurgeDeletedOrgRequest {
+    const message = createBasePurgeDeletedOrgRequest();
+    message.deletionId = object.deletionId ?? "";
+    return message;
+  },
+};
+
+function createBasePurgeDeletedOrgResponse(): PurgeDeletedOrgResponse {
+  return {};
+}
+
+export const PurgeDeletedOrgResponse: MessageFns<PurgeDeletedOrgResponse> = {
+  encode(_: PurgeDeletedOrgResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PurgeDeletedOrgResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePurgeDeletedOrgResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PurgeDeletedOrgResponse>): PurgeDeletedOrgResponse {
+    return PurgeDeletedOrgResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<PurgeDeletedOrgResponse>): PurgeDeletedOrgResponse {
+    const message = createBasePurgeDeletedOrgResponse();
+    return message;
+  },
+};
+
 function createBasePauseOrgRequest(): PauseOrgRequest {
   return { id: "", until: undefined };
 }
@@ -1974,7 +2326,7 @@ export const ResumeOrgResponse: MessageFns<ResumeOrgResponse> = {
 };
 
 function createBaseCreateKeyRequest(): CreateKeyRequest {
-  return { orgId: undefined, name: "", scopes: [], expiresAt: undefined };
+  return { orgId: undefined, name: "", scopes: [], expiresAt: undefined, hideData: false };
 }
 
 export const CreateKeyRequest: MessageFns<CreateKeyRequest> = {
@@ -1990,6 +2342,9 @@ export const CreateKeyRequest: MessageFns<CreateKeyRequest> = {
     }
     if (message.expiresAt !== undefined) {
       Timestamp.encode(toTimestamp(message.expiresAt), writer.uint32(34).fork()).join();
+    }
+    if (message.hideData !== false) {
+      writer.uint32(40).bool(message.hideData);
     }
     return writer;
   },
@@ -2039,6 +2394,14 @@ export const CreateKeyRequest: MessageFns<CreateKeyRequest> = {
             message.expiresAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.hideData = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2060,6 +2423,7 @@ export const CreateKeyRequest: MessageFns<CreateKeyRequest> = {
     message.name = object.name ?? "";
     message.scopes = object.scopes?.map((e) => e) || [];
     message.expiresAt = object.expiresAt ?? undefined;
+    message.hideData = object.hideData ?? false;
     return message;
   },
 };
@@ -2711,6 +3075,7 @@ function createBaseCreatePortalLinkRequest(): CreatePortalLinkRequest {
     actor: "",
     theme: Theme.THEME_UNSPECIFIED,
     accentColor: "",
+    hideData: false,
   };
 }
 
@@ -2733,6 +3098,9 @@ export const CreatePortalLinkRequest: MessageFns<CreatePortalLinkRequest> = {
     }
     if (message.accentColor !== "") {
       writer.uint32(50).string(message.accentColor);
+    }
+    if (message.hideData !== false) {
+      writer.uint32(56).bool(message.hideData);
     }
     return writer;
   },
@@ -2798,6 +3166,14 @@ export const CreatePortalLinkRequest: MessageFns<CreatePortalLinkRequest> = {
             message.accentColor = reader.string();
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.hideData = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2821,6 +3197,7 @@ export const CreatePortalLinkRequest: MessageFns<CreatePortalLinkRequest> = {
     message.actor = object.actor ?? "";
     message.theme = object.theme ?? Theme.THEME_UNSPECIFIED;
     message.accentColor = object.accentColor ?? "";
+    message.hideData = object.hideData ?? false;
     return message;
   },
 };
@@ -2893,7 +3270,7 @@ export const CreatePortalLinkResponse: MessageFns<CreatePortalLinkResponse> = {
 };
 
 function createBaseCreateConsoleLinkRequest(): CreateConsoleLinkRequest {
-  return { actor: "", ttlSeconds: undefined, readOnly: false };
+  return { actor: "", ttlSeconds: undefined, readOnly: false, hideData: false };
 }
 
 export const CreateConsoleLinkRequest: MessageFns<CreateConsoleLinkRequest> = {
@@ -2906,6 +3283,9 @@ export const CreateConsoleLinkRequest: MessageFns<CreateConsoleLinkRequest> = {
     }
     if (message.readOnly !== false) {
       writer.uint32(24).bool(message.readOnly);
+    }
+    if (message.hideData !== false) {
+      writer.uint32(32).bool(message.hideData);
     }
     return writer;
   },
@@ -2947,6 +3327,14 @@ export const CreateConsoleLinkRequest: MessageFns<CreateConsoleLinkRequest> = {
             message.readOnly = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.hideData = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2967,6 +3355,7 @@ export const CreateConsoleLinkRequest: MessageFns<CreateConsoleLinkRequest> = {
     message.actor = object.actor ?? "";
     message.ttlSeconds = object.ttlSeconds ?? undefined;
     message.readOnly = object.readOnly ?? false;
+    message.hideData = object.hideData ?? false;
     return message;
   },
 };
@@ -3267,7 +3656,10 @@ export const AccessServiceService = {
     responseSerialize: (value: UpdateOrgResponse): Buffer => Buffer.from(UpdateOrgResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): UpdateOrgResponse => UpdateOrgResponse.decode(value),
   },
-  /** Deletes an org with its keys, endpoints, events and deliveries. */
+  /**
+   * Deletes an org with its keys, endpoints, events and deliveries. If the installation has a grace, the org can be
+   * restored for that long.
+   */
   deleteOrg: {
     path: "/hookline.v1.AccessService/DeleteOrg" as const,
     requestStream: false as const,
@@ -3276,6 +3668,28 @@ export const AccessServiceService = {
     requestDeserialize: (value: Buffer): DeleteOrgRequest => DeleteOrgRequest.decode(value),
     responseSerialize: (value: DeleteOrgResponse): Buffer => Buffer.from(DeleteOrgResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): DeleteOrgResponse => DeleteOrgResponse.decode(value),
+  },
+  /** Brings a deleted org back with its keys, secrets and history, paused. */
+  restoreOrg: {
+    path: "/hookline.v1.AccessService/RestoreOrg" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: RestoreOrgRequest): Buffer => Buffer.from(RestoreOrgRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): RestoreOrgRequest => RestoreOrgRequest.decode(value),
+    responseSerialize: (value: RestoreOrgResponse): Buffer => Buffer.from(RestoreOrgResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): RestoreOrgResponse => RestoreOrgResponse.decode(value),
+  },
+  /** Ends a deleted org's grace, and removes its rows now. It never touches a live org. */
+  purgeDeletedOrg: {
+    path: "/hookline.v1.AccessService/PurgeDeletedOrg" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: PurgeDeletedOrgRequest): Buffer =>
+      Buffer.from(PurgeDeletedOrgRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): PurgeDeletedOrgRequest => PurgeDeletedOrgRequest.decode(value),
+    responseSerialize: (value: PurgeDeletedOrgResponse): Buffer =>
+      Buffer.from(PurgeDeletedOrgResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): PurgeDeletedOrgResponse => PurgeDeletedOrgResponse.decode(value),
   },
   /** Makes all the org's deliveries wait. Once this returns, no further request leaves. */
   pauseOrg: {
@@ -3404,8 +3818,15 @@ export interface AccessServiceServer extends UntypedServiceImplementation {
   getOrg: handleUnaryCall<GetOrgRequest, GetOrgResponse>;
   /** Changes an org's name or settings. */
   updateOrg: handleUnaryCall<UpdateOrgRequest, UpdateOrgResponse>;
-  /** Deletes an org with its keys, endpoints, events and deliveries. */
+  /**
+   * Deletes an org with its keys, endpoints, events and deliveries. If the installation has a grace, the org can be
+   * restored for that long.
+   */
   deleteOrg: handleUnaryCall<DeleteOrgRequest, DeleteOrgResponse>;
+  /** Brings a deleted org back with its keys, secrets and history, paused. */
+  restoreOrg: handleUnaryCall<RestoreOrgRequest, RestoreOrgResponse>;
+  /** Ends a deleted org's grace, and removes its rows now. It never touches a live org. */
+  purgeDeletedOrg: handleUnaryCall<PurgeDeletedOrgRequest, PurgeDeletedOrgResponse>;
   /** Makes all the org's deliveries wait. Once this returns, no further request leaves. */
   pauseOrg: handleUnaryCall<PauseOrgRequest, PauseOrgResponse>;
   /** Lifts the org's pause. Any other pause stays. */
@@ -3495,7 +3916,10 @@ export interface AccessServiceClient extends Client {
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: UpdateOrgResponse) => void,
   ): ClientUnaryCall;
-  /** Deletes an org with its keys, endpoints, events and deliveries. */
+  /**
+   * Deletes an org with its keys, endpoints, events and deliveries. If the installation has a grace, the org can be
+   * restored for that long.
+   */
   deleteOrg(
     request: DeleteOrgRequest,
     callback: (error: ServiceError | null, response: DeleteOrgResponse) => void,
@@ -3510,6 +3934,38 @@ export interface AccessServiceClient extends Client {
     metadata: Metadata,
     options: Partial<CallOptions>,
     callback: (error: ServiceError | null, response: DeleteOrgResponse) => void,
+  ): ClientUnaryCall;
+  /** Brings a deleted org back with its keys, secrets and history, paused. */
+  restoreOrg(
+    request: RestoreOrgRequest,
+    callback: (error: ServiceError | null, response: RestoreOrgResponse) => void,
+  ): ClientUnaryCall;
+  restoreOrg(
+    request: RestoreOrgRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: RestoreOrgResponse) => void,
+  ): ClientUnaryCall;
+  restoreOrg(
+    request: RestoreOrgRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: RestoreOrgResponse) => void,
+  ): ClientUnaryCall;
+  /** Ends a deleted org's grace, and removes its rows now. It never touches a live org. */
+  purgeDeletedOrg(
+    request: PurgeDeletedOrgRequest,
+    callback: (error: ServiceError | null, response: PurgeDeletedOrgResponse) => void,
+  ): ClientUnaryCall;
+  purgeDeletedOrg(
+    request: PurgeDeletedOrgRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: PurgeDeletedOrgResponse) => void,
+  ): ClientUnaryCall;
+  purgeDeletedOrg(
+    request: PurgeDeletedOrgRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: PurgeDeletedOrgResponse) => void,
   ): ClientUnaryCall;
   /** Makes all the org's deliveries wait. Once this returns, no further request leaves. */
   pauseOrg(

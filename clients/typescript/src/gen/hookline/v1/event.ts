@@ -115,7 +115,11 @@ export interface Event {
     | Date
     | undefined;
   /** The ordering key that it was emitted with, if any. It is erased with the data. */
-  orderingKey?: string | undefined;
+  orderingKey?:
+    | string
+    | undefined;
+  /** True in place of the data, for a caller with `hide_data`. */
+  dataHidden?: boolean | undefined;
 }
 
 /** An entry of the catalog. */
@@ -473,6 +477,7 @@ function createBaseEvent(): Event {
     channels: [],
     deliverAt: undefined,
     orderingKey: undefined,
+    dataHidden: undefined,
   };
 }
 
@@ -516,6 +521,9 @@ export const Event: MessageFns<Event> = {
     }
     if (message.orderingKey !== undefined) {
       writer.uint32(106).string(message.orderingKey);
+    }
+    if (message.dataHidden !== undefined) {
+      writer.uint32(112).bool(message.dataHidden);
     }
     return writer;
   },
@@ -637,6 +645,14 @@ export const Event: MessageFns<Event> = {
             message.orderingKey = reader.string();
             continue;
           }
+          case 14: {
+            if (tag !== 112) {
+              break;
+            }
+
+            message.dataHidden = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -667,6 +683,7 @@ export const Event: MessageFns<Event> = {
     message.channels = object.channels?.map((e) => e) || [];
     message.deliverAt = object.deliverAt ?? undefined;
     message.orderingKey = object.orderingKey ?? undefined;
+    message.dataHidden = object.dataHidden ?? undefined;
     return message;
   },
 };

@@ -444,7 +444,7 @@ export interface Webhook {
     | undefined;
   /** The names of its custom headers. Every value reads `[redacted]`. */
   headers: { [key: string]: string };
-  /** Its conditions on the data. */
+  /** Its conditions on the data. A caller with `hide_data` reads `[redacted]` for those of each path. */
   filterJson?:
     | string
     | undefined;
