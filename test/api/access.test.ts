@@ -24,14 +24,26 @@ describe('every RPC of the contract', () => {
   const cancelling = `CancelEvent EraseEvent ${operating}`;
   const readsOfAllOrgs = `${reads} ListOrgs GetOrg ListTroubledWebhooks GetOverview`;
   const pausing = 'PauseWebhook ResumeWebhook PauseOrg ResumeOrg PauseSending ResumeSending';
+  const steeringAllOrgs = `${readsOfAllOrgs} ${pausing} ${cancelling} RetryDelivery SkipDelivery`;
+  const administering = `${reads} ${steering} ${emitting} ${cancelling} CreateOrg ListOrgs GetOrg UpdateOrg DeleteOrg RestoreOrg
+    PurgeDeletedOrg PauseOrg ResumeOrg CreateKey ListKeys UpdateKey RollKey RevokeKey CreateEventType UpdateEventType
+    DeleteEventType PauseSending ResumeSending GetOverview ListTroubledWebhooks PreviewTransform CreateConsoleLink
+    DeleteConsoleLinks`;
+  const withoutData = (names) =>
+    names.replace(/\b(StreamEvents|CreateWebhook|EnableWebhook|RotateWebhookPullToken)\b/g, '');
   const callable = {
-    // These two come before the admin key, whose call of DeleteConsoleLinks ends them.
-    console: `${readsOfAllOrgs} ${pausing} ${cancelling} RetryDelivery SkipDelivery`,
+    // The console links come before the admin key, whose call of DeleteConsoleLinks ends them.
+    console: steeringAllOrgs,
+    hiddenConsole: withoutData(steeringAllOrgs),
+    operatorsConsole: `${steeringAllOrgs} UpdateOrg RestoreOrg`,
+    operatorsReadOnlyConsole: readsOfAllOrgs,
     readOnlyConsole: readsOfAllOrgs,
     pull: 'PullMessages AckMessages',
-    admin: `${reads} ${steering} ${emitting} ${cancelling} CreateOrg ListOrgs GetOrg UpdateOrg DeleteOrg PauseOrg ResumeOrg CreateKey
-      ListKeys UpdateKey RollKey RevokeKey CreateEventType UpdateEventType DeleteEventType PauseSending ResumeSending
-      GetOverview ListTroubledWebhooks PreviewTransform CreateConsoleLink DeleteConsoleLinks`,
+    admin: administering,
+    operator: administering,
+    hiddenOperator: withoutData(administering),
+    hiddenKey: withoutData(`${managing} ${emitting} ${cancelling} CreatePortalLink`),
+    hiddenLink: withoutData(managing),
     manage: `${managing} CreatePortalLink`,
     link: managing,
     read: reads,
@@ -42,11 +54,14 @@ describe('every RPC of the contract', () => {
     cancel: `${anyone} ${operationReads} ${cancelling}`,
   };
   const mayCall = (kind, name) => callable[kind].split(/\s+/).includes(name);
-  let grpc, tokens, victim, intruder;
+  let grpc, tokens, victim, intruder, operator;
 
   const newConsoleTokens = async () => ({
     console: (await hookline.admin.newConsoleLink()).token,
     readOnlyConsole: (await hookline.admin.newConsoleLink({ readOnly: true })).token,
+    hiddenConsole: (await hookline.admin.newConsoleLink({ hideData: true })).token,
+    operatorsConsole: (await operator.newConsoleLink()).token,
+    operatorsReadOnlyConsole: (await operator.newConsoleLink({ readOnly: true })).token,
   });
 
   beforeAll(async () => {
@@ -64,9 +79,14 @@ describe('every RPC of the contract', () => {
     const keyWith = async (scope) => (await admin.newKey(intruder.orgId, { scopes: [scope] })).token;
     const revoked = await admin.newKey(intruder.orgId);
     await admin.delete(`/v1/keys/${revoked.keyId}`);
+    operator = await admin.newOperator();
     tokens = {
       revoked: revoked.token,
       admin: hookline.adminKey,
+      operator: operator.token,
+      hiddenOperator: (await admin.newOperator({ hideData: true })).token,
+      hiddenKey: (await admin.newKey(intruder.orgId, { hideData: true })).token,
+      hiddenLink: (await intruder.newLink({ hideData: true })).token,
       manage: await keyWith('webhook:manage'),
       read: await keyWith('webhook:read'),
       emit: await keyWith('event:emit'),

@@ -19,7 +19,7 @@ const hookline = useHookline({
   allow: [atSharedHost(receiver.origin)],
   network: { resolver: async () => ({ addresses: ['127.0.0.1'], ttlSeconds: 0 }) },
   // No retry comes by itself while a recipe runs.
-  env: { HOOKLINE_RETRY_SCHEDULE: '1d' },
+  env: { HOOKLINE_RETRY_SCHEDULE: '1d', HOOKLINE_ORG_GRACE: '7d' },
 });
 afterAll(() => receiver.close());
 
@@ -137,6 +137,41 @@ incident('Who changed this endpoint?', async (next) => {
   const [, latest] = (await next({ WEBHOOK_ID: webhook.id })).split('\n');
   expect(latest).toContain(`"user 42" (link of ${org.keyId})  webhook.update`);
   expect(latest).toContain(`url: "${webhook.url}" → "${url}"`);
+});
+
+incident("Who read this customer's data?", async (next) => {
+  const [org, other] = await Promise.all([hookline.newOrg(), hookline.newOrg()]);
+  const [first, second, elsewhere] = [await org.emit(), await org.emit(), await other.emit()];
+  const ada = await hookline.admin.newOperator({ name: 'Ada' });
+  const link = await ada.newConsoleLink({ actor: 'support' });
+  await ada.ok('GET', `/v1/events?orgId=${org.orgId}`);
+  await link.ok('GET', `/v1/events/${first.id}?orgId=${org.orgId}`);
+  await ada.ok('GET', `/v1/events/${elsewhere.id}?orgId=${other.orgId}`);
+  await ada.ok('POST', `/v1/orgs/${org.orgId}/resume`);
+
+  const ofOrg = await next({ ORG: org.orgId });
+  expect(ofOrg).toContain(`"support" (console link of ${ada.keyId})`);
+  expect(ofOrg).toContain(`"Ada" (${ada.keyId})`);
+  expect(ofOrg).not.toMatch(new RegExp(`${elsewhere.id}|org.resume`));
+  const ofEvent = await next({ EVENT_ID: second.id });
+  expect([ofEvent.includes('"Ada"'), ofEvent.includes('"support"')]).toEqual([true, false]);
+  expect(await next({ KEY_ID: ada.keyId })).toContain(elsewhere.id);
+});
+
+incident('An org was deleted by mistake', async (next) => {
+  const { org, inbox, webhook } = await hookline.newEndpoint();
+  await org.ok('POST', `/v1/webhooks/${webhook.id}/pause`);
+  const waiting = await org.emit();
+  await hookline.admin.ok('DELETE', `/v1/orgs/${org.orgId}`);
+  const variables = { ORG: org.orgId };
+
+  expect(await next(variables)).toMatch(new RegExp(`${org.orgId} +del_`));
+  expect(await next(variables)).toContain(`hookline orgs resume ${org.orgId}`);
+  await org.ok('POST', `/v1/webhooks/${webhook.id}/resume`);
+  expect(await next(variables)).toContain(webhook.id);
+  expect(inbox.ids).toEqual([]);
+  await next(variables);
+  expect((await inbox.request()).id).toBe(waiting.id);
 });
 
 incident('An ordered endpoint is stuck on one event', async (next) => {

@@ -200,6 +200,12 @@ export class Admin extends Rest {
     return Object.assign(new Rest(this.baseUrl, new URL(url).hash.slice(1)), { url, expiresAt });
   }
 
+  /** A key with the scope `admin` as a caller. */
+  async newOperator(settings = {}) {
+    const { key, token } = await this.ok('POST', '/v1/keys', { scopes: ['admin'], name: 'Ada', ...settings });
+    return Object.assign(new Admin(this.baseUrl, token), { keyId: key.id });
+  }
+
   async newServiceKey(scopes = ALL_SCOPES) {
     const { key, token } = await this.ok('POST', '/v1/keys', { scopes });
     return Object.assign(new Rest(this.baseUrl, token), { keyId: key.id });
