@@ -9,7 +9,10 @@ import { connectGrpc } from '../support/grpc.js';
 import { useHookline } from '../support/harness.js';
 import { Rest } from '../support/rest.js';
 
-const hookline = useHookline({ skipsWaits: true, env: { HOOKLINE_RETRY_SCHEDULE: '1ms' } });
+const hookline = useHookline({
+  skipsWaits: true,
+  env: { HOOKLINE_RETRY_SCHEDULE: '1ms', HOOKLINE_ORG_GRACE: '1d' },
+});
 
 /** A call that can be made again with the same key, and if need be by another caller or with another body. */
 function keyed(caller, method, path, body?) {
@@ -31,6 +34,12 @@ describe('a repeat gets the first answer and changes nothing', () => {
     CreateOrg: ({ admin }) => [admin, '', {}],
     UpdateOrg: ({ admin, org }) => [admin, org.orgId, { name: 'New' }],
     DeleteOrg: ({ admin, org }) => [admin, org.orgId],
+    RestoreOrg: async ({ admin, org }) => [
+      admin,
+      org.orgId,
+      { deletionId: await admin.deleteOrg(org.orgId) },
+    ],
+    PurgeDeletedOrg: async ({ admin, org }) => [admin, await admin.deleteOrg(org.orgId)],
     CreateKey: ({ admin }) => [admin, '', { scopes: ['event:emit'] }],
     UpdateKey: ({ admin, org }) => [admin, org.keyId, { scopes: ['event:emit'] }],
     RevokeKey: ({ admin, org }) => [admin, org.keyId],

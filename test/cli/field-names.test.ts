@@ -24,6 +24,8 @@ const commandOfCall = {
   GetOrg: 'orgs get',
   UpdateOrg: 'orgs update',
   DeleteOrg: 'orgs delete',
+  RestoreOrg: 'orgs restore',
+  PurgeDeletedOrg: 'orgs purge',
   CreateKey: 'keys create',
   ListKeys: 'keys list',
   UpdateKey: 'keys update',

@@ -32,6 +32,8 @@ function makeEveryChange(options?) {
   return Promise.allSettled([
     orgs.create({}, options),
     orgs.delete('x', options),
+    orgs.restore('x', {}, options),
+    orgs.purge('x', options),
     orgs.update('x', { name: 'Acme' }, options),
     orgs.pause('x', {}, options),
     orgs.resume('x', options),

@@ -6,11 +6,15 @@ import { commandFor } from '../cli/command.js';
 import { expectError } from '../support/expectations.js';
 import { connectGrpc } from '../support/grpc.js';
 import { useHookline } from '../support/harness.js';
+import { usePublicFront } from '../support/public-front.js';
 import { Rest } from '../support/rest.js';
 
-const hookline = useHookline({ skipsWaits: true, env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
+const { network, urlOf } = await usePublicFront(() => hookline.receiver.origin);
+const hookline = useHookline({ network, skipsWaits: true, env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
 
 const MARK = 'DE02120300000000202051';
+// Apart, since a URL's query is blanked in what its receiver answers.
+const URL_MARK = 'b1n-7f3a9c';
 const transform = 'function transform(event) { throw new Error(event.data.iban) }';
 
 let grpc, org, event, echoing, scripted, deliveries, key, operator;
@@ -19,10 +23,10 @@ beforeAll(async () => {
   grpc = connectGrpc(hookline.grpcAddress);
   org = await hookline.newOrg();
   const echo = ({ text }, response) => void response.writeHead(400).end(text);
-  const { url } = hookline.receiver.inbox(echo);
+  const url = urlOf(hookline.receiver.inbox(echo));
   // The URL stands for a page that shows what was sent to it.
   echoing = await org.register(
-    { url: `${url}?bin=${MARK}` },
+    { url: `${url}?bin=${URL_MARK}` },
     { keepResponses: true, filter: { iban: { oneOf: [MARK] } } },
   );
   scripted = await org.register(hookline.receiver.inbox(), { transform });
@@ -41,7 +45,7 @@ async function readsWithMark(token: string): Promise<string[]> {
     for (const { id } of [{ id: '' }, ...resources]) {
       const fields = { orgId: org.orgId, id, transform, eventId: method.input.field.transform && event.id };
       const answer = await grpc.call(token, method.localName, fields).catch((error) => error.message);
-      if (JSON.stringify(answer).includes(MARK)) names.add(method.name);
+      if ([MARK, URL_MARK].some((mark) => JSON.stringify(answer).includes(mark))) names.add(method.name);
     }
   }
   return [...names].sort();
@@ -76,6 +80,12 @@ describe('a caller with hideData', () => {
       ...event,
       data: undefined,
       dataHidden: true,
+    });
+    const echoed = `/v1/deliveries/${deliveries[0].id}`;
+    expect((await org.ok('GET', echoed)).attempts[0].responseBody).toContain(MARK);
+    expect((await key.ok('GET', echoed)).attempts[0]).toEqual({
+      ...deliveries[0].attempts[0],
+      responseBody: undefined,
     });
     const { attempts } = await key.ok('GET', `/v1/deliveries/${deliveries[1].id}`);
     expect(attempts).toMatchObject([{ error: 'The transform failed' }]);

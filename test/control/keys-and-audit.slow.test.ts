@@ -8,7 +8,7 @@ import { poll } from '../support/poll.js';
 import { Rest } from '../support/rest.js';
 import { until } from '../support/until.js';
 
-const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1h' } });
+const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1h', HOOKLINE_ORG_GRACE: '1d' } });
 
 let alarms;
 beforeAll(async () => {
@@ -259,7 +259,9 @@ describe('the audit trail', () => {
     await admin.ok('PATCH', `/v1/orgs/${org.orgId}`, { name: 'New' });
     await roll(org);
     await admin.ok('DELETE', `/v1/keys/${org.keyId}`);
-    await admin.ok('DELETE', `/v1/orgs/${(await hookline.newOrg()).orgId}`);
+    await admin.deleteOrg(org.orgId);
+    await admin.ok('POST', `/v1/orgs/${org.orgId}/restore`);
+    await admin.ok('DELETE', `/v1/deleted-orgs/${await admin.deleteOrg((await hookline.newOrg()).orgId)}`);
 
     const changing = routes.filter(({ keepsAnswer, rpc }) => keepsAnswer && rpc.name !== 'TestWebhook');
     const entries = await admin.all(`/v1/audit?since=${since}`, 'entries');

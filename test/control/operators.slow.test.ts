@@ -3,9 +3,11 @@ import { after, HOUR, MINUTE } from '../../src/rules/time.js';
 import { expectError, expectInvalid } from '../support/expectations.js';
 import { connectGrpc } from '../support/grpc.js';
 import { useHookline } from '../support/harness.js';
+import { usePublicFront } from '../support/public-front.js';
 import { Rest } from '../support/rest.js';
 
-const hookline = useHookline({ skipsWaits: true, env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
+const { network, urlOf } = await usePublicFront(() => hookline.receiver.origin);
+const hookline = useHookline({ network, skipsWaits: true, env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
 
 let grpc;
 beforeAll(() => void (grpc = connectGrpc(hookline.grpcAddress)));
@@ -98,6 +100,14 @@ describe('a key with the scope admin', () => {
 describe('a read of events’ data', () => {
   const transform = 'function transform(event) { throw new Error(event.data.iban) }';
 
+  async function newAnsweringEndpoint(settings = {}) {
+    const org = await hookline.newOrg();
+    const url = urlOf(
+      hookline.receiver.inbox((_request, response) => void response.writeHead(400).end('No')),
+    );
+    return { org, webhook: await org.register({ url }, { keepResponses: true, ...settings }) };
+  }
+
   /** The org's entries of reads, oldest first, as the org itself sees them. */
   async function readsOf(org) {
     const entries = (await org.all('/v1/audit?', 'entries')).filter(({ action }) => action === 'event.read');
@@ -110,11 +120,7 @@ describe('a read of events’ data', () => {
 
   test('is audited at every call that gives any, and at no other', async () => {
     const { admin } = hookline;
-    const answer = (_request, response) => void response.writeHead(400).end('no such account');
-    const { org, webhook } = await hookline.newEndpoint(answer, {
-      keepResponses: true,
-      eventTypes: ['kept'],
-    });
+    const { org, webhook } = await newAnsweringEndpoint({ eventTypes: ['kept'] });
     const scripted = await org.register(hookline.receiver.inbox(), { transform, eventTypes: ['scripted'] });
     const plain = await org.register(hookline.receiver.inbox(), { eventTypes: ['plain'] });
     const events = [
@@ -174,8 +180,7 @@ describe('a read of events’ data', () => {
 
   test('is audited for a key that an operator made or rolled, and for its links', async () => {
     const ada = await hookline.admin.newOperator();
-    const answer = (_request, response) => void response.end('thanks');
-    const { org, webhook } = await hookline.newEndpoint(answer, { keepResponses: true });
+    const { org, webhook } = await newAnsweringEndpoint();
     const path = `/v1/events/${(await org.emit()).id}`;
     const [made, toRoll] = [await ada.newKey(org.orgId), await hookline.admin.newKey(org.orgId)];
     await toRoll.ok('GET', path);

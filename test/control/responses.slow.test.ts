@@ -1,12 +1,5 @@
-// The receiver stands in for a public host: every name resolves to loopback, and every dial leads to its TLS front.
-import { once } from 'node:events';
-import { connect } from 'node:net';
-import { pipeline } from 'node:stream';
-import { createServer } from 'node:tls';
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { dialDirectly } from '../../src/egress/connect/dial.js';
 import { DAY, MINUTE } from '../../src/rules/time.js';
-import { createAuthority, createCertificate } from '../support/certificates.js';
 import { collectionsHolding } from '../support/database.js';
 import { takeDatabase } from '../support/database-pool.js';
 import { ENCRYPTION_KEY, testEnvironment } from '../support/environment.js';
@@ -15,42 +8,27 @@ import { useHookline } from '../support/harness.js';
 import { startHoldingProxy } from '../support/holding-proxy.js';
 import { poll } from '../support/poll.js';
 import { MAIN, spawnHookline } from '../support/process.js';
+import { usePublicFront } from '../support/public-front.js';
 import { ALL_SCOPES } from '../support/rest.js';
 import { deferred, until } from '../support/until.js';
 
-const LOOPBACK = '127.0.0.1';
-const HOST = 'hooks.example.com';
 const WHY = 'The field vat_number is missing';
 
-const authority = await createAuthority();
-const front = createServer(await createCertificate([HOST], { issuer: authority }), (socket) => {
-  const port = Number(new URL(hookline.receiver.origin).port);
-  pipeline(socket, connect(port, LOOPBACK), socket, () => undefined);
-});
-await once(front.listen(0, LOOPBACK), 'listening');
+const { network, urlOf } = await usePublicFront(() => hookline.receiver.origin);
 const proxy = await startHoldingProxy(await takeDatabase());
 const hookline = useHookline({
   uri: proxy.uri,
   env: { HOOKLINE_RETRY_SCHEDULE: '1ms', HOOKLINE_RETENTION: '10d' },
-  network: {
-    ca: authority.cert,
-    resolver: async () => ({ addresses: [LOOPBACK], ttlSeconds: 0 }),
-    isPublic: (address) => address === LOOPBACK,
-    dial: (_address, port, signal) =>
-      dialDirectly(LOOPBACK, port === 443 ? front.address().port : port, signal),
-  },
+  network,
 });
-afterAll(() => {
-  front.close();
-  proxy.close();
-});
+afterAll(() => proxy.close());
 
 const saying = (status, text) => (_request, response) => void response.writeHead(status).end(text);
 
 async function newEndpoint(answer = saying(400, WHY), { query = '', ...settings } = {}) {
   const org = await hookline.newOrg({ scopes: [...ALL_SCOPES, 'event:manage'] });
   const inbox = hookline.receiver.inbox(answer);
-  const url = `https://${HOST}${new URL(inbox.url).pathname}${query}`;
+  const url = urlOf(inbox) + query;
   const webhook = await org.register({ url }, { keepResponses: true, ...settings });
   const path = `/v1/webhooks/${webhook.id}`;
   return {

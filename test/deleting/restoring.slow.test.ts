@@ -40,7 +40,7 @@ describe('a deleted org', () => {
     ];
     const [{ consumer }, link] = [await org.registerPull(), await org.newLink()];
     const event = await org.emit('out.of.reach');
-    await Promise.all([org.attempted(failing, event), org.delivery(disabled, event)]);
+    await Promise.all([org.attempted(failing, event), org.attempted(disabled, event)]);
     const operation = await org.operate('cancel', { tag: 'none' });
     await pass(3 * MINUTE, 'usage');
     const lists = [

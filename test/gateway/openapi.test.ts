@@ -11,7 +11,7 @@ import { useHookline } from '../support/harness.js';
 import { ALL_SCOPES, Rest } from '../support/rest.js';
 import { until } from '../support/until.js';
 
-const hookline = useHookline({ skipsWaits: true });
+const hookline = useHookline({ skipsWaits: true, env: { HOOKLINE_ORG_GRACE: '1d' } });
 let document;
 let ajv: Ajv2020;
 
@@ -207,6 +207,8 @@ test("every route's real request and answer match the document", async () => {
   await call(admin, 'DeleteEventType', type);
   await call(admin, 'RevokeKey', key.id);
   await call(admin, 'DeleteOrg', orgPath);
+  await call(admin, 'RestoreOrg', orgPath, {});
+  await call(admin, 'PurgeDeletedOrg', await admin.deleteOrg('auth0|acme'));
   expect([...called].sort()).toEqual(routes.map(({ rpc }) => rpc.name).sort());
 });
 

@@ -200,6 +200,13 @@ export class Admin extends Rest {
     return Object.assign(new Rest(this.baseUrl, new URL(url).hash.slice(1)), { url, expiresAt });
   }
 
+  /** Returns the id of the deletion. The installation must have a grace. */
+  async deleteOrg(orgId: string): Promise<string> {
+    await this.ok('DELETE', `/v1/orgs/${encodeURIComponent(orgId)}`);
+    return (await this.ok('GET', `/v1/orgs?deleted=true&search=${encodeURIComponent(orgId)}`)).orgs[0]
+      .deletionId;
+  }
+
   /** A key with the scope `admin` as a caller. */
   async newOperator(settings = {}) {
     const { key, token } = await this.ok('POST', '/v1/keys', { scopes: ['admin'], name: 'Ada', ...settings });
