@@ -49,7 +49,7 @@ type Parameter = [field: RestField, text: string, path: string];
 
 function* pathParameters(route: Route, request: FastifyRequest): Generator<Parameter> {
   const params = request.params as Record<string, string>;
-  for (const field of route.pathFields) yield [field, params[field.proto.name] ?? '', `path.${field.name}`];
+  for (const field of route.pathFields) yield [field, params[field.name] ?? '', `path.${field.name}`];
 }
 
 function* queryParameters(route: Route, { url }: FastifyRequest): Generator<Parameter> {

@@ -30,6 +30,8 @@ export interface Route {
   responseBody?: RestField;
 }
 
+const PATH_FIELD = /(?<=\{)\w+/g;
+
 /** It says whom a call is for rather than what to do, so it may always be in the query and is never in a mask. */
 const isOrgField = (field: RestField) => field.proto.name === 'org_id';
 
@@ -51,14 +53,14 @@ function routeOf(rpc: DescMethod): Route[] {
   const request = shapeOf(rpc.input);
   const response = shapeOf(rpc.output);
   const hasBody = body === '*';
-  const pathFields = (pattern.value.match(/(?<=\{)\w+/g) ?? []).map((name) => namedField(request, name));
+  const pathFields = (pattern.value.match(PATH_FIELD) ?? []).map((name) => namedField(request, name));
   const outsidePath = only(request, (field) => !pathFields.includes(field));
   const usualStatus = response.fields.size === 0 ? 204 : 200;
   return [
     {
       rpc,
       verb: pattern.case.toUpperCase(),
-      template: pattern.value,
+      template: pattern.value.replace(PATH_FIELD, (name) => namedField(request, name).name),
       status: (optionOf(rpc, 'hookline.v1.http_status') as number) || usualStatus,
       request,
       pathFields,

@@ -1,5 +1,5 @@
 import type { Uses } from '../context.js';
-import { disableEndpoints, sendNotices } from '../engine/attempts/disable.js';
+import { disableEndpoints } from '../engine/attempts/disable.js';
 import { beginPurge, purgeSome } from '../engine/upkeep/purge.js';
 import { paused } from '../rules/delivery/pause.js';
 import { notFound, Refusal } from '../rules/errors.js';
@@ -54,8 +54,11 @@ async function findDeleted(
   return deleted;
 }
 
-/** A key's lapse passes shelved endpoints by, and a service key may have lapsed while the org was deleted. */
-async function disableForMissedLapses(context: Context, orgId: string, { session, afterCommit }: Change) {
+/**
+ * A key's lapse passes shelved endpoints by, and a service key may have lapsed while the org was deleted. The upkeep
+ * sends the notices.
+ */
+async function disableForMissedLapses(context: Context, orgId: string, { session }: Change) {
   const { store, clock } = context;
   const active = await store.endpoints.statuses(
     { orgId, status: 'active' },
@@ -68,7 +71,6 @@ async function disableForMissedLapses(context: Context, orgId: string, { session
     const reason = revokedAt ? 'key_revoked' : 'key_scope_removed';
     const endpoints = await store.endpoints.withIds(ids, session);
     await disableEndpoints(context, endpoints, { reason, at: revokedAt ?? clock.now() }, session);
-    afterCommit(() => Promise.resolve(sendNotices(context)));
   }
 }
 
@@ -92,5 +94,9 @@ export async function purgeDeletedOrg(context: Context, deletionId: string, chan
   const deleted = await findDeleted(context, { id: deletionId }, change);
   await beginPurge(context, deleted, change.session);
   hurryPurge(context, deleted.org._id, change);
-  await record(context, change, { action: 'org.purge', resourceId: deleted.org.publicId, after: { deletionId } });
+  await record(context, change, {
+    action: 'org.purge',
+    resourceId: deleted.org.publicId,
+    after: { deletionId },
+  });
 }

@@ -61,7 +61,7 @@ test("it carries the contract's comments, rules and permissions under their REST
   expect(EmitEventRequest.required).toEqual(['type', 'data']);
   expect(CreateKeyRequest.properties.scopes).toMatchObject({
     minItems: 1,
-    items: { enum: [...ALL_SCOPES, 'org:create'] },
+    items: { enum: [...ALL_SCOPES, 'org:create', 'admin'] },
   });
   expect(Delivery.properties.status.enum).toEqual(['pending', 'delivered', 'failed']);
   expect(JSON.stringify(document)).toContain('`nextPageToken` of the page before');
