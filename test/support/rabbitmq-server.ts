@@ -9,6 +9,8 @@ import { freePort, LOOPBACK } from '../../src/app/embedded/mongod-process.js';
 import { createAuthority, createCertificate } from './certificates.js';
 import { startServerProcess } from './server-process.js';
 
+const run = promisify(execFile);
+
 /** The wrappers in /usr/sbin would switch to the system's user and its folders. */
 const PROGRAMS = '/usr/lib/rabbitmq/bin';
 const ADMIN = { username: 'admin', password: 'the-password-of-the-test-broker' };
@@ -47,13 +49,14 @@ export async function startRabbitMq({
       {cacertfile, "${inFolder('ca.pem')}"}, {certfile, "${inFolder('cert.pem')}"}, {keyfile, "${inFolder('key.pem')}"},
       {verify, verify_peer}, {fail_if_no_peer_cert, ${demandsClientCertificate}}]},
     {default_user, <<"${ADMIN.username}">>}, {default_pass, <<"${ADMIN.password}">>}]}].`;
+  const cookie = randomUUID();
   const files = {
     'rabbitmq.config': config,
     enabled_plugins: '[].',
     'ca.pem': authority.cert,
     'cert.pem': cert,
     'key.pem': key,
-    '.erlang.cookie': randomUUID(),
+    '.erlang.cookie': cookie,
   };
   for (const [name, text] of Object.entries(files)) await writeFile(inFolder(name), text, { mode: 0o600 });
 
@@ -74,6 +77,8 @@ export async function startRabbitMq({
     RABBITMQ_LOGS: '-',
     RABBITMQ_SERVER_ERL_ARGS: ERLANG_FLAGS,
     RABBITMQ_CTL_ERL_ARGS: ERLANG_FLAGS,
+    RABBITMQ_CTL_DIST_PORT_MIN: '0',
+    RABBITMQ_CTL_DIST_PORT_MAX: '0',
     // With this the script becomes Erlang, where it would otherwise stay its parent and take the SIGKILL in its place.
     RUNNING_UNDER_SYSTEMD: 'true',
   };
@@ -92,13 +97,24 @@ export async function startRabbitMq({
     throw error;
   });
 
-  /** Runs rabbitmqctl, and gives what it printed. */
-  async function ctl(...args: string[]): Promise<string> {
-    const ctlPort = String(await freePort());
-    const ports = { RABBITMQ_CTL_DIST_PORT_MIN: ctlPort, RABBITMQ_CTL_DIST_PORT_MAX: ctlPort };
-    const run = promisify(execFile);
-    const program = join(PROGRAMS, 'rabbitmqctl');
-    return (await run(program, ['--silent', ...args], { ...options, env: { ...env, ...ports } })).stdout;
+  let lastCtl: Promise<unknown> = Promise.resolve();
+  /** Runs rabbitmqctl, and gives what it printed. Two at once could draw the same name for their Erlang nodes. */
+  function ctl(...args: string[]): Promise<string> {
+    const next = async () =>
+      (await run(join(PROGRAMS, 'rabbitmqctl'), ['--silent', ...args], options)).stdout;
+    return (lastCtl = lastCtl.then(next, next)) as Promise<string>;
+  }
+
+  /** A queue's messages with the unacknowledged ones, which AMQP does not count. rabbitmqctl is too slow to poll. */
+  async function depthOf(queue: string): Promise<number> {
+    const call = run('erl_call', ['-address', `${LOOPBACK}:${nodePort}`, '-c', cookie, '-R', '-e'], options);
+    call.child.stdin!
+      .end(`{ok, Queue} = rabbit_amqqueue:lookup(rabbit_misc:r(<<"/">>, queue, <<"${queue}">>)),
+      [{messages, All}] = rabbit_amqqueue:info(Queue, [messages]), All.\n`);
+    const { stdout } = await call;
+    const depth = /^\{ok, (\d+)\}/.exec(stdout)?.[1];
+    if (!depth) throw new Error(`The broker did not count ${queue}: ${stdout}`);
+    return Number(depth);
   }
 
   const login = `${ADMIN.username}:${ADMIN.password}`;
@@ -115,6 +131,7 @@ export async function startRabbitMq({
     pid: () => broker.pid,
     log: () => broker.output(),
     ctl,
+    depthOf,
     /** The permissions are patterns for the names of queues and exchanges. */
     async addUser(
       username: string,
