@@ -6,22 +6,16 @@ import { blocksOf, read } from '../examples/pages.js';
 import { ADMIN_KEY } from '../support/environment.js';
 import { startTcpProxy } from '../support/tcp-proxy.js';
 import { deferred } from '../support/until.js';
-import { startMeddler } from './meddler.js';
-import { emptied, eventsOf, eventually, KINDS, numbersOf, range, rowsOf, useRig } from './rig.js';
+import { emptied, eventsOf, eventually, KINDS, numbersOf, portOf, range, rowsOf, useRig } from './rig.js';
 import { makeReleasedOutbox, uriAs } from './sources.js';
 
-const { hookline, closeLater, newDatabase, newOutbox, runScript, command, startRelay } = useRig();
+const { hookline, closeLater, newDatabase, newOutbox, runScript, command, startRelay, through } = useRig();
 
 const MIB = 2 ** 20;
-const portOf = (address: string) => Number(/127\.0\.0\.1:(\d+)/.exec(address)![1]);
 
 async function setAsideRows(source) {
   const { output } = await command(source, ['relay', 'set-aside', '--json']);
   return output.match(/^\{.*/gm)?.map((line) => JSON.parse(line)) ?? [];
-}
-
-async function through(onBatch: Parameters<typeof startMeddler>[1]) {
-  return { HOOKLINE_ADDRESS: closeLater(await startMeddler(hookline.grpcAddress, onBatch)).address };
 }
 
 // No `describe`, since jest runs only the cases of one block at once.

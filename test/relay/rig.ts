@@ -7,6 +7,7 @@ import { MAIN, spawnHookline, startServer } from '../support/process.js';
 import { startReceiver } from '../support/receiver.js';
 import { Admin, type Tenant } from '../support/rest.js';
 import { until } from '../support/until.js';
+import { startMeddler } from './meddler.js';
 import { startPostgres } from './postgres-server.js';
 import { mongoSource, newPostgresDatabase, type Source } from './sources.js';
 
@@ -15,6 +16,8 @@ export type Kind = (typeof KINDS)[number];
 
 /** Many cases run at once, on a machine that may be busy. */
 export const eventually = <T>(check: () => T | Promise<T>) => until(check, { timeoutMs: 240_000 });
+
+export const portOf = (address: string) => Number(/127\.0\.0\.1:(\d+)/.exec(address)![1]);
 
 export const range = (count: number, from = 0) => Array.from({ length: count }, (_, n) => from + n);
 
@@ -53,41 +56,23 @@ async function startHookline() {
   };
 }
 
-/** One Hookline and one server of each kind for all cases, each of which gets a database of its own. */
-export function useRig() {
+/** One Hookline for all cases, and the means to run relays against it. */
+export function useRelays() {
   const cleanUps: (() => unknown)[] = [];
   afterAll(async () => {
     for (const cleanUp of cleanUps.reverse()) await cleanUp();
   });
   const hookline = {} as Awaited<ReturnType<typeof startHookline>>;
-  let postgresUri: string;
   let serviceKey: string;
   beforeAll(async () => {
-    const [postgres, started] = await Promise.all([
-      startPostgres(['fsync=off', 'max_connections=200']),
-      startHookline(),
-    ]);
-    cleanUps.push(postgres.stop, started.stop);
-    Object.assign(hookline, started);
-    postgresUri = postgres.uri;
+    Object.assign(hookline, await startHookline());
+    cleanUps.push(hookline.stop);
     serviceKey = (await hookline.newServiceKey()).token!;
   });
 
   function closeLater<Thing extends { close(): unknown }>(thing: Thing): Thing {
     cleanUps.push(() => thing.close());
     return thing;
-  }
-
-  async function newDatabase(kind: Kind): Promise<Source> {
-    if (kind === 'MongoDB') return closeLater(mongoSource(freshDatabaseUri()));
-    return closeLater(await newPostgresDatabase(postgresUri));
-  }
-
-  async function newOutbox(kind: Kind): Promise<Source> {
-    const source = await newDatabase(kind);
-    const outbox = await openOutbox(source.uri);
-    await outbox.init().finally(() => outbox.close());
-    return source;
   }
 
   function start({ uri }: { uri: string }, command: string[], env = {}) {
@@ -128,5 +113,36 @@ export function useRig() {
     return { ...relay, url, metric, status: async (path: string) => (await fetch(url + path)).status };
   }
 
-  return { hookline, closeLater, newDatabase, newOutbox, runScript, command, startRelay };
+  /** The settings that send a relay's batches through `onBatch`. */
+  async function through(onBatch: Parameters<typeof startMeddler>[1]) {
+    return { HOOKLINE_ADDRESS: closeLater(await startMeddler(hookline.grpcAddress, onBatch)).address };
+  }
+
+  return { hookline, closeLater, runScript, command, startRelay, through };
+}
+
+/** Adds one server of each kind for all cases, each of which gets a database of its own. */
+export function useRig() {
+  const relays = useRelays();
+  const { closeLater } = relays;
+  let postgresUri: string;
+  beforeAll(async () => {
+    const postgres = await startPostgres(['fsync=off', 'max_connections=200']);
+    closeLater({ close: postgres.stop });
+    postgresUri = postgres.uri;
+  });
+
+  async function newDatabase(kind: Kind): Promise<Source> {
+    if (kind === 'MongoDB') return closeLater(mongoSource(freshDatabaseUri()));
+    return closeLater(await newPostgresDatabase(postgresUri));
+  }
+
+  async function newOutbox(kind: Kind): Promise<Source> {
+    const source = await newDatabase(kind);
+    const outbox = await openOutbox(source.uri);
+    await outbox.init().finally(() => outbox.close());
+    return source;
+  }
+
+  return { ...relays, newDatabase, newOutbox };
 }

@@ -4,8 +4,8 @@ import {
   type ErrorCode,
   type Hookline,
 } from '../../../clients/typescript/src/index.js';
-import type { ReadLimits, Row } from './outbox.js';
 import { readRow, type Draft } from './read-row.js';
+import type { ReadLimits, Row } from './source.js';
 
 /** Half of what a batch may hold, which leaves room for the row that goes over. */
 export const BATCH: ReadLimits = { rows: 500, bytes: 4 * 2 ** 20 };

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Outbox } from './outbox.js';
+import type { Source } from './source.js';
 
 const LEASE_MS = 10_000;
 
@@ -11,7 +11,7 @@ export class Lease {
   private readonly holder = randomUUID();
   private heldUntil = 0;
 
-  constructor(private readonly outbox: Outbox) {}
+  constructor(private readonly source: Source) {}
 
   get isHeld(): boolean {
     return performance.now() < this.heldUntil;
@@ -19,7 +19,7 @@ export class Lease {
 
   async renew(): Promise<'gained' | 'kept' | 'refused'> {
     const askedAt = performance.now();
-    const isGranted = await this.outbox.lease(this.holder, LEASE_MS);
+    const isGranted = await this.source.lease(this.holder, LEASE_MS);
     const wasHeld = this.isHeld;
     this.heldUntil = isGranted ? askedAt + LEASE_MS : 0;
     if (!isGranted) return 'refused';
@@ -29,6 +29,6 @@ export class Lease {
   async release(): Promise<void> {
     if (!this.isHeld) return;
     this.heldUntil = 0;
-    await this.outbox.lease(this.holder, 0);
+    await this.source.lease(this.holder, 0);
   }
 }

@@ -15,7 +15,9 @@ export function createRelayMetrics(readings: Readings) {
 
   gauge('hookline_relay_lag_seconds', 'The age of the first waiting row.', () => readings.lagSeconds());
   gauge('hookline_relay_held_back_orgs', 'Orgs that wait for a retry.', () => readings.heldBackOrgs());
-  gauge('hookline_relay_active', '1 if this relay holds the lease.', () => Number(readings.isActive()));
+  gauge('hookline_relay_active', '1 if this relay holds the lease, or consumes its queue.', () =>
+    Number(readings.isActive()),
+  );
   const rows = new Counter({
     name: 'hookline_relay_rows_total',
     help: 'Rows that were emitted and deleted, or set aside.',

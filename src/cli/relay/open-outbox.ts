@@ -5,6 +5,6 @@ export async function openOutbox(uri: string): Promise<Outbox> {
   if (/^postgres(ql)?:\/\//.test(uri)) return new (await import('./postgres/outbox.js')).PostgresOutbox(uri);
   if (/^mongodb(\+srv)?:\/\//.test(uri)) return new (await import('./mongo/outbox.js')).MongoOutbox(uri);
   throw new Error(
-    "The outbox's URI must begin with postgres://, postgresql://, mongodb:// or mongodb+srv://",
+    "An outbox's URI must begin with postgres://, postgresql://, mongodb:// or mongodb+srv://, and a queue's with amqp://, amqps:// or https://",
   );
 }

@@ -1,7 +1,7 @@
 import { HooklineError, rawJson, type NewEvent } from '../../../clients/typescript/src/index.js';
 import { MAX_DATA_BYTES } from '../../rules/delivery/envelope.js';
 import { parseTime } from '../../rules/time.js';
-import type { Row } from './outbox.js';
+import type { Row } from './source.js';
 
 const FIELD_NAMES = [
   'orgId',
@@ -15,7 +15,7 @@ const FIELD_NAMES = [
   'orderingKey',
 ];
 
-const wrong = (message: string) => new HooklineError('validation_failed', message);
+export const wrong = (message: string) => new HooklineError('validation_failed', message);
 
 function kindOf(value: unknown): string {
   if (Array.isArray(value)) return 'an array';
@@ -57,10 +57,13 @@ export interface Draft {
 
 /** Throws a `HooklineError` for a row that has not the shape of an emit. Hookline judges the values. */
 export function readRow(row: Row): Draft {
-  const { fields } = row;
+  const { fields, problem } = row;
+  if (problem) throw problem;
   const unknown = Object.keys(fields).find((name) => !FIELD_NAMES.includes(name));
   if (unknown !== undefined)
-    throw wrong(`A row has no field ${JSON.stringify(unknown.slice(0, 50))}, only ${FIELD_NAMES.join(', ')}`);
+    throw wrong(
+      `An emit has no field ${JSON.stringify(unknown.slice(0, 50))}, only ${FIELD_NAMES.join(', ')}`,
+    );
 
   const data = text('data', fields.data, 'JSON text');
   const dataBytes = Buffer.byteLength(data);

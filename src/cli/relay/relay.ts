@@ -6,14 +6,21 @@ import { BATCH, emitRows, reasonFor, type Refused } from './emit-rows.js';
 import { Lag } from './lag.js';
 import { Lease } from './lease.js';
 import { createRelayMetrics } from './metrics.js';
-import type { Outbox } from './outbox.js';
 import { Rounds, type Round, type RoundResult } from './rounds.js';
+import type { Source } from './source.js';
 
 const CHECK_EVERY_MS = 2000;
 const SWEEP_RETRY_MS = 1000;
 const SAME_WARNING_EVERY_MS = 30_000;
 
-/** Turns an outbox's rows into events. */
+const logLines = ({ source, row }: Source['words']) => ({
+  unreadable: `The ${source} cannot be read`,
+  heldBack: `${row.charAt(0).toUpperCase()}${row.slice(1)}s are held back, and will be tried again`,
+  uncounted: `The ${row}s that are set aside cannot be counted`,
+  setAside: `A ${row} was set aside`,
+});
+
+/** Turns the rows of an outbox, or the messages of a queue, into events. */
 export class Relay {
   readonly metrics = createRelayMetrics({
     lagSeconds: () => this.lag.seconds,
@@ -25,6 +32,7 @@ export class Relay {
   private canRead = false;
   private readonly lease: Lease;
   private readonly lag: Lag;
+  private readonly lines: ReturnType<typeof logLines>;
   private readonly rounds = new Rounds(
     (round) => this.take(round),
     () => this.isActive,
@@ -35,12 +43,13 @@ export class Relay {
   private readonly stopping = new AbortController();
 
   constructor(
-    private readonly outbox: Outbox,
+    private readonly source: Source,
     private readonly hookline: Hookline,
     private readonly log: Log,
   ) {
-    this.lease = new Lease(outbox);
-    this.lag = new Lag(outbox);
+    this.lease = new Lease(source);
+    this.lag = new Lag(source);
+    this.lines = logLines(source.words);
   }
 
   /** Outlasts any outage. It ends after `stop`, once the open batches are settled, and rejects only for an org's key. */
@@ -50,15 +59,15 @@ export class Relay {
     // Apart from the check of the key, so that a slow Hookline does not cost the lease.
     const leasing = repeat(
       CHECK_EVERY_MS,
-      () => this.checkOutbox(),
+      () => this.checkSource(),
       (error) => {
         this.canRead = false;
-        this.warn('The outbox cannot be read', error);
+        this.warn(this.lines.unreadable, error);
       },
     );
     const watching = repeat(
       CHECK_EVERY_MS,
-      (over) => this.outbox.watch(() => this.sweeps.add(undefined), over),
+      (over) => this.source.watch(() => this.sweeps.add(undefined), over),
       (error) => this.warn('Changes cannot be watched, so rows wait for the next poll', error),
     );
     const polling = setInterval(() => this.wake(), pollMs);
@@ -79,12 +88,12 @@ export class Relay {
     this.stopping.abort();
   }
 
-  /** Counting reads the whole outbox, so only a scrape asks for it. A failure leaves the last count. */
+  /** Counting reads a whole outbox, so only a scrape asks for it. A failure leaves the last count. */
   async countSetAside(): Promise<void> {
     try {
-      if (this.canRead) this.metrics.setAsideRows.set(await this.outbox.countSetAside());
+      if (this.canRead) this.metrics.setAsideRows.set(await this.source.countSetAside());
     } catch (error) {
-      this.warn('The rows that are set aside cannot be counted', error);
+      this.warn(this.lines.uncounted, error);
     }
   }
 
@@ -108,7 +117,7 @@ export class Relay {
   }
 
   /** A relay that cannot emit lets its lease lapse, so that one which can takes over. */
-  private async checkOutbox(): Promise<void> {
+  private async checkSource(): Promise<void> {
     await this.lag.measure();
     if (this.canEmit && (await this.lease.renew()) === 'gained') {
       this.log.info('This relay is now the active one');
@@ -124,9 +133,9 @@ export class Relay {
   private async sweep(): Promise<void> {
     if (!this.isActive) return;
     try {
-      this.rounds.add(await this.outbox.waitingOrgs());
+      this.rounds.add(await this.source.waitingOrgs());
     } catch (error) {
-      this.warn('The outbox cannot be read', error);
+      this.warn(this.lines.unreadable, error);
       await sleep(SWEEP_RETRY_MS, this.stopping.signal);
       this.wake();
     }
@@ -134,7 +143,7 @@ export class Relay {
 
   private async take({ orgs, maxRows }: Round): Promise<RoundResult> {
     try {
-      const rows = await this.outbox.read(orgs, { ...BATCH, rows: maxRows });
+      const rows = await this.source.read(orgs, { ...BATCH, rows: maxRows });
       const result = {
         rowsFound: rows.length,
         failedOrgs: new Set<string>(),
@@ -142,27 +151,27 @@ export class Relay {
       };
       if (!this.isActive) return result;
       const { stored, wrong, failed } = await emitRows(this.hookline, rows);
-      if (stored.length > 0) await this.outbox.delete(stored);
+      if (stored.length > 0) await this.source.delete(stored);
       this.metrics.rows.inc({ result: 'emitted' }, stored.length);
       if (wrong.length > 0) await this.setAside(wrong);
       for (const { row, error } of failed) {
         result.failedOrgs.add(row.org);
         if (error.code === 'overloaded') result.limitedOrgs.add(row.org);
-        this.warn('Rows are held back, and will be tried again', error);
+        this.warn(this.lines.heldBack, error);
       }
       return result;
     } catch (error) {
-      this.warn('Rows are held back, and will be tried again', error);
+      this.warn(this.lines.heldBack, error);
       return { rowsFound: 0, failedOrgs: new Set(orgs) };
     }
   }
 
   private async setAside(wrong: Refused[]): Promise<void> {
-    await this.outbox.setAside(wrong.map(({ row, error }) => ({ row, reason: reasonFor(error) })));
+    await this.source.setAside(wrong.map(({ row, error }) => ({ row, reason: reasonFor(error) })));
     this.metrics.rows.inc({ result: 'set_aside' }, wrong.length);
     // The reason may quote the data, so it stays in the row.
     for (const { row, error } of wrong)
-      this.log.warn({ row: row.label, code: error.code }, 'A row was set aside');
+      this.log.warn({ row: row.label, code: error.code }, this.lines.setAside);
   }
 
   /** An outage fails every try in the same way, which is worth a line only now and then. */

@@ -4,8 +4,8 @@ import { within } from '../../support/concurrency/waiting.js';
 import { createLog } from '../../support/telemetry/log.js';
 import { startMetricsServer } from '../../support/telemetry/metrics-server.js';
 import { StandardOutput } from '../../support/telemetry/standard-output.js';
-import type { Outbox } from './outbox.js';
 import { Relay } from './relay.js';
+import type { Source } from './source.js';
 
 const STOP_GRACE_MS = 10_000;
 const SCRAPE_WAIT_MS = 2000;
@@ -19,14 +19,14 @@ export interface RelaySettings {
 
 /** A relay as a process: with its log, its metrics and health checks, and a stop that no outage can hold up. */
 export async function runRelay(
-  outbox: Outbox,
+  source: Source,
   hookline: Hookline,
   { pollMs, metricsHost: host, metricsPort: port }: RelaySettings,
   signal: AbortSignal,
 ): Promise<void> {
   const output = new StandardOutput();
   const log = createLog('info', output);
-  const relay = new Relay(outbox, hookline, log);
+  const relay = new Relay(source, hookline, log);
   const { registry } = relay.metrics;
   const refresh = async () => {
     await within(SCRAPE_WAIT_MS, relay.countSetAside());
@@ -41,7 +41,7 @@ export async function runRelay(
   // A batch that is left open is sent again by the next relay, under the same keys.
   await within(
     STOP_GRACE_MS,
-    running.then(() => outbox.close()),
+    running.then(() => source.close()),
   );
   log.info('Stopped');
   await output.flush(LAST_LINES_WAIT_MS);

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { BSON, MongoClient, ObjectId, ReadConcern, type Collection, type Db, type Document } from 'mongodb';
 import { ConnectionString } from 'mongodb-connection-string-url';
-import { CONNECT_TIMEOUT_MS, lacksKey, LEASE, notInitialized, OUTBOX, QUERY_TIMEOUT_MS } from '../outbox.js';
-import type { Outbox, ReadLimits, Row, SetAsideRow, WrongRow } from '../outbox.js';
+import { lacksKey, LEASE, notInitialized, OUTBOX, OUTBOX_WORDS, type Outbox } from '../outbox.js';
+import { CONNECT_TIMEOUT_MS, QUERY_TIMEOUT_MS } from '../source.js';
+import type { ReadLimits, Row, SetAsideRow, WrongRow } from '../source.js';
 import { asText, nameOf, valuesNamed } from './ids.js';
 
 /** The driver's types have no word for an `_id` that may be anything. */
@@ -57,6 +58,7 @@ function clientFor(uri: string): MongoClient {
 }
 
 export class MongoOutbox implements Outbox {
+  readonly words = OUTBOX_WORDS;
   private readonly client: MongoClient;
   private readonly db: Db;
   private readonly rows: Collection<Stored>;

@@ -1,13 +1,7 @@
 import { MAX_DATA_BYTES } from '../../../rules/delivery/envelope.js';
 import { sleep } from '../../../support/concurrency/waiting.js';
-import {
-  lacksKey,
-  type Outbox,
-  type ReadLimits,
-  type Row,
-  type SetAsideRow,
-  type WrongRow,
-} from '../outbox.js';
+import { OUTBOX_WORDS, lacksKey, type Outbox } from '../outbox.js';
+import type { ReadLimits, Row, SetAsideRow, WrongRow } from '../source.js';
 import { PostgresPool, type Query } from './pool.js';
 import { initPostgres } from './schema.js';
 import { tablesIn, usableTables, type Tables } from './tables.js';
@@ -53,6 +47,7 @@ const takeLease = ({ lease }: Tables) => `
 const idsOf = (rows: Row[]) => rows.map(({ id }) => id);
 
 export class PostgresOutbox implements Outbox {
+  readonly words = OUTBOX_WORDS;
   private readonly pool: PostgresPool;
   private readonly query: Query;
   private readonly schema: string | undefined;

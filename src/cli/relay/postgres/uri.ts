@@ -6,7 +6,7 @@ import { unescape } from 'node:querystring';
 import { rootCertificates, type ConnectionOptions } from 'node:tls';
 import type { ClientConfig } from 'pg';
 import { parse } from 'pg-connection-string';
-import { CONNECT_TIMEOUT_MS, QUERY_TIMEOUT_MS } from '../outbox.js';
+import { CONNECT_TIMEOUT_MS, QUERY_TIMEOUT_MS } from '../source.js';
 
 type Parameters = Record<string, string | undefined>;
 
