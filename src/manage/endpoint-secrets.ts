@@ -2,7 +2,7 @@ import type { Uses } from '../context.js';
 import { hashToken, newPullToken } from '../rules/access/tokens.js';
 import { invalid, Refusal } from '../rules/errors.js';
 import { retire } from '../rules/signing/rotation.js';
-import { checkImportedSecret, newSecret } from '../rules/signing/secrets.js';
+import { checkImportedSecret, newSecret, SECRET_IN_USE } from '../rules/signing/secrets.js';
 import type { Lane } from '../store/deliveries/delivery-row.js';
 import type { Authored } from './change.js';
 import { sealSettings } from './endpoint-settings.js';
@@ -22,7 +22,7 @@ export async function rotateSecret(
   const current = await findEndpoint(context, lane, authored.session);
   const stored = store.endpoints.credentialsOf(current);
   checkImportedSecret(secret, { allowShort });
-  if (secret === stored.secret) throw invalid('secret', 'is the one in use already');
+  if (secret === stored.secret) throw invalid('secret', SECRET_IN_USE);
   const retiring = retire(stored.secret, stored.retiring, overlapMs, clock.now());
   const fields = {
     ...sealSettings(context, current, { ...stored, secret, retiring }),

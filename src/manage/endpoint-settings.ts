@@ -57,8 +57,8 @@ export function checkedSettings<Settings extends Partial<EndpointSettings>>(
  * may not even change the path, since a shared host tells its customers apart by that. Nor may anybody for a destination.
  */
 export function refuseCarryingCredentials(
-  endpoint: Endpoint,
-  stored: Credentials,
+  endpoint: Pick<Endpoint, 'url' | 'destinationUrl'>,
+  stored: SecretOptions,
   { settings, byLink }: SettingsUpdate,
 ): void {
   function check(what: string, from: string, to: string | undefined, travelling: OptionField[]): void {

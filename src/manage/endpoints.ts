@@ -67,7 +67,7 @@ export async function findActiveEndpoint(
 async function bind(
   context: Uses<'store' | 'clock'>,
   { org, endpointId }: { org: Org; endpointId: string },
-  { keyId, disabled, hasRoom }: { keyId: string; disabled?: boolean; hasRoom?: boolean },
+  { keyId, disabledAt, hasRoom }: { keyId: string; disabledAt?: Date; hasRoom?: boolean },
   session: Transaction,
 ) {
   const { store, clock } = context;
@@ -81,7 +81,7 @@ async function bind(
     );
   }
   const binding = { ...bindingTo(key), orgPause: org.pause, orgSettings: settings };
-  if (disabled) return { ...binding, ...disabledByHand(clock.now()) };
+  if (disabledAt) return { ...binding, ...disabledByHand(disabledAt) };
 
   const active = hasRoom ? [] : await store.endpoints.activeStatusesIn(orgId, clock.now(), session);
   // An endpoint that is active stays so, even if the limit has been lowered.
@@ -132,7 +132,14 @@ export async function registerEndpoint(
   // Before the limit, so that a repeated import hears that its endpoint exists and not that the org is full.
   if (!hasRoom && settings.uid !== undefined && (await store.endpoints.idOfUid(orgId, settings.uid, session)))
     throw uidTaken();
-  const binding = await bind(context, { org, endpointId: fields._id }, { ...terms, hasRoom }, session);
+  // By the two times being equal, an import knows an endpoint that has never been active.
+  const disabledAt = terms.disabled ? createdAt : undefined;
+  const binding = await bind(
+    context,
+    { org, endpointId: fields._id },
+    { ...terms, disabledAt, hasRoom },
+    session,
+  );
   if (count >= MAX_ENDPOINTS)
     throw new Refusal('limit_reached', `An org holds at most ${MAX_ENDPOINTS} endpoints; delete some first`);
   const pullToken = settings.pull ? newPullToken(fields._id) : undefined;

@@ -1,6 +1,12 @@
 import { Readable } from 'node:stream';
 import type { Command } from 'commander';
-import type { Hookline, HooklineApi, Org, Webhook } from '../../../clients/typescript/src/index.js';
+import type {
+  EventType,
+  Hookline,
+  HooklineApi,
+  Org,
+  Webhook,
+} from '../../../clients/typescript/src/index.js';
 import { webhookOptions } from '../../contract/gen/webhook-options.js';
 import { OPERATOR_ORG } from '../../rules/access/org-ids.js';
 import { openAccess, patiently, type Access } from '../import/access.js';
@@ -19,6 +25,12 @@ function endpointLine(webhook: Webhook): string {
   const fields = restForm({ ...webhook, url: webhook.url || undefined });
   const options = Object.fromEntries(webhookOptions.map(({ name }) => [name, fields[name] ?? null]));
   return jsonLine({ kind: 'endpoint', orgId, id, ...options, disabled: status === 'disabled' });
+}
+
+/** What is not set is written as null, so that an update from this line clears it. */
+function eventTypeLine({ name, description, schemaJson, exampleJson, validation }: EventType): string {
+  const unset = { schema: null, example: null };
+  return jsonLine({ kind: 'eventType', name, description, ...unset, schemaJson, exampleJson, validation });
 }
 
 /** The operator's org is left out, since only its own keys could import its endpoints. */
@@ -57,15 +69,12 @@ async function exportAll(access: Access): Promise<void> {
       'Exporting every org needs the admin key: set HOOKLINE_ADMIN_KEY, or name one org with --org.',
     );
   const reader = admin ?? session.hookline;
-  if (orgId === undefined) {
-    for await (const { name, description, schemaJson, exampleJson, validation } of reader.eventTypes.list(
-      {},
-      patiently,
-    ))
-      await print(jsonLine({ kind: 'eventType', name, description, schemaJson, exampleJson, validation }));
-  }
+  if (orgId === undefined)
+    for await (const type of reader.eventTypes.list({}, patiently)) await print(eventTypeLine(type));
+  // A service key cannot read an org, and so cannot say that it has no settings.
+  const noSettings = (admin ?? caller.org) ? null : undefined;
   let exported = 0;
-  for await (const { id, name, settings, endpoints } of withEndpoints(orgsOf(access), reader)) {
+  for await (const { id, name, settings = noSettings, endpoints } of withEndpoints(orgsOf(access), reader)) {
     await print(jsonLine({ kind: 'org', id, name, settings }), ...endpoints.map(endpointLine));
     exported += endpoints.length;
   }

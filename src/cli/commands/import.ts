@@ -24,11 +24,15 @@ async function importFrom(open: OpenSource, command: Command): Promise<void> {
   ]);
   const access = await openAccess(command);
   const signal = interruption();
-  const { dryRun, newSecrets, enforce } = command.opts<ImportOptions>();
-  await runImport(access, await open(signal, access), { dryRun, newSecrets, enforce, signal });
+  const { dryRun, update, yes, newSecrets, enforce } = command.opts<ImportOptions>();
+  await runImport(access, await open(signal, access), { dryRun, update, yes, newSecrets, enforce, signal });
 }
 
-function chooseSource(file: string | undefined, { from, url, enforce }: ImportOptions): OpenSource {
+function chooseSource(
+  file: string | undefined,
+  { from, url, enforce, update, yes }: ImportOptions,
+): OpenSource {
+  if (yes && !update) throw new Error('--yes goes with --update.');
   if (!from) {
     if (url !== undefined) throw new Error('--url goes with --from svix.');
     if (enforce) throw new Error('--enforce goes with --from svix. A line has its own "validation".');
@@ -54,6 +58,8 @@ export function addImport(program: Command): void {
       new Option('--from <sender>', 'read a server, with the token in SVIX_AUTH_TOKEN').choices(['svix']),
     )
     .option('--url <url>', "the address of that server's API")
+    .option('--update', 'also change what exists to match, secrets included, and print the differences')
+    .option('--yes', "with --update: agree to shorten an org's retention, which removes events for good")
     .option('--new-secrets', 'make an endpoint that has no secret active, with a new one, and not disabled')
     .addOption(enforceOption())
     .addOption(dryRunOption())

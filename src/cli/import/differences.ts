@@ -10,11 +10,12 @@ import { parseDuration } from '../../rules/time.js';
 import type { EndpointItem, EventTypeItem, OrgItem } from './items.js';
 import { compact, withoutNulls } from './values.js';
 
+export const JSON_SETTINGS = ['filter', 'schema', 'example'];
+
 /** A setting in a form in which all that mean the same are equal. */
-function comparable(name: string, value: unknown): unknown {
+export function comparable(name: string, value: unknown): unknown {
   if (!value) return undefined;
-  if (typeof value === 'string')
-    return ['filter', 'schema', 'example'].includes(name) ? compact(value) : value;
+  if (typeof value === 'string') return JSON_SETTINGS.includes(name) ? compact(value) : value;
   if (typeof value !== 'object') return value;
   if (Array.isArray(value)) return value.length > 0 ? new Set(value) : undefined;
   // Its wait of 0 differs from none.
@@ -31,13 +32,19 @@ const differing = (wanted: Values, stored: Values) =>
       !isDeepStrictEqual(comparable(name, wanted[name]), comparable(name, stored[name])),
   );
 
+export const settingsOfType = (stored: EventType): Values => ({
+  ...stored,
+  schema: stored.schemaJson,
+  example: stored.exampleJson,
+});
+
 /** The names of the settings that are given and that the stored type does not have. */
 export function eventTypeDifferences({ settings }: EventTypeItem, stored: EventType): string[] {
-  return differing(settings, { ...stored, schema: stored.schemaJson, example: stored.exampleJson });
+  return differing(settings, settingsOfType(stored));
 }
 
 /** So that `24h` equals `1d`. Text that cannot be read stays, and so differs. */
-function comparableSettings(settings: OrgSettings = {}): Values {
+function comparableSettings(settings: OrgSettings = {}) {
   const { maxEndpoints, emitsPerSecond, retention, retrySchedule } = settings;
   return {
     maxEndpoints,
@@ -48,11 +55,10 @@ function comparableSettings(settings: OrgSettings = {}): Values {
 }
 
 /** The settings that one of the two has, and the other has otherwise or not at all. */
-export function orgDifferences({ settings }: OrgItem, stored: Org): string[] {
-  const [wanted, found] = [comparableSettings(settings), comparableSettings(stored.settings)];
-  return Object.keys(wanted)
-    .filter((name) => !isDeepStrictEqual(wanted[name], found[name]))
-    .map((name) => `settings.${name}`);
+export function orgDifferences({ settings }: OrgItem, stored: Org): (keyof OrgSettings)[] {
+  const [wanted, found] = [comparableSettings(settings ?? {}), comparableSettings(stored.settings)];
+  const names = Object.keys(wanted) as (keyof OrgSettings)[];
+  return names.filter((name) => !isDeepStrictEqual(wanted[name], found[name]));
 }
 
 /** The server tidies PEM: it joins and breaks lines anew, puts the leaf first, and drops a key from the same file. */

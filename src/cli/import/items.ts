@@ -1,19 +1,24 @@
-import type { EventType, OrgSettings } from '../../../clients/typescript/src/index.js';
+import type { Changes, EventType, OrgSettings } from '../../../clients/typescript/src/index.js';
 import type { WebhookOptions } from '../../contract/gen/webhook-options.js';
 
 export interface OrgItem {
   kind: 'org';
   id: string;
   name?: string;
-  /** All that it has of its own: one that is left out is the installation's. */
-  settings?: OrgSettings;
+  /** All that it has of its own: one that is left out is the installation's. `null` has an update clear them. */
+  settings?: OrgSettings | null;
 }
 
 export interface EventTypeItem {
   kind: 'eventType';
   name: string;
-  /** The schema and the example are JSON text. */
-  settings: { description?: string; schema?: string; example?: string; validation?: EventType['validation'] };
+  /** The schema and the example are JSON text. `null` has an update clear a setting. */
+  settings: Changes<{
+    description: string;
+    schema: string;
+    example: string;
+    validation: EventType['validation'];
+  }>;
 }
 
 /** `null` means none, where leaving an option out means the installation's default. The filter is JSON text. */
@@ -26,8 +31,10 @@ export interface EndpointItem {
   uid: string;
   /** Its id where it was exported, if it had no uid there. */
   exportedId?: string;
+  /** The id that its line has beside a uid, by which an update finds an endpoint whose uid is to change. */
+  id?: string;
   secret?: string;
-  disabled: boolean;
+  disabled?: boolean;
   options: Omit<EndpointOptions, 'uid'>;
   /** The options that were given with a secret withheld, and so are not whole in `options`. */
   withheld?: string[];
@@ -63,6 +70,8 @@ export interface Source {
 
 export interface Outcome {
   result: 'created' | 'updated' | 'existing' | 'refused';
+  /** What `--update` has changed. */
+  changes?: string[];
   /** How the result falls short of what was asked for. */
   problems: string[];
   /** What is left to do, though nothing fell short. */

@@ -63,7 +63,8 @@ export async function runImport(
     const { remarks: fromSource = [] } = 'item' in entry ? entry : {};
     const remarks = [...fromSource, ...(outcome.remarks ?? [])];
     tally.add(entry, outcome);
-    for (const text of [...outcome.problems, ...remarks]) note(`${place}: ${text}`);
+    for (const text of [...(outcome.changes ?? []), ...outcome.problems, ...remarks])
+      note(`${place}: ${text}`);
     if (access.session.json) await print(JSON.stringify({ place, kind: kindOf(entry), ...outcome, remarks }));
     progress(source.total === undefined ? `${tally.done} done` : bar(tally.done, source.total));
   }

@@ -1,16 +1,13 @@
 import type { Webhook } from '../../../clients/typescript/src/index.js';
-import { isShortSecret, newSecret } from '../../rules/signing/secrets.js';
-import { shellWord } from '../terminal/shell-word.js';
+import { newSecret } from '../../rules/signing/secrets.js';
 import { clientFor, patiently } from './access.js';
 import { endpointDifferences } from './differences.js';
+import { HAS_NO_SECRET, ORG_IS_FULL, remarksOn } from './endpoint-text.js';
 import type { EndpointItem, Outcome } from './items.js';
 import { hasCode, settingAtFault, unless } from './refusals.js';
 import { differsIn, type Taking } from './taking.js';
-import { thoseThatHold } from './values.js';
-
-const ORG_IS_FULL = 'its org has as many active endpoints as it may';
-const HAS_NO_SECRET =
-  'it has no secret, and its receiver does not know a new one (--new-secrets makes such endpoints active)';
+import { updateEndpoint } from './update-endpoint.js';
+import { withoutWithheld } from './withheld.js';
 
 /** Without one of these an endpoint goes nowhere, or gets more than it asked for once it is enabled. */
 const INDISPENSABLE_OPTIONS = ['url', 'eventTypes', 'channels'];
@@ -48,22 +45,13 @@ function withoutRefused(endpoint: EndpointItem, error: unknown): EndpointItem | 
   return hindered({ ...endpoint, options }, `left out ${fault.reason}`);
 }
 
-function remarksOn({ orgId, uid, secret = '', options }: EndpointItem): string[] {
-  const target = `${shellWord(uid)} --org ${shellWord(orgId)}`;
-  return thoseThatHold({
-    // Only a hash of the first token is kept, and an import that dies could not show it again.
-    [`For its pull token, run: hookline webhooks rotate-pull-token ${target}`]: options.pull,
-    'Its secret has under 16 characters, and so is easier to guess; rotate it when its receiver can':
-      isShortSecret(secret),
-    [`Its ed25519 key pair is new. For the public key, run: hookline webhooks get ${target}`]:
-      options.signatures?.includes('ed25519'),
-  });
-}
-
 async function create(taking: Taking, endpoint: EndpointItem): Promise<Outcome> {
   const { obstacles } = endpoint;
   try {
-    await taking.writer.createEndpoint({ ...endpoint, disabled: endpoint.disabled || obstacles.length > 0 });
+    await taking.writer.createEndpoint({
+      ...endpoint,
+      disabled: endpoint.disabled === true || obstacles.length > 0,
+    });
     return {
       result: 'created',
       problems: obstacles.length > 0 ? [`Made disabled: ${obstacles.join('; ')}`] : [],
@@ -80,14 +68,25 @@ async function create(taking: Taking, endpoint: EndpointItem): Promise<Outcome> 
   }
 }
 
-export async function takeEndpoint(taking: Taking, endpoint: EndpointItem): Promise<Outcome> {
-  const { exportedId, uid } = endpoint;
+/** Asks the server only if the org's listing cannot tell. */
+async function findListed(taking: Taking, endpoint: EndpointItem, id: string | undefined) {
+  if (!id) return undefined;
   const listed = await taking.listings.of(endpoint.orgId);
-  const original =
-    exportedId &&
-    (listed?.byName.get(exportedId) ?? (!listed?.isWhole && (await find(taking, endpoint, exportedId))));
+  return listed?.byName.get(id) ?? (listed?.isWhole ? undefined : find(taking, endpoint, id));
+}
+
+export async function takeEndpoint(taking: Taking, given: EndpointItem): Promise<Outcome> {
+  const { orgId, exportedId, uid, id } = given;
+  const original = await findListed(taking, given, exportedId);
+  // What another sender has and Hookline lacks may have been put right by hand, which an update would undo.
+  if (taking.update && given.obstacles.length === 0) {
+    const stored =
+      original ?? (await findListed(taking, given, uid)) ?? (await findListed(taking, given, id));
+    if (stored) return updateEndpoint(taking, given, stored);
+  }
+  const endpoint = withoutWithheld(given);
   if (original) return existing(endpoint, original);
-  const namesake = listed?.byName.get(uid);
+  const namesake = (await taking.listings.of(orgId))?.byName.get(uid);
   if (endpoint.secret !== undefined)
     return namesake ? existing(endpoint, namesake) : create(taking, endpoint);
 

@@ -1,10 +1,21 @@
+import type { Values } from '../../contract/option-values.js';
 import { clientFor, patiently } from './access.js';
-import { eventTypeDifferences } from './differences.js';
+import { changeTexts } from './change-text.js';
+import { eventTypeDifferences, settingsOfType } from './differences.js';
 import type { EventTypeItem, Outcome } from './items.js';
 import { settingAtFault, unless } from './refusals.js';
 import { differsIn, type Taking } from './taking.js';
+import { withoutNulls } from './values.js';
 
-async function takeWhole({ access, writer, source, enforce }: Taking, type: EventTypeItem): Promise<Outcome> {
+/** A validation that is cleared reads as `enforce`. */
+const withValidation = (type: EventTypeItem): EventTypeItem =>
+  type.settings.validation === null
+    ? { ...type, settings: { ...type.settings, validation: 'enforce' } }
+    : type;
+
+async function takeWhole(taking: Taking, given: EventTypeItem): Promise<Outcome> {
+  const { access, writer, source, enforce, update } = taking;
+  const type = { ...given, settings: withoutNulls(given.settings) } as EventTypeItem;
   const stored = await unless(
     'not_found',
     clientFor('eventType', access).eventTypes.get(type.name, patiently),
@@ -16,11 +27,14 @@ async function takeWhole({ access, writer, source, enforce }: Taking, type: Even
     const isNew = await unless('already_exists', writer.createEventType({ ...type, settings }));
     return { result: isNew ? 'created' : 'existing', problems: [] };
   }
-  const differences = eventTypeDifferences(type, stored);
-  if (differences.length === 0 || !source.updatesEventTypes)
+  const wanted = update ? withValidation(given) : type;
+  const differences = eventTypeDifferences(wanted, stored);
+  if (differences.length === 0 || !(update || source.updatesEventTypes))
     return { result: 'existing', problems: differsIn(differences) };
-  await writer.updateEventType(type);
-  return { result: 'updated', problems: [] };
+  await writer.updateEventType(wanted, stored);
+  const [before, after]: [Values, Values] = [settingsOfType(stored), wanted.settings];
+  const changes = differences.flatMap((name) => changeTexts(name, before[name], after[name]));
+  return { result: 'updated', problems: [], ...(update && { changes }) };
 }
 
 export async function takeEventType(taking: Taking, type: EventTypeItem): Promise<Outcome> {
@@ -31,7 +45,7 @@ export async function takeEventType(taking: Taking, type: EventTypeItem): Promis
     if (!fault || !Object.entries(type.settings).some(([name, value]) => name === fault.name && value))
       throw error;
     const settings = { ...type.settings, [fault.name]: undefined };
-    const { result, problems } = await takeEventType(taking, { ...type, settings });
-    return { result, problems: [`Left out ${fault.reason}`, ...problems] };
+    const outcome = await takeEventType(taking, { ...type, settings });
+    return { ...outcome, problems: [`Left out ${fault.reason}`, ...outcome.problems] };
   }
 }

@@ -5,6 +5,10 @@ import type { Writer } from './writer.js';
 
 /** What the command's flags choose. */
 export interface Choices {
+  /** What exists is changed to match its entry. */
+  update?: boolean;
+  /** An update may shorten an org's retention. */
+  yes?: boolean;
   /** An endpoint that has no secret is made active, with a new one. */
   newSecrets?: boolean;
   /** New types from another program refuse the emits that misfit their schemas. */

@@ -10,6 +10,9 @@ const asymmetricKey = /^wh[ps]k\d*_/;
 const MIN_SECRET_LENGTH = 16;
 const missingValues = ['undefined', 'null', 'None'];
 
+/** How a rotation to the same secret is refused, by which an import knows that there is nothing to change. */
+export const SECRET_IN_USE = 'is the one in use already';
+
 export function newSecret(): string {
   return secretPrefix + randomBytes(32).toString('base64');
 }

@@ -4,7 +4,6 @@ import { webhookOptions } from '../../../contract/gen/webhook-options.js';
 import type { EndpointItem, EventTypeItem, Item, Kind, OrgItem, Reading } from '../items.js';
 import { withUrlCredentials } from '../url-credentials.js';
 import { isObject, withoutNulls } from '../values.js';
-import { withoutWithheld } from '../withheld.js';
 import { readFields, type Field } from './line-fields.js';
 
 const text = (name: string): Field => ({ name, type: 'string' });
@@ -40,9 +39,13 @@ export const fieldsOfKinds: Record<Kind, Field[]> = {
 type EndpointLine = EndpointItem['options'] &
   Partial<Record<'kind' | 'orgId' | 'id' | 'uid' | 'secret', string | null>> & { disabled?: boolean | null };
 
+function readOrg(line: string): OrgItem {
+  const { settings, ...others } = readFields(line, orgFields);
+  return { ...withoutNulls(others), settings } as OrgItem;
+}
+
 function readEventType(line: string): EventTypeItem {
-  const fields = withoutNulls(readFields(line, eventTypeFields));
-  const { kind, name, ...settings } = fields as Omit<EventTypeItem, 'settings'>;
+  const { kind, name, ...settings } = readFields(line, eventTypeFields) as Omit<EventTypeItem, 'settings'>;
   return { kind, name, settings };
 }
 
@@ -65,21 +68,22 @@ function readEndpoint(line: string, defaultOrgId: string | undefined): EndpointI
   const options = withUrlCredentials(given);
   const owner = orgId || defaultOrgId;
   if (!owner) throw new Error('"orgId" is missing');
-  if (secret === REDACTED) throw new Error(`"secret" reads ${REDACTED}; give the real one, or none`);
   if (!options.url && !options.pull) throw new Error('"url" is missing');
   return {
     kind: 'endpoint',
     orgId: owner,
     uid: uid || `imported-${id || fingerprint(options)}`,
     exportedId: (!uid && id) || undefined,
-    secret: secret ?? undefined,
-    disabled: disabled ?? false,
-    ...withoutWithheld(options),
+    id: (uid && id) || undefined,
+    secret: secret === REDACTED ? undefined : (secret ?? undefined),
+    disabled: disabled ?? undefined,
+    options,
+    obstacles: [],
   };
 }
 
 function readItem(kind: Kind, line: string, defaultOrgId: string | undefined): Item {
-  if (kind === 'org') return withoutNulls(readFields(line, orgFields)) as OrgItem;
+  if (kind === 'org') return readOrg(line);
   return kind === 'eventType' ? readEventType(line) : readEndpoint(line, defaultOrgId);
 }
 

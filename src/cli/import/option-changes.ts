@@ -1,0 +1,54 @@
+import { HooklineError, type Webhook } from '../../../clients/typescript/src/index.js';
+import { REDACTED, redactedOptions } from '../../contract/credentials.js';
+import { webhookOptions } from '../../contract/gen/webhook-options.js';
+import type { Values } from '../../contract/option-values.js';
+import { changeTexts } from './change-text.js';
+import { endpointDifferences } from './differences.js';
+import type { EndpointItem, EndpointOptions } from './items.js';
+import { leavesOf, optionsOf, storedForm } from './values.js';
+
+/** The paths within an option that read `[redacted]`. */
+const redactedIn = (name: string, options: Values) =>
+  [...leavesOf(options[name], name)].filter(([, value]) => value === REDACTED).map(([path]) => path);
+
+function refuseChangeOfKind({ options }: EndpointItem, { kind }: Webhook): void {
+  const wanted = options.pull ? 'pull' : 'http';
+  if (wanted === kind) return;
+  const message = `Its kind is ${kind}, and cannot become ${wanted}; give the line another "uid" and no "id"`;
+  throw new HooklineError('validation_failed', message);
+}
+
+/** The options that an update must send, and what they change. A secret that is given is sent, since none can be read. */
+export function optionChanges(
+  endpoint: EndpointItem,
+  webhook: Webhook,
+): { options: EndpointOptions; texts: string[] } {
+  refuseChangeOfKind(endpoint, webhook);
+  const { uid, exportedId, withheld = [] } = endpoint;
+  const given: Values = { ...endpoint.options, uid: exportedId ? undefined : uid };
+  const [stored, wanted] = [optionsOf(webhook), storedForm(given)];
+  const redacted = { ...wanted, ...redactedOptions(webhookOptions, wanted) };
+  const different = [...endpointDifferences(endpoint, webhook), ...(uid === webhook.uid ? [] : ['uid'])];
+
+  const options: Values = {};
+  const texts: string[] = [];
+  for (const [name, value] of Object.entries(given)) {
+    if (value === undefined || withheld.includes(name)) continue;
+    const [had, has, keeps] = [
+      redactedIn(name, stored),
+      redactedIn(name, redacted),
+      redactedIn(name, wanted),
+    ];
+    const written = has.filter((path) => !keeps.includes(path));
+    const dropsSecret = had.some((path) => !has.includes(path));
+    if (!different.includes(name) && written.length === 0 && !dropsSecret) continue;
+    options[name] = value;
+    texts.push(
+      ...changeTexts(name, stored[name], redacted[name]),
+      ...written
+        .filter((path) => had.includes(path))
+        .map((path) => `${path}: written again, since it cannot be compared`),
+    );
+  }
+  return { options, texts };
+}
