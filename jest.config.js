@@ -10,6 +10,7 @@ const folders = [
   'package',
   'examples',
   'monitoring',
+  'kubernetes',
   'soak',
 ];
 const suites = process.env.HOOKLINE_TEST_SUITE?.split(',');
