@@ -30,7 +30,31 @@ const endpoints = {
   basic: { url: 'https://us%C3%A9r:p%40ss:100%@hooks.example.com/a@b?c=%2f' },
 };
 
-const destinations = ['fifoEndpoint', 'pollingEndpoint', 'amazonS3'].map((type) => ({ id: type, type }));
+const unmatched = ['fifoEndpoint', 'pollingEndpoint', 'sns'].map((type) => ({ id: type, type }));
+
+const region = 'eu-west-1';
+const queueUrl = 'https://sqs.eu-west-1.amazonaws.com/123456789012/orders';
+const roleArn = 'arn:aws:iam::123456789012:role/events';
+const sqs = { type: 'sqs', config: { queueUrl, region, accessKeyId: 'AKIA1', roleArn: null } };
+const standardCode = `/** The usual one. */
+function handler(input) {
+  const messages = input.events.map((event) => ({ payload: event }));
+  return { messages };
+}`;
+const matched = {
+  queue: { ...sqs, eventTypes: [], channels: ['eu'], transformation: { enabled: true, code: standardCode } },
+  bus: {
+    type: 'eventBridge',
+    config: { eventBusName: 'b', detailType: 'd', region, roleArn, externalId: 'x' },
+  },
+  bucket: { type: 'amazonS3', status: 'paused', config: { bucket: 'logs', region, accessKeyId: 'AKIA1' } },
+  broker: { type: 'rabbitMq', config: { uri: 'amqps://svix:****@mq.example.com/shop', routingKey: 'in' } },
+  scripted: { ...sqs, transformation: { enabled: true, code: standardCode.replace(': event', ': 1') } },
+  novel: { ...sqs, sampling: 1, config: { ...sqs.config, delay: 5 } },
+  elsewhere: { ...sqs, config: { ...sqs.config, endpointUrl: url } },
+  unconfigured: { type: 'amazonS3' },
+  unanswered: { ...sqs, transformation: 403 },
+};
 
 let entries;
 beforeAll(async () => {
@@ -41,7 +65,8 @@ beforeAll(async () => {
         destinations: 403,
         endpoints: Object.entries(endpoints).map(([id, more]) => ({ id, url, ...more })),
       },
-      { id: 'sinks', destinations },
+      { id: 'sinks', destinations: unmatched },
+      { id: 'queues', destinations: Object.entries(matched).map(([id, more]) => ({ id, ...more })) },
     ],
   });
   entries = await entriesOf(svixSource(svix.url, SVIX_TOKEN, undefined, signal)).finally(svix.close);
@@ -91,14 +116,45 @@ test('OAuth and mutual TLS disable an endpoint, and 403 or 404 means that it has
   expect(entry('unanswered').problem).toBe('Svix did not give its details: it answered 500');
 });
 
-test('every destination is reported', () => {
-  expect(entries.filter(({ place }) => place.startsWith('destination'))).toEqual(
-    destinations.map(({ id, type }) => ({
+test('a destination that has no kind here is reported', () => {
+  expect(entries.filter(({ place }) => place.endsWith('of sinks'))).toEqual(
+    unmatched.map(({ id, type }) => ({
       place: `destination ${id} of sinks`,
       kind: 'endpoint',
       problem: expect.stringContaining(type),
     })),
   );
+});
+
+const destination = (id: string) => entries.find(({ place }) => place === `destination ${id} of queues`);
+
+test('a destination keeps its place, its login without the secret, and its order', () => {
+  const items = ['queue', 'bus', 'bucket', 'broker'].map((id) => destination(id).item);
+  expect(items.map(({ options }) => options.destination)).toEqual([
+    { sqs: { queueUrl, credentials: { accessKeyId: 'AKIA1' } } },
+    { eventBridge: { region, eventBus: 'b', credentials: { roleArn } } },
+    { s3: { bucket: 'logs', region, credentials: { accessKeyId: 'AKIA1' } } },
+    { rabbitmq: { url: 'amqps://mq.example.com/shop', username: 'svix', routingKey: 'in' } },
+  ]);
+  expect(items.map(({ disabled }) => disabled)).toEqual([false, false, true, false]);
+  expect(items[0].options).toMatchObject({ eventTypes: [], channels: ['eu'], ordered: true });
+});
+
+test('whatever its consumer would find changed is named', () => {
+  const obstaclesOf = (id: string) => destination(id).item.obstacles.join('; ');
+  expect(['queue', 'broker', 'bus', 'bucket', 'scripted', 'novel'].map(obstaclesOf)).toEqual([
+    '',
+    '',
+    expect.stringMatching(/external id; its events get another source/),
+    expect.stringContaining('an object of its own'),
+    expect.stringContaining('has a transformation'),
+    expect.stringMatching(/does not know: sampling, config.delay$/),
+  ]);
+  expect(['elsewhere', 'unconfigured', 'unanswered'].map((id) => destination(id).problem)).toEqual([
+    expect.stringContaining('endpointUrl'),
+    '"bucket" is missing',
+    expect.stringContaining('Svix did not give its details: it answered 403'),
+  ]);
 });
 
 test('credentials in the URL become auth.basic', () => {

@@ -1,11 +1,22 @@
-import { beforeAll, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Webhook as Verifier } from 'standardwebhooks';
 import { useHookline } from '../support/harness.js';
-import { Tenant } from '../support/rest.js';
+import { startReceiver } from '../support/receiver.js';
+import type { Tenant } from '../support/rest.js';
 import { startSvix, SVIX_TOKEN } from '../support/svix-server.js';
 import { commandFor, jsonLines } from './command.js';
 
-const hookline = useHookline({ skipsWaits: true });
+// No event is emitted in an org that has a destination at AWS. Were one sent, it would come to this receiver.
+const hookline = useHookline(async () => {
+  const receiver = await startReceiver();
+  const env = {
+    HOOKLINE_DESTINATION_KINDS: 'sqs,s3,event_bridge,rabbitmq',
+    AWS_ENDPOINT_URL: receiver.origin,
+  };
+  return { skipsWaits: true, receiver, env };
+});
+afterAll(() => hookline.receiver?.close());
+
 const url = 'https://hooks.example.com/in';
 const whsec = (text: string) => `whsec_${Buffer.alloc(24, text).toString('base64')}`;
 
@@ -229,4 +240,105 @@ test('from Svix it follows changes, and leaves alone what had to be put right by
   const { stderr } = await run().finally(svix.close);
   expect(stderr).toContain('ep_1 of app: channels: ["eu"] → ["us"]\nendpoint ep_1 of app: secret: replaced');
   expect(await org.webhook({ id: 'ep_2' })).toMatchObject({ transform });
+});
+
+const region = 'eu-west-1';
+const queueUrl = 'https://sqs.eu-west-1.amazonaws.com/123456789012/orders';
+const accessKey = { accessKeyId: 'AKIA1', secretAccessKey: 'hunter2' };
+
+test('destinations go out and in, and wait disabled for their secrets', async () => {
+  const [from, to] = await Promise.all([hookline.admin.newOrg(), hookline.admin.newOrg()]);
+  const destinations = [
+    { sqs: { queueUrl, credentials: accessKey } },
+    { eventBridge: { region, eventBus: 'b', credentials: { roleArn: 'arn:aws:iam::123456789012:role/r' } } },
+    { s3: { bucket: 'logs', region, prefix: 'in/', credentials: accessKey } },
+    { rabbitmq: { url: 'amqps://user:hunter2@mq.example.com:5671', exchange: 'events' } },
+  ];
+  const linesFor = ({ orgId }: Tenant) =>
+    destinations.map((destination) => ({ kind: 'endpoint', orgId, destination }));
+  expect((await rehearseAndUpdate(from, linesFor(from), '--new-secrets')).report).toEqual([
+    'Endpoints: 4 created.',
+  ]);
+  // The server has tidied the prefix and the broker's URL, which is no difference.
+  const again = await command.pipe(JSON.stringify(linesFor(from)), 'import');
+  expect(again).toEqual({ code: 0, stdout: '', stderr: 'Endpoints: 4 existing.\n' });
+
+  const [, ...exported] = await exportOf(from);
+  expect(exported.map(({ kind, url }) => [kind, url])).toEqual(destinations.map(() => ['endpoint', null]));
+  expect(JSON.stringify(exported)).not.toContain('hunter2');
+  expect((await rehearseAndUpdate(from, exported)).report).toEqual(['Endpoints: 4 existing.']);
+
+  const copied = exported.map((line) => ({ ...line, orgId: to.orgId, secret: whsec('a') }));
+  expect((await rehearseAndUpdate(to, copied)).report.slice(0, 4)).toEqual([
+    'line 1: Made disabled: destination.sqs.credentials.secretAccessKey is not given',
+    'line 3: Made disabled: destination.s3.credentials.secretAccessKey is not given',
+    'line 4: Made disabled: destination.rabbitmq.password is not given',
+    'Endpoints: 4 created.',
+  ]);
+  expect((await rehearseAndUpdate(to, linesFor(to), '--new-secrets')).report).toEqual([
+    'line 1: destination.sqs.credentials.secretAccessKey: none → [redacted]',
+    'line 1: status: disabled → active',
+    'line 3: destination.s3.credentials.secretAccessKey: none → [redacted]',
+    'line 3: status: disabled → active',
+    'line 4: destination.rabbitmq.password: none → [redacted]',
+    'line 4: status: disabled → active',
+    'Endpoints: 3 updated, 1 existing.',
+  ]);
+});
+
+test("a destination's login is kept when it is left out, and follows it nowhere", async () => {
+  const org = await hookline.admin.newOrg();
+  const uids = ['kept', 'moved', 'other-kind', 'two', 'half'];
+  for (const uid of uids)
+    await org.ok('POST', '/v1/webhooks', { uid, destination: { sqs: { queueUrl, credentials: accessKey } } });
+  const destinations = [
+    { sqs: { queueUrl } },
+    { sqs: { queueUrl: `${queueUrl}-2` } },
+    { s3: { bucket: 'logs', region } },
+    { sqs: { queueUrl }, s3: { bucket: 'logs' } },
+    { sqs: { queueUrl, credentials: { secretAccessKey: 'hunter2' } } },
+  ];
+  const lines = uids.map((uid, n) => ({
+    kind: 'endpoint',
+    orgId: org.orgId,
+    uid,
+    destination: destinations[n],
+  }));
+  expect((await rehearseAndUpdate(org, lines)).report.slice(0, 4)).toEqual([
+    expect.stringMatching(/^line 2: destination: must be given again with its secret/),
+    expect.stringMatching(/^line 3: Its kind is sqs, and cannot become s3/),
+    expect.stringMatching(/^line 4: "destination" must hold one of sqs, /),
+    expect.stringMatching(/^line 5: destination.sqs.credentials.accessKeyId: is required/),
+  ]);
+});
+
+test("a bucket from Svix gets Svix's form of an event, once it has its secret", async () => {
+  const inbox = hookline.receiver.inbox();
+  const { origin, pathname } = new URL(inbox.url);
+  const config = { bucket: pathname.slice(1), region, accessKeyId: 'AKIA1', endpointUrl: origin };
+  const plainBroker = { uri: 'amqp://user:hunter2@mq.example.com', routingKey: 'in' };
+  const destinations = [
+    { id: 'dst_1', type: 'amazonS3', config },
+    { id: 'dst_2', type: 'rabbitMq', config: plainBroker },
+  ];
+  const svix = await startSvix({ applications: [{ id: 'sinks', destinations }] });
+  const { stdout, stderr } = await command
+    .run('import', '--from', 'svix', '--url', svix.url)
+    .finally(svix.close);
+  expect([stdout, ...stderr.split('\n').slice(0, 2)]).toEqual([
+    '',
+    expect.stringMatching(/^destination dst_1 of sinks: Made disabled: .*secretAccessKey is not given$/),
+    'destination dst_2 of sinks: destination.rabbitmq.url: The URL must start with amqps:// (validation_failed)',
+  ]);
+
+  const org = await hookline.admin.newKey('sinks');
+  const [, line] = await exportOf(org);
+  line.destination.s3.credentials = accessKey;
+  expect((await update([{ ...line, disabled: false }], '--new-secrets')).code).toBe(0);
+  await org.ok('POST', '/v1/events', '{"type":"invoice.paid","data":{"id":1152921506151679042}}');
+  const { method, text } = await inbox.request();
+  expect([method, text]).toEqual([
+    'PUT',
+    '{"payload":{"id":1152921506151679042},"eventType":"invoice.paid"}',
+  ]);
 });

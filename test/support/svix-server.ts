@@ -20,8 +20,8 @@ function pageOf(items, query: URLSearchParams) {
 }
 
 /**
- * An application has its `endpoints` and `destinations`. An endpoint may have a `key`, `headers`, `sensitive`, a
- * `transformation`, and the answers of further `routes`. A number in place of an answer is a status to refuse with.
+ * An application has its `endpoints` and `destinations`. Either may have a `transformation`, and an endpoint a `key`,
+ * `headers`, `sensitive`, and the answers of further `routes`. A number in place of an answer is a status to refuse with.
  */
 export async function startSvix({ eventTypes = [], applications = [] }) {
   function answerTo({ pathname, searchParams: query }: URL) {
@@ -49,8 +49,22 @@ export async function startSvix({ eventTypes = [], applications = [] }) {
         query,
       );
     const { endpoints = [], destinations } = applications.find(({ id }) => id === appId);
-    if (list === 'destination')
-      return Array.isArray(destinations) ? pageOf(destinations, query) : destinations;
+    if (list === 'destination') {
+      if (!Array.isArray(destinations)) return destinations;
+      if (endpointId) return destinations.find(({ id }) => id === endpointId)[detail];
+      const usual = {
+        ...times,
+        status: 'enabled',
+        currentIterator: '0',
+        batchSize: 100,
+        maxWaitSecs: 0,
+        metadata: {},
+      };
+      return pageOf(
+        destinations.map((each) => ({ ...usual, ...each, transformation: undefined })),
+        query,
+      );
+    }
     if (!endpointId) {
       const hidden = {
         key: undefined,

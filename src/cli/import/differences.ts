@@ -7,6 +7,7 @@ import { parseRetrySchedule } from '../../rules/delivery/retry.js';
 import { readPemBlocks } from '../../rules/network/pem.js';
 import { CUSTOM_SIGNATURE_DEFAULTS } from '../../rules/signing/signing.js';
 import { parseDuration } from '../../rules/time.js';
+import { asStored, keepingLogin, membersOf } from './destination.js';
 import type { EndpointItem, EventTypeItem, OrgItem } from './items.js';
 import { compact, withoutNulls } from './values.js';
 
@@ -86,9 +87,19 @@ function readableCredentials({ auth, tls }: Pick<EndpointItem['options'], 'auth'
   };
 }
 
+const SECRET_MEMBER = /\.(secretAccessKey|password)$/;
+
+function isSameDestination(
+  { destination }: EndpointItem['options'],
+  { destination: stored }: Webhook,
+): boolean {
+  const wanted = destination && asStored(keepingLogin(destination, stored), stored);
+  return isDeepStrictEqual(membersOf(wanted, SECRET_MEMBER), membersOf(stored, SECRET_MEMBER));
+}
+
 /** Likewise. Nobody can read a secret or a header's value, so those are not compared. */
 export function endpointDifferences(
-  { options: { headers, ...options }, withheld = [] }: EndpointItem,
+  { options: { headers, destination, ...options }, withheld = [] }: EndpointItem,
   stored: Webhook,
 ): string[] {
   const storedHeaders = Object.keys(stored.headers).map((name) => name.toLowerCase());
@@ -99,6 +110,7 @@ export function endpointDifferences(
   );
   return [
     ...different.filter((name) => name in options && !withheld.includes(name)),
+    ...(destination === undefined || isSameDestination({ destination }, stored) ? [] : ['destination']),
     ...(lacksHeader ? ['headers'] : []),
   ];
 }

@@ -8,6 +8,10 @@ export const ORG_IS_FULL = 'its org has as many active endpoints as it may';
 export const HAS_NO_SECRET =
   'it has no secret, and its receiver does not know a new one (--new-secrets makes such endpoints active)';
 
+/** Whether a receiver would notice a secret that it does not know. EventBridge has no place for a signature. */
+export const needsSecret = ({ checksNoSignature, options }: EndpointItem) =>
+  !checksNoSignature && !options.destination?.eventBridge;
+
 /** On what has just been set. */
 export function remarksOn({ orgId, uid, secret, options }: EndpointItem): string[] {
   const target = `${shellWord(uid)} --org ${shellWord(orgId)}`;

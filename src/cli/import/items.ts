@@ -34,6 +34,8 @@ export interface EndpointItem {
   /** The id that its line has beside a uid, by which an update finds an endpoint whose uid is to change. */
   id?: string;
   secret?: string;
+  /** Its receiver has never had a signature, and so any secret will do. */
+  checksNoSignature?: boolean;
   disabled?: boolean;
   options: Omit<EndpointOptions, 'uid'>;
   /** The options that were given with a secret withheld, and so are not whole in `options`. */

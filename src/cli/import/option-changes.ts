@@ -2,7 +2,9 @@ import { HooklineError, type Webhook } from '../../../clients/typescript/src/ind
 import { REDACTED, redactedOptions } from '../../contract/credentials.js';
 import { webhookOptions } from '../../contract/gen/webhook-options.js';
 import type { Values } from '../../contract/option-values.js';
+import { kindOf } from '../../store/endpoints/endpoint-row.js';
 import { changeTexts } from './change-text.js';
+import { asStored } from './destination.js';
 import { endpointDifferences } from './differences.js';
 import type { EndpointItem, EndpointOptions } from './items.js';
 import { leavesOf, optionsOf, storedForm } from './values.js';
@@ -12,7 +14,10 @@ const redactedIn = (name: string, options: Values) =>
   [...leavesOf(options[name], name)].filter(([, value]) => value === REDACTED).map(([path]) => path);
 
 function refuseChangeOfKind({ options }: EndpointItem, { kind }: Webhook): void {
-  const wanted = options.pull ? 'pull' : 'http';
+  const wanted = kindOf({
+    pull: options.pull === true,
+    redacted: { destination: options.destination ?? undefined },
+  });
   if (wanted === kind) return;
   const message = `Its kind is ${kind}, and cannot become ${wanted}; give the line another "uid" and no "id"`;
   throw new HooklineError('validation_failed', message);
@@ -26,7 +31,12 @@ export function optionChanges(
   refuseChangeOfKind(endpoint, webhook);
   const { uid, exportedId, withheld = [] } = endpoint;
   const given: Values = { ...endpoint.options, uid: exportedId ? undefined : uid };
-  const [stored, wanted] = [optionsOf(webhook), storedForm(given)];
+  const { destination } = endpoint.options;
+  const stored = optionsOf(webhook);
+  const wanted = storedForm({
+    ...given,
+    destination: destination && asStored(destination, webhook.destination),
+  });
   const redacted = { ...wanted, ...redactedOptions(webhookOptions, wanted) };
   const different = [...endpointDifferences(endpoint, webhook), ...(uid === webhook.uid ? [] : ['uid'])];
 

@@ -1,6 +1,7 @@
 // A dry run: the server's own rules, applied here, and reads in place of writes.
 import { HooklineError, type Caller, type OrgSettings } from '../../../clients/typescript/src/index.js';
 import { readSettings } from '../../app/settings/settings.js';
+import type { DestinationKind } from '../../contract/endpoint-kinds.js';
 import { maxEndpointsOf } from '../../rules/access/org-settings.js';
 import { invalid, notFound, Refusal } from '../../rules/errors.js';
 import { checkChosenId } from '../../rules/input/chosen-ids.js';
@@ -39,7 +40,11 @@ export function rehearsingWriter(access: Access): Writer {
   const { HOOKLINE_ALLOW_PORTS, HOOKLINE_ALLOW_DESTINATIONS } = process.env;
   const { policy } = readSettings({ HOOKLINE_ALLOW_PORTS, HOOKLINE_ALLOW_DESTINATIONS });
   const context = {
-    policy: { ...policy, signatureHeader: caller.signatureHeader },
+    policy: {
+      ...policy,
+      signatureHeader: caller.signatureHeader,
+      destinationKinds: caller.destinationKinds as DestinationKind[],
+    },
     // It starts a thread only for a transform, and an idle one does not keep the process alive.
     pool: new ThreadPool((error) => note(`An idle thread failed: ${String(error)}`)),
   };

@@ -8,6 +8,7 @@ import { registry } from '../../contract/descriptors.js';
 import { webhookOptions } from '../../contract/gen/webhook-options.js';
 import { mapValues, optionsToMessage } from '../../contract/option-values.js';
 import { checkCombination, checkTransform, refuse } from '../../manage/endpoint-checks.js';
+import { requireAllowedKind, requireSecrets, urlOfDestination } from '../../manage/endpoint-destination.js';
 import {
   checkedSettings,
   refuseCarryingCredentials,
@@ -54,9 +55,12 @@ function checkCredentials({ policy }: Context, { headers, auth, tls }: Partial<E
   if (tls && tls.clientKey !== REDACTED) readOwnCertificates(tls, new Date());
 }
 
-function checkTogether({ policy }: Context, { headers, auth, tls, ...settings }: EndpointSettings): void {
+function checkTogether(
+  { policy }: Context,
+  { headers, auth, tls, destination, ...settings }: EndpointSettings,
+): void {
   checkCombination(
-    { ...settings, headerNames: Object.keys(headers), redacted: { auth, tls } },
+    { ...settings, headerNames: Object.keys(headers), redacted: { auth, tls, destination } },
     policy.signatureHeader,
   );
 }
@@ -66,6 +70,7 @@ export async function checkRegistration(context: Context, endpoint: EndpointItem
   const { orgId, uid, secret, options } = endpoint;
   checkContract('CreateWebhookRequest', { ...messageOf({ ...options, uid }), orgId });
   const given: EndpointSettings = { ...alwaysStoredOptions(), ...storedForm({ ...options, uid }) };
+  requireAllowedKind(given.destination, context.policy);
   const settings = checkedSettings(context, { ...given, redacted: given }, given);
   await checkTransform(context, orgId, given.transform);
   if (secret !== undefined) checkSecret(secret);
@@ -89,7 +94,9 @@ export async function checkUpdate(
     given as Partial<EndpointSettings>,
   );
   await checkTransform(context, orgId, settings.transform);
-  refuseCarryingCredentials(stored, stored, { settings, byLink: false });
+  const destinationUrl = stored.destination && urlOfDestination(stored.destination);
+  refuseCarryingCredentials({ ...stored, destinationUrl }, stored, { settings, byLink: false });
   checkCredentials(context, settings);
   checkTogether(context, { ...stored, ...settings });
+  if (webhook.status === 'active') requireSecrets({ redacted: { destination: settings.destination } });
 }

@@ -2,7 +2,7 @@ import type { Webhook } from '../../../clients/typescript/src/index.js';
 import { newSecret } from '../../rules/signing/secrets.js';
 import { clientFor, patiently } from './access.js';
 import { endpointDifferences } from './differences.js';
-import { HAS_NO_SECRET, ORG_IS_FULL, remarksOn } from './endpoint-text.js';
+import { HAS_NO_SECRET, needsSecret, ORG_IS_FULL, remarksOn } from './endpoint-text.js';
 import type { EndpointItem, Outcome } from './items.js';
 import { hasCode, settingAtFault, unless } from './refusals.js';
 import { differsIn, type Taking } from './taking.js';
@@ -10,7 +10,7 @@ import { updateEndpoint } from './update-endpoint.js';
 import { withoutWithheld } from './withheld.js';
 
 /** Without one of these an endpoint goes nowhere, or gets more than it asked for once it is enabled. */
-const INDISPENSABLE_OPTIONS = ['url', 'eventTypes', 'channels'];
+const INDISPENSABLE_OPTIONS = ['url', 'destination', 'eventTypes', 'channels'];
 
 function find({ access }: Taking, { orgId }: EndpointItem, id: string): Promise<Webhook | undefined> {
   return unless('not_found', clientFor('endpoint', access).forOrg(orgId).webhooks.get(id, patiently));
@@ -77,17 +77,17 @@ async function findListed(taking: Taking, endpoint: EndpointItem, id: string | u
 
 export async function takeEndpoint(taking: Taking, given: EndpointItem): Promise<Outcome> {
   const { orgId, exportedId, uid, id } = given;
+  const endpoint = withoutWithheld(given);
   const original = await findListed(taking, given, exportedId);
   // What another sender has and Hookline lacks may have been put right by hand, which an update would undo.
-  if (taking.update && given.obstacles.length === 0) {
+  if (taking.update && !(taking.source.isForeign && endpoint.obstacles.length > 0)) {
     const stored =
       original ?? (await findListed(taking, given, uid)) ?? (await findListed(taking, given, id));
     if (stored) return updateEndpoint(taking, given, stored);
   }
-  const endpoint = withoutWithheld(given);
   if (original) return existing(endpoint, original);
   const namesake = (await taking.listings.of(orgId))?.byName.get(uid);
-  if (endpoint.secret !== undefined)
+  if (endpoint.secret !== undefined || !needsSecret(endpoint))
     return namesake ? existing(endpoint, namesake) : create(taking, endpoint);
 
   const secretless = taking.newSecrets ? endpoint : hindered(endpoint, HAS_NO_SECRET);

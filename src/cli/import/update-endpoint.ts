@@ -1,6 +1,6 @@
 // Makes an endpoint that exists match its line, with only the calls that are needed.
 import type { Webhook } from '../../../clients/typescript/src/index.js';
-import { HAS_NO_SECRET, ORG_IS_FULL, remarksOn } from './endpoint-text.js';
+import { HAS_NO_SECRET, needsSecret, ORG_IS_FULL, remarksOn } from './endpoint-text.js';
 import type { EndpointItem, Outcome } from './items.js';
 import { optionChanges } from './option-changes.js';
 import { hasCode, isRefusal, reasonOf } from './refusals.js';
@@ -20,7 +20,7 @@ class Update {
   constructor(
     private readonly taking: Taking,
     private readonly endpoint: EndpointItem,
-    private readonly stored: Webhook,
+    private stored: Webhook,
   ) {}
 
   /** Disables first and enables last, so that nothing is sent under half of a change. */
@@ -38,6 +38,7 @@ class Update {
   private async setStatus(status: Webhook['status']): Promise<void> {
     await this.taking.writer.setStatus(this.stored, status);
     this.changes.push(`status: ${this.stored.status} → ${status}`);
+    this.stored = { ...this.stored, status };
   }
 
   private async setOptions(): Promise<void> {
@@ -67,15 +68,16 @@ class Update {
       this.remarks.push('Is disabled, and stays so');
       return;
     }
-    const lacksSecret = isFirstTime && secret === undefined && !this.taking.newSecrets;
+    const lacksSecret =
+      isFirstTime && secret === undefined && needsSecret(this.endpoint) && !this.taking.newSecrets;
     const obstacles = [...this.endpoint.obstacles, ...(lacksSecret ? [HAS_NO_SECRET] : [])];
     try {
-      if (obstacles.length === 0) return await this.setStatus('active');
+      if (obstacles.length === 0) await this.setStatus('active');
     } catch (error) {
       if (!hasCode(error, 'limit_reached')) throw error;
       obstacles.push(ORG_IS_FULL);
     }
-    this.problems.push(`Stays disabled: ${obstacles.join('; ')}`);
+    if (obstacles.length > 0) this.problems.push(`Stays disabled: ${obstacles.join('; ')}`);
   }
 }
 

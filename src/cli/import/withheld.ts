@@ -2,14 +2,15 @@
 // is left out, and keeps the endpoint from being made active.
 import type { Webhook } from '../../../clients/typescript/src/index.js';
 import { REDACTED } from '../../contract/credentials.js';
+import { keepingLogin, missingMemberOf } from './destination.js';
 import type { EndpointItem } from './items.js';
 
 type Options = EndpointItem['options'];
-type Stored = Partial<Pick<Webhook, 'headers' | 'auth' | 'tls'>>;
+type Stored = Partial<Pick<Webhook, 'headers' | 'auth' | 'tls' | 'destination'>>;
 
 /** Puts `[redacted]`, which has the server keep a secret, where a line names the secret's owner and leaves it out. */
 function keepingAbsent(options: Options, stored: Stored): Options {
-  const { auth, tls } = options;
+  const { auth, tls, destination } = options;
   const { basic, oauth2 } = auth ?? {};
   return {
     ...options,
@@ -19,6 +20,7 @@ function keepingAbsent(options: Options, stored: Stored): Options {
         oauth2: oauth2 && { clientSecret: stored.auth?.oauth2?.clientSecret, ...oauth2 },
       },
     }),
+    ...(destination && { destination: keepingLogin(destination, stored.destination) }),
     ...(tls?.clientCertificate && { tls: { clientKey: stored.tls?.clientKey, ...tls } }),
   };
 }
@@ -55,5 +57,7 @@ export function withoutWithheld(endpoint: EndpointItem, stored: Stored = {}): En
     options.tls = tls?.ca ? { ca: tls.ca } : null;
     withheld.push('tls');
   }
+  const missing = options.destination && missingMemberOf(options.destination);
+  if (missing) obstacles.push(`${missing} is not given`);
   return { ...endpoint, options, obstacles, withheld };
 }

@@ -11,7 +11,7 @@ export interface CsvHeader {
 }
 
 /** Each kind of line needs one of these. */
-const TELLING_COLUMNS = ['kind', 'url', 'pull'];
+const TELLING_COLUMNS = ['kind', 'url', 'pull', 'destination'];
 
 /** The delimiter with which this line is a header, if it is one. */
 export function delimiterOfHeader(line: string): string | undefined {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { REDACTED } from '../../../contract/credentials.js';
 import { webhookOptions } from '../../../contract/gen/webhook-options.js';
+import { membersOf } from '../destination.js';
 import type { EndpointItem, EventTypeItem, Item, Kind, OrgItem, Reading } from '../items.js';
 import { withUrlCredentials } from '../url-credentials.js';
 import { isObject, withoutNulls } from '../values.js';
@@ -30,6 +31,11 @@ const endpointFields: Field[] = [
   ...webhookOptions,
 ];
 
+const destinationMembers = webhookOptions
+  .find(({ name }) => name === 'destination')
+  ?.fields?.map(({ name }) => name)
+  .join(', ');
+
 export const fieldsOfKinds: Record<Kind, Field[]> = {
   org: orgFields,
   eventType: eventTypeFields,
@@ -53,10 +59,13 @@ function readEventType(line: string): EventTypeItem {
 const withSortedMembers = (_: string, value: unknown) =>
   isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 
+const LOGIN_MEMBER = /\.(credentials\.\w+|username|password)$/;
+
 /** Made of what is sent where, so that it outlasts a correction to the rest of the line, and betrays no secret. */
-function fingerprint({ url, eventTypes, channels, filter }: EndpointItem['options']): string {
+function fingerprint({ url, destination, eventTypes, channels, filter }: EndpointItem['options']): string {
   const conditions: unknown = JSON.parse(filter ?? '{}', withSortedMembers);
-  const route = [url || null, eventTypes?.toSorted() ?? [], channels?.toSorted() ?? [], conditions];
+  const place = destination ? [...membersOf(destination, LOGIN_MEMBER)].sort() : url || null;
+  const route = [place, eventTypes?.toSorted() ?? [], channels?.toSorted() ?? [], conditions];
   return createHash('sha256').update(JSON.stringify(route)).digest('hex').slice(0, 24);
 }
 
@@ -65,10 +74,12 @@ function readEndpoint(line: string, defaultOrgId: string | undefined): EndpointI
     line,
     endpointFields,
   ) as EndpointLine;
+  if (given.destination && Object.keys(given.destination).length !== 1)
+    throw new Error(`"destination" must hold one of ${destinationMembers}`);
   const options = withUrlCredentials(given);
   const owner = orgId || defaultOrgId;
   if (!owner) throw new Error('"orgId" is missing');
-  if (!options.url && !options.pull) throw new Error('"url" is missing');
+  if (!options.url && !options.pull && !options.destination) throw new Error('"url" is missing');
   return {
     kind: 'endpoint',
     orgId: owner,

@@ -1,4 +1,4 @@
-// What Svix's applications, event types and destinations become. Whatever has no counterpart is reported.
+// What Svix's applications and event types become. Whatever has no counterpart is reported.
 import { arrayItems, objectMembers } from '../../../rules/json/json-text.js';
 import type { Reading } from '../items.js';
 import { thoseThatHold } from '../values.js';
@@ -24,11 +24,6 @@ interface EventType {
   featureFlag?: string | null;
   featureFlags?: string[] | null;
   groupName?: string | null;
-}
-
-/** A FIFO or polling endpoint, or a sink such as a bucket. */
-export interface Destination extends Identified {
-  type?: string;
 }
 
 function notCarriedOver(features: Record<string, unknown>): string[] {
@@ -69,8 +64,3 @@ export function fromEventType(json: string) {
     }),
   } satisfies Reading;
 }
-
-export const fromDestination = ({ type = 'unknown' }: Destination): Reading => ({
-  kind: 'endpoint',
-  problem: `Not made: its type is ${type}, and Hookline cannot send what such a receiver expects (docs/migrating.md)`,
-});

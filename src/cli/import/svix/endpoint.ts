@@ -1,14 +1,12 @@
 // What a Svix endpoint becomes. No member that is missing, empty or unknown may widen what its receiver gets.
 import type { Values } from '../../../contract/option-values.js';
 import { isEncodedSecret } from '../../../rules/signing/secrets.js';
-import { readFields, type Field } from '../file/line-fields.js';
+import type { Field } from '../file/line-fields.js';
 import type { Reading } from '../items.js';
 import { withUrlCredentials } from '../url-credentials.js';
-import { thoseThatHold, withoutNulls } from '../values.js';
+import { thoseThatHold } from '../values.js';
 import { chosenIdOf, type Identified } from './convert.js';
-
-/** Svix calls `handler(webhook)` and Hookline `transform(event)`, with other arguments and results. */
-const REWRITE_IT = 'which must be rewritten as a transform (docs/transforms.md)';
+import { readKnown, REWRITE_IT, unknownMembers, type Transformation } from './members.js';
 
 /** As long as Svix waits for an answer, at most. */
 const TIMEOUT_SECONDS = 30;
@@ -51,19 +49,9 @@ const headerFields: Field[] = [
 export interface EndpointDetails {
   secret: { key?: string };
   headers: Values;
-  transformation: { enabled?: boolean; code?: string | null } | undefined;
+  transformation: Transformation;
   usesOAuth: boolean;
   usesMutualTls: boolean;
-}
-
-function readKnown(answer: Values, fields: Field[]): object {
-  const known = Object.fromEntries(fields.map(({ name }) => [name, answer[name]]));
-  return withoutNulls(readFields(JSON.stringify(known), fields));
-}
-
-function unknownMembers(answer: Values): string[] {
-  const known = [...endpointFields.map(({ name }) => name), ...IGNORED_MEMBERS];
-  return Object.keys(withoutNulls(answer)).filter((name) => !known.includes(name));
 }
 
 /** What all the given lists allow. To Svix an empty list allows nothing, and to Hookline everything. */
@@ -82,7 +70,7 @@ export function fromEndpoint(orgId: string, answer: Values, details: EndpointDet
     headers: Record<string, string>;
     sensitive: string[];
   };
-  const unknown = unknownMembers(answer);
+  const unknown = unknownMembers(answer, endpointFields, IGNORED_MEMBERS);
   const { code, enabled = true } = details.transformation ?? {};
   // To Svix a secret is base64 with or without the prefix. To Hookline one without is plain text.
   const key = (details.secret.key ?? '').replace(/^(whsec_)?/, 'whsec_');

@@ -1,9 +1,11 @@
 import type { Values } from '../../../contract/option-values.js';
 import type { Entry, Reading, Source } from '../items.js';
 import { SvixApi, SvixRefusal, unlessAbsent } from './api.js';
-import { chosenIdOf, fromApplication, fromDestination, fromEventType } from './convert.js';
-import type { Application, Destination, Identified } from './convert.js';
+import { chosenIdOf, fromApplication, fromEventType } from './convert.js';
+import type { Application, Identified } from './convert.js';
+import { fromDestination, hasCounterpart } from './destination.js';
 import { fromEndpoint, type EndpointDetails } from './endpoint.js';
+import type { Transformation } from './members.js';
 
 /** A failed fetch keeps its reason in its cause. */
 function explain(error: unknown): string {
@@ -21,34 +23,51 @@ async function isConfigured(api: SvixApi, path: string): Promise<boolean> {
   return answers.some((answer) => answer && answer.enabled !== false);
 }
 
+function transformationOf(api: SvixApi, path: string): Promise<Transformation> {
+  return api.get<Transformation>(`${path}/transformation`).catch((error: unknown) => {
+    // A server that has no transformations does not know the route.
+    if (error instanceof SvixRefusal && error.status === 404) return undefined;
+    throw error;
+  });
+}
+
 async function detailsOf(api: SvixApi, path: string): Promise<EndpointDetails> {
   const [secret, headers, transformation, usesOAuth, usesMutualTls] = await Promise.all([
     api.get<EndpointDetails['secret']>(`${path}/secret`),
     api.get<Values>(`${path}/headers`),
-    api.get<EndpointDetails['transformation']>(`${path}/transformation`).catch((error: unknown) => {
-      // A server that has no transformations does not know the route.
-      if (error instanceof SvixRefusal && error.status === 404) return undefined;
-      throw error;
-    }),
+    transformationOf(api, path),
     isConfigured(api, `${path}/oauth`),
     isConfigured(api, `${path}/mtls`),
   ]);
   return { secret, headers, transformation, usesOAuth, usesMutualTls };
 }
 
-async function readEndpoint(api: SvixApi, path: string, orgId: string, endpoint: Values): Promise<Reading> {
-  let details: EndpointDetails;
+async function readWith<Details>(
+  asked: Promise<Details>,
+  convert: (details: Details) => Reading,
+): Promise<Reading> {
+  let details: Details;
   try {
-    details = await detailsOf(api, path);
+    details = await asked;
   } catch (error) {
     if (!(error instanceof SvixRefusal) || error.status === 401) throw error;
     return { kind: 'endpoint', problem: `Svix did not give its details: ${error.message}` };
   }
   try {
-    return fromEndpoint(orgId, endpoint, details);
+    return convert(details);
   } catch (error) {
     return { kind: 'endpoint', problem: (error as Error).message };
   }
+}
+
+async function readDestination(api: SvixApi, path: string, orgId: string, answer: Values): Promise<Reading> {
+  if (hasCounterpart(answer))
+    return readWith(transformationOf(api, path), (script) => fromDestination(orgId, answer, script));
+  const type = typeof answer.type === 'string' ? answer.type : 'unknown';
+  return {
+    kind: 'endpoint',
+    problem: `Not made: its type is ${type}, and Hookline cannot send what such a receiver expects (docs/migrating.md)`,
+  };
 }
 
 async function* entriesOfApplication(api: SvixApi, application: Application): AsyncGenerator<Entry> {
@@ -57,18 +76,16 @@ async function* entriesOfApplication(api: SvixApi, application: Application): As
   yield { place: `application ${orgId}`, ...fromApplication(application) };
   for await (const json of api.list(`${path}/endpoint`)) {
     const endpoint = JSON.parse(json) as Identified & Values;
-    const reading = await readEndpoint(
-      api,
-      `${path}/endpoint/${encodeURIComponent(endpoint.id)}`,
-      orgId,
-      endpoint,
-    );
+    const asked = detailsOf(api, `${path}/endpoint/${encodeURIComponent(endpoint.id)}`);
+    const reading = await readWith(asked, (details) => fromEndpoint(orgId, endpoint, details));
     yield { place: `endpoint ${chosenIdOf(endpoint)} of ${orgId}`, ...reading };
   }
   try {
     for await (const json of api.list(`${path}/destination`)) {
-      const destination = JSON.parse(json) as Destination;
-      yield { place: `destination ${chosenIdOf(destination)} of ${orgId}`, ...fromDestination(destination) };
+      const destination = JSON.parse(json) as Identified & Values;
+      const own = `${path}/destination/${encodeURIComponent(destination.id)}`;
+      const reading = await readDestination(api, own, orgId, destination);
+      yield { place: `destination ${chosenIdOf(destination)} of ${orgId}`, ...reading };
     }
   } catch (error) {
     unlessAbsent(error);
