@@ -1,6 +1,6 @@
 // No container engine is needed: bubblewrap lays out the files that the Dockerfile's last stage would have.
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { packageRoot } from '../../src/support/package-root.js';
 import { spawnHookline } from '../support/process.js';
 
@@ -10,10 +10,14 @@ const lastStage = readFileSync(join(packageRoot, 'Dockerfile'), 'utf8')
 const wordsAfter = (start: string) =>
   [...lastStage.matchAll(new RegExp(`^${start} (.*)`, 'gm'))].map(([, words]) => words.split(' '));
 
+/** The Node that runs the tests, with the libraries that it may have beside it. */
+const nodeFolder = dirname(process.execPath);
+const NODE_FILES = [process.execPath, join(nodeFolder, '../lib'), join(nodeFolder, '../usr')];
+
 const LAYOUT = [
   ...['/usr', '/bin', '/lib', '/lib64', '/etc'].flatMap((path) => ['--ro-bind-try', path, path]),
   ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/usr/local/bin'],
-  ...['--ro-bind', process.execPath, '/usr/local/bin/node'],
+  ...NODE_FILES.flatMap((path) => ['--dir', dirname(path), '--ro-bind-try', path, path]),
   ...wordsAfter('COPY --from=build')
     .flatMap((words) => words.slice(0, -1))
     .flatMap((path) => ['--ro-bind', path.replace('/app', packageRoot), path]),
@@ -22,7 +26,9 @@ const LAYOUT = [
 ];
 
 const IMAGE_ENV = {
-  PATH: '/usr/local/bin:/usr/bin:/bin',
+  // As for every process of the tests.
+  AWS_EC2_METADATA_DISABLED: 'true',
+  PATH: `${nodeFolder}:/usr/local/bin:/usr/bin:/bin`,
   ...Object.fromEntries(wordsAfter('ENV').flatMap((pairs) => pairs.map((pair) => pair.split('=')))),
 };
 

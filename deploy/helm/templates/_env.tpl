@@ -25,7 +25,7 @@
   {{- $_ := set $plain "HOOKLINE_API_URL" $apiUrl -}}
 {{- else if eq $component "api" -}}
   {{- $required = list "MONGODB_URI" "HOOKLINE_ENCRYPTION_KEY" "HOOKLINE_ADMIN_KEY" -}}
-  {{- $optional = list "HOOKLINE_OTHER_ENCRYPTION_KEYS" "HOOKLINE_PROXY_URL" -}}
+  {{- $optional = list "HOOKLINE_OTHER_ENCRYPTION_KEYS" -}}
 {{- else if eq $component "worker" -}}
   {{- $required = list "MONGODB_URI" "HOOKLINE_ENCRYPTION_KEY" -}}
   {{- $optional = list "HOOKLINE_OTHER_ENCRYPTION_KEYS" "HOOKLINE_PROXY_URL" "HOOKLINE_SMTP_URL" -}}
