@@ -4,8 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Agent, request } from 'undici';
 import { freePort, LOOPBACK } from '../../src/app/embedded/mongod-process.js';
-import { spawnHookline } from '../support/process.js';
-import { until } from '../support/until.js';
+import { answers, startServerProcess } from '../support/server-process.js';
 import { condaProgram } from './helm.js';
 
 const ETCD = await condaProgram('etcd', '3.4', 'etcd');
@@ -48,10 +47,6 @@ export async function startApiServer() {
     'service-account-key-file': 'accounts.key',
     'service-account-signing-key-file': 'accounts.key',
   });
-  const processes = [
-    spawnHookline({}, { command: [ETCD, ...etcdFlags], cwd }),
-    spawnHookline({}, { command: [API_SERVER, ...serverFlags], cwd }),
-  ];
   const caFile = join(cwd, 'apiserver.crt');
 
   async function send(method: 'GET' | 'POST', path: string, body?: object) {
@@ -64,20 +59,20 @@ export async function startApiServer() {
     return { status: answer.statusCode, warning: answer.headers.warning, text: await answer.body.text() };
   }
 
+  const processes = [
+    await startServerProcess([ETCD, ...etcdFlags], { cwd }, () => answers(`${etcdUrl}/health`)),
+  ];
   async function stop() {
     await Promise.all(processes.map((each) => each.kill()));
     await rm(cwd, { recursive: true });
   }
-
-  async function isReady() {
-    const ended = processes.find(({ child }) => child.exitCode !== null);
-    if (ended) throw new Error(`The API server did not start:\n${ended.output().slice(-4000)}`);
-    return (await send('GET', '/readyz').catch(() => undefined))?.status === 200;
-  }
-  await until(isReady, { timeoutMs: 300_000 }).catch(async (error) => {
+  const isReady = async () => (await send('GET', '/readyz').catch(() => undefined))?.status === 200;
+  try {
+    processes.push(await startServerProcess([API_SERVER, ...serverFlags], { cwd }, isReady));
+  } catch (error) {
     await stop();
     throw error;
-  });
+  }
   return { url, token, caFile, send, stop };
 }
 
