@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { REDACTED } from '../../../contract/credentials.js';
 import { webhookOptions } from '../../../contract/gen/webhook-options.js';
+import { membersOf } from '../destination.js';
 import type { EndpointItem, EventTypeItem, Item, Kind, OrgItem, Reading } from '../items.js';
 import { withUrlCredentials } from '../url-credentials.js';
 import { isObject, withoutNulls } from '../values.js';
-import { withoutWithheld } from '../withheld.js';
 import { readFields, type Field } from './line-fields.js';
 
 const text = (name: string): Field => ({ name, type: 'string' });
@@ -31,6 +31,11 @@ const endpointFields: Field[] = [
   ...webhookOptions,
 ];
 
+const destinationMembers = webhookOptions
+  .find(({ name }) => name === 'destination')
+  ?.fields?.map(({ name }) => name)
+  .join(', ');
+
 export const fieldsOfKinds: Record<Kind, Field[]> = {
   org: orgFields,
   eventType: eventTypeFields,
@@ -40,9 +45,13 @@ export const fieldsOfKinds: Record<Kind, Field[]> = {
 type EndpointLine = EndpointItem['options'] &
   Partial<Record<'kind' | 'orgId' | 'id' | 'uid' | 'secret', string | null>> & { disabled?: boolean | null };
 
+function readOrg(line: string): OrgItem {
+  const { settings, ...others } = readFields(line, orgFields);
+  return { ...withoutNulls(others), settings } as OrgItem;
+}
+
 function readEventType(line: string): EventTypeItem {
-  const fields = withoutNulls(readFields(line, eventTypeFields));
-  const { kind, name, ...settings } = fields as Omit<EventTypeItem, 'settings'>;
+  const { kind, name, ...settings } = readFields(line, eventTypeFields) as Omit<EventTypeItem, 'settings'>;
   return { kind, name, settings };
 }
 
@@ -50,10 +59,13 @@ function readEventType(line: string): EventTypeItem {
 const withSortedMembers = (_: string, value: unknown) =>
   isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 
+const LOGIN_MEMBER = /\.(credentials\.\w+|username|password)$/;
+
 /** Made of what is sent where, so that it outlasts a correction to the rest of the line, and betrays no secret. */
-function fingerprint({ url, eventTypes, channels, filter }: EndpointItem['options']): string {
+function fingerprint({ url, destination, eventTypes, channels, filter }: EndpointItem['options']): string {
   const conditions: unknown = JSON.parse(filter ?? '{}', withSortedMembers);
-  const route = [url || null, eventTypes?.toSorted() ?? [], channels?.toSorted() ?? [], conditions];
+  const place = destination ? [...membersOf(destination, LOGIN_MEMBER)].sort() : url || null;
+  const route = [place, eventTypes?.toSorted() ?? [], channels?.toSorted() ?? [], conditions];
   return createHash('sha256').update(JSON.stringify(route)).digest('hex').slice(0, 24);
 }
 
@@ -62,24 +74,27 @@ function readEndpoint(line: string, defaultOrgId: string | undefined): EndpointI
     line,
     endpointFields,
   ) as EndpointLine;
+  if (given.destination && Object.keys(given.destination).length !== 1)
+    throw new Error(`"destination" must hold one of ${destinationMembers}`);
   const options = withUrlCredentials(given);
   const owner = orgId || defaultOrgId;
   if (!owner) throw new Error('"orgId" is missing');
-  if (secret === REDACTED) throw new Error(`"secret" reads ${REDACTED}; give the real one, or none`);
-  if (!options.url && !options.pull) throw new Error('"url" is missing');
+  if (!options.url && !options.pull && !options.destination) throw new Error('"url" is missing');
   return {
     kind: 'endpoint',
     orgId: owner,
     uid: uid || `imported-${id || fingerprint(options)}`,
     exportedId: (!uid && id) || undefined,
-    secret: secret ?? undefined,
-    disabled: disabled ?? false,
-    ...withoutWithheld(options),
+    id: (uid && id) || undefined,
+    secret: secret === REDACTED ? undefined : (secret ?? undefined),
+    disabled: disabled ?? undefined,
+    options,
+    obstacles: [],
   };
 }
 
 function readItem(kind: Kind, line: string, defaultOrgId: string | undefined): Item {
-  if (kind === 'org') return withoutNulls(readFields(line, orgFields)) as OrgItem;
+  if (kind === 'org') return readOrg(line);
   return kind === 'eventType' ? readEventType(line) : readEndpoint(line, defaultOrgId);
 }
 
