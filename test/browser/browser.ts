@@ -124,3 +124,11 @@ export async function screenshot(page: Page, name: string, fullPage = true) {
 /** Has the page load everything again, as it does when the reader comes back to its tab. */
 export const refresh = (page: Page) =>
   page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
+
+/** Tries to reload, and stays when the browser asks. */
+export async function expectReloadToAsk(page: Page) {
+  const asked = page.waitForEvent('dialog');
+  await page.evaluate(() => void setTimeout(() => location.reload()));
+  expect((await asked).type()).toBe('beforeunload');
+  await (await asked).dismiss();
+}

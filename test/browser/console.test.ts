@@ -43,7 +43,8 @@ describe('the link', () => {
       // The first comes with the page, and the others are pasted over a link that works.
       await page.goto(`${base}#${token}`);
       await see(page, 'This is not a link to this page');
-      await page.waitForURL(`${base}#refused`);
+      await page.waitForFunction(() => history.state?.token === 'refused');
+      expect(page.url()).toBe(`${base}#/`);
       await page.goto(`${link.url}/operations`);
       await see(page, 'New operation');
     }

@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { useHookline } from '../support/harness.js';
 import {
+  copy,
+  expectReloadToAsk,
   fill,
   follow,
   linkFor,
@@ -40,7 +42,11 @@ test('an edit sends only what changed, so filters, headers and the changes of ot
   await see(page, /^Saved$/);
 
   expect(await page.getByLabel('Types or wildcards').inputValue()).toBe('invoice.*');
-  expect(patches).toEqual([{ description: 'Billing' }, { contactEmail: '' }]);
+  const etag = expect.any(String);
+  expect(patches).toEqual([
+    { description: 'Billing', etag },
+    { contactEmail: '', etag },
+  ]);
   const { text, body } = await org.get(`/v1/webhooks/${webhook.id}`);
   expect(text).toContain(filter);
   expect([body.description, body.eventTypes, body.contactEmail]).toEqual([
@@ -167,6 +173,18 @@ test('a field that was also changed elsewhere is not saved until the user has ch
   await elsewhere({ description: 'Theirs again' });
   await refresh(page);
   await press(page, 'Keep mine');
+  // This change comes after the page's own last look.
+  let isOvertaken = false;
+  await page.route(`**/v1/webhooks/${webhook.id}`, async (route) => {
+    if (route.request().method() === 'PATCH' && !isOvertaken) {
+      isOvertaken = true;
+      await elsewhere({ description: 'At the last moment' });
+    }
+    await route.continue();
+  });
+  await press(page, 'Save changes');
+  await see(page, 'Now: At the last moment');
+  await press(page, 'Keep mine');
   await press(page, 'Save changes');
   await see(page, /^Saved$/);
   expect(await org.webhook(webhook)).toMatchObject({ description: 'Mine', eventTypes: ['a.*', 'theirs.*'] });
@@ -187,6 +205,37 @@ test('a refusal of a field that the form lacks, or of the whole call, is in the 
   await page.route('**/v1/**', (route) => route.fulfill({ status: 503, json: { error } }));
   await follow(page, 'Events');
   await see(page, 'The service cannot be reached just now');
+});
+
+test('edits are kept through other tabs and a new link, and can be copied when the link ends', async () => {
+  const { org, webhook } = await hookline.newEndpoint();
+  const page = await open(`${await linkFor(org, { ttlSeconds: 120 })}/endpoints/${webhook.id}/transform`);
+  const [script, filter] = ['function transform() { return { body: 1 }; }', '{"a": {"exists": true}}'];
+  await fill(page, 'Script', script);
+  await follow(page, 'Settings');
+  await unfold(page, 'Filter and channels');
+  await fill(page, 'Filter', filter);
+  await follow(page, 'Transform');
+  expect(await page.getByLabel('Script').inputValue()).toBe(script);
+  await expectReloadToAsk(page);
+
+  hookline.clock.advance(120_000);
+  await refresh(page);
+  await see(page, 'You have edits that were not saved');
+  expect([await copy(page, 'Transform'), await copy(page, 'Filter')]).toEqual([script, filter]);
+  expect(await seriousViolations(page)).toEqual([]);
+  await screenshot(page, 'desktop-light-unsaved');
+
+  await page.goto(`${await linkFor(org)}/endpoints/${webhook.id}/transform`);
+  await press(page, 'Save transform');
+  await see(page, /^Saved$/);
+  await follow(page, 'Settings');
+  await see(page, 'Unsaved changes');
+  await press(page, 'Discard changes');
+  page.on('dialog', (dialog) => void dialog.dismiss());
+  await page.reload();
+  const { transform, filter: stored } = await org.webhook(webhook);
+  expect([transform, stored]).toEqual([script, undefined]);
 });
 
 // Last, since every org shares the catalog.

@@ -95,7 +95,7 @@ describe('the portal', () => {
     const link = await linkFor(org);
     const page = await openSecurely(link.replace('/portal/#', '/portal#'));
     await see(page, webhook.url);
-    expect(page.url().slice(0, link.length)).toBe(link);
+    expect(page.url()).toBe(`${publicUrl}/portal/#/`);
   });
 
   test('cannot be framed by an origin that is not listed, even its own', async () => {

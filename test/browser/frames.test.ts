@@ -162,7 +162,7 @@ test.each([
   await frame.expectOnly(b, a);
 });
 
-test('a new secret outlives the renewal of its link, but not a switch to another org', async () => {
+test('a new secret outlives the renewal of its link, but not a switch to another org or a read-only link', async () => {
   const [a, b] = [await newCustomer(), await newCustomer()];
   const page = await open(origin);
   const frame = frameOf(page);
@@ -181,6 +181,13 @@ test('a new secret outlives the renewal of its link, but not a switch to another
   await frame.expectOnly(b, { token: secret });
   await frame.show(a.link);
   await frame.expectOnly(a, { token: secret });
+
+  for (const name of [a.webhook.url, 'Signing']) await follow(frame.view, name);
+  for (const name of ['Rotate secret', 'Rotate']) await press(frame.view, name);
+  const second = await shown.textContent();
+  await frame.show(await linkFor(a.org, { readOnly: true }));
+  await see(frame.view, 'Read-only');
+  await frame.expectOnly(a, { token: second });
 });
 
 test("with the manual's script the frame grows and shrinks with the page, and dialogs open in view", async () => {

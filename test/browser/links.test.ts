@@ -33,7 +33,7 @@ async function orgWithEndpoint() {
   return { org, webhook: await org.register(hookline.receiver.inbox()), link: await linkFor(org) };
 }
 
-test('another link in the same tab switches org, under a path prefix, and no token is logged', async () => {
+test('another link in the same tab switches org, under a path prefix, and no token is logged or left in the address', async () => {
   const [first, second] = [await orgWithEndpoint(), await orgWithEndpoint()];
   expect(first.link.startsWith(`${publicUrl}/portal/#`)).toBe(true);
   const page = await open(first.link.replace('/#', '#'));
@@ -47,6 +47,15 @@ test('another link in the same tab switches org, under a path prefix, and no tok
   await page.goBack();
   await page.goBack();
   await see(page, first.webhook.url);
+  await page.reload();
+  await follow(page, first.webhook.url);
+  await see(page, 'No deliveries yet');
+  await page.reload();
+  await see(page, 'No deliveries yet');
+  expect(page.url() + (await page.content())).not.toContain('hkp_');
+  const pasted = await page.context().newPage();
+  await pasted.goto(page.url());
+  await see(pasted, 'This link is incomplete');
   expect(hookline.logLines.join()).not.toContain('hkp_');
 });
 

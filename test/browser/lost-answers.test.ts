@@ -1,7 +1,19 @@
 import { expect, test } from '@jest/globals';
-import type { Page } from 'playwright-core';
+import type { Page, Route } from 'playwright-core';
+import { Webhook } from 'standardwebhooks';
 import { useHookline } from '../support/harness.js';
-import { copy, fill, linkFor, press, see, useBrowser } from './browser.js';
+import { deferred } from '../support/until.js';
+import {
+  copy,
+  fill,
+  follow,
+  linkFor,
+  press,
+  screenshot,
+  see,
+  seriousViolations,
+  useBrowser,
+} from './browser.js';
 
 const hookline = useHookline();
 const open = useBrowser();
@@ -113,4 +125,69 @@ test('an unconfirmed endpoint that has since been deleted can be added again', a
   await press(page, 'Add endpoint');
   await see(page, 'Endpoint added');
   expect((await org.ok('GET', '/v1/webhooks')).webhooks).toHaveLength(1);
+});
+
+test('an unconfirmed endpoint is not added again with a changed field, and its secret is shown', async () => {
+  const org = await hookline.newOrg();
+  const [first, second] = [hookline.receiver.inbox(), hookline.receiver.inbox()];
+  const page = await open(`${await linkFor(org)}/new-endpoint`);
+  const network = await loseAnswers(page, Infinity);
+  const urls = async () => (await org.ok('GET', '/v1/webhooks')).webhooks.map(({ url }) => url);
+  await fill(page, 'URL', first.url);
+  await press(page, 'Add endpoint');
+  await see(page, unconfirmed);
+
+  network.toLose = 0;
+  await fill(page, 'URL', second.url);
+  await press(page, 'Add endpoint');
+  await see(page, `Your earlier try had added ${first.url}, without`);
+  const secret = await copy(page, 'Signing secret');
+  expect(await urls()).toEqual([first.url]);
+  const event = await org.emit();
+  const { text, headers } = await first.request();
+  expect(new Webhook(secret).verify(text, headers)).toMatchObject({ id: event.id });
+
+  await press(page, 'I have stored the secret');
+  await press(page, 'Add endpoint');
+  await see(page, 'Endpoint added');
+  expect(await urls()).toEqual([second.url, first.url]);
+});
+
+test('a change whose dialog is closed, or whose link ends, is told as done, not done or not known', async () => {
+  const { org, webhook } = await hookline.newEndpoint();
+  const page = await open(`${await linkFor(org)}/endpoints/${webhook.id}/settings`);
+  /** Presses the buttons, and gives the request of their change, which is held. */
+  async function begin(...buttons: string[]) {
+    const held = deferred<Route>();
+    await page.unrouteAll();
+    await page.route('**/v1/**', (route) =>
+      route.request().method() === 'GET' ? route.continue() : held.resolve(route),
+    );
+    for (const button of buttons) await press(page, button);
+    return held.promise;
+  }
+
+  const pause = await begin('Pause endpoint', 'Pause');
+  await page.keyboard.press('Escape');
+  await see(page, 'Pause endpoint: still under way');
+  await pause.continue();
+  await see(page, 'Pause endpoint: done');
+  expect((await org.webhook(webhook)).pausedAt).toBeDefined();
+  expect(await seriousViolations(page)).toEqual([]);
+  await screenshot(page, 'desktop-light-left-change', false);
+  await press(page, 'Dismiss');
+
+  const removal = await begin('Delete', 'Delete endpoint');
+  await press(page, 'Cancel');
+  await removal.fulfill({ status: 403, json: { error: { code: 'forbidden', message: 'Not now' } } });
+  await see(page, 'Delete this endpoint: not done');
+
+  await follow(page, 'Signing');
+  const rotation = await begin('Rotate secret', 'Rotate');
+  await rotation.fetch();
+  await hookline.admin.ok('DELETE', `/v1/keys/${org.keyId}`);
+  await page.route('**/v1/**', (route) => route.continue());
+  await rotation.abort('connectionreset');
+  await see(page, 'Rotate the signing secret: it is not known whether this worked');
+  await see(page, 'open your webhook settings again');
 });

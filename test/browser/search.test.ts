@@ -101,6 +101,16 @@ test('long lists come in pages', async () => {
     await page.locator('.card:focus, .card h2:focus').waitFor();
     await follow(page, 'Newest');
     await expectRows(page, ids.slice(0, 25));
+    await page.goBack();
+    await follow(page, 'Newer');
+    await expectRows(page, ids.slice(0, 25));
+
+    const row = page.locator('tr', { hasText: ids[24] });
+    await row.getByRole('link').click();
+    await see(page, 'Payload');
+    await page.goBack();
+    await row.locator('a:focus').waitFor();
+    expect(await page.evaluate(() => scrollY)).toBeGreaterThan(0);
   }
 });
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { useHookline } from '../support/harness.js';
-import { copy, follow, linkFor, press, refresh, see, useBrowser } from './browser.js';
+import { copy, expectReloadToAsk, follow, linkFor, press, refresh, see, useBrowser } from './browser.js';
 
 const hookline = useHookline({ env: { HOOKLINE_SIGNATURE_HEADER: 'Acme-Signature' } });
 const open = useBrowser();
@@ -105,10 +105,7 @@ test('a new secret stays through Back and the end of its link, and a reload asks
   const secret = await copy(page, 'Signing secret');
   await page.goBack();
 
-  const asked = page.waitForEvent('dialog');
-  await page.evaluate(() => void setTimeout(() => location.reload()));
-  expect((await asked).type()).toBe('beforeunload');
-  await (await asked).dismiss();
+  await expectReloadToAsk(page);
 
   await hookline.admin.ok('DELETE', `/v1/keys/${org.keyId}`);
   const refused = page.waitForResponse((response) => response.status() === 401);

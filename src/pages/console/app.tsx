@@ -28,7 +28,7 @@ const isConsoleToken = (token: string) => /^hkc_[\da-f]{64}$/.test(token);
 
 export function App() {
   const route = useRoute();
-  if (location.hash && !isConsoleToken(route.token)) return <OtherToken />;
+  if (route.token && !isConsoleToken(route.token)) return <OtherToken token={route.token} />;
   return (
     <LinkedPage route={route} remedy={remedy}>
       <Console />
@@ -36,10 +36,10 @@ export function App() {
   );
 }
 
-/** It may be the admin key, so it is sent nowhere and does not stay in the address. */
-function OtherToken() {
+/** It may be the admin key, so it is sent nowhere and does not stay in the history. */
+function OtherToken({ token }: { token: string }) {
   useLayoutEffect(() => {
-    if (location.hash !== '#refused') location.replace('#refused');
+    if (token !== 'refused') location.replace('#refused');
   });
   return <NoAccess reason="foreign" remedy={remedy} />;
 }

@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { Webhook, WebhookChanges } from '../../shared/rest/types.js';
 import { useSession } from '../../shared/state/session.js';
 
@@ -6,15 +6,24 @@ import { useSession } from '../../shared/state/session.js';
 export function useEditedWebhook(polled: Webhook) {
   const { client } = useSession();
   const [answered, setAnswered] = useState(polled);
+  const reloadedEtag = useRef<string>(undefined);
 
   function follow(answer: Webhook) {
     setAnswered(answer);
     return answer;
   }
 
+  const update = (changes: WebhookChanges) => client.updateWebhook(polled.id, changes).then(follow);
+
   return {
     webhook: Date.parse(answered.updatedAt) > Date.parse(polled.updatedAt) ? answered : polled,
-    reload: () => client.getWebhook(polled.id).then(follow),
-    update: (changes: WebhookChanges) => client.updateWebhook(polled.id, changes).then(follow),
+    async reload() {
+      const answer = follow(await client.getWebhook(polled.id));
+      reloadedEtag.current = answer.etag;
+      return answer;
+    },
+    update,
+    /** An update that is refused if anyone has changed the endpoint since the last `reload`. */
+    save: (changes: WebhookChanges) => update({ ...changes, etag: reloadedEtag.current }),
   };
 }

@@ -23,7 +23,6 @@ function newestInHistory(here: Link): Link {
 
 /** Call it on every arrival at a history entry, with the token in the address. It may change the address. */
 export function keepPresentLink(token: string): void {
-  if (window.parent === window) return;
   const recorded: unknown = history.state;
   if (isLink(recorded)) present ??= newestInHistory(recorded);
   // An entry with no record is new, so it is the product's doing or a step within the present link.

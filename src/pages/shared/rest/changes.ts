@@ -1,5 +1,10 @@
 import { ulid } from 'ulid';
-import { asRequestError, type Call, type RequestError } from './request.js';
+import { asRequestError, type Call, RequestError } from './request.js';
+
+interface Unconfirmed {
+  key: string;
+  change: Call;
+}
 
 const retryWaitsMs = [500, 2000];
 
@@ -10,9 +15,22 @@ const isInconclusive = ({ code }: RequestError) => ['unreachable', 'unavailable'
 
 const isPassing = ({ code }: RequestError) => ['unreachable', 'unavailable', 'overloaded'].includes(code);
 
+/** These come before the server looks for the answer to an earlier try. */
+const isTurnedAway = ({ code }: RequestError) => ['overloaded', 'unauthenticated'].includes(code);
+
 /** It sets a state, so making it a second time does no harm. */
 const isSetting = ({ method, path }: Call) =>
   method === 'PATCH' || /\/(enable|disable|pause|resume)(\?|$)/.test(path);
+
+const isAdding = ({ method, path }: Call) => method === 'POST' && /^webhooks(\?|$)/.test(path);
+
+/** An unconfirmed try to add an endpoint had worked, so this try, whose fields differ, added none. */
+export class AlreadyAdded extends RequestError {
+  /** `answer` is that of the earlier try. */
+  constructor(readonly answer: string) {
+    super({ code: 'already_added', message: 'An earlier try had added an endpoint', details: [] });
+  }
+}
 
 /**
  * Sends each change with an idempotency key, and repeats it with that key when its answer is lost. If the outcome
@@ -22,7 +40,7 @@ export function createChangeSender(
   send: (change: Call, idempotencyKey: string) => Promise<string>,
   signal: AbortSignal,
 ) {
-  const unconfirmed = new Map<string, { key: string; change: Call }>();
+  const unconfirmed = new Map<string, Unconfirmed>();
 
   async function sendWithRetries(change: Call, key: string, mayHaveWorked: boolean): Promise<string> {
     for (let retry = 0; ; retry++) {
@@ -31,14 +49,26 @@ export function createChangeSender(
       } catch (thrown) {
         const error = asRequestError(thrown);
         mayHaveWorked ||= isInconclusive(error);
-        // Being too busy says nothing of an earlier try. Any other refusal does, as a success would be answered again.
-        error.isUnconfirmed = mayHaveWorked && (isPassing(error) || isInconclusive(error));
+        // Being turned away says nothing of an earlier try. Any other refusal does, as a success would be answered again.
+        error.isUnconfirmed = mayHaveWorked && (isTurnedAway(error) || isInconclusive(error));
         const waitMs = retryWaitsMs[retry];
         if (!isPassing(error) || waitMs === undefined) throw error;
         await sleep(waitMs);
         if (signal.aborted) throw error;
       }
     }
+  }
+
+  /** The answer to whichever of these tries used up their key, unless what it made has since been deleted. */
+  async function answerToAny(tries: Unconfirmed[]): Promise<string | undefined> {
+    for (const { change, key } of tries) {
+      try {
+        return await sendWithRetries(change, key, true);
+      } catch (thrown) {
+        if (asRequestError(thrown).code !== 'idempotency_conflict') throw thrown;
+      }
+    }
+    return undefined;
   }
 
   return async function sendChange(change: Call): Promise<string> {
@@ -48,16 +78,25 @@ export function createChangeSender(
     for (const [other, entry] of unconfirmed) {
       if (other === identity || isSetting(entry.change)) unconfirmed.delete(other);
     }
+    // Tries to add an endpoint share a key even if their fields differ, so that at most one of them works.
+    const rivals = [...unconfirmed.values()].filter((each) => isAdding(change) && isAdding(each.change));
+    const forgetRivals = () => rivals.forEach((each) => unconfirmed.delete(JSON.stringify(each.change)));
 
-    const key = earlier?.key ?? ulid();
+    const usedKey = (earlier ?? rivals[0])?.key;
+    const key = usedKey ?? ulid();
     try {
-      return await sendWithRetries(change, key, earlier !== undefined);
+      const answer = await sendWithRetries(change, key, earlier !== undefined);
+      forgetRivals();
+      return answer;
     } catch (thrown) {
       const error = asRequestError(thrown);
-      // The earlier try worked, and what it made has been deleted or replaced since. The user is asking for a new one.
-      if (earlier && error.code === 'idempotency_conflict') return sendChange(change);
       if (error.isUnconfirmed) unconfirmed.set(identity, { key, change });
-      throw error;
+      if (!usedKey || error.code !== 'idempotency_conflict') throw error;
     }
+    const answer = await answerToAny(rivals);
+    forgetRivals();
+    if (answer !== undefined) throw new AlreadyAdded(answer);
+    // An earlier try worked, and what it made has been deleted or replaced since. The user is asking for a new one.
+    return sendChange(change);
   };
 }

@@ -37,13 +37,17 @@ export const memberText = (text: string, name: string) =>
 
 export const itemsOf = (text: string, name: string) => arrayItems(memberText(text, name) ?? '[]') ?? [];
 
-/** `onExpired` is called once the token is refused, and `signal` ends retries. */
-export function connect(token: string, onExpired: () => void, signal: AbortSignal): Connection {
+/** `onEnded` is called once the token is refused, and `signal` ends retries. */
+export function connect(
+  token: string,
+  onEnded: (refusal: RequestError) => void,
+  signal: AbortSignal,
+): Connection {
   async function send(call: Call, idempotencyKey?: string): Promise<string> {
     try {
       return await request(token, call, idempotencyKey);
     } catch (error) {
-      if (error instanceof RequestError && error.code === 'unauthenticated') onExpired();
+      if (error instanceof RequestError && error.code === 'unauthenticated') onEnded(error);
       throw error;
     }
   }

@@ -39,6 +39,7 @@ type Editable = Pick<
   | 'ordered'
   | 'transform'
   | 'format'
+  | 'etag'
 >;
 
 /** Null clears an option. */

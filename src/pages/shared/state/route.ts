@@ -1,7 +1,8 @@
-// The whole address is the fragment, `#<token>/<path>?<query>`. A browser sends it to no server,
-// and it survives reloads, the back button and new tabs without any storage.
+// The whole address is the fragment, `#<token>/<path>?<query>`, which a browser sends to no server. Only a frame keeps
+// the token there. Reloads and the back button need no storage.
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { keepPresentLink } from '../host/frame-history.js';
+import { takeToken } from '../host/tab-history.js';
 import { type Query, queryString } from '../rest/request.js';
 
 export interface Route {
@@ -16,6 +17,8 @@ export interface Route {
   under: (depth: number) => Route;
 }
 
+const isFramed = window.parent !== window;
+
 function decode(part: string): string {
   try {
     return decodeURIComponent(part);
@@ -24,34 +27,43 @@ function decode(part: string): string {
   }
 }
 
-function parseRoute(hash: string, depth = 0): Route {
-  const [, token = '', path = '', search = ''] = /^#([^/?]*)([^?]*)(.*)$/.exec(hash) ?? [];
+function split(address: string) {
+  const [, token = '', path = '', search = ''] = /^#([^/?]*)([^?]*)(.*)$/.exec(address) ?? [];
+  return { token, path, search };
+}
+
+/** Settles which link the present history entry belongs to, and gives its address with that token. */
+function arrive(): string {
+  const { token, path, search } = split(location.hash);
+  if (!isFramed) return `#${takeToken(token, path + search)}${path}${search}`;
+  keepPresentLink(token);
+  return location.hash;
+}
+
+function parseRoute(address: string, depth = 0): Route {
+  const { token, path, search } = split(address);
   const parts = path.split('/').filter(Boolean);
   return {
     token,
     path: parts.slice(depth).map(decode),
     query: Object.fromEntries(new URLSearchParams(search)),
-    href: (to, query = {}) => `#${[token, ...parts.slice(0, depth), to].join('/')}${queryString(query)}`,
+    href: (to, query = {}) =>
+      `#${[isFramed ? token : '', ...parts.slice(0, depth), to].join('/')}${queryString(query)}`,
     go(href, how = 'assign') {
-      if (parseRoute(location.hash).token === token) location[how](href);
+      if (split(arrive()).token === token) location[how](href);
     },
-    under: (further) => parseRoute(hash, depth + further),
+    under: (further) => parseRoute(address, depth + further),
   };
 }
 
-function arrive(): string {
-  keepPresentLink(parseRoute(location.hash).token);
-  return location.hash;
-}
-
 export function useRoute(): Route {
-  const [hash, setHash] = useState(arrive);
+  const [address, setAddress] = useState(arrive);
   useLayoutEffect(() => {
-    const follow = () => setHash(arrive());
+    const follow = () => setAddress(arrive());
     // Only popstate fires when an entry is made anew with the address that it had.
     const events = ['hashchange', 'popstate'];
     for (const name of events) addEventListener(name, follow);
     return () => events.forEach((name) => removeEventListener(name, follow));
   }, []);
-  return parseRoute(hash);
+  return parseRoute(address);
 }

@@ -3,8 +3,8 @@ import { useContext } from 'preact/hooks';
 import type { Client } from '../rest/client.js';
 import type { Connection } from '../rest/connection.js';
 import type { Caller, StoredEvent } from '../rest/types.js';
-import type { NewSecret } from './new-secrets.js';
 import type { Route } from './route.js';
+import type { NewSecret, Shelf } from './shelf.js';
 
 /** What a link may do, and so what the page offers. */
 export interface Capabilities {
@@ -29,6 +29,7 @@ export interface Session {
   caller: Caller;
   can: Capabilities;
   route: Route;
+  shelf: Shelf;
   /** Shows a secret in place of the page until the user has stored it. */
   showSecret: (secret: NewSecret) => void;
   /** Further controls for the head of an event's page. */

@@ -1,10 +1,17 @@
-import { useState } from 'preact/hooks';
-import { fieldError, type RequestError } from '../rest/request.js';
+import { useReducer } from 'preact/hooks';
+import { fieldError, RequestError } from '../rest/request.js';
 import { Draft, type Readings } from './draft.js';
 import { type At, type Path, valueAt } from './paths.js';
+import { useSession } from './session.js';
 import { useAction } from './use-action.js';
 
 interface Options<Values> {
+  /** What the edits are kept under while the form is not shown. It must be the form's alone. */
+  key: string;
+  /** What saving does, such as "Save the transform". */
+  name: string;
+  /** The fields to offer for copying if the link ends before they are saved. None may hold a secret. */
+  copyable?: Path<Values>[];
   stored: Values;
   readings?: Readings<Values>;
   /** Reads the stored values afresh, just before a save. Something that is new has none. */
@@ -21,32 +28,52 @@ export interface Editor<Values extends object> {
   ) => { value: At<Values, Field>; error?: string; onChange: (value: At<Values, Field>) => void };
   /** Saves, unless an edit clashes with someone else's change. */
   submit: () => void;
+  discard: () => void;
   isBusy: boolean;
+  isEdited: boolean;
   isSaved: boolean;
   /** The last try to save met a clash that still stands. */
   isHeldBack: boolean;
   error?: RequestError;
 }
 
-/** The state of a form that edits something stored. */
-export function useEditor<Values extends object>({
-  stored,
-  readings,
-  reload,
-  save,
-}: Options<Values>): Editor<Values> {
-  const [edited, setEdited] = useState(() => new Draft(stored, readings));
-  const draft = edited.over(stored);
-  const update: Editor<Values>['update'] = (change) => setEdited((latest) => change(latest.over(stored)));
+const mostSaves = 3;
 
-  const action = useAction(async () => {
+/** The state of a form that edits something stored. Its edits stay until they are saved or discarded. */
+export function useEditor<Values extends object>(options: Options<Values>): Editor<Values> {
+  const { key, name, copyable = [], stored, readings, reload, save } = options;
+  const { forms } = useSession().shelf;
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+
+  function keep(change: (draft: Draft<Values>) => Draft<Values>): Draft<Values> {
+    const latest = forms.get(key)?.draft as Draft<Values> | undefined;
+    const changed = change(latest ?? new Draft(stored, readings));
+    forms.set(key, { name, copyable, draft: changed as unknown as Draft<object> });
+    return changed;
+  }
+  const draft = keep((latest) => latest.over(stored));
+  const update: Editor<Values>['update'] = (change) => {
+    keep(change);
+    redraw();
+  };
+
+  async function saveUnlessClashing(savesLeft: number): Promise<void> {
     const sent = reload ? draft.over(await reload()) : draft;
-    if (sent.clashes.length > 0) return 'clash';
-    setEdited((latest) => latest.sending(sent));
-    await save(sent.changes, sent.values);
-    setEdited((latest) => latest.saved(sent));
-    return 'saved';
-  });
+    if (sent.clashes.length > 0) throw clash();
+    update((latest) => latest.sending(sent));
+    try {
+      await save(sent.changes, sent.values);
+    } catch (error) {
+      // Someone else saved between the reload and this save.
+      const isOvertaken = reload && error instanceof RequestError && error.code === 'wrong_state';
+      if (isOvertaken && savesLeft > 1) return saveUnlessClashing(savesLeft - 1);
+      throw error;
+    }
+    update((latest) => latest.saved(sent));
+  }
+  const action = useAction(() => saveUnlessClashing(mostSaves).then(() => true), name);
+  const hasClashed = action.error?.code === 'clash';
+  const isEdited = Object.keys(draft.changes).length > 0;
 
   return {
     draft,
@@ -57,9 +84,14 @@ export function useEditor<Values extends object>({
       onChange: (value) => update((latest) => latest.set(path, value)),
     }),
     submit: action.run,
+    discard: () => update((latest) => new Draft(latest.stored, readings)),
     isBusy: action.isBusy,
-    isSaved: action.result === 'saved' && Object.keys(draft.changes).length === 0,
-    isHeldBack: action.result === 'clash' && draft.clashes.length > 0,
-    error: action.error,
+    isEdited,
+    isSaved: action.result === true && !isEdited,
+    isHeldBack: hasClashed && draft.clashes.length > 0,
+    error: hasClashed ? undefined : action.error,
   };
 }
+
+const clash = () =>
+  new RequestError({ code: 'clash', message: 'A field was also changed elsewhere', details: [] });

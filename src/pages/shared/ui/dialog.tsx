@@ -1,4 +1,4 @@
-import type { ComponentChildren } from 'preact';
+import { type ComponentChildren, createContext } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Button } from './controls.js';
 
@@ -8,6 +8,8 @@ interface Props {
   title: string;
   children: (close: () => void) => ComponentChildren;
 }
+
+export const DialogTitleContext = createContext('');
 
 /** A button that opens a modal dialog. The content starts afresh each time. */
 export function DialogButton({ label, kind, title, children }: Props) {
@@ -30,7 +32,9 @@ export function DialogButton({ label, kind, title, children }: Props) {
       {isOpen && (
         <dialog ref={dialog} aria-labelledby={titleId} onClose={() => setOpen(false)}>
           <h2 id={titleId}>{title}</h2>
-          {children(() => dialog.current?.close())}
+          <DialogTitleContext.Provider value={title}>
+            {children(() => dialog.current?.close())}
+          </DialogTitleContext.Provider>
         </dialog>
       )}
     </>

@@ -82,15 +82,24 @@ export function SearchForm({ path, error, children }: Props) {
   );
 }
 
+/** The API's pages lead only to older ones, so the way back is remembered: the token of the page before each. */
+const newerTokens = new Map<string, string | undefined>();
+
 export function Pager({ path, nextPageToken }: { path: string; nextPageToken?: string }) {
   const { route } = useSession();
   const { pageToken, ...search } = route.query;
   if (!pageToken && !nextPageToken) return null;
+  if (nextPageToken) newerTokens.set(nextPageToken, pageToken);
   return (
     <nav class="actions end" aria-label="Pages">
       {pageToken && (
         <a class="button" href={route.href(path, search)}>
           Newest
+        </a>
+      )}
+      {pageToken && newerTokens.has(pageToken) && (
+        <a class="button" href={route.href(path, { ...search, pageToken: newerTokens.get(pageToken) })}>
+          Newer
         </a>
       )}
       {nextPageToken && (

@@ -1,4 +1,4 @@
-import type { NewSecret } from '../state/new-secrets.js';
+import type { NewSecret } from '../state/shelf.js';
 import { CodeBlock } from '../ui/code-block.js';
 import { Button } from '../ui/controls.js';
 import { Notice } from '../ui/notice.js';

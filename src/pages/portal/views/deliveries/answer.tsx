@@ -19,7 +19,7 @@ export function Answer({ body, isOpen }: { body: string; isOpen: boolean }) {
 /** Stands where a refusal's body would have helped, and offers to keep the next one. */
 export function KeepAnswers({ webhook }: { webhook: Webhook }) {
   const { client, can } = useSession();
-  const keep = useAction(() => client.updateWebhook(webhook.id, { keepResponses: true }));
+  const keep = useAction(() => client.updateWebhook(webhook.id, { keepResponses: true }), 'Keep answers');
   if (!can.manage)
     return webhook.keepResponses && <p class="hint">This link cannot read what the server said.</p>;
   if (keep.result) {

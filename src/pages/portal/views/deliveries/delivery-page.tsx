@@ -42,14 +42,14 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
   );
   const stored = useResource(() => client.getEvent(eventId).catch(orNull), [eventId]);
   const event = stored.value;
-  const replay = useAction(() => client.replay(webhookId, eventId));
+  const replay = useAction(() => client.replay(webhookId, eventId), 'Start the replay');
   const canReplay =
     can.manage &&
     delivery.status !== 'pending' &&
     webhook?.status === 'active' &&
     event &&
     !event.cancelledAt;
-  const retry = useAction(() => client.retryDelivery(delivery.id));
+  const retry = useAction(() => client.retryDelivery(delivery.id), 'Ask for a retry');
   const canRetry = can.steer && webhook && event && awaitsRetry(delivery, webhook, event);
   // The address carries the search that found this delivery.
   const back =

@@ -58,8 +58,9 @@ async function enableByOperation(client: Client, webhookId: string, disabledReas
 
 function Disabled({ id, reason }: { id: string; reason: DisabledReason }) {
   const { client, can } = useSession();
-  const enable = useAction(() =>
-    can.manage ? client.enableWebhook(id) : enableByOperation(client, id, reason),
+  const enable = useAction(
+    () => (can.manage ? client.enableWebhook(id) : enableByOperation(client, id, reason)),
+    'Enable the endpoint',
   );
   const canEnable = can.manage || (can.steer && !reason.startsWith('key_'));
   const { why, remedy } = disabledReasons[reason];

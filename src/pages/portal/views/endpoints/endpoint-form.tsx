@@ -5,10 +5,14 @@ import { Clashes } from '../../../shared/ui/clashes.js';
 import { Button, Field } from '../../../shared/ui/controls.js';
 import { Form, otherError } from '../../../shared/ui/form.js';
 import { Failure, Notice } from '../../../shared/ui/notice.js';
+import { SaveState } from '../../../shared/ui/save-state.js';
 import { EventTypePicker } from './event-type-picker.js';
 import { MoreOptions, Options } from './options/options.js';
 import { requestFor, secretsToRetype } from './options/request.js';
 import { fieldsOf, readings, valuesOf } from './options/values.js';
+
+/** The key under which the form of a new endpoint is kept. */
+export const newEndpointForm = 'new-endpoint';
 
 interface Props {
   /** Absent for a new endpoint. */
@@ -25,6 +29,9 @@ interface Props {
 export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, children }: Props) {
   const stored = valuesOf(webhook, catalog);
   const editor = useEditor({
+    key: webhook ? `${webhook.id}/settings` : newEndpointForm,
+    name: webhook ? 'Save the endpoint’s settings' : 'Add the endpoint',
+    copyable: ['filter'],
     stored,
     readings,
     reload: reload && (async () => valuesOf(await reload(), catalog)),
@@ -75,9 +82,7 @@ export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, ch
           {submitLabel}
         </Button>
         {children}
-        <span class="muted" role="status">
-          {webhook && editor.isSaved && 'Saved'}
-        </span>
+        {webhook && <SaveState editor={editor} />}
       </div>
     </Form>
   );

@@ -1,27 +1,49 @@
-import type { WebhookChanges } from '../../../shared/rest/types.js';
+import { AlreadyAdded } from '../../../shared/rest/changes.js';
+import { refusal } from '../../../shared/rest/request.js';
+import type { CreatedWebhook, WebhookChanges } from '../../../shared/rest/types.js';
 import { useSession } from '../../../shared/state/session.js';
 import { useResource } from '../../../shared/state/use-resource.js';
+import { nameOf } from '../../../shared/text/endpoint-name.js';
 import { PageHeader } from '../../../shared/ui/page-header.js';
 import { Loaded } from '../../../shared/ui/states.js';
-import { EndpointForm } from './endpoint-form.js';
+import { EndpointForm, newEndpointForm } from './endpoint-form.js';
+
+function secretsOf({ secret, pullToken }: CreatedWebhook) {
+  return {
+    values: { 'Signing secret': secret, ...(pullToken && { 'Pull token': pullToken }) },
+    purpose: pullToken && 'The token pulls your messages, and the signing secret verifies them.',
+  };
+}
+
+function noteOn({ webhook: { eventTypes, pull } }: CreatedWebhook): string {
+  const types = eventTypes.length > 0 ? `, of these types: ${eventTypes.join(', ')}` : '';
+  return pull
+    ? `Events wait to be pulled from now on${types}. The next page says how.`
+    : `Events are sent to it from now on${types}.`;
+}
 
 export function NewEndpoint() {
-  const { client, route, showSecret } = useSession();
+  const { client, route, shelf, showSecret } = useSession();
   const catalog = useResource(() => client.listEventTypes(), []);
+  const discard = () => shelf.discardForms(newEndpointForm);
+
+  function showEarlier(error: unknown): never {
+    if (!(error instanceof AlreadyAdded)) throw error;
+    const earlier = JSON.parse(error.answer) as CreatedWebhook;
+    const name = nameOf(earlier.webhook);
+    showSecret({ title: 'Your earlier try had added an endpoint', note: name, ...secretsOf(earlier) });
+    throw refusal(
+      [],
+      `Your earlier try had added ${name}, without what you have changed since. Edit that endpoint, or send the form again to add a second.`,
+    );
+  }
 
   // A field that was left alone is not sent, so that it takes the installation's default.
   async function add(fields: WebhookChanges) {
-    const { webhook, secret, pullToken } = await client.createWebhook(fields);
-    const types = webhook.eventTypes.length > 0 ? `, of these types: ${webhook.eventTypes.join(', ')}` : '';
-    const added = pullToken
-      ? {
-          note: `Events wait to be pulled from now on${types}. The next page says how.`,
-          purpose: 'The token pulls your messages, and the signing secret verifies them.',
-        }
-      : { note: `Events are sent to it from now on${types}.` };
-    const values = { 'Signing secret': secret, ...(pullToken && { 'Pull token': pullToken }) };
-    showSecret({ title: 'Endpoint added', ...added, values });
-    route.go(route.href(`endpoints/${webhook.id}${pullToken ? '/pull' : ''}`), 'replace');
+    const added = await client.createWebhook(fields).catch(showEarlier);
+    discard();
+    showSecret({ title: 'Endpoint added', note: noteOn(added), ...secretsOf(added) });
+    route.go(route.href(`endpoints/${added.webhook.id}${added.pullToken ? '/pull' : ''}`), 'replace');
   }
 
   return (
@@ -31,7 +53,7 @@ export function NewEndpoint() {
         <Loaded resource={catalog}>
           {(types) => (
             <EndpointForm catalog={types} submitLabel="Add endpoint" onSave={add}>
-              <a class="button" href={route.href('endpoints')}>
+              <a class="button" href={route.href('endpoints')} onClick={discard}>
                 Cancel
               </a>
             </EndpointForm>

@@ -94,7 +94,7 @@ function Counted({ dryRun: { status, matched = 0, filter, includeMissed } }: { d
   const start = useAction(async () => {
     const { id } = await client.startOperation({ action: 'resend', filter, includeMissed });
     route.go(route.href(`endpoints/${filter.webhookId}/recover`, { recovery: id }));
-  });
+  }, 'Start the recovery');
 
   if (status === 'stopped') return <Notice tone="warn" title="The count was stopped before its end" />;
   if (matched === 0) return <Notice tone="neutral" title="There is nothing to send in this range" />;

@@ -78,7 +78,7 @@ export function Settings({ webhook }: { webhook: Webhook }) {
 function Edit({ webhook: polled }: { webhook: Webhook }) {
   const { client } = useSession();
   const catalog = useResource(() => client.listEventTypes(), []);
-  const { webhook, reload, update } = useEditedWebhook(polled);
+  const { webhook, reload, save } = useEditedWebhook(polled);
 
   return (
     <Card title="Edit endpoint">
@@ -89,7 +89,7 @@ function Edit({ webhook: polled }: { webhook: Webhook }) {
             reload={reload}
             catalog={types}
             submitLabel="Save changes"
-            onSave={update}
+            onSave={save}
           />
         )}
       </Loaded>
@@ -98,10 +98,11 @@ function Edit({ webhook: polled }: { webhook: Webhook }) {
 }
 
 function StopSending({ webhook }: { webhook: Webhook }) {
-  const { client, route } = useSession();
+  const { client, route, shelf } = useSession();
   const disable = () => client.disableWebhook(webhook.id);
   const remove = async () => {
     await client.deleteWebhook(webhook.id);
+    shelf.discardForms(webhook.id);
     route.go(route.href('endpoints'), 'replace');
   };
 

@@ -1,14 +1,12 @@
 import { useState } from 'preact/hooks';
 import type { Webhook } from '../../../shared/rest/types.js';
 import { useSession } from '../../../shared/state/session.js';
-import { useAction } from '../../../shared/state/use-action.js';
 import { nameOf } from '../../../shared/text/endpoint-name.js';
 import { Card } from '../../../shared/ui/card.js';
 import { CodeBlock } from '../../../shared/ui/code-block.js';
-import { Button, Segments, Select } from '../../../shared/ui/controls.js';
+import { Confirm } from '../../../shared/ui/confirm.js';
+import { Segments, Select } from '../../../shared/ui/controls.js';
 import { DialogButton } from '../../../shared/ui/dialog.js';
-import { Form } from '../../../shared/ui/form.js';
-import { Failure } from '../../../shared/ui/notice.js';
 import { Time } from '../../../shared/ui/time.js';
 import { type Language, snippets } from '../../text/snippets.js';
 
@@ -74,26 +72,25 @@ export function Signing({ webhook }: { webhook: Webhook }) {
 function RotateForm({ webhook, close }: { webhook: Webhook; close: () => void }) {
   const { client, showSecret } = useSession();
   const [overlap, setOverlap] = useState('86400');
-  const rotate = useAction(async () => {
+  async function rotate() {
     const { secret } = await client.rotateSecret(webhook.id, Number(overlap));
     showSecret({ title: 'Secret rotated', note: nameOf(webhook), values: { 'Signing secret': secret } });
-  });
+  }
 
   return (
-    <Form onSubmit={rotate.run}>
+    <Confirm
+      label="Rotate"
+      kind="primary"
+      failure="The secret was not rotated"
+      perform={rotate}
+      close={close}
+    >
       <p class="muted">
         The current secret goes on signing beside the new one until it expires, which gives you time to update
         your server. Earlier secrets keep their own expiry, and five can sign at once. “Immediately” ends all
         but the new one.
       </p>
       <Select label="The current secret expires" options={overlaps} value={overlap} onChange={setOverlap} />
-      <Failure title="The secret was not rotated" error={rotate.error} />
-      <div class="actions end">
-        <Button onClick={close}>Cancel</Button>
-        <Button kind="primary" isBusy={rotate.isBusy}>
-          Rotate
-        </Button>
-      </div>
-    </Form>
+    </Confirm>
   );
 }

@@ -11,6 +11,7 @@ import { Button, Choice, TextArea } from '../../../shared/ui/controls.js';
 import { DialogButton } from '../../../shared/ui/dialog.js';
 import { Form, otherError } from '../../../shared/ui/form.js';
 import { Failure, Notice } from '../../../shared/ui/notice.js';
+import { SaveState } from '../../../shared/ui/save-state.js';
 import { useEditedWebhook } from '../../state/use-edited-webhook.js';
 import { TransformPreview } from './transform-preview.js';
 
@@ -45,23 +46,26 @@ function selectLine(area: HTMLTextAreaElement, line: number) {
 const valuesOf = ({ transform = '' }: Webhook) => ({ transform });
 
 function TransformEditor({ webhook: polled }: { webhook: Webhook }) {
-  const { webhook, reload, update } = useEditedWebhook(polled);
+  const { webhook, reload, update, save } = useEditedWebhook(polled);
   const area = useRef<HTMLTextAreaElement>(null);
   const isRaw = webhook.format === 'raw';
   const editor = useEditor({
+    key: `${webhook.id}/transform`,
+    name: 'Save the transform',
+    copyable: ['transform'],
     stored: valuesOf(webhook),
     reload: async () => valuesOf(await reload()),
     async save(changes, { transform }) {
       if (!transform.trim()) throw refusal(['transform'], 'Write a script first.');
       // The API refuses a transform beside the raw format.
-      if (changes.transform) await update({ transform, format: isRaw ? 'envelope' : undefined });
+      if (changes.transform) await save({ transform, format: isRaw ? 'envelope' : undefined });
     },
   });
   const script = editor.bind('transform');
 
   async function remove(changes: WebhookChanges) {
     await update(changes);
-    editor.update((draft) => draft.takeTheirs('transform'));
+    editor.discard();
   }
 
   return (
@@ -106,9 +110,7 @@ function TransformEditor({ webhook: polled }: { webhook: Webhook }) {
                 Start from a template
               </Button>
             )}
-            <span class="muted" role="status">
-              {editor.isSaved && script.value && 'Saved'}
-            </span>
+            {(script.value || editor.isEdited) && <SaveState editor={editor} />}
           </div>
         </Form>
       </Card>

@@ -71,7 +71,7 @@ function obstacleTo(event: EventSummary, webhook: Webhook): string | undefined {
 
 function NotSent({ event, skip, webhook }: { event: EventSummary; skip: Skip; webhook: Webhook }) {
   const { client, can, route } = useSession();
-  const send = useAction(() => client.replay(webhook.id, event.id));
+  const send = useAction(() => client.replay(webhook.id, event.id), 'Queue the event');
   const obstacle = obstacleTo(event, webhook);
   const isUnsubscribed =
     skip.reason === 'not_subscribed' && !matchesEventType(webhook.eventTypes, event.type);
