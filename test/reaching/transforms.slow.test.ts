@@ -202,3 +202,21 @@ test('a default transform that could never work stops the start', async () => {
     /HOOKLINE_ENDPOINT_DEFAULTS.*SyntaxError/,
   );
 });
+
+test.concurrent('a failure names the right line, or none', async () => {
+  const org = await hookline.newOrg();
+  for (const [statement, start] of [
+    ['return { body: { a, nope } };', ' on line 4: ReferenceError'],
+    ['return { body: { nope } };\n nope();', ': ReferenceError'],
+    ['nope();\n nope();', ' on line 4: ReferenceError'],
+    ['const { x } = event.no;', ': TypeError'],
+    ['const [x] = event.no;', ': TypeError'],
+    ['const [x] = 5;', ': TypeError'],
+    ['a = 2;', ': TypeError'],
+    ['event.no.such;', ' on line 4: TypeError'],
+  ]) {
+    const transform = `function transform(event) {\n const a = String(event.id);\n\n ${statement}\n return {};\n}`;
+    const { error } = await org.ok('POST', '/v1/transforms/preview', { transform, eventType: 'a' });
+    expect([statement, error]).toEqual([statement, expect.stringContaining(`The transform failed${start}`)]);
+  }
+});

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { failingLine } from './failing-line.js';
 import { maxBodyBytes } from './limits.js';
 import { wellFormedBody } from './well-formed.js';
 
@@ -46,7 +47,7 @@ export function readResult(printed: string, envelopeBytes: number): ScriptResult
 }
 
 /** Describes whatever a script threw. */
-export function readThrown(thrown: unknown): ScriptFailure {
+export function readThrown(thrown: unknown, script: string): ScriptFailure {
   const { name, message, stack } = Object(thrown) as Record<string, unknown>;
   const described = typeof thrown === 'string' ? thrown : inspect(thrown, { breakLength: Infinity });
   const problem =
@@ -55,6 +56,6 @@ export function readThrown(thrown: unknown): ScriptFailure {
     typeof stack === 'string' ? new RegExp(`${SCRIPT_NAME}:(\\d{1,5})`).exec(stack)?.[1] : undefined;
   return {
     problem: problem.slice(0, MAX_PROBLEM_LENGTH),
-    line: line === undefined ? undefined : Number(line),
+    line: line === undefined ? undefined : failingLine(script, problem, Number(line)),
   };
 }

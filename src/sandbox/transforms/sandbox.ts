@@ -60,7 +60,7 @@ function runIn(
   let isOverdue = () => false;
   function valueOf(result: SuccessOrFail<QuickJSHandle, QuickJSHandle>): QuickJSHandle {
     if (!result.error) return scope.manage(result.value);
-    const failure = readThrown(context.dump(scope.manage(result.error)));
+    const failure = readThrown(context.dump(scope.manage(result.error)), script);
     // With no memory left for an error, QuickJS throws null.
     if (/^(InternalError: out of memory|null$|$)/.test(failure.problem)) failure.problem = TOO_GREEDY;
     throw new Thrown(isOverdue() && failure.problem !== TOO_GREEDY ? { problem: TOO_SLOW } : failure);
