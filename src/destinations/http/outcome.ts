@@ -1,6 +1,6 @@
 import type { Outcome, Refused } from '../../rules/delivery/outcome.js';
 import { retryAfterMs } from '../../rules/delivery/retry.js';
-import type { HttpResult } from '../../rules/network/http-result.js';
+import { type HttpResult, isRedirect } from '../../rules/network/http-result.js';
 
 const KINDS_BY_STATUS: Record<number, Refused['kind']> = {
   410: 'gone',
@@ -14,11 +14,10 @@ export function outcomeOf(result: HttpResult, now: Date): Outcome {
   if (result.kind !== 'rejected') return result;
   const { retryAfter, ...rejection } = result;
   const { statusCode } = result;
-  const isRedirect = statusCode >= 300 && statusCode < 400;
   return {
     ...rejection,
     kind: KINDS_BY_STATUS[statusCode] ?? 'rejected',
-    error: `The endpoint answered ${statusCode}${isRedirect ? ', and redirects are not followed' : ''}`,
+    error: `The endpoint answered ${statusCode}${isRedirect(statusCode) ? ', and redirects are not followed' : ''}`,
     waitMs: retryAfterMs(retryAfter, now),
   };
 }

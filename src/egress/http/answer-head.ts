@@ -1,3 +1,5 @@
+import { isRedirect } from '../../rules/network/http-result.js';
+
 export const maxHeadBytes = 64 * 1024;
 
 const statusLine = /^HTTP\/1\.[01] ([1-9]\d\d)\s/;
@@ -7,15 +9,19 @@ const statusLineBytes = 'HTTP/1.1 200 '.length;
 const http2Frame = /^\0\0.[\x04\x07]\0{5}/s;
 const blankLine = /\n\r?\n/;
 // Only a whole line counts, since a wait that was cut short would read as a shorter one.
-const retryAfterLine = /\nretry-after[ \t]*:(?:[ \t]*\r?\n[ \t])?([^\r\n]*)\r?\n/i;
+const lineOf = (name: string) =>
+  new RegExp(String.raw`\n${name}[ \t]*:(?:[ \t]*\r?\n[ \t])?([^\r\n]*)\r?\n`, 'i');
+const [retryAfterLine, locationLine] = [lineOf('retry-after'), lineOf('location')];
 
 export interface Answer {
   statusCode: number;
   retryAfter?: string;
+  /** Where a redirect leads. */
+  location?: string;
 }
 
 /**
- * Reads the status and `Retry-After` of one answer ahead of undici, which fails a request over an unsolicited
+ * Reads the status, `Retry-After` and `Location` of one answer ahead of undici, which fails a request over an unsolicited
  * `100 Continue` and tells nothing of an answer with a broken header. Interim answers are dropped here.
  */
 export class AnswerHeadReader {
@@ -29,7 +35,8 @@ export class AnswerHeadReader {
     const { statusCode } = this;
     if (statusCode === undefined) return undefined;
     const retryAfter = retryAfterLine.exec(this.text)?.[1]?.trim();
-    return retryAfter ? { statusCode, retryAfter } : { statusCode };
+    const location = isRedirect(statusCode) && locationLine.exec(this.text)?.[1]?.trim();
+    return { statusCode, ...(retryAfter && { retryAfter }), ...(location && { location }) };
   }
 
   /** Gives the bytes from the final status line on, once its headers have ended or have reached their limit. */

@@ -1,6 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import { statusCodeOf } from '../../rules/delivery/outcome.js';
-import { resultOfStatus, STALE_CONNECTION, type HttpResult } from '../../rules/network/http-result.js';
+import {
+  describeRedirect,
+  resultOfStatus,
+  STALE_CONNECTION,
+  type HttpResult,
+} from '../../rules/network/http-result.js';
 import { judgeStoredUrl, type Target, type UrlAllowances } from '../../rules/network/url-policy.js';
 import type { AnswerBody } from '../../rules/signing/blanking.js';
 import type { TlsIdentity } from '../connect/tls-contexts.js';
@@ -93,9 +98,13 @@ export function createSender(options: SenderOptions): Sender {
     posted: Posted,
     request: SendRequest,
     connection: Connection,
+    { trusted }: Target,
   ): HttpResult | Promise<HttpResult> {
     if ('failure' in posted) return network.outcomeOfSilence(posted.failure, request.identity);
     const outcome = resultOfStatus(posted.statusCode, posted.retryAfter, request.successCodes);
+    // Like its bodies, the redirects of an allowed origin are not for customers to read.
+    const redirect = !trusted && posted.location && describeRedirect(posted.location, request.url);
+    if (redirect && outcome.kind === 'rejected') return { ...outcome, hint: redirect };
     // Apache answers 403 when it wants a certificate for one path only, and the client cannot be asked after the handshake.
     const isForbidden = outcome.kind === 'rejected' && outcome.statusCode === 403;
     const wasUnsent = request.identity?.clientCertificate && connection.excludesClientCertificate;
@@ -129,17 +138,17 @@ export function createSender(options: SenderOptions): Sender {
     if (kept) {
       const writtenAt = now();
       const posted = await post(pool, kept, outgoing, timeLeft());
-      if (!('failure' in posted)) return outcomeOf(posted, request, kept);
+      if (!('failure' in posted)) return outcomeOf(posted, request, kept, target);
       if (posted.wasHungUpOn && now() - writtenAt < maxStaleCloseMs) {
         const ours = await faults.explainSilence(posted.failure);
         return ours ?? { kind: 'unreachable', error: STALE_CONNECTION, wasStale: true };
       }
       // Otherwise the socket turned out to be closed before any of the request left.
-      if (posted.wasWritten) return outcomeOf(posted, request, kept);
+      if (posted.wasWritten) return outcomeOf(posted, request, kept, target);
     }
     const fresh = await connect(target, addresses, identity, limits, timeLeft);
     pool.add(fresh);
-    return outcomeOf(await post(pool, fresh, outgoing, timeLeft()), request, fresh);
+    return outcomeOf(await post(pool, fresh, outgoing, timeLeft()), request, fresh, target);
   }
 
   async function attempt(request: SendRequest): Promise<SendOutcome> {
