@@ -147,6 +147,8 @@ test('disabling and deleting ask first and say what follows, and a deleted endpo
   expect(await page.content()).not.toContain('next attempt');
   await follow(page, event.id);
   await see(page, `Deleted endpoint ${webhook.url}`);
+  await follow(page, 'Activity');
+  await see(page.getByRole('listitem').filter({ hasText: 'Endpoint disabled' }), webhook.url);
 });
 
 test('a field that was also changed elsewhere is not saved until the user has chosen', async () => {
@@ -248,6 +250,9 @@ test('Enter in the search of a long catalog ticks the type, and submits nothing'
   await page.getByLabel('Only some events').check();
   await press(page, 'Add endpoint');
   await see(page, 'Choose at least one');
+  await fill(page, 'Other types or wildcards', 'invoice.*, invoce.paid');
+  await see(page, 'Nothing in the catalog matches “invoce.paid”.');
+  await fill(page, 'Other types or wildcards', '');
   for (const search of ['Invoice.Paid', 'cred']) {
     await fill(page, 'Find a type', search);
     await page.keyboard.press('Enter');

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer, type ServerOptions } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { afterAll, expect, test } from '@jest/globals';
+import { DAY } from '../../src/rules/time.js';
 import { built } from '../support/built.js';
 import { createAuthority, createCertificate } from '../support/certificates.js';
 import { startDnsServer } from '../support/dns-server.js';
@@ -166,4 +167,70 @@ test('after a 410 the contact that the customer named gets a mail, and the page 
   expect(await page.getByRole('alert').textContent()).toContain(
     'This endpoint is disabledYour server answered 410 Gone, which asks us to stop sending. Correct the URL',
   );
+});
+
+test('after five days of failures the contact has been told, and a recovery says what really arrived', async () => {
+  const contactEmail = 'days@customer.example';
+  const { org, inbox, webhook } = await hookline.newEndpoint(500, {
+    contactEmail,
+    eventTypes: ['invoice.*'],
+  });
+  const mailed = (words: string) =>
+    until(() =>
+      smtp.mails.some(({ to, text }) => to === contactEmail && text.replaceAll('\r\n ', ' ').includes(words)),
+    );
+  const ids: string[] = [];
+  for (const days of [0, 1.7, 1.7, 1.7]) {
+    hookline.clock.advance(days * DAY);
+    const event = await org.emit();
+    ids.push(event.id);
+    await org.delivery(webhook, event, ({ status, attempts }) => status === 'failed' || attempts.length > 0);
+    if (ids.length === 2) await mailed(`${webhook.id} is failing`);
+  }
+  await mailed(`${webhook.id} was disabled`);
+  hookline.clock.advance(1.2 * DAY);
+  await org.drained(webhook);
+  ids.push((await org.emit()).id);
+
+  const mended = hookline.receiver.inbox(({ id }) => (id === ids[1] ? 500 : 200));
+  const page = await open(`${await linkFor(org, { ttlSeconds: 604_800 })}/endpoints/${webhook.id}/settings`);
+  await see(page, 'Every attempt failed for five days');
+  await fill(page, 'URL', mended.url);
+  await press(page, 'Send test');
+  await see(page, 'Your unsaved changes are not tested');
+  await see(page.getByRole('dialog'), inbox.url);
+  await press(page, 'Close');
+  await press(page, 'Save changes');
+  await see(page, /^Saved$/);
+  await press(page, 'Send test');
+  await press(page, 'Send');
+  await see(page, 'Your server answered HTTP 200');
+  expect(JSON.parse(mended.requests[0].text).type).toBe('invoice.test');
+  await press(page, 'Close');
+  await press(page, 'Enable endpoint');
+
+  async function recover(count: string) {
+    await follow(page, 'Recover missed events');
+    await press(page, 'Count events');
+    await see(page, `${count} to send`);
+    await press(page, 'Start recovery');
+  }
+  await recover('5 events');
+  await see(page, '4 of 5 arrived. 1 not arrived yet.');
+  expect(mended.ids.slice(1).sort()).toEqual(ids);
+  hookline.clock.advance(1.2 * DAY);
+  await see(page, 'Recovery incomplete');
+  await see(page, '4 of 5 arrived. 1 failed again.');
+  await screenshot(page, 'desktop-light-recovery-incomplete');
+
+  await follow(page, 'Recover');
+  await see(page.getByRole('listitem'), 'Recovery incomplete');
+  await screenshot(page, 'desktop-light-recoveries');
+  mended.answer = 200;
+  await follow(page, 'Overview');
+  await recover('1 event');
+  await see(page, 'Recovery complete');
+  expect(mended.ids.slice(6)).toEqual([ids[1], ids[1]]);
+  await follow(page, 'Overview');
+  await page.getByText('Recover missed events').waitFor({ state: 'detached' });
 });

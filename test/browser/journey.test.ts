@@ -68,6 +68,14 @@ test('a customer adds an endpoint, watches it fail, fixes the receiver, replays 
   ).toBeGreaterThan(5);
   await page.keyboard.press('ArrowLeft');
   await see(page, 'no attempts');
+
+  inbox.answer = 500;
+  await follow(page, 'invoice.paid');
+  await press(page, 'Replay');
+  hookline.clock.advanceTo((await org.attempted(webhooks[0], event, 4)).nextAttemptAt);
+  await see(page, /^The replay failed and will not be retried/);
+  await follow(page, event.id);
+  await see(page, /The event did arrive on .* Then it was replayed/);
 });
 
 test('a disabled endpoint says why, is enabled days later, and recovers what it missed', async () => {
@@ -75,7 +83,6 @@ test('a disabled endpoint says why, is enabled days later, and recovers what it 
   const refused = await org.emit();
   const page = await open(`${await linkFor(org, { ttlSeconds: 604_800 })}/endpoints/${webhook.id}`);
   await see(page, 'Your server answered 410 Gone');
-  expect(await page.getByRole('button', { name: 'Send test' }).count()).toBe(0);
   const missed = await org.emitMany(3);
   hookline.clock.advance(3 * DAY);
   await page.clock.setSystemTime(hookline.clock.now());
@@ -84,12 +91,13 @@ test('a disabled endpoint says why, is enabled days later, and recovers what it 
   inbox.answer = ({ id }) => (id === missed[0] ? 503 : 200);
   await press(page, 'Enable endpoint');
   await page.locator('h1:focus').waitFor();
+  await page.reload();
   await follow(page, 'Recover missed events');
   await press(page, 'Count events');
   await see(page, '4 events to send');
   expect(inbox.ids).toEqual([refused.id]);
   await press(page, 'Start recovery');
-  await see(page, '4 events queued for sending. Some have not arrived yet. The endpoint answered 503.');
+  await see(page, '3 of 4 arrived. 1 not arrived yet.');
 
   inbox.answer = 200;
   hookline.clock.advanceTo((await org.attempted(webhook, { id: missed[0] })).nextAttemptAt);
@@ -104,6 +112,26 @@ test('a disabled endpoint says why, is enabled days later, and recovers what it 
   expect(inbox.ids.slice(1).sort()).toEqual([refused.id, missed[0], ...missed].sort());
 });
 
+test('an event that waits in order names the one in the way, which can be skipped', async () => {
+  const org = await hookline.newOrg();
+  const inbox = hookline.receiver.inbox(({ text }) => (text.includes('bad') ? 500 : 200));
+  const webhook = await org.register(inbox, { ordered: true });
+  const bad = await org.emit('order.bad');
+  await org.attempted(webhook, bad);
+  const waiting = await org.emit('order.good');
+  const page = await open(`${await linkFor(org)}/events/${waiting.id}`);
+  await see(page, 'It waits for an earlier delivery');
+  await follow(page, 'View the one in the way');
+  await see(page, bad.id);
+  await page.goBack();
+  await press(page, 'Skip the one in the way');
+  await see(page.getByRole('dialog'), bad.id);
+  expect(inbox.ids).toEqual([bad.id]);
+  await press(page, 'Skip delivery');
+  await see(page, 'Your server answered HTTP 200');
+  expect(inbox.ids).toEqual([bad.id, waiting.id]);
+});
+
 test('a console link enables and recovers through operations, and is offered no edit or test', async () => {
   const { org, inbox, webhook } = await hookline.newEndpoint(200, { disabled: true });
   const event = await org.emit();
@@ -115,7 +143,7 @@ test('a console link enables and recovers through operations, and is offered no 
   await press(page, 'Start recovery');
   expect((await inbox.request()).id).toBe(event.id);
 
-  await see(page, '1 event queued');
+  await see(page, '1 of 1 arrived');
   await follow(page, 'Settings');
   await see(page, 'Endpoint ID');
   expect(await page.getByRole('button', { name: /^(Send test|Save|Disable|Delete)/ }).count()).toBe(0);

@@ -44,6 +44,7 @@ test('each search field narrows the deliveries, and a search survives reloading 
     await fill(page, label, value);
     await press(page, 'Search');
     await expectRows(page, [found.id]);
+    if (label === 'Status code') await see(page, 'only with each delivery’s latest answer');
     await follow(page, 'Clear');
   }
 
@@ -61,6 +62,10 @@ test('each search field narrows the deliveries, and a search survives reloading 
   await follow(page, 'Deliveries');
   await expectRows(page, [late.id]);
   expect(await page.getByLabel('Status', { exact: true }).inputValue()).toBe('pending');
+
+  for (const label of ['From', 'Until']) await fill(page, label, between);
+  await press(page, 'Search');
+  await see(page, 'This time range is empty');
 
   await fill(page, 'Status code', '5xx');
   await press(page, 'Search');

@@ -99,6 +99,10 @@ test('answers are kept with one click, and read as text after a retry and a test
   expect(await page.locator('img').count()).toBe(0);
   await screenshot(page, 'desktop-light-test-answer');
 
+  inbox.answer = (_, response) => void response.writeHead(301, { location: '/moved/T0K3N?key=1' }).end();
+  await press(page, 'Send');
+  await see(page, `It leads to https://${HOST}/moved/[redacted]. Use the address`);
+
   await page.goto(`${await linkFor(org, { readOnly: true })}/${path}`);
   await see(page, 'This link cannot read what the server said');
   await see(page, 'Request body');
@@ -186,6 +190,8 @@ test('an endpoint is added with folded options, which take effect, and a filter 
     'Your server’s answers',
     'Order and limits',
   );
+  await fill(page, 'Filter', '{"data.shop": {"oneOf": [1]}}');
+  await see(page, 'Unless that has a field named “data”, write “shop”.');
   await fill(page, 'Filter', '{"shop": {"oneOf": 1}}');
   await fill(page, 'Channels', 'eu, us\n');
   await press(page, 'Add a header');
@@ -268,12 +274,15 @@ test('credentials and certificates reach the receiver, stay through edits, and a
     await until(() => page.getByLabel(label, { exact: true }).inputValue());
   expect(await saveAndSend()).toBe(basic('ann: pass word'));
   expect(presented.at(-1)).toBe('shop');
+  await see(page, /^shop, expires /);
 
   await fill(page, 'User name', 'bob');
   await fill(page, 'Password', 'x');
   await fill(page, 'Password', '');
   expect(await saveAndSend()).toBe(basic('bob: pass word'));
 
+  await fill(page, 'URL', `ftp://${HOST}/moved`);
+  expect(await refusedBy(page)).toEqual(['URL']);
   await fill(page, 'URL', `${inPublic(inbox)}/moved`);
   expect(await refusedBy(page)).toEqual(['Password', 'Private key']);
   await screenshot(page, 'desktop-light-retype');
@@ -345,7 +354,11 @@ test('a pull endpoint is made, its commands pull and acknowledge, and its token 
 
 test('a transform is previewed as it is written, on an example or an event, and then makes the body', async () => {
   await hookline.admin.ok('POST', '/v1/event-types', { name: 'note.added', example: { text: markup } });
-  const { org, inbox, webhook } = await hookline.newEndpoint(200, { format: 'raw', eventTypes: ['note.*'] });
+  const { org, inbox, webhook } = await hookline.newEndpoint(200, {
+    format: 'raw',
+    eventTypes: ['note.*'],
+    headers: { 'X-Team': 'stored' },
+  });
   await org.delivery(webhook, await org.emit('note.added', { text: 'real' }));
   const page = await openAt(org, `endpoints/${webhook.id}/transform`);
   const script = page.getByLabel('Script');
@@ -356,6 +369,10 @@ test('a transform is previewed as it is written, on an example or an event, and 
   await previews(`{"kind":"note.added","details":{"text":"${markup}"}}`);
   await page.keyboard.press('Tab');
   await page.locator('button:focus', { hasText: 'Save transform' }).waitFor();
+
+  await script.fill(returning('1, headers: { "x-team": "mine", "X-Own": "yes" }'));
+  await see(page, 'settings replace what the script sets for x-team');
+  expect(await copy(page, 'Headers that it sets')).toBe('X-Own: yes');
 
   await script.fill(returning('event.no.such'));
   await press(page, 'Go to line 2');

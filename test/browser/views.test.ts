@@ -124,7 +124,7 @@ beforeAll(async () => {
       shows: 'Start recovery',
     },
     test: { url: `${endpoint}/recover`, buttons: ['Send test', 'Send'], shows: 'Your server answered' },
-    recovered: { url: `${endpoint}/recover?recovery=${recovery.id}`, shows: 'Recovery complete' },
+    recovered: { url: `${endpoint}/recover?recovery=${recovery.id}`, shows: 'It found nothing to send' },
     'read-only': { url: `${readOnly}/endpoints/${gone.id}/settings`, shows: 'Endpoint ID' },
     empty: { url: await linkFor(await hookline.newOrg()), shows: 'No endpoints yet' },
     loading: { url: link, prepare: intercept(() => undefined), shows: 'Add endpoint' },

@@ -61,3 +61,20 @@ test('names keep their order and numbers their digits', () => {
   const text = '{"properties":{"b":{"enum":[1152921506151679042]},"2":{},"__proto__":true}}';
   expect(outline(SchemaField.of(text), 1)).toEqual(['b 1152921506151679042', '2', '__proto__']);
 });
+
+test('a property that several allOf parts describe has the fields of all of them', () => {
+  const part = (name: string) => ({
+    properties: {
+      payer: { properties: { [name]: { type: 'string' } }, required: [name] },
+      lines: { items: { properties: { [name]: {} } } },
+    },
+  });
+  expect(outline(read({ allOf: [part('id'), part('name')] }), 2)).toEqual([
+    'payer object',
+    '  id* string',
+    '  name* string',
+    'lines array of object',
+    '  id',
+    '  name',
+  ]);
+});

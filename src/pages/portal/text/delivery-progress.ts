@@ -14,12 +14,21 @@ export function answerOf({ statusCode, error }: Pick<Attempt, 'statusCode' | 'er
 /** An endpoint's success codes can change, so they decide only where the delivery's own record does not. */
 export function hasSucceeded(attempt: Attempt, delivery: Delivery, successCodes: number[]): boolean {
   const { statusCode, error, series } = attempt;
-  if (!statusCode) return !error;
+  if (error || !statusCode) return !error;
   if (isSuccess(statusCode)) return true;
   const next = delivery.attempts[delivery.attempts.indexOf(attempt) + 1];
   if (next?.series === series) return false;
   if (!next && delivery.lastStatusCode) return delivery.status === 'delivered';
   return successCodes.includes(statusCode);
+}
+
+/** When a delivery that has not arrived in its present series did arrive before it was replayed. */
+export function earlierArrival(delivery: Delivery, webhook?: Webhook | null): string | undefined {
+  if (delivery.status === 'delivered') return undefined;
+  const arrival = delivery.attempts.findLast((each) =>
+    hasSucceeded(each, delivery, webhook?.successCodes ?? []),
+  );
+  return arrival && `The event did arrive on ${formatTime(arrival.startedAt, 'second')}.`;
 }
 
 const isAhead = (time?: string) => time !== undefined && Date.parse(time) > Date.now();
@@ -41,9 +50,16 @@ export function nextStep(
   if (!nextAttemptAt)
     return pull ? 'It has been pulled, and is not acknowledged yet.' : 'An attempt is under way.';
   if (pausedAt && !isScheduled) return 'It waits while sending to this endpoint is paused.';
-  if (status === 'active' && waitingFor?.reason === 'order')
-    return 'It waits for an earlier delivery, since this endpoint gets its events in order.';
-  if (status === 'active' && waitingFor?.reason === 'turn') return 'It is due, and waits its turn.';
+  if (status === 'disabled' && !isAhead(nextAttemptAt))
+    return 'It is due, and fails while the endpoint is disabled.';
+  const { reason } = waitingFor ?? {};
+  if (reason === 'order')
+    return webhook.orderedByKey
+      ? 'It waits for an earlier delivery with the same ordering key.'
+      : 'It waits for an earlier delivery, since this endpoint gets its events in order.';
+  if (reason === 'pull' && !isAhead(nextAttemptAt)) return 'It waits to be pulled.';
+  if (reason === 'turn' && status === 'active')
+    return webhook.batch ? 'It waits for its batch to leave.' : 'It is due, and waits its turn.';
 
   const upcoming = pull ? 'It can be pulled from' : 'The next attempt is due';
   const due = `${isScheduled ? 'It is scheduled for' : upcoming} ${formatTime(nextAttemptAt, 'second')}`;

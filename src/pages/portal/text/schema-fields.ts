@@ -55,15 +55,15 @@ function resolve(root: Json, ref: string): Json | undefined {
     );
 }
 
-/** A schema together with all those that it merges in. */
+/** Schemas that describe one value, together with all those that they merge in. */
 class Merged {
   private readonly parts: Json[];
 
   constructor(
     private readonly root: Json,
-    schema?: Json,
+    schemas: Json[],
   ) {
-    const parts = new Set(schema && [schema]);
+    const parts = new Set(schemas.slice(0, mostParts));
     // A set's iterator also visits what is added meanwhile, each once.
     for (const part of parts) {
       const ref = part.get('$ref')?.string;
@@ -85,7 +85,7 @@ class Merged {
   }
 
   get alternatives(): Json[] {
-    return (this.first('oneOf') ?? this.first('anyOf'))?.items ?? [];
+    return [...this.all('oneOf'), ...this.all('anyOf')].flatMap(({ items }) => items);
   }
 
   get values(): string[] | undefined {
@@ -105,31 +105,30 @@ class Merged {
     const types =
       ownTypes.length > 0 || alternatives.length > mostParts
         ? ownTypes
-        : alternatives.flatMap((schema) => new Merged(this.root, schema).ownTypes);
+        : alternatives.flatMap((schema) => new Merged(this.root, [schema]).ownTypes);
     const isNullable = types.length > 0 && this.first('nullable')?.text === 'true';
     return [...new Set(isNullable ? [...types, 'null'] : types)];
   }
 
   get children(): SchemaField[] {
     const required = new Set(this.all('required').flatMap(({ items }) => items.map(({ string }) => string)));
-    const properties = new Map<string, Json>();
+    const properties = new Map<string, Json[]>();
     for (const { members } of this.all('properties'))
-      for (const [name, schema] of members) if (!properties.has(name)) properties.set(name, schema);
-    for (const name of required)
-      if (name !== undefined && !properties.has(name)) properties.set(name, new Json('{}'));
+      for (const [name, schema] of members) properties.set(name, [...(properties.get(name) ?? []), schema]);
+    for (const name of required) if (name !== undefined && !properties.has(name)) properties.set(name, []);
 
-    const part = (role: string, schema: Json) => new SchemaField(this.root, schema, { role });
-    const others = this.first('additionalProperties');
+    const part = (role: string, ...schemas: Json[]) => new SchemaField(this.root, schemas, { role });
+    const others = this.all('additionalProperties').filter(({ members }) => members.size > 0);
     const positions = (this.first('prefixItems') ?? this.first('items'))?.items ?? [];
     // Alternatives that only name types are told in full by the field's own type.
     const tellMore = this.alternatives.some(({ members }) => members.size > 1 || !members.has('type'));
     return [
       ...[...properties]
-        .filter(([, schema]) => schema.text !== 'false')
+        .filter(([, schemas]) => schemas.every(({ text }) => text !== 'false'))
         .map(
-          ([name, schema]) => new SchemaField(this.root, schema, { name, isRequired: required.has(name) }),
+          ([name, schemas]) => new SchemaField(this.root, schemas, { name, isRequired: required.has(name) }),
         ),
-      ...(others?.members.size ? [part('Any other name', others)] : []),
+      ...(others.length > 0 ? [part('Any other name', ...others)] : []),
       ...positions.map((schema, index) => part(`Item ${index + 1}`, schema)),
       ...(tellMore ? this.alternatives.map((schema, index) => part(`Alternative ${index + 1}`, schema)) : []),
     ];
@@ -142,27 +141,26 @@ type Place = { name: string; isRequired: boolean } | { role: string };
 export class SchemaField {
   constructor(
     private readonly root: Json,
-    private readonly schema: Json,
+    private readonly schemas: Json[],
     readonly place: Place,
   ) {}
 
   /** The field that stands for the whole of an event's data. */
   static of(schemaText: string): SchemaField {
     const root = new Json(schemaText);
-    return new SchemaField(root, root, { role: 'The data' });
+    return new SchemaField(root, [root], { role: 'The data' });
   }
 
   /** An array is described together with its items. */
   describe() {
-    const own = new Merged(this.root, this.schema);
-    const itemSchema = own.first('items');
-    const item = new Merged(this.root, itemSchema);
+    const own = new Merged(this.root, this.schemas);
+    const itemSchemas = own.all('items');
+    const item = new Merged(this.root, itemSchemas);
     const itemType = item.types.join(' or ');
     const textOf = (keyword: string) => (own.first(keyword) ?? item.first(keyword))?.string;
-    const inItems =
-      itemSchema && item.first('items')
-        ? [new SchemaField(this.root, itemSchema, { role: 'Each item' })]
-        : item.children;
+    const inItems = item.first('items')
+      ? [new SchemaField(this.root, itemSchemas, { role: 'Each item' })]
+      : item.children;
     return {
       type: own.types
         .map((type) => (type === 'array' && itemType ? `array of ${itemType}` : type))

@@ -59,6 +59,18 @@ async function loadEntries(client: Client, { resourceId, pageToken, links }: Que
   return { entries, nextPageToken: pageToken };
 }
 
+/** By their ids. The entry of an endpoint's deletion is its last, and has its options. */
+async function loadFormerNames(client: Client, ids: string[], signal: AbortSignal) {
+  const names = new Map<string, string>();
+  for (const id of new Set(ids)) {
+    const [last] = (await client.listAudit({ resourceId: id, pageSize: '1' }, signal)).entries;
+    if (last?.action !== 'webhook.delete') continue;
+    const options = last.changes.map(({ field, before = 'null' }) => [field, JSON.parse(before) as unknown]);
+    names.set(id, nameOf({ ...(Object.fromEntries(options) as Webhook), id }));
+  }
+  return names;
+}
+
 interface EntriesProps {
   path: string;
   resourceId?: string;
@@ -70,6 +82,11 @@ function Entries({ path, resourceId, webhooks }: EntriesProps) {
   const { client, route } = useSession();
   const query = { ...route.query, resourceId };
   const page = useResource((signal) => loadEntries(client, query, signal), [query]);
+  const subjects = (webhooks && page.value?.entries.map(subjectOf)) ?? [];
+  const deleted = subjects.flatMap(({ kind, id }) =>
+    kind === 'webhook' && !webhooks?.some((each) => each.id === id) ? id : [],
+  );
+  const formerNames = useResource((signal) => loadFormerNames(client, deleted, signal), [deleted]).value;
   return (
     <Loaded resource={page}>
       {({ entries, nextPageToken }) => (
@@ -84,7 +101,9 @@ function Entries({ path, resourceId, webhooks }: EntriesProps) {
                 <li key={entry.id}>
                   <div class="titled">
                     <strong>{deedOf(entry)}</strong>
-                    {webhooks && <Subject {...subjectOf(entry)} webhooks={webhooks} />}
+                    {webhooks && (
+                      <Subject {...subjectOf(entry)} webhooks={webhooks} formerNames={formerNames} />
+                    )}
                   </div>
                   <p class="muted">
                     <Time value={entry.at} /> by <bdi>{whoIs(entry.actor)}</bdi>
@@ -101,7 +120,12 @@ function Entries({ path, resourceId, webhooks }: EntriesProps) {
   );
 }
 
-function Subject({ kind, id, webhooks }: { kind?: string; id: string; webhooks: Webhook[] }) {
+interface SubjectProps extends ReturnType<typeof subjectOf> {
+  webhooks: Webhook[];
+  formerNames?: Map<string, string>;
+}
+
+function Subject({ kind, id, webhooks, formerNames }: SubjectProps) {
   const { route } = useSession();
   const link = (section: string, name = id) => (
     <a class="one-line" href={route.href(`${section}/${id}`)}>
@@ -110,6 +134,7 @@ function Subject({ kind, id, webhooks }: { kind?: string; id: string; webhooks: 
   );
   const webhook = webhooks.find((each) => each.id === id);
   if (kind === 'webhook' && webhook) return link('endpoints', nameOf(webhook));
+  if (formerNames?.has(id)) return <span class="one-line muted">{formerNames.get(id)}</span>;
   if (kind === 'event' && id) return link('events');
   if (kind === 'delivery') return link('deliveries');
   return (kind === 'webhook' || kind === 'key') && <code class="muted">{id}</code>;

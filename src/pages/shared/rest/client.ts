@@ -22,6 +22,8 @@ export const REDACTED = '[redacted]';
 /** The API's own default names the sender's software. */
 export const defaultTestType = 'webhook.test';
 
+const mostRecoveries = 10;
+
 const segment = encodeURIComponent;
 
 // Filters, schemas and event data stay text: JSON.parse would round long ids and reorder keys.
@@ -117,11 +119,26 @@ export function createClient(connection: Connection, orgId?: string) {
       search<'deliveries', rest.Delivery>(`${webhook(id)}/deliveries`, 'deliveries', { query, signal }),
     getDelivery: (id: string) => get<rest.Delivery>(`deliveries/${segment(id)}`),
     retryDelivery: (id: string) => post(`deliveries/${segment(id)}/retry`),
-    /** Sends the event to the endpoint, whether or not it was sent there before. */
-    replay: (id: string, eventId: string) => post(`${webhook(id)}/replay`, { eventId, includeMissed: true }),
+    skipDelivery: (id: string) => post(`deliveries/${segment(id)}/skip`),
+    replay: (id: string, eventId: string) => post(`${webhook(id)}/replay`, { eventId }),
+    /** Sends the event to an endpoint that it was never sent to. */
+    sendMissed: (id: string, eventId: string) =>
+      post(`${webhook(id)}/replay`, { eventId, includeMissed: true }),
 
     startOperation: (request: rest.OperationRequest) => post<rest.Operation>('operations', request),
     getOperation,
+    /** The endpoint's newest ones, among the org's latest operations. */
+    async listRecoveries(webhookId: string) {
+      const query = { pageSize: '250' };
+      const { operations } = await search<'operations', rest.Operation>('operations', 'operations', {
+        query,
+      });
+      return operations
+        .filter(
+          ({ action, dryRun, filter }) => action === 'resend' && !dryRun && filter.webhookId === webhookId,
+        )
+        .slice(0, mostRecoveries);
+    },
     ended,
 
     listEvents: (query: Query, signal?: AbortSignal) =>

@@ -50,6 +50,8 @@ export interface FieldProps {
   value: string;
   onChange: (value: string) => void;
   hint?: string;
+  /** A doubt about the value, which does not keep it from being saved. */
+  warning?: string;
   error?: string;
   /** A time's value is ISO 8601, or empty. It keeps its seconds until the user edits it. */
   type?: 'text' | 'datetime-local';
@@ -96,13 +98,16 @@ function TimeField({ value, onChange, ...field }: FieldProps) {
   );
 }
 
-type LabelledProps = Pick<FieldProps, 'label' | 'value' | 'onChange' | 'hint' | 'error' | 'placeholder'>;
+type LabelledProps = Pick<
+  FieldProps,
+  'label' | 'value' | 'onChange' | 'hint' | 'warning' | 'error' | 'placeholder'
+>;
 
 /** What every text control has: its attributes, and the label and the note that go around it. */
-function useLabelled({ label, value, onChange, hint, error: refused, placeholder }: LabelledProps) {
+function useLabelled({ label, value, onChange, hint, warning, error: refused, placeholder }: LabelledProps) {
   const id = useId();
   const error = useStandingError(refused, value);
-  const note = error ?? hint;
+  const note = error ?? warning ?? hint;
   return {
     attributes: {
       id,
@@ -120,7 +125,7 @@ function useLabelled({ label, value, onChange, hint, error: refused, placeholder
         <label for={id}>{label}</label>
         {control}
         {note && (
-          <p id={`${id}-note`} class={error ? 'field-error' : 'hint'}>
+          <p id={`${id}-note`} class={error ? 'field-error' : warning ? 'field-warning' : 'hint'}>
             {note}
           </p>
         )}

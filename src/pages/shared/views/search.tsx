@@ -1,14 +1,22 @@
 // A list's search and page live in the address, so that reloading and going back keep them.
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { fieldError, type RequestError } from '../rest/request.js';
+import { fieldError, type Query, type RequestError } from '../rest/request.js';
 import { useSession } from '../state/session.js';
 import { refreshAll, useResource } from '../state/use-resource.js';
 import { Button, Field } from '../ui/controls.js';
 import { Form } from '../ui/form.js';
 import { Icon } from '../ui/icon.js';
+import { Empty } from '../ui/states.js';
 
 export type Bind = (name: string) => { value: string; error?: string; onChange: (value: string) => void };
+
+/** The API finds nothing in such a range, which says nothing about what was sent. */
+export const isEmptyRange = ({ since = '', until = '' }: Query) => Date.parse(since) >= Date.parse(until);
+
+export function EmptyRange() {
+  return <Empty title="This time range is empty">“Until” must be later than “From”.</Empty>;
+}
 
 export function useSearch(path: string, error?: RequestError) {
   const { route } = useSession();

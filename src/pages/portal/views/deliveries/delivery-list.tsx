@@ -8,7 +8,7 @@ import { Card } from '../../../shared/ui/card.js';
 import { Field, Select } from '../../../shared/ui/controls.js';
 import { Empty, Loaded } from '../../../shared/ui/states.js';
 import { Time } from '../../../shared/ui/time.js';
-import { Pager, SearchForm } from '../../../shared/views/search.js';
+import { EmptyRange, isEmptyRange, Pager, SearchForm } from '../../../shared/views/search.js';
 import { answerOf } from '../../text/delivery-progress.js';
 import { OutcomeAtEndpoint, TestEvent, UnknownEvent } from '../events/event-outcome.js';
 
@@ -31,6 +31,7 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
   const path = `endpoints/${webhook.id}`;
 
   function nothingFound() {
+    if (isEmptyRange(query)) return <EmptyRange />;
     if (eventId) return <SearchedEvent eventId={eventId} webhook={webhook} />;
     const events = (
       <a class="button" href={route.href('events', { eventType, since, until })}>
@@ -39,8 +40,8 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
     );
     return Object.values(query).some(Boolean) ? (
       <Empty title="No deliveries match" action={events}>
-        An event that was never sent to this endpoint has no delivery here. Find it among your events to see
-        why.
+        {(since ?? until) && 'The time range is that in which the event was created. '}
+        Your events show where each one went, and why.
       </Empty>
     ) : (
       <Empty icon="send" title="No deliveries yet">
@@ -61,6 +62,7 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
           </>
         )}
       </SearchForm>
+      {statusCode && <p class="hint">The status code is compared only with each delivery’s latest answer.</p>}
       <Loaded resource={page}>
         {({ deliveries, nextPageToken }) => (
           <>

@@ -15,11 +15,13 @@ import { PageHeader } from '../../../shared/ui/page-header.js';
 import { Loaded } from '../../../shared/ui/states.js';
 import { Time } from '../../../shared/ui/time.js';
 import { adviceForError } from '../../text/connection-errors.js';
-import { awaitsRetry, lastErrorOf, nextStep } from '../../text/delivery-progress.js';
+import { awaitsRetry, earlierArrival, lastErrorOf, nextStep } from '../../text/delivery-progress.js';
 import { adviceFor } from '../../text/status-codes.js';
 import { DisabledNotice } from '../endpoints/disabled-notice.js';
+import { MissedNotice } from '../endpoints/missed-notice.js';
 import { SentPayload } from '../events/payload.js';
 import { Attempts } from './attempts.js';
+import { InTheWay, SkipButton } from './skip.js';
 
 export function DeliveryPage({ id }: { id: string }) {
   const { client } = useSession();
@@ -51,6 +53,8 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
     !event.cancelledAt;
   const retry = useAction(() => client.retryDelivery(delivery.id), 'Ask for a retry');
   const canRetry = can.steer && webhook && event && awaitsRetry(delivery, webhook, event);
+  const isInOrder = Boolean(webhook?.ordered) || webhook?.orderedByKey;
+  const canSkip = isInOrder && delivery.waitingFor && delivery.waitingFor.reason !== 'attempt';
   // The address carries the search that found this delivery.
   const back =
     webhook === null
@@ -68,25 +72,29 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
           </span>
         }
         actions={
-          canRetry ? (
-            <Button kind="primary" isBusy={retry.isBusy} onClick={retry.run}>
-              <Icon name="replay" />
-              Retry now
-            </Button>
-          ) : (
-            canReplay && (
-              <Button kind="primary" isBusy={replay.isBusy} onClick={replay.run}>
+          <>
+            {canSkip && <SkipButton label="Skip" deliveryId={delivery.id} />}
+            {canRetry ? (
+              <Button kind="primary" isBusy={retry.isBusy} onClick={retry.run}>
                 <Icon name="replay" />
-                Replay
+                Retry now
               </Button>
-            )
-          )
+            ) : (
+              canReplay && (
+                <Button kind="primary" isBusy={replay.isBusy} onClick={replay.run}>
+                  <Icon name="replay" />
+                  Replay
+                </Button>
+              )
+            )}
+          </>
         }
       />
       <Failure title="The delivery was not replayed" error={replay.error} />
       <Failure title="The delivery was not retried" error={retry.error} />
       {webhook && <DisabledNotice webhook={webhook} />}
       <Verdict delivery={delivery} event={event ?? undefined} webhook={webhook} />
+      {webhook && delivery.status === 'failed' && <MissedNotice webhook={webhook} />}
       <div class="card">
         <Facts
           of={{
@@ -134,16 +142,18 @@ function Verdict({
   webhook?: Webhook | null;
 }) {
   const { status, lastStatusCode, lastError } = delivery;
+  const arrival = earlierArrival(delivery, webhook);
   if (event?.cancelledAt)
     return (
       <Notice tone="neutral" title="This event was cancelled">
-        It cannot be sent again.
+        {arrival} It cannot be sent again.
       </Notice>
     );
   if (webhook === null)
     return (
       <Notice tone="neutral" title="This endpoint was deleted">
-        {status === 'delivered'
+        {arrival}{' '}
+        {status === 'delivered' || arrival
           ? 'The event cannot be sent to it again.'
           : 'The event did not arrive, and will not be tried again.'}
       </Notice>
@@ -153,11 +163,16 @@ function Verdict({
     adviceForError(lastError) ??
     (lastStatusCode !== undefined && !isSuccess(lastStatusCode) && adviceFor(lastStatusCode));
   const isFailed = status === 'failed';
+  const titles = arrival
+    ? { failed: 'The replay failed and will not be retried', pending: 'The replay has not arrived yet' }
+    : { failed: 'This delivery failed and will not be retried', pending: 'Not delivered yet' };
   return (
     <Notice
-      tone={isFailed ? 'bad' : 'warn'}
-      title={isFailed ? 'This delivery failed and will not be retried' : 'Not delivered yet'}
+      tone={isFailed && !arrival ? 'bad' : 'warn'}
+      title={titles[status]}
+      action={<InTheWay delivery={delivery} />}
     >
+      {arrival && `${arrival} `}
       {lastErrorOf(delivery)} {advice} {!isFailed && webhook && nextStep(delivery, webhook, event)}
     </Notice>
   );

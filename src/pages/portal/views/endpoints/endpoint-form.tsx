@@ -9,6 +9,7 @@ import { SaveState } from '../../../shared/ui/save-state.js';
 import { EventTypePicker } from './event-type-picker.js';
 import { MoreOptions, Options } from './options/options.js';
 import { requestFor, secretsToRetype } from './options/request.js';
+import { askingForAll } from './options/secret.js';
 import { fieldsOf, readings, valuesOf } from './options/values.js';
 
 /** The key under which the form of a new endpoint is kept. */
@@ -37,7 +38,9 @@ export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, ch
     reload: reload && (async () => valuesOf(await reload(), catalog)),
     async save(changes, values) {
       if (webhook && Object.keys(changes).length === 0) return;
-      await onSave(requestFor(changes, values, stored));
+      await onSave(requestFor(changes, values, stored)).catch((error: unknown) => {
+        throw askingForAll(error, secretsToRetype(values, stored));
+      });
     },
   });
   const { draft, bind, error } = editor;
@@ -69,7 +72,7 @@ export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, ch
       <Field
         label="Contact email (optional)"
         inputMode="email"
-        hint="Who to tell if the endpoint is disabled automatically."
+        hint="Who to tell if the endpoint fails for an hour, or is disabled automatically."
         {...bind('contactEmail')}
       />
       <div class="folds">

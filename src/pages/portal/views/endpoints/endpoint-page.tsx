@@ -11,6 +11,7 @@ import { DeliveryList } from '../deliveries/delivery-list.js';
 import { DisabledNotice } from './disabled-notice.js';
 import { EndpointNotice } from './endpoint-notice.js';
 import { Health } from './health.js';
+import { MissedNotice } from './missed-notice.js';
 import { Pull } from './pull.js';
 import { Recover } from './recover.js';
 import { SendTest } from './send-test.js';
@@ -55,7 +56,7 @@ function Endpoint({ webhook, tab }: { webhook: Webhook; tab: string }) {
         actions={
           <>
             <EndpointPauseButton webhook={webhook} />
-            {can.manage && webhook.status === 'active' && <SendTest webhook={webhook} />}
+            {can.manage && <SendTest webhook={webhook} />}
           </>
         }
       >
@@ -63,6 +64,7 @@ function Endpoint({ webhook, tab }: { webhook: Webhook; tab: string }) {
       </PageHeader>
       <DisabledNotice webhook={webhook} />
       <EndpointNotice webhook={webhook} />
+      {current !== 'recover' && <MissedNotice webhook={webhook} />}
       <nav class="tabs underlined" aria-label="Endpoint">
         {offered.map(([name, label]) => (
           <a

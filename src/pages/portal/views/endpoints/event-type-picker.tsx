@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { matchesEventType } from '../../../../rules/filter/event-types.js';
 import { refusal } from '../../../shared/rest/request.js';
 import type { EventType } from '../../../shared/rest/types.js';
 import { Choice, Field } from '../../../shared/ui/controls.js';
@@ -46,6 +47,15 @@ export function checkedEventTypes(subscription: Subscription): string[] {
   return eventTypes;
 }
 
+/** The catalog need not list every type, so this is no reason to refuse. */
+function doubtAbout(subscription: Subscription, catalog: EventType[]): string | undefined {
+  const unknown = eventTypesOf(subscription).filter(
+    (type) => !catalog.some(({ name }) => matchesEventType([type], name)),
+  );
+  if (catalog.length === 0 || unknown.length === 0) return undefined;
+  return `Nothing in the catalog matches ${unknown.map((type) => `“${type}”`).join(', ')}. Check the spelling.`;
+}
+
 export function typesMatching(catalog: EventType[], search: string): EventType[] {
   const wanted = search.trim().toLowerCase();
   return catalog.filter(({ name, description }) => `${name} ${description}`.toLowerCase().includes(wanted));
@@ -85,6 +95,7 @@ export function EventTypePicker({ catalog, value, error: refused, onChange }: Pr
           <Field
             label={catalog.length > 0 ? 'Other types or wildcards' : 'Types or wildcards'}
             hint="Separate them with commas. invoice.* matches every type that starts with “invoice.”"
+            warning={doubtAbout(value, catalog)}
             error={error}
             value={value.typed}
             onChange={(typed) => change({ typed })}

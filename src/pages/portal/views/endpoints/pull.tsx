@@ -31,9 +31,9 @@ export function Pull({ webhook }: { webhook: Webhook }) {
         hint="Nothing is sent to this endpoint. Your code fetches its messages instead."
       >
         <p>
-          Ask for messages, with your token in <code>PULL_TOKEN</code>. This waits up to 30 seconds for one.
-          Each has a <code>receipt</code>, and the <code>headers</code> and <code>body</code> that you verify
-          as under Signing.
+          First put your pull token in your shell, with <code>export PULL_TOKEN=hkq_…</code>. Then ask for
+          messages. This waits up to 30 seconds for one. Each has a <code>receipt</code>, and the{' '}
+          <code>headers</code> and <code>body</code> that you verify as under Signing.
         </p>
         <CodeBlock
           label="Pull"
@@ -41,8 +41,9 @@ export function Pull({ webhook }: { webhook: Webhook }) {
           wrap={false}
         />
         <p>
-          Acknowledge each message within a minute. Otherwise that attempt fails, and the message comes again
-          for as long as it has retries left.
+          Acknowledge each message within a minute, with its <code>receipt</code> in place of{' '}
+          <code>RECEIPT</code>. Otherwise that attempt fails, and the message comes again for as long as it
+          has retries left.
         </p>
         <CodeBlock
           label="Acknowledge"

@@ -9,33 +9,36 @@ import { Card } from '../../../shared/ui/card.js';
 import { Button, Choice, Field } from '../../../shared/ui/controls.js';
 import { Form, otherError } from '../../../shared/ui/form.js';
 import { Failure, Notice } from '../../../shared/ui/notice.js';
-import { RecoveryProgress } from './recovery-progress.js';
+import { EarlierRecoveries, RecoveryProgress } from './recovery-progress.js';
 
 export function Recover({ webhook }: { webhook: Webhook }) {
   const { query } = useSession().route;
   // The operation's id is in the address, so its progress survives a reload.
-  if (query.recovery) return <RecoveryProgress id={query.recovery} webhookId={webhook.id} />;
+  if (query.recovery) return <RecoveryProgress id={query.recovery} webhook={webhook} />;
   return (
-    <Card
-      title="Recover a time range"
-      hint="Send again what failed in a time range, such as an outage, without waiting for retries. What was delivered is not repeated."
-    >
-      {webhook.status === 'active' ? (
-        <RecoverForm key={JSON.stringify(query)} webhook={webhook} />
-      ) : (
-        <p>Nothing can be recovered while the endpoint is disabled.</p>
-      )}
-    </Card>
+    <>
+      <Card
+        title="Recover a time range"
+        hint="Send again what failed in a time range, such as an outage, without waiting for retries. What was delivered is not repeated."
+      >
+        {webhook.status === 'active' ? (
+          <RecoverForm webhook={webhook} />
+        ) : (
+          <p>Nothing can be recovered while the endpoint is disabled.</p>
+        )}
+      </Card>
+      <EarlierRecoveries webhookId={webhook.id} />
+    </>
   );
 }
 
 function RecoverForm({ webhook }: { webhook: Webhook }) {
-  const { client, route } = useSession();
+  const { client } = useSession();
+  const { missedSince, createdAt } = webhook;
   const [range, setRange] = useState(() => ({
-    since:
-      route.query.since ?? new Date(Math.max(Date.now() - DAY, Date.parse(webhook.createdAt))).toISOString(),
-    until: route.query.until ?? '',
-    includeMissed: route.query.missed === 'true',
+    since: missedSince ?? new Date(Math.max(Date.now() - DAY, Date.parse(createdAt))).toISOString(),
+    until: '',
+    includeMissed: missedSince !== undefined,
   }));
   const change = (part: Partial<typeof range>) => setRange((before) => ({ ...before, ...part }));
 
@@ -54,7 +57,7 @@ function RecoverForm({ webhook }: { webhook: Webhook }) {
         <Field
           label="From"
           type="datetime-local"
-          hint="In your time zone."
+          hint={`In your time zone.${range.since === missedSince ? ' The endpoint has missed events since then.' : ''}`}
           error={fieldError(error, 'filter.since')}
           value={range.since}
           onChange={(since) => change({ since })}

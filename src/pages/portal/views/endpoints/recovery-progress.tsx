@@ -1,98 +1,108 @@
-import { MINUTE } from '../../../../rules/time.js';
-import type { Client } from '../../../shared/rest/client.js';
-import type { Delivery, Operation } from '../../../shared/rest/types.js';
+import type { Operation, Webhook } from '../../../shared/rest/types.js';
 import { useSession } from '../../../shared/state/session.js';
 import { useResource } from '../../../shared/state/use-resource.js';
-import { formatCount, formatTime, plural } from '../../../shared/text/format.js';
+import { formatCount } from '../../../shared/text/format.js';
+import { Badge } from '../../../shared/ui/badges.js';
 import { Card, Facts } from '../../../shared/ui/card.js';
+import { Notice } from '../../../shared/ui/notice.js';
 import { Loaded } from '../../../shared/ui/states.js';
-import { lastErrorOf } from '../../text/delivery-progress.js';
+import { Time } from '../../../shared/ui/time.js';
+import { isUnderWay, rangeOf, verdictOn } from '../../text/recovery.js';
 
-interface Sample {
-  deliveries: Delivery[];
-  nextPageToken?: string;
-}
-
-type Progress = Record<Delivery['status'], Sample> & { operation: Operation };
-
-/** A recovery also takes older events that failed in its range, and must not look complete while those are pending. */
-function searchFor(status: Delivery['status'], { filter: { since, until } }: Operation) {
-  return { status, since: status === 'pending' ? undefined : since, until };
-}
-
-/** An operation only queues deliveries. Whether they have arrived is read from the endpoint's list. */
-async function loadProgress(
-  client: Client,
-  id: string,
-  webhookId: string,
-  signal: AbortSignal,
-): Promise<Progress> {
-  const operation = await client.getOperation(id);
-  const sample = (status: Delivery['status']) =>
-    client.listDeliveries(webhookId, { ...searchFor(status, operation), pageSize: '250' }, signal);
-  // First, so that a delivery that ends meanwhile is not missed by all three.
-  const pending = await sample('pending');
-  const [delivered, failed] = await Promise.all([sample('delivered'), sample('failed')]);
-  return { operation, pending, delivered, failed };
-}
-
-function isUnderWay({ operation: { endedAt }, pending }: Progress): boolean {
-  if (!endedAt) return true;
-  const isScheduled = ({ attemptCount, nextAttemptAt = endedAt }: Delivery) =>
-    attemptCount === 0 && Date.parse(nextAttemptAt) > Date.parse(endedAt) + MINUTE;
-  return !pending.deliveries.every(isScheduled);
-}
-
-function verdictOn(progress: Progress): [title: string, note: string] {
-  const { operation, pending, failed } = progress;
-  if (operation.status === 'running')
-    return ['Recovering…', 'You can leave this page; the recovery goes on.'];
-  if (operation.status === 'stopped')
-    return ['Recovery stopped', 'Recover the range again to send the rest.'];
-  const latestError = ({ deliveries }: Sample) => deliveries.map(lastErrorOf).find(Boolean) ?? '';
-  if (isUnderWay(progress)) return ['Recovering…', `Some have not arrived yet. ${latestError(pending)}`];
-  if (failed.deliveries.length > 0) return ['Recovery ended', `Some did not arrive. ${latestError(failed)}`];
-  return ['Recovery complete', 'Every delivery from this range that is due has arrived.'];
-}
-
-export function RecoveryProgress({ id, webhookId }: { id: string; webhookId: string }) {
-  const { client, route } = useSession();
+export function RecoveryProgress({ id, webhook }: { id: string; webhook: Webhook }) {
+  const { client } = useSession();
   const resource = useResource(
-    (signal) => loadProgress(client, id, webhookId, signal),
+    () => client.getOperation(id),
     [id],
-    (latest) => (!latest || isUnderWay(latest) ? 3000 : undefined),
+    (latest) => (!latest || isUnderWay(latest) ? 2000 : 30_000),
   );
+  return (
+    <Loaded resource={resource}>{(recovery) => <Progress recovery={recovery} webhook={webhook} />}</Loaded>
+  );
+}
+
+function Progress({ recovery, webhook }: { recovery: Operation; webhook: Webhook }) {
+  const { route } = useSession();
+  const { matched, skipped, outcome } = recovery;
+  const { tone, title, note } = verdictOn(recovery);
+  const { delivered = 0, pending = 0, failed = 0 } = outcome ?? {};
+  const isGoing = isUnderWay(recovery);
+  const path = `endpoints/${webhook.id}`;
 
   return (
-    <Loaded resource={resource}>
-      {(progress) => {
-        const { status, matched, done, skipped, filter } = progress.operation;
-        const { since = '', until = '' } = filter;
-        const [title, note] = verdictOn(progress);
-        const share = status === 'completed' ? 1 : (done + skipped) / Math.max(1, matched ?? Infinity);
-        const figure = (state: Delivery['status']) => (
-          <a href={route.href(`endpoints/${webhookId}`, searchFor(state, progress.operation))}>
-            {formatCount(progress[state].deliveries.length) + (progress[state].nextPageToken ? '+' : '')}
+    <Card title="Recovery" hint={rangeOf(recovery)}>
+      <Notice tone={tone} title={title}>
+        {note}{' '}
+        {pending > 0 &&
+          webhook.status === 'disabled' &&
+          'The rest fail unless the endpoint is enabled in time.'}
+      </Notice>
+      {isGoing && (
+        <progress aria-label="Ended so far" value={delivered + failed + skipped} max={matched || 1} />
+      )}
+      {outcome && (
+        <Facts
+          class="figures"
+          of={{
+            Delivered: formatCount(delivered),
+            Pending: formatCount(pending),
+            Failed: formatCount(failed),
+          }}
+        />
+      )}
+      <div class="actions">
+        {Object.entries({ pending, failed }).map(
+          ([status, count]) =>
+            count > 0 && (
+              <a key={status} class="button" href={route.href(path, { status })}>
+                See all {status} deliveries
+              </a>
+            ),
+        )}
+        {!isGoing && (
+          <a class="button" href={route.href(`${path}/recover`)}>
+            Start another recovery
           </a>
-        );
-        return (
-          <Card title={title} hint={`${formatTime(since)} to ${formatTime(until)}`}>
-            <progress aria-label="Queued so far" value={share} max={1} />
-            <p role="status">
-              {plural(done, 'event')} queued for sending.{' '}
-              {skipped > 0 && `${formatCount(skipped)} could not be. `}
-              {note}
-            </p>
-            <Facts
-              class="figures"
-              of={{ Delivered: figure('delivered'), Pending: figure('pending'), Failed: figure('failed') }}
-            />
-            <p class="hint">
-              These count all deliveries of events from this range. Pending includes older events too.
-            </p>
-          </Card>
-        );
-      }}
-    </Loaded>
+        )}
+      </div>
+    </Card>
+  );
+}
+
+export function EarlierRecoveries({ webhookId }: { webhookId: string }) {
+  const { client, route } = useSession();
+  const resource = useResource(
+    () => client.listRecoveries(webhookId),
+    [webhookId],
+    (latest) => (latest?.some(isUnderWay) ? 10_000 : undefined),
+  );
+  if (resource.value?.length === 0) return null;
+
+  return (
+    <Card title="Latest recoveries">
+      <Loaded resource={resource}>
+        {(recoveries) => (
+          <ul class="entries">
+            {recoveries.map((recovery) => {
+              const { id, createdAt } = recovery;
+              const { tone, title, note } = verdictOn(recovery);
+              return (
+                <li key={id} class="linked-row">
+                  <div class="titled">
+                    <a class="row-link" href={route.href(`endpoints/${webhookId}/recover`, { recovery: id })}>
+                      {rangeOf(recovery)}
+                    </a>
+                    <Badge tone={tone}>{title}</Badge>
+                  </div>
+                  <p class="muted">
+                    {note} Started {createdAt && <Time value={createdAt} precision="minute" />}.
+                  </p>
+                </li>
+              );
+            })}
+          </ul>
+        )}
+      </Loaded>
+    </Card>
   );
 }

@@ -1,10 +1,12 @@
 import { useState } from 'preact/hooks';
+import { matchesEventType } from '../../../../rules/filter/event-types.js';
 import { defaultTestType } from '../../../shared/rest/client.js';
 import { fieldError } from '../../../shared/rest/request.js';
-import type { TestOutcome, Webhook } from '../../../shared/rest/types.js';
+import type { EventType, TestOutcome, Webhook } from '../../../shared/rest/types.js';
 import { useSession } from '../../../shared/state/session.js';
 import { useAction } from '../../../shared/state/use-action.js';
 import { useResource } from '../../../shared/state/use-resource.js';
+import { nameOf } from '../../../shared/text/endpoint-name.js';
 import { formatDuration } from '../../../shared/text/format.js';
 import { inPlainWords } from '../../../shared/text/refusals.js';
 import { Button, Field } from '../../../shared/ui/controls.js';
@@ -16,7 +18,21 @@ import { adviceForError } from '../../text/connection-errors.js';
 import { adviceFor } from '../../text/status-codes.js';
 import { Answer, KeepAnswers } from '../deliveries/answer.js';
 
+/** A type that the endpoint gets, if possible one with an example. */
+function usualTypeFor({ eventTypes }: Webhook, catalog: EventType[] = []): string {
+  const candidates = [
+    defaultTestType,
+    ...catalog.filter(({ example }) => example !== undefined).map(({ name }) => name),
+    ...catalog.map(({ name }) => name),
+    ...eventTypes.map((pattern) => pattern.replace('*', 'test')),
+  ];
+  return candidates.find((type) => matchesEventType(eventTypes, type)) ?? defaultTestType;
+}
+
 export function SendTest({ webhook }: { webhook: Webhook }) {
+  const { disabledReason, pull } = webhook;
+  // Nothing is pulled from a disabled endpoint, and nothing sent under a lapsed key.
+  if (disabledReason && (pull || disabledReason.startsWith('key_'))) return null;
   return (
     <DialogButton
       label={
@@ -33,24 +49,38 @@ export function SendTest({ webhook }: { webhook: Webhook }) {
 }
 
 function TestForm({ webhook, close }: { webhook: Webhook; close: () => void }) {
-  const { client } = useSession();
+  const { client, shelf } = useSession();
   const catalog = useResource(() => client.listEventTypes(), []);
   const [eventType, setEventType] = useState('');
-  const send = useAction(() => client.sendTest(webhook.id, eventType.trim() || defaultTestType));
+  const usualType = usualTypeFor(webhook, catalog.value);
+  const type = eventType.trim() || usualType;
+  const isSubscribed = (name: string) => matchesEventType(webhook.eventTypes, name);
+  const send = useAction(() => client.sendTest(webhook.id, type));
   const outcome = send.result;
 
   return (
     <Form error={send.error} onSubmit={send.run}>
       <p class="muted">
-        {webhook.pull
-          ? 'One signed message waits 30 seconds to be pulled and acknowledged.'
-          : 'One signed request is sent now.'}{' '}
+        {webhook.pull ? (
+          'One signed message waits 30 seconds to be pulled and acknowledged.'
+        ) : (
+          <>
+            One test is sent now to <bdi>{nameOf(webhook)}</bdi>.
+          </>
+        )}{' '}
+        {webhook.transform !== undefined && 'The saved transform makes its body. '}
         It has the header <code>webhook-test: true</code>, and is not retried or listed among the deliveries.
       </p>
+      {shelf.unsaved(webhook.id).length > 0 && (
+        <Notice tone="warn" title="Your unsaved changes are not tested">
+          The test uses the endpoint as it is saved. Save first to test them.
+        </Notice>
+      )}
       <Field
         label="Event type (optional)"
-        placeholder={defaultTestType}
-        suggestions={catalog.value?.map(({ name }) => name)}
+        placeholder={usualType}
+        hint={isSubscribed(type) ? undefined : 'The endpoint gets no real events of this type.'}
+        suggestions={catalog.value?.map(({ name }) => name).filter(isSubscribed)}
         error={fieldError(send.error, 'eventType')}
         value={eventType}
         onChange={setEventType}

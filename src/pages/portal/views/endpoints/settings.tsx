@@ -10,6 +10,7 @@ import { Loaded } from '../../../shared/ui/states.js';
 import { Time } from '../../../shared/ui/time.js';
 import { useEditedWebhook } from '../../state/use-edited-webhook.js';
 import { EndpointForm } from './endpoint-form.js';
+import { CertificateList } from './options/certificate-list.js';
 
 const payloadForms = {
   envelope: '',
@@ -32,8 +33,8 @@ function editableFactsOf(webhook: Webhook) {
     'Custom headers': Object.keys(webhook.headers).join(', '),
     'Basic authentication as': auth?.basic?.username,
     'OAuth 2': auth?.oauth2 && `${auth.oauth2.clientId} at ${auth.oauth2.tokenUrl}`,
-    'Client certificate': tls?.clientCertificate && 'Set',
-    'Certificate authority': tls?.ca && 'Set',
+    'Client certificate': tls?.clientCertificate && <CertificateList pem={tls.clientCertificate} />,
+    'Certificate authority': tls?.ca && <CertificateList pem={tls.ca} />,
     'Also counted as delivered': webhook.successCodes.join(', '),
     Answers: webhook.keepResponses && 'Kept',
     Order: webhook.orderedByKey ? 'In order for each key' : webhook.ordered && 'One at a time, in order',

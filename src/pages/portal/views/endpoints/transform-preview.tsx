@@ -111,13 +111,14 @@ function SampleData({ sample, catalog }: { sample: Sample; catalog: EventType[] 
 }
 
 function LivePreview({
-  webhook: { thin },
+  webhook,
   script,
   sample,
   isBehind,
   showLine,
 }: Props & { sample: Sample; isBehind: boolean }) {
   const { client } = useSession();
+  const { thin } = webhook;
   const { value, error } = useResource(
     () => client.previewTransform(script, sample, thin),
     [script, sample, thin],
@@ -139,13 +140,13 @@ function LivePreview({
   }
   return (
     <div class="stack" aria-busy={!value}>
-      {shown.current && <Result {...shown.current} showLine={showLine} />}
+      {shown.current && <Result {...shown.current} webhook={webhook} showLine={showLine} />}
       <p class="hint">{value && !isBehind ? 'Up to date.' : 'Running…'}</p>
     </div>
   );
 }
 
-function Result({ body = '', headers, error, showLine }: Preview & Pick<Props, 'showLine'>) {
+function Result({ body = '', headers, error, webhook, showLine }: Preview & Omit<Props, 'script'>) {
   if (error) {
     const line = Number(/^[^:]* on line (\d+):/.exec(error)?.[1]);
     const goThere = line > 0 && <Button onClick={() => showLine(line)}>Go to line {line}</Button>;
@@ -155,11 +156,22 @@ function Result({ body = '', headers, error, showLine }: Preview & Pick<Props, '
       </Notice>
     );
   }
-  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
+  const stored = [...Object.keys(webhook.headers), ...(webhook.auth ? ['authorization'] : [])];
+  const replaced = Object.keys(headers).filter((name) =>
+    stored.some((each) => each.toLowerCase() === name.toLowerCase()),
+  );
+  const lines = Object.entries(headers)
+    .filter(([name]) => !replaced.includes(name))
+    .map(([name, value]) => `${name}: ${value}`);
   return (
     <>
       <CodeBlock label="Body" text={body} />
       {lines.length > 0 && <CodeBlock label="Headers that it sets" text={lines.join('\n')} />}
+      {replaced.length > 0 && (
+        <p class="field-warning">
+          The endpoint’s own settings replace what the script sets for {replaced.join(', ')}.
+        </p>
+      )}
     </>
   );
 }

@@ -6,7 +6,7 @@ import { Field } from '../../../shared/ui/controls.js';
 import { PageHeader } from '../../../shared/ui/page-header.js';
 import { Empty, Loaded } from '../../../shared/ui/states.js';
 import { Time } from '../../../shared/ui/time.js';
-import { Pager, SearchForm } from '../../../shared/views/search.js';
+import { EmptyRange, isEmptyRange, Pager, SearchForm } from '../../../shared/views/search.js';
 import { UnknownEvent } from './event-outcome.js';
 
 export function EventList() {
@@ -22,6 +22,7 @@ export function EventList() {
 
   function nothingFound() {
     if (eventId) return <UnknownEvent />;
+    if (isEmptyRange(route.query)) return <EmptyRange />;
     if (tag) return <Empty title="No events match">A tag must be given in full, with its capitals.</Empty>;
     if (type || since || until)
       return <Empty title="No events match">Check the type’s spelling, or try a wider time range.</Empty>;

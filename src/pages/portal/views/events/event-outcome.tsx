@@ -9,8 +9,9 @@ import { Badge, DeliveryBadge } from '../../../shared/ui/badges.js';
 import { Button } from '../../../shared/ui/controls.js';
 import { Failure, Notice } from '../../../shared/ui/notice.js';
 import { Empty, Loaded } from '../../../shared/ui/states.js';
-import { lastErrorOf, nextStep } from '../../text/delivery-progress.js';
+import { earlierArrival, lastErrorOf, nextStep } from '../../text/delivery-progress.js';
 import { explainSkip } from '../../text/skip-reasons.js';
+import { InTheWay } from '../deliveries/skip.js';
 
 export function UnknownEvent() {
   return (
@@ -41,7 +42,8 @@ function summaryOf(delivery: Delivery, event: EventSummary, webhook: Webhook | n
     status === 'pending'
       ? nextStep(delivery, webhook, event)
       : `It ended after ${plural(attemptCount, 'attempt')}.`;
-  return `${lastErrorOf(delivery)} ${next}`;
+  const arrival = earlierArrival(delivery, webhook);
+  return `${arrival ? `${arrival} Then it was replayed. ` : ''}${lastErrorOf(delivery)} ${next}`;
 }
 
 interface SentProps {
@@ -56,11 +58,14 @@ interface SentProps {
 export function Sent({ event, delivery, webhook, search }: SentProps) {
   const { route } = useSession();
   return (
-    <div class="outcome">
-      <DeliveryBadge delivery={delivery} />
-      <p>{summaryOf(delivery, event, webhook)}</p>
-      <a href={route.href(`deliveries/${delivery.id}`, search)}>View delivery</a>
-    </div>
+    <>
+      <div class="outcome">
+        <DeliveryBadge delivery={delivery} />
+        <p>{summaryOf(delivery, event, webhook)}</p>
+        <a href={route.href(`deliveries/${delivery.id}`, search)}>View delivery</a>
+      </div>
+      <InTheWay delivery={delivery} />
+    </>
   );
 }
 
@@ -71,7 +76,7 @@ function obstacleTo(event: EventSummary, webhook: Webhook): string | undefined {
 
 function NotSent({ event, skip, webhook }: { event: EventSummary; skip: Skip; webhook: Webhook }) {
   const { client, can, route } = useSession();
-  const send = useAction(() => client.replay(webhook.id, event.id), 'Queue the event');
+  const send = useAction(() => client.sendMissed(webhook.id, event.id), 'Queue the event');
   const obstacle = obstacleTo(event, webhook);
   const isUnsubscribed =
     skip.reason === 'not_subscribed' && !matchesEventType(webhook.eventTypes, event.type);

@@ -3,6 +3,7 @@ import { REDACTED } from '../../../../shared/rest/client.js';
 import { valueAt } from '../../../../shared/state/paths.js';
 import { Field, Select, TextArea, type TextAreaProps } from '../../../../shared/ui/controls.js';
 import { Fold } from '../../../../shared/ui/fold.js';
+import { CertificateList } from './certificate-list.js';
 import { asSecret } from './secret.js';
 import { authMethods, type OptionsProps } from './values.js';
 
@@ -123,6 +124,7 @@ function PemField(field: Omit<TextAreaProps, 'rows'>) {
   return (
     <div>
       <TextArea {...field} rows={3} />
+      <CertificateList pem={field.value} />
       <label class="button file-choice">
         Choose a file<span class="visually-hidden"> for {field.label}</span>
         <input class="visually-hidden" type="file" onChange={(event) => void read(event.currentTarget)} />

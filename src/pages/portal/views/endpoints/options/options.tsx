@@ -59,6 +59,13 @@ function Switch({
   return <Choice {...words} checked={value} onChange={onChange} />;
 }
 
+function doubtAbout(filter: string): string | undefined {
+  const path = /"data\.((?:[^"\\]|\\.)*)"\s*:/.exec(filter)?.[1];
+  return (
+    path && `Paths start inside the event’s data. Unless that has a field named “data”, write “${path}”.`
+  );
+}
+
 function Selection({ editor: { bind, draft } }: Props) {
   const { filter, channels } = draft.values;
   return (
@@ -69,6 +76,7 @@ function Selection({ editor: { bind, draft } }: Props) {
         wraps
         placeholder={'{\n  "customer.plan": { "oneOf": ["pro"] },\n  "amount": { "gte": 100 }\n}'}
         hint="JSON that maps paths in the event’s data to conditions, all of which must hold: oneOf, contains, exists, prefix, gt, gte, lt and lte."
+        warning={doubtAbout(filter)}
         {...bind('filter')}
       />
       <TextArea

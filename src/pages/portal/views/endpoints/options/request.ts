@@ -4,7 +4,6 @@ import { REDACTED } from '../../../../shared/rest/client.js';
 import { refusal } from '../../../../shared/rest/request.js';
 import type { WebhookChanges } from '../../../../shared/rest/types.js';
 import { checkedEventTypes } from '../event-type-picker.js';
-import { retypeRefusal } from './secret.js';
 import { type Header, headerField, isFilledIn, type Values } from './values.js';
 
 const deepestFilter = 16;
@@ -98,8 +97,6 @@ export function requestFor(changes: Partial<Values>, values: Values, stored: Val
   };
   if (values.pull) return { ...common, pull: changes.pull };
 
-  const retype = secretsToRetype(values, stored);
-  if (retype.length > 0) throw refusal(retype, retypeRefusal);
   return {
     ...common,
     url: changes.url?.trim(),

@@ -1,6 +1,13 @@
 import { REDACTED } from '../../../../shared/rest/client.js';
+import { refusal, RequestError } from '../../../../shared/rest/request.js';
 
-export const retypeRefusal = 'Enter its value again, since the address has changed.';
+const retypeRefusal = 'Enter its value again, since the address has changed.';
+
+/** The server judges a new address first, and then names one option whose secret cannot follow. This names them all. */
+export function askingForAll(error: unknown, retype: string[]): unknown {
+  const isAboutSecret = error instanceof RequestError && error.message.includes('must be given again');
+  return isAboutSecret && retype.length > 0 ? refusal(retype, retypeRefusal) : error;
+}
 
 interface Bound {
   value: string;
