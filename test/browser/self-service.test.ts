@@ -28,6 +28,7 @@ import {
 } from './browser.js';
 
 const [LOOPBACK, HOST] = ['127.0.0.1', 'hooks.example.com'];
+const principal = 'arn:aws:iam::210987654321:role/sender';
 const markup = '<img/src=x/onerror=alert(1)>&amp;';
 
 const authority = await createAuthority();
@@ -52,7 +53,11 @@ await once(front.listen(0, LOOPBACK), 'listening');
 afterAll(() => void front.close());
 
 const hookline = useHookline({
-  env: { HOOKLINE_RETRY_SCHEDULE: '1h,1h,1h' },
+  env: {
+    HOOKLINE_RETRY_SCHEDULE: '1h,1h,1h',
+    HOOKLINE_DESTINATION_KINDS: 'sqs,event_bridge,s3,rabbitmq',
+    HOOKLINE_AWS_PRINCIPAL: principal,
+  },
   network: {
     resolver: async () => ({ addresses: [LOOPBACK], ttlSeconds: 0 }),
     isPublic: (address) => address === LOOPBACK,
@@ -348,8 +353,130 @@ test('a pull endpoint is made, its commands pull and acknowledge, and its token 
   await press(page, 'I have stored the secret');
   await follow(page, 'Settings');
   await see(page, 'Save changes');
-  expect(await folds()).toEqual(['Filter and channels', 'Order']);
+  expect(await folds()).toEqual(['Filter and channels', 'Format', 'Order']);
   expect(await page.getByLabel('Requests').count()).toBe(0);
+});
+
+test('order by key, batches of CloudEvents and a timeout are chosen, and the batch and the usage are shown', async () => {
+  const org = await hookline.newOrg();
+  const inbox = hookline.receiver.inbox();
+  const page = await openAt(org, 'new-endpoint');
+  await fill(page, 'URL', inbox.url);
+  await unfold(page, 'More options', 'Format and batches', 'Order and limits');
+  await page.getByLabel('Format', { exact: true }).selectOption('cloudevents');
+  await page.getByLabel('In order for each key').check();
+  await fill(page, 'Events in a batch', '2');
+  await fill(page, 'Longest wait in milliseconds', '60,000');
+  await fill(page, 'Timeout in seconds', '31');
+  expect(await refusedBy(page, 'Add endpoint')).toEqual(['Timeout in seconds']);
+  await fill(page, 'Timeout in seconds', '25');
+  await press(page, 'Add endpoint');
+  await press(page, 'I have stored the secret');
+  const [webhook] = (await org.ok('GET', '/v1/webhooks')).webhooks;
+  expect(webhook).toMatchObject({ orderedByKey: true, timeoutSeconds: 25, batch: { maxWaitMs: 60_000 } });
+
+  const ids = await org.emitKeyed([markup, 'b']);
+  const { text, headers } = await inbox.request();
+  expect(JSON.parse(text)).toMatchObject(ids.map((id) => ({ id, specversion: '1.0' })));
+  await refresh(page);
+  await page.locator('tr', { hasText: ids[0] }).getByRole('link').click();
+  await see(page, `In the batch ${headers['webhook-id']}`);
+  await see(page, markup);
+
+  await follow(page, 'Deliveries');
+  await follow(page, 'Settings');
+  await page.getByLabel('One at a time').check();
+  await page.getByLabel('Format', { exact: true }).selectOption('envelope');
+  await fill(page, 'Events in a batch', '');
+  await save(page);
+  const { id } = await org.emit();
+  expect(JSON.parse((await inbox.request(2)).text)).toMatchObject({ id, data: {} });
+  expect(await org.webhook(webhook)).toMatchObject({ ordered: true, orderedByKey: false });
+
+  await hookline.admin.ok('PATCH', `/v1/orgs/${org.orgId}`, { settings: { maxEndpoints: 50 } });
+  await page.reload();
+  await follow(page, 'Usage');
+  for (const shown of [/^1 of 50$/, /^1h, 1h, 1h$/, /^Events3$/, /^Deliveries3$/]) await see(page, shown);
+});
+
+test('a bucket is added and gets its object, and its secret does not follow to another prefix', async () => {
+  const org = await hookline.newOrg();
+  // The receiver stands in for a compatible store, whose first part of a path is the bucket.
+  const store = hookline.receiver.inbox();
+  const page = await openAt(org, 'new-endpoint');
+  await press(page, 'Send to a queue or bucket instead');
+  await page.getByLabel('Send to').selectOption('S3 bucket');
+  await fill(page, 'Bucket', new URL(store.url).pathname.slice(1));
+  await fill(page, 'Address of a compatible store (optional)', hookline.receiver.origin);
+  expect(await refusedBy(page, 'Add endpoint')).toEqual(['Access key ID', 'Secret access key']);
+  await fill(page, 'Access key ID', 'shop');
+  await fill(page, 'Secret access key', 'hush');
+  await press(page, 'Add endpoint');
+  await press(page, 'I have stored the secret');
+  await see(page.getByRole('heading'), store.url);
+
+  const event = await org.emit();
+  const { text, headers } = await store.request();
+  expect([JSON.parse(text).id, headers.authorization]).toEqual([event.id, expect.stringContaining('=shop/')]);
+  await press(page, 'Send test');
+  await press(page, 'Send');
+  await see(page, 'The test was accepted by your S3 bucket');
+  await press(page, 'Close');
+  await see(page.getByRole('cell'), 'Accepted');
+
+  await follow(page, 'Settings');
+  await fill(page, 'Access key ID', 'shop2');
+  await save(page);
+  await fill(page, 'Prefix (optional)', 'elsewhere');
+  expect(await refusedBy(page)).toEqual(['Secret access key']);
+});
+
+test('a queue, a bus and an exchange are added, with a trust policy to copy for a role', async () => {
+  const org = await hookline.newOrg();
+  const { externalId } = await org.ok('GET', '/v1/caller');
+  const page = await openAt(org, 'endpoints');
+  const roleArn = 'arn:aws:iam::123456789012:role/events';
+  const queueUrl = 'https://sqs.eu-west-1.amazonaws.com/123456789012/orders';
+  async function begin(kind: string, fields: Record<string, string>) {
+    await page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: 'Endpoints' }).click();
+    await follow(page, 'Add endpoint');
+    await press(page, 'Send to a queue or bucket instead');
+    await page.getByLabel('Send to').selectOption(kind);
+    for (const [label, value] of Object.entries(fields)) await fill(page, label, value);
+  }
+  async function add(name: string) {
+    await press(page, 'Add endpoint');
+    await press(page, 'I have stored the secret');
+    await see(page.getByRole('heading'), name);
+  }
+
+  await begin('sqs', { 'Queue URL': queueUrl, 'Role ARN': 'events' });
+  expect(await copy(page, 'External ID')).toBe(externalId);
+  expect(JSON.parse(await copy(page, 'Trust policy')).Statement).toEqual([
+    {
+      Effect: 'Allow',
+      Principal: { AWS: principal },
+      Action: 'sts:AssumeRole',
+      Condition: { StringEquals: { 'sts:ExternalId': externalId } },
+    },
+  ]);
+  expect(await refusedBy(page, 'Add endpoint')).toEqual(['Role ARN']);
+  await fill(page, 'Role ARN', roleArn);
+  await add(queueUrl);
+
+  await begin('event_bridge', { 'Event bus': 'not a bus', Region: 'eu-west-1', 'Role ARN': roleArn });
+  expect(await refusedBy(page, 'Add endpoint')).toEqual(['Event bus']);
+  await fill(page, 'Event bus', 'shop');
+  await add('Bus shop in eu-west-1');
+
+  const url = `amqps://${HOST}/shop`;
+  await begin('rabbitmq', { 'Broker URL': url, Exchange: markup, 'User name': 'ann', Password: 'hush' });
+  await add(`Exchange ${markup} at ${url}`);
+  expect((await org.ok('GET', '/v1/webhooks')).webhooks).toMatchObject([
+    { destination: { rabbitmq: { url, exchange: markup, username: 'ann', password: '[redacted]' } } },
+    { destination: { eventBridge: { eventBus: 'shop', region: 'eu-west-1', credentials: { roleArn } } } },
+    { destination: { sqs: { queueUrl, credentials: { roleArn } } } },
+  ]);
 });
 
 test('a transform is previewed as it is written, on an example or an event, and then makes the body', async () => {

@@ -1,10 +1,13 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Page } from 'playwright-core';
+import { createAuthority } from '../support/certificates.js';
 import { useHookline } from '../support/harness.js';
 import { until } from '../support/until.js';
 import { linkFor, press, screenshot, see, seriousViolations, unfold, useBrowser } from './browser.js';
 
-const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
+const hookline = useHookline({
+  env: { HOOKLINE_RETRY_SCHEDULE: '1d', HOOKLINE_DESTINATION_KINDS: 'sqs,s3' },
+});
 const open = useBrowser();
 
 interface View {
@@ -51,7 +54,7 @@ beforeAll(async () => {
   });
   const failing = await org.register(
     { url: `${receiver.inbox(503).url}/${'a1b2c3'.repeat(100)}` },
-    { description: 'A long description. '.repeat(50) },
+    { description: 'A long description. '.repeat(50), ordered: true },
   );
   const gone = await org.register(receiver.inbox(410));
   const event = await org.emit(
@@ -77,6 +80,7 @@ beforeAll(async () => {
     auth: { oauth2 },
     successCodes: [409],
     rateLimit: 10,
+    tls: { ca: (await createAuthority()).cert },
     transform: 'function transform({ data }) {\n  return { body: data, headers: { "X-Kind": "order" } };\n}',
   });
   const pulled = (await org.registerPull()).webhook;
@@ -96,12 +100,23 @@ beforeAll(async () => {
     pending: { url: `${link}/deliveries/${pending.id}`, shows: 'Request body' },
     events: { url: `${link}/events`, shows: event.id },
     event: { url: `${link}/events/${event.id}`, shows: 'View delivery' },
+    waiting: { url: `${link}/events/${unsent.id}`, shows: 'Skip the one in the way' },
+    usage: { url: `${link}/usage`, shows: 'Deliveries' },
+    queue: {
+      url: `${link}/new-endpoint`,
+      buttons: ['Send to a queue or bucket instead'],
+      shows: 'Trust policy',
+    },
     add: { url: `${link}/new-endpoint`, buttons: ['Add endpoint'], shows: 'required' },
     settings: { url: `${endpoint}/settings`, shows: 'Save changes' },
-    'add-more': { url: `${link}/new-endpoint`, folds: ['More options'], shows: 'Order and limits' },
+    'add-more': {
+      url: `${link}/new-endpoint`,
+      folds: ['More options', 'Format and batches', 'Order and limits'],
+      shows: 'Timeout in seconds',
+    },
     options: {
       url: `${link}/endpoints/${elaborate.id}/settings`,
-      folds: ['Certificates'],
+      folds: ['Format and batches'],
       buttons: ['Add a header'],
       shows: 'Header name',
     },

@@ -11,6 +11,7 @@ import { NewEndpoint } from './views/endpoints/new-endpoint.js';
 import { CatalogList, CatalogPage } from './views/events/catalog.js';
 import { EventList } from './views/events/event-list.js';
 import { EventPage } from './views/events/event-page.js';
+import { Usage } from './views/usage.js';
 
 interface Props extends Pick<Session, 'eventActions'> {
   /** The customer, for a link that belongs to no org. */
@@ -41,11 +42,18 @@ function Page() {
   if (section === 'deliveries' && id) return <DeliveryPage id={id} />;
   if (section === 'catalog') return id ? <CatalogPage name={id} /> : <CatalogList />;
   if (section === 'activity') return <Activity />;
+  if (section === 'usage') return <Usage />;
   if (section === 'new-endpoint' && can.manage) return <NewEndpoint />;
   return <Empty title="There is no such page">Choose a section above.</Empty>;
 }
 
-const sections = { endpoints: 'Endpoints', events: 'Events', catalog: 'Catalog', activity: 'Activity' };
+const sections = {
+  endpoints: 'Endpoints',
+  events: 'Events',
+  catalog: 'Catalog',
+  activity: 'Activity',
+  usage: 'Usage',
+};
 
 /** Links to the sections of the `CustomerView` that lives at `route`, to put in a `nav`. */
 export function CustomerTabs({ route }: { route: Route }) {

@@ -1,14 +1,25 @@
 import { isSuccess } from '../../../rules/network/http-result.js';
 import type { Attempt, Delivery, EventSummary, Webhook } from '../../shared/rest/types.js';
+import { kindNames } from '../../shared/text/endpoint-name.js';
 import { formatTime } from '../../shared/text/format.js';
 import { inPlainWords } from '../../shared/text/refusals.js';
 
 export const lastErrorOf = ({ lastError }: Delivery) => (lastError ? inPlainWords(lastError) : '');
 
-/** What came back, in brief. Only an acknowledged pull has neither a status nor an error. */
-export function answerOf({ statusCode, error }: Pick<Attempt, 'statusCode' | 'error'>): string {
+/** What came back, in brief. A success has no status where it is an acknowledged pull, or a queue's or bucket's. */
+export function answerOf(
+  { statusCode, error }: Pick<Attempt, 'statusCode' | 'error'>,
+  webhook?: Webhook,
+): string {
   if (statusCode) return `HTTP ${statusCode}`;
-  return error ? inPlainWords(error).replace(/\.$/, '') : 'Acknowledged';
+  if (error) return inPlainWords(error).replace(/\.$/, '');
+  return webhook?.pull ? 'Acknowledged' : 'Accepted';
+}
+
+/** How a delivery or a test that has no status arrived. */
+export function arrivalAt(webhook: Webhook | null): string {
+  if (!webhook) return 'accepted';
+  return webhook.pull ? 'pulled and acknowledged' : `accepted by your ${kindNames[webhook.kind]}`;
 }
 
 /** An endpoint's success codes can change, so they decide only where the delivery's own record does not. */

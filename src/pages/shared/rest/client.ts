@@ -146,6 +146,9 @@ export function createClient(connection: Connection, orgId?: string) {
     getOutcomes: (eventId: string) => get<rest.Outcomes>(`events/${segment(eventId)}/deliveries`),
     getEvent: async (id: string) => eventOf(await text('GET', `events/${segment(id)}`)),
 
+    listUsage: async (since: string) =>
+      (await search<'days', rest.UsageDay>('usage', 'days', { query: { since, pageSize: '250' } })).days,
+
     listAudit: (query: Query, signal?: AbortSignal) =>
       search('audit', 'entries', { query, signal, read: auditEntryOf }),
   };

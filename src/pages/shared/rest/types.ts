@@ -3,13 +3,18 @@ import type * as api from './gen/answers.js';
 
 export type {
   Actor,
+  AwsCredentials,
   Caller,
+  Destination,
   DisabledReason,
+  EndpointKind,
   ErrorBody,
+  OrgSettings,
   PreviewTransformResponse as Preview,
   SentFormat,
   Skip,
   TestWebhookResponse as TestOutcome,
+  UsageDay,
 } from './gen/answers.js';
 
 /** Protobuf makes every time optional, also those that the server always sends. */
@@ -36,7 +41,11 @@ type Editable = Pick<
   | 'keepResponses'
   | 'maxConcurrency'
   | 'rateLimit'
+  | 'timeoutSeconds'
   | 'ordered'
+  | 'orderedByKey'
+  | 'batch'
+  | 'destination'
   | 'transform'
   | 'format'
   | 'etag'

@@ -12,6 +12,12 @@ export function formatDuration(ms: number): string {
   return `${(ms / unitMs).toLocaleString(undefined, { maximumFractionDigits: 1 })} ${unit}`;
 }
 
+export function formatBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  const number = (bytes / 1000 ** power).toLocaleString(undefined, { maximumFractionDigits: 1 });
+  return `${number} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
+}
+
 export const formatBacklog = (stats: Stats) => formatCount(stats.backlog) + (stats.backlogCapped ? '+' : '');
 
 /** Rounded down, so that 100% means no failure at all. */

@@ -16,6 +16,10 @@ const labels: Record<string, string> = {
   maxConcurrency: 'Requests at once',
   rateLimit: 'Requests a second',
   ordered: 'In order',
+  orderedByKey: 'In order for each key',
+  timeoutSeconds: 'Timeout in seconds',
+  maxEvents: 'Events in a batch',
+  maxWaitMs: 'Longest wait in milliseconds',
   keepResponses: 'Keep answers',
   headers: 'Custom headers',
   header: 'The custom signature',
@@ -30,7 +34,7 @@ export function labelOf(field: string): string {
   if (Object.hasOwn(labels, name)) return labels[name] ?? name;
   return name
     .replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`)
-    .replace(/\b(url|id)\b/g, (letters) => letters.toUpperCase())
+    .replace(/\b(url|id|arn)\b/g, (letters) => letters.toUpperCase())
     .replace(/^./, (first) => first.toUpperCase());
 }
 

@@ -1,6 +1,7 @@
 import { isSuccess } from '../../../../rules/network/http-result.js';
 import type { Delivery, Webhook } from '../../../shared/rest/types.js';
 import { formatDuration } from '../../../shared/text/format.js';
+import { inPlainWords } from '../../../shared/text/refusals.js';
 import { Card } from '../../../shared/ui/card.js';
 import { Icon } from '../../../shared/ui/icon.js';
 import { Time } from '../../../shared/ui/time.js';
@@ -19,7 +20,7 @@ export function Attempts({ delivery, webhook }: { delivery: Delivery; webhook?: 
       {webhook && wasRefused && !latestAnswered && <KeepAnswers webhook={webhook} />}
       <ol class="attempts">
         {attempts.map((attempt) => {
-          const { series, number, startedAt, durationMs, responseBody } = attempt;
+          const { series, number, startedAt, durationMs, responseBody, statusCode, error, batchId } = attempt;
           const isGood = hasSucceeded(attempt, delivery, webhook?.successCodes ?? []);
           return (
             <li key={`${series}.${number}`}>
@@ -31,11 +32,17 @@ export function Attempts({ delivery, webhook }: { delivery: Delivery; webhook?: 
                 <Icon name={isGood ? 'check' : 'cross'} />
               </span>
               <div>
-                <strong>{answerOf(attempt)}</strong>
+                <strong>{answerOf(attempt, webhook)}</strong>
                 <p class="muted">
                   {series > 1 ? `Replay ${series - 1}, attempt` : 'Attempt'} {number} ·{' '}
                   <Time value={startedAt} />
                 </p>
+                {statusCode && error && <p>{inPlainWords(error)}</p>}
+                {batchId && (
+                  <p class="muted">
+                    In the batch <code>{batchId}</code>
+                  </p>
+                )}
               </div>
               {durationMs !== undefined && <span class="muted numeric">{formatDuration(durationMs)}</span>}
               {responseBody !== undefined && (

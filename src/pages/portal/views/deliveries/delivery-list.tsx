@@ -56,7 +56,7 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
         {(bind) => (
           <>
             <Select label="Status" options={statuses} {...bind('status')} />
-            {!webhook.pull && (
+            {webhook.kind === 'http' && (
               <Field label="Status code" inputMode="numeric" placeholder="Any" {...bind('statusCode')} />
             )}
           </>
@@ -66,7 +66,11 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
       <Loaded resource={page}>
         {({ deliveries, nextPageToken }) => (
           <>
-            {deliveries.length > 0 ? <DeliveryTable deliveries={deliveries} /> : nothingFound()}
+            {deliveries.length > 0 ? (
+              <DeliveryTable deliveries={deliveries} webhook={webhook} />
+            ) : (
+              nothingFound()
+            )}
             <Pager path={path} nextPageToken={nextPageToken} />
           </>
         )}
@@ -75,11 +79,14 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
   );
 }
 
-function lastAnswerOf({ status, lastStatusCode: statusCode, lastError: error }: Delivery): string {
-  return status === 'delivered' || statusCode || error ? answerOf({ statusCode, error }) : '–';
+function lastAnswerOf(
+  { status, lastStatusCode: statusCode, lastError: error }: Delivery,
+  webhook: Webhook,
+): string {
+  return status === 'delivered' || statusCode || error ? answerOf({ statusCode, error }, webhook) : '–';
 }
 
-function DeliveryTable({ deliveries }: { deliveries: Delivery[] }) {
+function DeliveryTable({ deliveries, webhook }: { deliveries: Delivery[]; webhook: Webhook }) {
   const { route } = useSession();
   return (
     <table class="deliveries">
@@ -107,7 +114,7 @@ function DeliveryTable({ deliveries }: { deliveries: Delivery[] }) {
             <td class="cell-id">
               <code>{delivery.eventId}</code>
             </td>
-            <td class="cell-response">{lastAnswerOf(delivery)}</td>
+            <td class="cell-response">{lastAnswerOf(delivery, webhook)}</td>
             <td class="cell-count numeric">{delivery.attemptCount}</td>
             <td class="cell-time numeric">
               {/* The search goes by this time, and a recovered delivery is younger than its event. */}

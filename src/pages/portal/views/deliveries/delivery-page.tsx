@@ -106,6 +106,7 @@ function DeliveryDetails({ delivery }: { delivery: Delivery }) {
               </a>
             ),
             'Event created': <Time value={timeOf(eventId).toISOString()} />,
+            'Ordering key': event?.orderingKey && <bdi>{event.orderingKey}</bdi>,
           }}
         />
       </div>

@@ -7,6 +7,7 @@ import { Form, otherError } from '../../../shared/ui/form.js';
 import { Failure, Notice } from '../../../shared/ui/notice.js';
 import { SaveState } from '../../../shared/ui/save-state.js';
 import { EventTypePicker } from './event-type-picker.js';
+import { Place } from './options/destination.js';
 import { MoreOptions, Options } from './options/options.js';
 import { requestFor, secretsToRetype } from './options/request.js';
 import { askingForAll } from './options/secret.js';
@@ -48,20 +49,7 @@ export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, ch
 
   return (
     <Form error={error} onSubmit={editor.submit}>
-      {!draft.values.pull && (
-        <Field
-          label="URL"
-          inputMode="url"
-          placeholder="https://example.com/webhooks"
-          hint="A public https address that accepts POST requests."
-          {...bind('url')}
-        />
-      )}
-      {draft.values.pull && !webhook && (
-        <Notice tone="neutral" title="A pull endpoint has no URL">
-          You get a token with which your code fetches its messages.
-        </Notice>
-      )}
+      <Place editor={editor} webhook={webhook} retype={retype} />
       {retype.length > 0 && (
         <Notice tone="warn" title="Stored secrets do not follow to a new address">
           Enter them again below, or remove them.
@@ -76,7 +64,11 @@ export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, ch
         {...bind('contactEmail')}
       />
       <div class="folds">
-        {webhook ? <Options editor={editor} retype={retype} /> : <MoreOptions editor={editor} />}
+        {webhook ? (
+          <Options editor={editor} webhook={webhook} retype={retype} />
+        ) : (
+          <MoreOptions editor={editor} />
+        )}
       </div>
       <Clashes editor={editor} />
       <Failure title="The endpoint was not saved" error={otherError(error, fieldsOf(draft.values))} />

@@ -1,12 +1,14 @@
+import { useState } from 'preact/hooks';
 import type { Webhook } from '../../../shared/rest/types.js';
 import { useSession } from '../../../shared/state/session.js';
 import { useResource } from '../../../shared/state/use-resource.js';
 import { sumBuckets } from '../../../shared/text/buckets.js';
 import { nameOf } from '../../../shared/text/endpoint-name.js';
-import { formatBacklog, formatSuccessRate, plural } from '../../../shared/text/format.js';
+import { formatBacklog, formatCount, formatSuccessRate, plural } from '../../../shared/text/format.js';
 import { EndpointBadge } from '../../../shared/ui/badges.js';
 import { Facts } from '../../../shared/ui/card.js';
 import { Sparkline } from '../../../shared/ui/chart.js';
+import { Button, Field } from '../../../shared/ui/controls.js';
 import { Icon } from '../../../shared/ui/icon.js';
 import { PageHeader } from '../../../shared/ui/page-header.js';
 import { Empty, Loaded } from '../../../shared/ui/states.js';
@@ -42,14 +44,42 @@ export function EndpointList() {
               </Empty>
             </div>
           ) : (
-            <ul class="card rows">
-              {list.map((webhook) => (
-                <EndpointRow key={webhook.id} webhook={webhook} />
-              ))}
-            </ul>
+            <Rows webhooks={list} />
           )
         }
       </Loaded>
+    </>
+  );
+}
+
+/** Each row reads its own figures, and an org may have thousands. */
+const rowsAtOnce = 25;
+
+function Rows({ webhooks }: { webhooks: Webhook[] }) {
+  const [search, setSearch] = useState('');
+  const [count, setCount] = useState(rowsAtOnce);
+  const wanted = search.trim().toLowerCase();
+  const found = webhooks.filter((each) =>
+    `${nameOf(each)} ${each.description} ${each.id}`.toLowerCase().includes(wanted),
+  );
+  return (
+    <>
+      {(search || webhooks.length > rowsAtOnce) && (
+        <Field label="Find an endpoint" value={search} onChange={setSearch} />
+      )}
+      <ul class="card rows">
+        {found.slice(0, count).map((webhook) => (
+          <EndpointRow key={webhook.id} webhook={webhook} />
+        ))}
+        {found.length === 0 && <li class="endpoint muted">No endpoint matches.</li>}
+      </ul>
+      {found.length > count && (
+        <div class="actions">
+          <Button onClick={() => setCount(count + rowsAtOnce)}>
+            Show more ({formatCount(found.length - count)} left)
+          </Button>
+        </div>
+      )}
     </>
   );
 }

@@ -15,6 +15,7 @@ import { Form, otherError } from '../../../shared/ui/form.js';
 import { Icon } from '../../../shared/ui/icon.js';
 import { Failure, Notice } from '../../../shared/ui/notice.js';
 import { adviceForError } from '../../text/connection-errors.js';
+import { arrivalAt } from '../../text/delivery-progress.js';
 import { adviceFor } from '../../text/status-codes.js';
 import { Answer, KeepAnswers } from '../deliveries/answer.js';
 
@@ -69,7 +70,17 @@ function TestForm({ webhook, close }: { webhook: Webhook; close: () => void }) {
           </>
         )}{' '}
         {webhook.transform !== undefined && 'The saved transform makes its body. '}
-        It has the header <code>webhook-test: true</code>, and is not retried or listed among the deliveries.
+        It has{' '}
+        {webhook.destination ? (
+          <>
+            an ID that starts <code>evt_test_</code>
+          </>
+        ) : (
+          <>
+            the header <code>webhook-test: true</code>
+          </>
+        )}
+        , and is not retried or listed among the deliveries.
       </p>
       {shelf.unsaved(webhook.id).length > 0 && (
         <Notice tone="warn" title="Your unsaved changes are not tested">
@@ -85,7 +96,7 @@ function TestForm({ webhook, close }: { webhook: Webhook; close: () => void }) {
         value={eventType}
         onChange={setEventType}
       />
-      {outcome && <Outcome {...outcome} />}
+      {outcome && <Outcome {...outcome} webhook={webhook} />}
       {outcome?.responseBody !== undefined ? (
         <Answer body={outcome.responseBody} isOpen />
       ) : (
@@ -102,8 +113,8 @@ function TestForm({ webhook, close }: { webhook: Webhook; close: () => void }) {
   );
 }
 
-function Outcome({ success, statusCode, error, durationMs }: TestOutcome) {
-  if (!statusCode && success) return <Notice tone="good" title="The test was pulled and acknowledged" />;
+function Outcome({ success, statusCode, error, durationMs, webhook }: TestOutcome & { webhook: Webhook }) {
+  if (!statusCode && success) return <Notice tone="good" title={`The test was ${arrivalAt(webhook)}`} />;
   if (!statusCode)
     return (
       <Notice tone="bad" title="The test was not delivered">

@@ -2,6 +2,7 @@ import { bodyFormatOf } from '../../../../rules/delivery/body-format.js';
 import type { Webhook } from '../../../shared/rest/types.js';
 import { useSession } from '../../../shared/state/session.js';
 import { useResource } from '../../../shared/state/use-resource.js';
+import { kindNames, nameOf } from '../../../shared/text/endpoint-name.js';
 import { plural } from '../../../shared/text/format.js';
 import { Card, Facts } from '../../../shared/ui/card.js';
 import { Confirm } from '../../../shared/ui/confirm.js';
@@ -22,9 +23,12 @@ const payloadForms = {
 
 /** What the form holds, for a link that cannot edit. */
 function editableFactsOf(webhook: Webhook) {
-  const { auth, tls } = webhook;
+  const { auth, tls, destination: { sqs, eventBridge, s3, rabbitmq } = {} } = webhook;
+  const aws = (sqs ?? eventBridge ?? s3)?.credentials;
   return {
-    URL: webhook.url,
+    [kindNames[webhook.kind]]: !webhook.pull && nameOf(webhook),
+    'Routing key': rabbitmq?.exchange && rabbitmq.routingKey,
+    'Signs in as': rabbitmq?.username || aws?.roleArn || aws?.accessKeyId,
     Description: webhook.description,
     'Events to send': webhook.eventTypes.join(', ') || 'All events',
     'Contact email': webhook.contactEmail,
@@ -41,6 +45,7 @@ function editableFactsOf(webhook: Webhook) {
     Batches: webhook.batch && `Up to ${plural(webhook.batch.maxEvents, 'event')}`,
     'Rate limit': webhook.rateLimit && `${plural(webhook.rateLimit, 'request')} a second`,
     Concurrency: webhook.maxConcurrency && `${plural(webhook.maxConcurrency, 'request')} at once`,
+    Timeout: webhook.timeoutSeconds && plural(webhook.timeoutSeconds, 'second'),
   };
 }
 

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Webhook } from '../../../shared/rest/types.js';
+import type { EndpointKind, Webhook } from '../../../shared/rest/types.js';
 import { useSession } from '../../../shared/state/session.js';
 import { nameOf } from '../../../shared/text/endpoint-name.js';
 import { Card } from '../../../shared/ui/card.js';
@@ -18,8 +18,7 @@ const overlaps: [seconds: string, label: string][] = [
 ];
 
 export function Signing({ webhook }: { webhook: Webhook }) {
-  const { caller, can } = useSession();
-  const [language, setLanguage] = useState<Language>('Node.js');
+  const { can } = useSession();
   const { previousSecretExpiresAt, publicKey } = webhook;
 
   return (
@@ -42,30 +41,76 @@ export function Signing({ webhook }: { webhook: Webhook }) {
         )}
         {publicKey && <CodeBlock label="Ed25519 public key" text={publicKey} />}
       </Card>
-      <Card
-        title="Verify requests"
-        hint={
-          <>
-            Check the <code>{caller.signatureHeader}</code> header before you trust a request.
-          </>
-        }
-        actions={
-          <Segments
-            label="Language"
-            options={Object.keys(snippets) as Language[]}
-            value={language}
-            onChange={setLanguage}
-          />
-        }
-      >
-        <CodeBlock label="Verification code" text={snippets[language](caller.signatureHeader)} wrap={false} />
-        <p class="muted">
-          In other languages, a Standard Webhooks library takes the same secret if it starts with{' '}
-          <code>whsec_</code>. An event can arrive more than once, so skip any request whose{' '}
-          <code>webhook-id</code> header you have already handled.
-        </p>
-      </Card>
+      {webhook.destination ? (
+        <VerifyMessages kind={webhook.kind} />
+      ) : (
+        <VerifyRequests isBatched={Boolean(webhook.batch)} />
+      )}
     </>
+  );
+}
+
+function VerifyRequests({ isBatched }: { isBatched: boolean }) {
+  const { caller } = useSession();
+  const [language, setLanguage] = useState<Language>('Node.js');
+  return (
+    <Card
+      title="Verify requests"
+      hint={
+        <>
+          Check the <code>{caller.signatureHeader}</code> header before you trust a request.
+        </>
+      }
+      actions={
+        <Segments
+          label="Language"
+          options={Object.keys(snippets) as Language[]}
+          value={language}
+          onChange={setLanguage}
+        />
+      }
+    >
+      <CodeBlock label="Verification code" text={snippets[language](caller.signatureHeader)} wrap={false} />
+      <p class="muted">
+        In other languages, a Standard Webhooks library takes the same secret if it starts with{' '}
+        <code>whsec_</code>. An event can arrive more than once, so skip any{' '}
+        {isBatched ? (
+          <>
+            event of a batch whose <code>id</code>
+          </>
+        ) : (
+          <>
+            request whose <code>webhook-id</code> header
+          </>
+        )}{' '}
+        you have already handled.
+      </p>
+    </Card>
+  );
+}
+
+const signaturePlaces: Partial<Record<EndpointKind, string>> = {
+  sqs: 'message attributes',
+  s3: 'object’s metadata',
+  rabbitmq: 'message’s headers',
+};
+
+function VerifyMessages({ kind }: { kind: EndpointKind }) {
+  const place = signaturePlaces[kind];
+  return (
+    <Card title="Verify messages">
+      {place ? (
+        <p>
+          Give a Standard Webhooks library the secret, the body, and <code>webhook-id</code>,{' '}
+          <code>webhook-timestamp</code> and <code>webhook-signature</code> from the {place}. Allow for the
+          time that a message has waited, since such a library refuses a timestamp that is over five minutes
+          old.
+        </p>
+      ) : (
+        <p>EventBridge has no place for a signature. Rely on your bus’s policy for who may send to it.</p>
+      )}
+      <p class="muted">An event can arrive more than once, so skip any whose ID you have already handled.</p>
+    </Card>
   );
 }
 

@@ -48,7 +48,7 @@ const valuesOf = ({ transform = '' }: Webhook) => ({ transform });
 function TransformEditor({ webhook: polled }: { webhook: Webhook }) {
   const { webhook, reload, update, save } = useEditedWebhook(polled);
   const area = useRef<HTMLTextAreaElement>(null);
-  const isRaw = webhook.format === 'raw';
+  const hasFormat = webhook.format !== 'envelope';
   const editor = useEditor({
     key: `${webhook.id}/transform`,
     name: 'Save the transform',
@@ -57,8 +57,8 @@ function TransformEditor({ webhook: polled }: { webhook: Webhook }) {
     reload: async () => valuesOf(await reload()),
     async save(changes, { transform }) {
       if (!transform.trim()) throw refusal(['transform'], 'Write a script first.');
-      // The API refuses a transform beside the raw format.
-      if (changes.transform) await save({ transform, format: isRaw ? 'envelope' : undefined });
+      // The API refuses a transform beside another format.
+      if (changes.transform) await save({ transform, format: hasFormat ? 'envelope' : undefined });
     },
   });
   const script = editor.bind('transform');
@@ -82,8 +82,16 @@ function TransformEditor({ webhook: polled }: { webhook: Webhook }) {
         }
       >
         <Form error={editor.error} onSubmit={editor.submit}>
-          {isRaw && (
-            <Notice tone="neutral" title="This endpoint gets the event’s data alone">
+          {webhook.batch && (
+            <Notice tone="warn" title="This endpoint gets batches">
+              A transform cannot be saved until you switch those off under Settings.
+            </Notice>
+          )}
+          {hasFormat && (
+            <Notice
+              tone="neutral"
+              title={`This endpoint gets ${webhook.format === 'raw' ? 'the event’s data alone' : 'CloudEvents'}`}
+            >
               A transform takes the place of that, and finds the data in <code>event.data</code>.
             </Notice>
           )}

@@ -9,7 +9,7 @@ import { Badge, DeliveryBadge } from '../../../shared/ui/badges.js';
 import { Button } from '../../../shared/ui/controls.js';
 import { Failure, Notice } from '../../../shared/ui/notice.js';
 import { Empty, Loaded } from '../../../shared/ui/states.js';
-import { earlierArrival, lastErrorOf, nextStep } from '../../text/delivery-progress.js';
+import { arrivalAt, earlierArrival, lastErrorOf, nextStep } from '../../text/delivery-progress.js';
 import { explainSkip } from '../../text/skip-reasons.js';
 import { InTheWay } from '../deliveries/skip.js';
 
@@ -35,9 +35,7 @@ export const pollWhilePending = (outcomes?: Outcomes) =>
 function summaryOf(delivery: Delivery, event: EventSummary, webhook: Webhook | null): string {
   const { status, attemptCount, lastStatusCode } = delivery;
   if (status === 'delivered')
-    return lastStatusCode
-      ? `Your server answered HTTP ${lastStatusCode}.`
-      : 'It was pulled and acknowledged.';
+    return lastStatusCode ? `Your server answered HTTP ${lastStatusCode}.` : `It was ${arrivalAt(webhook)}.`;
   const next =
     status === 'pending'
       ? nextStep(delivery, webhook, event)

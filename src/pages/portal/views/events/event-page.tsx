@@ -24,6 +24,12 @@ export function EventPage({ id }: { id: string }) {
               actions={eventActions?.(event)}
             >
               <code>{event.id}</code> · <Time value={event.createdAt} />
+              {event.orderingKey && (
+                <>
+                  {' '}
+                  · Ordering key <bdi>{event.orderingKey}</bdi>
+                </>
+              )}
             </PageHeader>
             {event.tags.length > 0 && <Tags tags={event.tags} />}
             {isTestEvent(event) ? <TestEvent /> : <Destinations event={event} />}

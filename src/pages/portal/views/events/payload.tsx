@@ -67,11 +67,7 @@ export function SentPayload({
     return <EventPayload event={event} remark="This endpoint gets it as a CloudEvent." />;
   if (format !== 'transformed' && (latest ? latest.batchId : webhook?.batch))
     return (
-      <Body
-        label="Event"
-        body={bodyOf(event, event.data, format)}
-        remark="It is one item of a batch’s array."
-      />
+      <Body label="Event" body={bodyOf(event, event.data, format)} remark="It is one item of a batch." />
     );
   if (format === 'transformed') {
     const remark =
@@ -85,7 +81,7 @@ export function SentPayload({
   ];
   return (
     <Body
-      label="Request body"
+      label={webhook?.destination ? 'Message body' : 'Request body'}
       body={bodyOf(event, event.data, format)}
       remark={remarks.filter(Boolean).join(' ')}
     />

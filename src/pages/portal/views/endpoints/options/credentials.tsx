@@ -1,18 +1,10 @@
 import { useState } from 'preact/hooks';
 import { REDACTED } from '../../../../shared/rest/client.js';
-import { valueAt } from '../../../../shared/state/paths.js';
 import { Field, Select, TextArea, type TextAreaProps } from '../../../../shared/ui/controls.js';
 import { Fold } from '../../../../shared/ui/fold.js';
 import { CertificateList } from './certificate-list.js';
-import { asSecret } from './secret.js';
+import { bindSecret } from './secret.js';
 import { authMethods, type OptionsProps } from './values.js';
-
-type SecretPath = 'auth.basic.password' | 'auth.oauth2.clientSecret' | 'tls.clientKey';
-
-function bindSecret({ editor, retype }: OptionsProps, path: SecretPath) {
-  const isStored = valueAt(editor.draft.stored, path) === REDACTED;
-  return asSecret(editor.bind(path), { isStored, mustRetype: retype.includes(path) });
-}
 
 export function Authentication(props: OptionsProps) {
   const { bind } = props.editor;

@@ -1,26 +1,35 @@
 import { Choice, Field, TextArea } from '../../../../shared/ui/controls.js';
 import { Fold } from '../../../../shared/ui/fold.js';
+import { Body } from './body.js';
 import { Authentication, Certificates } from './credentials.js';
+import { isDestination } from './destination-values.js';
 import { Headers } from './headers.js';
-import type { OptionsProps } from './values.js';
+import { Pace } from './pace.js';
+import { type OptionsProps, takes } from './values.js';
 
-const plainFields = ['url', 'description', 'eventTypes', 'contactEmail'];
+const plainFields = ['kind', 'url', 'destination', 'description', 'eventTypes', 'contactEmail'];
 
 /** Everything beyond a plain endpoint, in one fold, for the form that adds one. */
 export function MoreOptions({ editor }: Pick<OptionsProps, 'editor'>) {
   const { values, changes } = editor.draft;
   const fields = Object.keys(values).filter((name) => !plainFields.includes(name));
   return (
-    <Fold title="More options" fields={fields} isSet={fields.some((name) => name in changes)}>
+    <Fold
+      title="More options"
+      fields={fields}
+      isSet={values.kind === 'pull' || fields.some((name) => name in changes)}
+    >
       <p class="hint">
         An option that you leave as it is takes our default, which Settings shows afterwards.
       </p>
-      <Switch
-        editor={editor}
-        name="pull"
-        label="Pull messages instead of receiving requests"
-        hint="For code that cannot be reached from the internet. This cannot be changed later."
-      />
+      {!isDestination(values.kind) && (
+        <Choice
+          label="Pull messages instead of receiving requests"
+          hint="For code that cannot be reached from the internet. This cannot be changed later."
+          checked={values.kind === 'pull'}
+          onChange={(isOn) => editor.bind('kind').onChange(isOn ? 'pull' : 'http')}
+        />
+      )}
       <div class="folds">
         <Options editor={editor} retype={[]} />
       </div>
@@ -28,36 +37,24 @@ export function MoreOptions({ editor }: Pick<OptionsProps, 'editor'>) {
   );
 }
 
-/** A fold for each group of options. A pull endpoint gets none that it would refuse. */
+/** A fold for each group of options that the endpoint's kind takes. */
 export function Options(props: OptionsProps) {
   const { editor } = props;
-  const isPushed = !editor.draft.values.pull;
+  const { kind } = editor.draft.values;
   return (
     <>
       <Selection editor={editor} />
-      {isPushed && (
-        <>
-          <Headers {...props} />
-          <Authentication {...props} />
-          <Certificates {...props} />
-          <Answers editor={editor} />
-        </>
-      )}
-      <Pace editor={editor} />
+      <Body {...props} />
+      {takes(kind, 'request') && <Headers {...props} />}
+      {takes(kind, 'request') && <Authentication {...props} />}
+      {takes(kind, 'tls') && <Certificates {...props} />}
+      {takes(kind, 'request') && <Answers editor={editor} />}
+      <Pace {...props} />
     </>
   );
 }
 
 type Props = Pick<OptionsProps, 'editor'>;
-
-function Switch({
-  editor,
-  name,
-  ...words
-}: Props & { name: 'pull' | 'ordered' | 'keepResponses'; label: string; hint: string }) {
-  const { value, onChange } = editor.bind(name);
-  return <Choice {...words} checked={value} onChange={onChange} />;
-}
 
 function doubtAbout(filter: string): string | undefined {
   const path = /"data\.((?:[^"\\]|\\.)*)"\s*:/.exec(filter)?.[1];
@@ -102,46 +99,12 @@ function Answers({ editor }: Props) {
         hint="Any 2xx does. Add others from 300 to 409, separated by commas."
         {...editor.bind('successCodes')}
       />
-      <Switch
-        editor={editor}
-        name="keepResponses"
+      <Choice
+        checked={keepResponses}
+        onChange={editor.bind('keepResponses').onChange}
         label="Keep answers"
         hint="The first 4 KiB of answers to tests, and of those that are not 2xx, for up to 7 days. Switching it off deletes them."
       />
-    </Fold>
-  );
-}
-
-function Pace({ editor }: Props) {
-  const { pull, ordered, maxConcurrency, rateLimit } = editor.draft.values;
-  return (
-    <Fold
-      title={pull ? 'Order' : 'Order and limits'}
-      fields={['maxConcurrency', 'rateLimit']}
-      isSet={ordered || (!pull && Boolean(maxConcurrency || rateLimit))}
-    >
-      <Switch
-        editor={editor}
-        name="ordered"
-        label="One at a time, in order"
-        hint="A delivery that is being retried holds back those behind it."
-      />
-      {!pull && (
-        <div class="columns">
-          <Field
-            label="Requests at once"
-            inputMode="numeric"
-            hint="At most. Up to 1,000."
-            {...editor.bind('maxConcurrency')}
-          />
-          <Field
-            label="Requests a second"
-            inputMode="numeric"
-            hint="At most. Up to 10,000."
-            {...editor.bind('rateLimit')}
-          />
-        </div>
-      )}
     </Fold>
   );
 }

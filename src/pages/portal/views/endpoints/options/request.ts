@@ -4,12 +4,21 @@ import { REDACTED } from '../../../../shared/rest/client.js';
 import { refusal } from '../../../../shared/rest/request.js';
 import type { WebhookChanges } from '../../../../shared/rest/types.js';
 import { checkedEventTypes } from '../event-type-picker.js';
-import { type Header, headerField, isFilledIn, type Values } from './values.js';
+import { destinationFrom, isDestination, keptSecretsOf, placeOf } from './destination-values.js';
+import { type Header, headerField, isFilledIn, takes, type Values } from './values.js';
 
 const deepestFilter = 16;
 
-/** The stored secrets that this edit would carry to a new URL or token URL, which the server refuses. */
-export function secretsToRetype({ url, headers, auth, tls }: Values, stored: Values): string[] {
+/** The stored secrets that this edit would carry to a new URL, token URL or destination, which the server refuses. */
+export function secretsToRetype(
+  { kind, destination, url, headers, auth, tls }: Values,
+  stored: Values,
+): string[] {
+  if (isDestination(kind)) {
+    if (placeOf(kind, destination) === placeOf(kind, stored.destination)) return [];
+    const keepsKey = tls.clientCertificate.trim() && tls.clientKey === REDACTED;
+    return [...keptSecretsOf(kind, destination), ...(keepsKey ? ['tls.clientKey'] : [])];
+  }
   const usesOAuth = auth.method === 'OAuth 2';
   const urlMoves = url.trim() !== stored.url;
   const eitherMoves =
@@ -67,12 +76,18 @@ function tlsFrom(tls: Values['tls']): WebhookChanges['tls'] {
   return clientCertificate || clientKey || ca ? { clientCertificate, clientKey, ca } : null;
 }
 
-function checkedLimit(field: string, text: string): number | null {
+function checkedNumber(field: string, text: string, least = 1): number | null {
   const digits = text.trim().replace(/[,\s](?=\d{3}$)/, '');
   if (!digits) return null;
-  if (!/^0*[1-9]\d{0,8}$/.test(digits))
-    throw refusal([field], 'Enter a whole number from 1, or leave it empty.');
+  if (!/^\d{1,9}$/.test(digits) || Number(digits) < least)
+    throw refusal([field], `Enter a whole number from ${least}, or leave it empty.`);
   return Number(digits);
+}
+
+function checkedBatch(batch: Values['batch']): WebhookChanges['batch'] {
+  const maxEvents = checkedNumber('batch.maxEvents', batch.maxEvents, 2);
+  if (maxEvents === null) return null;
+  return { maxEvents, maxWaitMs: checkedNumber('batch.maxWaitMs', batch.maxWaitMs, 0) ?? undefined };
 }
 
 function checkedCodes(text: string): number[] {
@@ -94,18 +109,30 @@ export function requestFor(changes: Partial<Values>, values: Values, stored: Val
     channels: edited('channels', (text) => channelsIn(text, stored.channels)),
     filter: edited('filter', checkedFilter),
     ordered: changes.ordered,
+    orderedByKey: changes.orderedByKey,
+    format: changes.format,
   };
-  if (values.pull) return { ...common, pull: changes.pull };
+  // What was typed for another kind is hidden now, and left out.
+  const { kind } = values;
+  if (kind === 'pull') return { ...common, pull: 'kind' in changes || undefined };
 
+  const limit = (name: 'maxConcurrency' | 'rateLimit' | 'timeoutSeconds') =>
+    edited(name, (text) => checkedNumber(name, text));
+  const isPlaced = 'kind' in changes || 'destination' in changes;
   return {
     ...common,
-    url: changes.url?.trim(),
-    headers: edited('headers', checkedHeaders),
-    auth: edited('auth', authFrom),
-    tls: edited('tls', tlsFrom),
-    maxConcurrency: edited('maxConcurrency', (text) => checkedLimit('maxConcurrency', text)),
-    rateLimit: edited('rateLimit', (text) => checkedLimit('rateLimit', text)),
-    successCodes: edited('successCodes', checkedCodes),
-    keepResponses: changes.keepResponses,
+    ...(isDestination(kind) && isPlaced && { destination: destinationFrom(kind, values.destination) }),
+    ...(takes(kind, 'request') && {
+      url: changes.url?.trim(),
+      headers: edited('headers', checkedHeaders),
+      auth: edited('auth', authFrom),
+      successCodes: edited('successCodes', checkedCodes),
+      keepResponses: changes.keepResponses,
+    }),
+    ...(takes(kind, 'tls') && { tls: edited('tls', tlsFrom) }),
+    ...(takes(kind, 'batch') && { batch: edited('batch', checkedBatch) }),
+    maxConcurrency: limit('maxConcurrency'),
+    rateLimit: limit('rateLimit'),
+    timeoutSeconds: limit('timeoutSeconds'),
   };
 }

@@ -1,5 +1,8 @@
 import { REDACTED } from '../../../../shared/rest/client.js';
 import { refusal, RequestError } from '../../../../shared/rest/request.js';
+import { valueAt } from '../../../../shared/state/paths.js';
+import type { AwsMember } from './destination-values.js';
+import type { OptionsProps } from './values.js';
 
 const retypeRefusal = 'Enter its value again, since the address has changed.';
 
@@ -33,4 +36,16 @@ export function asSecret(
       : undefined,
     onChange: (typed: string) => onChange(!typed && isStored ? REDACTED : typed),
   };
+}
+
+type SecretPath =
+  | 'auth.basic.password'
+  | 'auth.oauth2.clientSecret'
+  | 'tls.clientKey'
+  | 'destination.rabbitmq.password'
+  | `destination.${AwsMember}.credentials.secretAccessKey`;
+
+export function bindSecret({ editor, retype }: OptionsProps, path: SecretPath) {
+  const isStored = valueAt(editor.draft.stored, path) === REDACTED;
+  return asSecret(editor.bind(path), { isStored, mustRetype: retype.includes(path) });
 }

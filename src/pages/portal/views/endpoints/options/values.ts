@@ -1,9 +1,10 @@
 // An endpoint's options as the form's controls hold them, under the names that the API gives them.
 import { REDACTED } from '../../../../shared/rest/client.js';
-import type { EventType, Webhook } from '../../../../shared/rest/types.js';
+import type { EndpointKind, EventType, Webhook } from '../../../../shared/rest/types.js';
 import type { Readings } from '../../../../shared/state/draft.js';
 import type { Editor } from '../../../../shared/state/use-editor.js';
 import { readSubscription, subscriptionFrom } from '../event-type-picker.js';
+import { destinationFieldsOf, destinationValuesOf, isDestination } from './destination-values.js';
 
 export interface Header {
   name: string;
@@ -39,7 +40,8 @@ function authOf({ basic, oauth2 }: Webhook['auth'] = {}) {
 export function valuesOf(webhook: Partial<Webhook> = {}, catalog: EventType[]) {
   return {
     url: webhook.url ?? '',
-    pull: webhook.pull ?? false,
+    kind: webhook.kind ?? 'http',
+    destination: destinationValuesOf(webhook.destination),
     description: webhook.description ?? '',
     eventTypes: subscriptionFrom(webhook.eventTypes ?? [], catalog),
     contactEmail: webhook.contactEmail ?? '',
@@ -53,6 +55,13 @@ export function valuesOf(webhook: Partial<Webhook> = {}, catalog: EventType[]) {
     auth: authOf(webhook.auth),
     tls: { clientCertificate: '', clientKey: '', ca: '', ...webhook.tls },
     ordered: webhook.ordered ?? false,
+    orderedByKey: webhook.orderedByKey ?? false,
+    format: webhook.format ?? 'envelope',
+    batch: {
+      maxEvents: String(webhook.batch?.maxEvents ?? ''),
+      maxWaitMs: String(webhook.batch?.maxWaitMs ?? ''),
+    },
+    timeoutSeconds: String(webhook.timeoutSeconds ?? ''),
     maxConcurrency: String(webhook.maxConcurrency ?? ''),
     rateLimit: String(webhook.rateLimit ?? ''),
     successCodes: webhook.successCodes?.join(', ') ?? '',
@@ -64,9 +73,21 @@ export type Values = ReturnType<typeof valuesOf>;
 
 export interface OptionsProps {
   editor: Editor<Values>;
+  /** Absent for a new endpoint. */
+  webhook?: Webhook;
   /** The fields whose stored secrets must be entered again. */
   retype: string[];
 }
+
+/** The groups of options that not every kind of endpoint takes. `request` is what concerns only HTTP. */
+const kindsTaking: Record<'request' | 'tls' | 'batch', EndpointKind[]> = {
+  request: ['http'],
+  tls: ['http', 's3', 'rabbitmq'],
+  batch: ['http', 's3'],
+};
+
+export const takes = (kind: EndpointKind, group: keyof typeof kindsTaking) =>
+  kindsTaking[group].includes(kind);
 
 export const isFilledIn = ({ name, value }: Header) => Boolean(name.trim() || value.trim());
 
@@ -83,7 +104,20 @@ export const readings: Readings<Values> = {
 };
 
 /** The fields that show their own refusals. */
-export function fieldsOf({ headers, auth, tls, pull, ordered, keepResponses, ...texts }: Values): string[] {
+export function fieldsOf(values: Values): string[] {
+  const {
+    kind,
+    destination,
+    headers,
+    auth,
+    tls,
+    batch,
+    format,
+    ordered,
+    orderedByKey,
+    keepResponses,
+    ...texts
+  } = values;
   const within = (path: string, option: object) => Object.keys(option).map((name) => `${path}.${name}`);
   return [
     ...Object.keys(texts),
@@ -91,5 +125,7 @@ export function fieldsOf({ headers, auth, tls, pull, ordered, keepResponses, ...
     ...within('auth.basic', auth.basic),
     ...within('auth.oauth2', auth.oauth2),
     ...within('tls', tls),
+    ...within('batch', batch),
+    ...(isDestination(kind) ? destinationFieldsOf(kind, destination) : []),
   ];
 }
