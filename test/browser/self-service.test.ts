@@ -396,7 +396,8 @@ test('order by key, batches of CloudEvents and a timeout are chosen, and the bat
   await hookline.admin.ok('PATCH', `/v1/orgs/${org.orgId}`, { settings: { maxEndpoints: 50 } });
   await page.reload();
   await follow(page, 'Usage');
-  for (const shown of [/^1 of 50$/, /^1h, 1h, 1h$/, /^Events3$/, /^Deliveries3$/]) await see(page, shown);
+  for (const shown of [/^1 of 50$/, /^1 hour, 1 hour, 1 hour$/, /^Events3$/, /^Deliveries3$/])
+    await see(page, shown);
 });
 
 test('a bucket is added and gets its object, and its secret does not follow to another prefix', async () => {

@@ -17,7 +17,7 @@ export function useEditedWebhook(polled: Webhook) {
 
   return {
     webhook: Date.parse(answered.updatedAt) > Date.parse(polled.updatedAt) ? answered : polled,
-    async reload() {
+    reload: async () => {
       const answer = follow(await client.getWebhook(polled.id));
       reloadedEtag.current = answer.etag;
       return answer;

@@ -34,6 +34,14 @@ export function Usage() {
   );
 }
 
+const units: Record<string, string> = { s: 'second', m: 'minute', h: 'hour', d: 'day' };
+
+/** A duration as the settings have it, such as `90d`. */
+function inWords(duration: string): string {
+  const [, count, unit = ''] = /^(\d+)([smhd])$/.exec(duration.trim()) ?? [];
+  return count ? plural(Number(count), units[unit] ?? unit) : duration;
+}
+
 function Limits({
   settings: { maxEndpoints, retrySchedule, retention, emitsPerSecond },
 }: {
@@ -47,8 +55,8 @@ function Limits({
       <Facts
         of={{
           'Active endpoints': maxEndpoints && `${active} of ${formatCount(maxEndpoints)}`,
-          'Events are kept for': retention,
-          'Waits between attempts': retrySchedule?.replaceAll(',', ', '),
+          'Events are kept for': retention && inWords(retention),
+          'Waits between attempts': retrySchedule?.split(',').map(inWords).join(', '),
           'New events': emitsPerSecond ? `Up to ${plural(emitsPerSecond, 'event')} a second` : 'No limit',
         }}
       />

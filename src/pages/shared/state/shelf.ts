@@ -1,8 +1,9 @@
 // What must outlive the view that it began in, and its link's end or renewal. It is all in memory alone.
-import { useLayoutEffect, useReducer, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { RequestError } from '../rest/request.js';
 import type { Caller } from '../rest/types.js';
 import type { Draft } from './draft.js';
+import { useRedraw } from './use-redraw.js';
 
 /** Something that the server tells only once. */
 export interface NewSecret {
@@ -68,7 +69,7 @@ export class Shelf {
  */
 export function useShelves(): (caller: Caller) => Shelf {
   const present = useRef<Shelf>(undefined);
-  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+  const redraw = useRedraw();
 
   useLayoutEffect(() => {
     const askFirst = (event: Event) => present.current?.isWorthAsking && event.preventDefault();

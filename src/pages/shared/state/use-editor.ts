@@ -1,9 +1,9 @@
-import { useReducer } from 'preact/hooks';
 import { fieldError, RequestError } from '../rest/request.js';
 import { Draft, type Readings } from './draft.js';
 import { type At, type Path, valueAt } from './paths.js';
 import { useSession } from './session.js';
 import { useAction } from './use-action.js';
+import { useRedraw } from './use-redraw.js';
 
 interface Options<Values> {
   /** What the edits are kept under while the form is not shown. It must be the form's alone. */
@@ -43,12 +43,12 @@ const mostSaves = 3;
 export function useEditor<Values extends object>(options: Options<Values>): Editor<Values> {
   const { key, name, copyable = [], stored, readings, reload, save } = options;
   const { forms } = useSession().shelf;
-  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+  const redraw = useRedraw();
 
   function keep(change: (draft: Draft<Values>) => Draft<Values>): Draft<Values> {
     const latest = forms.get(key)?.draft as Draft<Values> | undefined;
     const changed = change(latest ?? new Draft(stored, readings));
-    forms.set(key, { name, copyable, draft: changed as unknown as Draft<object> });
+    forms.set(key, { name, copyable, draft: changed });
     return changed;
   }
   const draft = keep((latest) => latest.over(stored));

@@ -19,7 +19,9 @@ export function LeftChanges({ shelf }: { shelf: Shelf }) {
   const region = useRef<HTMLElement>(null);
   const changes = [...shelf.left];
   // A tall frame does not scroll, so sticking to its top would not keep a notice in sight.
-  useLayoutEffect(() => void region.current?.scrollIntoView({ block: 'nearest' }), [changes.length]);
+  useLayoutEffect(() => {
+    region.current?.scrollIntoView({ block: 'nearest' });
+  }, [changes.length]);
   if (changes.length === 0) return null;
 
   return (

@@ -69,7 +69,9 @@ export function destinationFrom(kind: DestinationKind, values: Values): Destinat
   const member = members[kind];
   if (member === 'rabbitmq') return { rabbitmq: values.rabbitmq };
   const { roleArn, accessKeyId, secretAccessKey } = values[member].credentials;
-  const credentials = usesRole(values, member) ? { roleArn } : { accessKeyId, secretAccessKey };
+  const credentials: Record<string, string> = usesRole(values, member)
+    ? { roleArn }
+    : { accessKeyId, secretAccessKey };
   const blank = Object.entries(credentials).filter(([, text]) => !text.trim());
   if (blank.length > 0)
     throw refusal(
