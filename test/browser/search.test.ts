@@ -44,6 +44,7 @@ test('each search field narrows the deliveries, and a search survives reloading 
     await fill(page, label, value);
     await press(page, 'Search');
     await expectRows(page, [found.id]);
+    if (label === 'Status code') await see(page, 'only with each delivery’s latest answer');
     await follow(page, 'Clear');
   }
 
@@ -61,6 +62,10 @@ test('each search field narrows the deliveries, and a search survives reloading 
   await follow(page, 'Deliveries');
   await expectRows(page, [late.id]);
   expect(await page.getByLabel('Status', { exact: true }).inputValue()).toBe('pending');
+
+  for (const label of ['From', 'Until']) await fill(page, label, between);
+  await press(page, 'Search');
+  await see(page, 'This time range is empty');
 
   await fill(page, 'Status code', '5xx');
   await press(page, 'Search');
@@ -101,6 +106,16 @@ test('long lists come in pages', async () => {
     await page.locator('.card:focus, .card h2:focus').waitFor();
     await follow(page, 'Newest');
     await expectRows(page, ids.slice(0, 25));
+    await page.goBack();
+    await follow(page, 'Newer');
+    await expectRows(page, ids.slice(0, 25));
+
+    const row = page.locator('tr', { hasText: ids[24] });
+    await row.getByRole('link').click();
+    await see(page, 'Payload');
+    await page.goBack();
+    await row.locator('a:focus').waitFor();
+    expect(await page.evaluate(() => scrollY)).toBeGreaterThan(0);
   }
 });
 

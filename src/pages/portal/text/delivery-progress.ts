@@ -1,25 +1,45 @@
 import { isSuccess } from '../../../rules/network/http-result.js';
 import type { Attempt, Delivery, EventSummary, Webhook } from '../../shared/rest/types.js';
+import { kindNames } from '../../shared/text/endpoint-name.js';
 import { formatTime } from '../../shared/text/format.js';
 import { inPlainWords } from '../../shared/text/refusals.js';
 
 export const lastErrorOf = ({ lastError }: Delivery) => (lastError ? inPlainWords(lastError) : '');
 
-/** What came back, in brief. Only an acknowledged pull has neither a status nor an error. */
-export function answerOf({ statusCode, error }: Pick<Attempt, 'statusCode' | 'error'>): string {
+/** What came back, in brief. A success has no status where it is an acknowledged pull, or a queue's or bucket's. */
+export function answerOf(
+  { statusCode, error }: Pick<Attempt, 'statusCode' | 'error'>,
+  webhook?: Webhook,
+): string {
   if (statusCode) return `HTTP ${statusCode}`;
-  return error ? inPlainWords(error).replace(/\.$/, '') : 'Acknowledged';
+  if (error) return inPlainWords(error).replace(/\.$/, '');
+  return webhook?.pull ? 'Acknowledged' : 'Accepted';
+}
+
+/** How a delivery or a test that has no status arrived. */
+export function arrivalAt(webhook: Webhook | null): string {
+  if (!webhook) return 'accepted';
+  return webhook.pull ? 'pulled and acknowledged' : `accepted by your ${kindNames[webhook.kind]}`;
 }
 
 /** An endpoint's success codes can change, so they decide only where the delivery's own record does not. */
 export function hasSucceeded(attempt: Attempt, delivery: Delivery, successCodes: number[]): boolean {
   const { statusCode, error, series } = attempt;
-  if (!statusCode) return !error;
+  if (error || !statusCode) return !error;
   if (isSuccess(statusCode)) return true;
   const next = delivery.attempts[delivery.attempts.indexOf(attempt) + 1];
   if (next?.series === series) return false;
   if (!next && delivery.lastStatusCode) return delivery.status === 'delivered';
   return successCodes.includes(statusCode);
+}
+
+/** When a delivery that has not arrived in its present series did arrive before it was replayed. */
+export function earlierArrival(delivery: Delivery, webhook?: Webhook | null): string | undefined {
+  if (delivery.status === 'delivered') return undefined;
+  const arrival = delivery.attempts.findLast((each) =>
+    hasSucceeded(each, delivery, webhook?.successCodes ?? []),
+  );
+  return arrival && `The event did arrive on ${formatTime(arrival.startedAt, 'second')}.`;
 }
 
 const isAhead = (time?: string) => time !== undefined && Date.parse(time) > Date.now();
@@ -41,9 +61,16 @@ export function nextStep(
   if (!nextAttemptAt)
     return pull ? 'It has been pulled, and is not acknowledged yet.' : 'An attempt is under way.';
   if (pausedAt && !isScheduled) return 'It waits while sending to this endpoint is paused.';
-  if (status === 'active' && waitingFor?.reason === 'order')
-    return 'It waits for an earlier delivery, since this endpoint gets its events in order.';
-  if (status === 'active' && waitingFor?.reason === 'turn') return 'It is due, and waits its turn.';
+  if (status === 'disabled' && !isAhead(nextAttemptAt))
+    return 'It is due, and fails while the endpoint is disabled.';
+  const { reason } = waitingFor ?? {};
+  if (reason === 'order')
+    return webhook.orderedByKey
+      ? 'It waits for an earlier delivery with the same ordering key.'
+      : 'It waits for an earlier delivery, since this endpoint gets its events in order.';
+  if (reason === 'pull' && !isAhead(nextAttemptAt)) return 'It waits to be pulled.';
+  if (reason === 'turn' && status === 'active')
+    return webhook.batch ? 'It waits for its batch to leave.' : 'It is due, and waits its turn.';
 
   const upcoming = pull ? 'It can be pulled from' : 'The next attempt is due';
   const due = `${isScheduled ? 'It is scheduled for' : upcoming} ${formatTime(nextAttemptAt, 'second')}`;

@@ -8,7 +8,7 @@ import { Card } from '../../../shared/ui/card.js';
 import { Field, Select } from '../../../shared/ui/controls.js';
 import { Empty, Loaded } from '../../../shared/ui/states.js';
 import { Time } from '../../../shared/ui/time.js';
-import { Pager, SearchForm } from '../../../shared/views/search.js';
+import { EmptyRange, isEmptyRange, Pager, SearchForm } from '../../../shared/views/search.js';
 import { answerOf } from '../../text/delivery-progress.js';
 import { OutcomeAtEndpoint, TestEvent, UnknownEvent } from '../events/event-outcome.js';
 
@@ -31,6 +31,7 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
   const path = `endpoints/${webhook.id}`;
 
   function nothingFound() {
+    if (isEmptyRange(query)) return <EmptyRange />;
     if (eventId) return <SearchedEvent eventId={eventId} webhook={webhook} />;
     const events = (
       <a class="button" href={route.href('events', { eventType, since, until })}>
@@ -39,8 +40,8 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
     );
     return Object.values(query).some(Boolean) ? (
       <Empty title="No deliveries match" action={events}>
-        An event that was never sent to this endpoint has no delivery here. Find it among your events to see
-        why.
+        {(since ?? until) && 'The time range is that in which the event was created. '}
+        Your events show where each one went, and why.
       </Empty>
     ) : (
       <Empty icon="send" title="No deliveries yet">
@@ -55,16 +56,21 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
         {(bind) => (
           <>
             <Select label="Status" options={statuses} {...bind('status')} />
-            {!webhook.pull && (
+            {webhook.kind === 'http' && (
               <Field label="Status code" inputMode="numeric" placeholder="Any" {...bind('statusCode')} />
             )}
           </>
         )}
       </SearchForm>
+      {statusCode && <p class="hint">The status code is compared only with each delivery’s latest answer.</p>}
       <Loaded resource={page}>
         {({ deliveries, nextPageToken }) => (
           <>
-            {deliveries.length > 0 ? <DeliveryTable deliveries={deliveries} /> : nothingFound()}
+            {deliveries.length > 0 ? (
+              <DeliveryTable deliveries={deliveries} webhook={webhook} />
+            ) : (
+              nothingFound()
+            )}
             <Pager path={path} nextPageToken={nextPageToken} />
           </>
         )}
@@ -73,11 +79,14 @@ export function DeliveryList({ webhook }: { webhook: Webhook }) {
   );
 }
 
-function lastAnswerOf({ status, lastStatusCode: statusCode, lastError: error }: Delivery): string {
-  return status === 'delivered' || statusCode || error ? answerOf({ statusCode, error }) : '–';
+function lastAnswerOf(
+  { status, lastStatusCode: statusCode, lastError: error }: Delivery,
+  webhook: Webhook,
+): string {
+  return status === 'delivered' || statusCode || error ? answerOf({ statusCode, error }, webhook) : '–';
 }
 
-function DeliveryTable({ deliveries }: { deliveries: Delivery[] }) {
+function DeliveryTable({ deliveries, webhook }: { deliveries: Delivery[]; webhook: Webhook }) {
   const { route } = useSession();
   return (
     <table class="deliveries">
@@ -105,7 +114,7 @@ function DeliveryTable({ deliveries }: { deliveries: Delivery[] }) {
             <td class="cell-id">
               <code>{delivery.eventId}</code>
             </td>
-            <td class="cell-response">{lastAnswerOf(delivery)}</td>
+            <td class="cell-response">{lastAnswerOf(delivery, webhook)}</td>
             <td class="cell-count numeric">{delivery.attemptCount}</td>
             <td class="cell-time numeric">
               {/* The search goes by this time, and a recovered delivery is younger than its event. */}

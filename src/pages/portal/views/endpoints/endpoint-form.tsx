@@ -5,10 +5,16 @@ import { Clashes } from '../../../shared/ui/clashes.js';
 import { Button, Field } from '../../../shared/ui/controls.js';
 import { Form, otherError } from '../../../shared/ui/form.js';
 import { Failure, Notice } from '../../../shared/ui/notice.js';
+import { SaveState } from '../../../shared/ui/save-state.js';
 import { EventTypePicker } from './event-type-picker.js';
+import { Place } from './options/destination.js';
 import { MoreOptions, Options } from './options/options.js';
 import { requestFor, secretsToRetype } from './options/request.js';
+import { askingForAll } from './options/secret.js';
 import { fieldsOf, readings, valuesOf } from './options/values.js';
+
+/** The key under which the form of a new endpoint is kept. */
+export const newEndpointForm = 'new-endpoint';
 
 interface Props {
   /** Absent for a new endpoint. */
@@ -25,12 +31,17 @@ interface Props {
 export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, children }: Props) {
   const stored = valuesOf(webhook, catalog);
   const editor = useEditor({
+    key: webhook ? `${webhook.id}/settings` : newEndpointForm,
+    name: webhook ? 'Save the endpoint’s settings' : 'Add the endpoint',
+    copyable: ['filter'],
     stored,
     readings,
     reload: reload && (async () => valuesOf(await reload(), catalog)),
     async save(changes, values) {
       if (webhook && Object.keys(changes).length === 0) return;
-      await onSave(requestFor(changes, values, stored));
+      await onSave(requestFor(changes, values, stored)).catch((error: unknown) => {
+        throw askingForAll(error, secretsToRetype(values, stored));
+      });
     },
   });
   const { draft, bind, error } = editor;
@@ -38,20 +49,7 @@ export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, ch
 
   return (
     <Form error={error} onSubmit={editor.submit}>
-      {!draft.values.pull && (
-        <Field
-          label="URL"
-          inputMode="url"
-          placeholder="https://example.com/webhooks"
-          hint="A public https address that accepts POST requests."
-          {...bind('url')}
-        />
-      )}
-      {draft.values.pull && !webhook && (
-        <Notice tone="neutral" title="A pull endpoint has no URL">
-          You get a token with which your code fetches its messages.
-        </Notice>
-      )}
+      <Place editor={editor} webhook={webhook} retype={retype} />
       {retype.length > 0 && (
         <Notice tone="warn" title="Stored secrets do not follow to a new address">
           Enter them again below, or remove them.
@@ -62,11 +60,15 @@ export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, ch
       <Field
         label="Contact email (optional)"
         inputMode="email"
-        hint="Who to tell if the endpoint is disabled automatically."
+        hint="Who to tell if the endpoint fails for an hour, or is disabled automatically."
         {...bind('contactEmail')}
       />
       <div class="folds">
-        {webhook ? <Options editor={editor} retype={retype} /> : <MoreOptions editor={editor} />}
+        {webhook ? (
+          <Options editor={editor} webhook={webhook} retype={retype} />
+        ) : (
+          <MoreOptions editor={editor} />
+        )}
       </div>
       <Clashes editor={editor} />
       <Failure title="The endpoint was not saved" error={otherError(error, fieldsOf(draft.values))} />
@@ -75,9 +77,7 @@ export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, ch
           {submitLabel}
         </Button>
         {children}
-        <span class="muted" role="status">
-          {webhook && editor.isSaved && 'Saved'}
-        </span>
+        {webhook && <SaveState editor={editor} />}
       </div>
     </Form>
   );

@@ -2,6 +2,7 @@ import { bodyFormatOf } from '../../../../rules/delivery/body-format.js';
 import type { Webhook } from '../../../shared/rest/types.js';
 import { useSession } from '../../../shared/state/session.js';
 import { useResource } from '../../../shared/state/use-resource.js';
+import { kindNames, nameOf } from '../../../shared/text/endpoint-name.js';
 import { plural } from '../../../shared/text/format.js';
 import { Card, Facts } from '../../../shared/ui/card.js';
 import { Confirm } from '../../../shared/ui/confirm.js';
@@ -10,6 +11,7 @@ import { Loaded } from '../../../shared/ui/states.js';
 import { Time } from '../../../shared/ui/time.js';
 import { useEditedWebhook } from '../../state/use-edited-webhook.js';
 import { EndpointForm } from './endpoint-form.js';
+import { CertificateList } from './options/certificate-list.js';
 
 const payloadForms = {
   envelope: '',
@@ -21,9 +23,12 @@ const payloadForms = {
 
 /** What the form holds, for a link that cannot edit. */
 function editableFactsOf(webhook: Webhook) {
-  const { auth, tls } = webhook;
+  const { auth, tls, destination: { sqs, eventBridge, s3, rabbitmq } = {} } = webhook;
+  const aws = (sqs ?? eventBridge ?? s3)?.credentials;
   return {
-    URL: webhook.url,
+    [kindNames[webhook.kind]]: !webhook.pull && nameOf(webhook),
+    'Routing key': rabbitmq?.exchange && rabbitmq.routingKey,
+    'Signs in as': rabbitmq?.username || aws?.roleArn || aws?.accessKeyId,
     Description: webhook.description,
     'Events to send': webhook.eventTypes.join(', ') || 'All events',
     'Contact email': webhook.contactEmail,
@@ -32,14 +37,15 @@ function editableFactsOf(webhook: Webhook) {
     'Custom headers': Object.keys(webhook.headers).join(', '),
     'Basic authentication as': auth?.basic?.username,
     'OAuth 2': auth?.oauth2 && `${auth.oauth2.clientId} at ${auth.oauth2.tokenUrl}`,
-    'Client certificate': tls?.clientCertificate && 'Set',
-    'Certificate authority': tls?.ca && 'Set',
+    'Client certificate': tls?.clientCertificate && <CertificateList pem={tls.clientCertificate} />,
+    'Certificate authority': tls?.ca && <CertificateList pem={tls.ca} />,
     'Also counted as delivered': webhook.successCodes.join(', '),
     Answers: webhook.keepResponses && 'Kept',
     Order: webhook.orderedByKey ? 'In order for each key' : webhook.ordered && 'One at a time, in order',
     Batches: webhook.batch && `Up to ${plural(webhook.batch.maxEvents, 'event')}`,
     'Rate limit': webhook.rateLimit && `${plural(webhook.rateLimit, 'request')} a second`,
     Concurrency: webhook.maxConcurrency && `${plural(webhook.maxConcurrency, 'request')} at once`,
+    Timeout: webhook.timeoutSeconds && plural(webhook.timeoutSeconds, 'second'),
   };
 }
 
@@ -78,7 +84,7 @@ export function Settings({ webhook }: { webhook: Webhook }) {
 function Edit({ webhook: polled }: { webhook: Webhook }) {
   const { client } = useSession();
   const catalog = useResource(() => client.listEventTypes(), []);
-  const { webhook, reload, update } = useEditedWebhook(polled);
+  const { webhook, reload, save } = useEditedWebhook(polled);
 
   return (
     <Card title="Edit endpoint">
@@ -89,7 +95,7 @@ function Edit({ webhook: polled }: { webhook: Webhook }) {
             reload={reload}
             catalog={types}
             submitLabel="Save changes"
-            onSave={update}
+            onSave={save}
           />
         )}
       </Loaded>
@@ -98,10 +104,11 @@ function Edit({ webhook: polled }: { webhook: Webhook }) {
 }
 
 function StopSending({ webhook }: { webhook: Webhook }) {
-  const { client, route } = useSession();
+  const { client, route, shelf } = useSession();
   const disable = () => client.disableWebhook(webhook.id);
   const remove = async () => {
     await client.deleteWebhook(webhook.id);
+    shelf.discardForms(webhook.id);
     route.go(route.href('endpoints'), 'replace');
   };
 

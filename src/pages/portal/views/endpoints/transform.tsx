@@ -11,6 +11,7 @@ import { Button, Choice, TextArea } from '../../../shared/ui/controls.js';
 import { DialogButton } from '../../../shared/ui/dialog.js';
 import { Form, otherError } from '../../../shared/ui/form.js';
 import { Failure, Notice } from '../../../shared/ui/notice.js';
+import { SaveState } from '../../../shared/ui/save-state.js';
 import { useEditedWebhook } from '../../state/use-edited-webhook.js';
 import { TransformPreview } from './transform-preview.js';
 
@@ -45,23 +46,26 @@ function selectLine(area: HTMLTextAreaElement, line: number) {
 const valuesOf = ({ transform = '' }: Webhook) => ({ transform });
 
 function TransformEditor({ webhook: polled }: { webhook: Webhook }) {
-  const { webhook, reload, update } = useEditedWebhook(polled);
+  const { webhook, reload, update, save } = useEditedWebhook(polled);
   const area = useRef<HTMLTextAreaElement>(null);
-  const isRaw = webhook.format === 'raw';
+  const hasFormat = webhook.format !== 'envelope';
   const editor = useEditor({
+    key: `${webhook.id}/transform`,
+    name: 'Save the transform',
+    copyable: ['transform'],
     stored: valuesOf(webhook),
     reload: async () => valuesOf(await reload()),
     async save(changes, { transform }) {
       if (!transform.trim()) throw refusal(['transform'], 'Write a script first.');
-      // The API refuses a transform beside the raw format.
-      if (changes.transform) await update({ transform, format: isRaw ? 'envelope' : undefined });
+      // The API refuses a transform beside another format.
+      if (changes.transform) await save({ transform, format: hasFormat ? 'envelope' : undefined });
     },
   });
   const script = editor.bind('transform');
 
   async function remove(changes: WebhookChanges) {
     await update(changes);
-    editor.update((draft) => draft.takeTheirs('transform'));
+    editor.discard();
   }
 
   return (
@@ -78,8 +82,16 @@ function TransformEditor({ webhook: polled }: { webhook: Webhook }) {
         }
       >
         <Form error={editor.error} onSubmit={editor.submit}>
-          {isRaw && (
-            <Notice tone="neutral" title="This endpoint gets the event’s data alone">
+          {webhook.batch && (
+            <Notice tone="warn" title="This endpoint gets batches">
+              A transform cannot be saved until you switch those off under Settings.
+            </Notice>
+          )}
+          {hasFormat && (
+            <Notice
+              tone="neutral"
+              title={`This endpoint gets ${webhook.format === 'raw' ? 'the event’s data alone' : 'CloudEvents'}`}
+            >
               A transform takes the place of that, and finds the data in <code>event.data</code>.
             </Notice>
           )}
@@ -106,9 +118,7 @@ function TransformEditor({ webhook: polled }: { webhook: Webhook }) {
                 Start from a template
               </Button>
             )}
-            <span class="muted" role="status">
-              {editor.isSaved && script.value && 'Saved'}
-            </span>
+            {(script.value || editor.isEdited) && <SaveState editor={editor} />}
           </div>
         </Form>
       </Card>
