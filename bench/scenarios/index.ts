@@ -1,5 +1,6 @@
 import type { Bench, Rounds } from '../rig/bench.js';
 import { drain, memory } from './backlog.js';
+import { disk } from './disk.js';
 import { floods } from './floods.js';
 import { idleLanes, largeEvents, retention } from './growth.js';
 import { importing } from './importing.js';
@@ -55,6 +56,7 @@ export const scenarios = {
   largeEvents,
   idleLanes,
   retention,
+  disk,
 };
 
 export type Name = keyof typeof scenarios;

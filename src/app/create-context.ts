@@ -40,6 +40,10 @@ export async function createContext(
   onStop(() => store.close());
   const metrics = createMetrics();
   store.onRoundTrip(() => metrics.roundTrips.inc());
+  store.orgKeys.onUnreadable = (unreadable) => {
+    metrics.localFaults.inc();
+    log.error(unreadable, 'Something stored cannot be decrypted');
+  };
   async function correctClock(): Promise<void> {
     await store.clock.correct();
     metrics.clockSkew.set((Date.now() - store.clock.now().getTime()) / SECOND);

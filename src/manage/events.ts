@@ -1,9 +1,8 @@
 import type { Uses } from '../context.js';
-import { sized } from '../engine/intake/emit.js';
 import { notFound } from '../rules/errors.js';
 import type { SizedEvent } from '../store/deliveries/delivery-row.js';
 import type { Cancelled } from '../store/events/cancellations.js';
-import type { EventRef, StoredEvent } from '../store/events/events.js';
+import type { EventRef, EventSummary } from '../store/events/events.js';
 import type { Transaction } from '../store/mongo/queries.js';
 import { record } from './audit.js';
 import type { Change } from './change.js';
@@ -33,12 +32,12 @@ export async function withdrawEvent(
   how: Withdrawal,
   { orgId, _id }: EventRef,
   change: Change,
-): Promise<StoredEvent> {
+): Promise<EventSummary> {
   const { store, waker } = context;
-  const current = await store.events.get(orgId, _id, change.session);
+  const current = await store.events.summary(orgId, _id, change.session);
   if (!current) throw notFound('event');
-  const { lanes } = await withdrawEvents(context, how, [sized(current)], change.session);
-  const event = (await store.events.get(orgId, _id, change.session)) as StoredEvent;
+  const { lanes } = await withdrawEvents(context, how, [current], change.session);
+  const event = (await store.events.summary(orgId, _id, change.session)) as EventSummary;
   const [before, after] = [current, event].map(({ cancelledAt, erasedAt }) => ({ cancelledAt, erasedAt }));
   await record(context, change, { action: `event.${how}`, orgId, resourceId: _id, before, after });
   change.afterCommit(() => Promise.all(lanes.map((lane) => waker.wakeLane(lane))));

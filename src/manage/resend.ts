@@ -1,6 +1,5 @@
 import { retentionCutoff, type Uses } from '../context.js';
 import { isTestable } from '../destinations/test-send.js';
-import { sized } from '../engine/intake/emit.js';
 import { unparked } from '../rules/delivery/parking.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { timeOf } from '../rules/ids.js';
@@ -54,14 +53,14 @@ async function restartOne(
   const lane = laneAt(endpoint);
   const [delivery] = await store.deliveries.list(lane, { eventId, limit: 1 });
   if (!delivery && !includeMissed) throw notFound('delivery of this event to this endpoint');
-  const event = await store.events.get(lane.orgId, eventId, session);
+  const event = await store.events.summary(lane.orgId, eventId, session);
   if (!delivery && !event) throw notFound('event');
   if (!event || timeOf(eventId) < retentionCutoff(context, endpoint.orgSettings))
     throw new Refusal('not_found', 'The event is past retention');
   if (event.cancelledAt) throw eventCancelled();
   if (delivery)
     return store.resends.restart([delivery], ['failed', 'skipped', 'delivered'], clock.now(), session);
-  const created = newDelivery(sized(event), lane.endpointId, clock.now());
+  const created = newDelivery(event, lane.endpointId, clock.now());
   // A racing call conflicts with this one, and then finds the row.
   if ((await store.deliveries.existing([created], session)).size > 0) return 0;
   await store.deliveries.insert([created], session);

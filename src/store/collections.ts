@@ -30,6 +30,7 @@ export const COLLECTIONS: Record<string, Treatment> = {
   usage: ofOrg,
   busyOrgs: ofOrg,
   emitAllowances: { orgField: '_id' },
+  orgKeys: { orgField: '_id' },
   // Its rows outlive their org, emptied, to show that their idempotency keys are used.
   keptAnswers: {},
   consoleLinks: {},

@@ -1,14 +1,11 @@
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import { createHmac } from 'node:crypto';
+import { decrypt, encrypt } from './encryption/cipher.js';
 
 export interface Sealed {
   keyId: string;
   /** The nonce, the tag, then the ciphertext. */
   box: Buffer;
 }
-
-const CIPHER = 'aes-256-gcm';
-const NONCE_END = 12;
-const TAG_END = NONCE_END + 16;
 
 function idOf(key: Buffer): string {
   return createHmac('sha256', key).update('hookline key id').digest('hex').slice(0, 16);
@@ -47,18 +44,12 @@ export class Keyring {
 
   /** The owner's id is authenticated too, so a box cannot be moved to another row. */
   seal(text: string, ownerId: string): Sealed {
-    const nonce = randomBytes(NONCE_END);
-    const cipher = createCipheriv(CIPHER, this.current, nonce).setAAD(Buffer.from(ownerId));
-    const ciphertext = Buffer.concat([cipher.update(text), cipher.final()]);
-    return { keyId: this.currentId, box: Buffer.concat([nonce, cipher.getAuthTag(), ciphertext]) };
+    return { keyId: this.currentId, box: encrypt(this.current, Buffer.from(text), ownerId) };
   }
 
   open({ keyId, box }: Sealed, ownerId: string): string {
     const key = this.keys.get(keyId);
     if (!key) throw new Error(`This process does not have the encryption key with id ${keyId}`);
-    const decipher = createDecipheriv(CIPHER, key, box.subarray(0, NONCE_END))
-      .setAAD(Buffer.from(ownerId))
-      .setAuthTag(box.subarray(NONCE_END, TAG_END));
-    return Buffer.concat([decipher.update(box.subarray(TAG_END)), decipher.final()]).toString();
+    return decrypt(key, box, ownerId).toString();
   }
 }

@@ -27,6 +27,7 @@ import { Parcels } from './deliveries/parcels.js';
 import { Resends } from './deliveries/resends.js';
 import { Responses } from './deliveries/responses.js';
 import { ScheduledDeliveries } from './deliveries/scheduled.js';
+import { OrgKeys } from './encryption/org-keys.js';
 import { EndpointOutlines } from './endpoints/endpoint-outlines.js';
 import { Endpoints } from './endpoints/endpoints.js';
 import { HealthWrites } from './endpoints/health-writes.js';
@@ -56,6 +57,7 @@ import { Usage } from './reporting/usage.js';
 export type Store = ReturnType<typeof assemble>;
 
 function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
+  const orgKeys = new OrgKeys(db, keyring);
   const keys = new Keys(db);
   const orgs = new Orgs(db);
   const processes = new Processes(db);
@@ -66,6 +68,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
   const usage = new Usage(db, orgs);
   return {
     keyring,
+    orgKeys,
     clock: new DatabaseClock(db),
     meta: new Meta(db),
     orgs,
@@ -82,14 +85,14 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     sending,
     health: new HealthWrites(db),
     eventTypes: new EventTypes(db),
-    events: new Events(db),
-    eventSearch: new EventSearch(db),
+    events: new Events(db, orgKeys),
+    eventSearch: new EventSearch(db, orgKeys),
     cancellations: new Cancellations(db, implied),
-    feeds: new Feeds(db),
+    feeds: new Feeds(db, orgKeys),
     orderMarks: new OrderMarks(db),
-    deliveries: new Deliveries(db, implied, orgs),
+    deliveries: new Deliveries(db, implied, orgs, orgKeys),
     parcels,
-    queue: new DeliveryQueue(db),
+    queue: new DeliveryQueue(db, orgKeys),
     keyOrder: new KeyOrder(db),
     resends: new Resends(db),
     handOuts: new HandOuts(db),
@@ -99,7 +102,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     operations: new Operations(db),
     operationCounts: new OperationCounts(db),
     audit: new Audit(db),
-    testSends: new TestSends(db),
+    testSends: new TestSends(db, orgKeys),
     stats: new Stats(db),
     minutes: new Minutes(db),
     usage,
@@ -126,9 +129,10 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
   };
 }
 
-async function requireEncryptionKeys({ meta, endpoints, keyring }: Store): Promise<void> {
+async function requireEncryptionKeys({ meta, endpoints, orgKeys, keyring }: Store): Promise<void> {
   const recorded = await meta.encryptionKeyIds(keyring.currentId);
-  for (const id of [...recorded, ...(await endpoints.encryptionKeyIds())]) keyring.require(id);
+  const inUse = await Promise.all([endpoints.encryptionKeyIds(), orgKeys.encryptionKeyIds()]);
+  for (const id of [...recorded, ...inUse.flat()]) keyring.require(id);
 }
 
 /** Connects, brings the schema up to date and checks that the keyring can read what is stored. */

@@ -8,7 +8,7 @@ import {
 import { needsLease } from '../../rules/delivery/endpoint-health.js';
 import { timeOf } from '../../rules/ids.js';
 import { before } from '../../rules/time.js';
-import type { DeliverySummary } from '../../store/deliveries/delivery-row.js';
+import { isResting, type DeliverySummary } from '../../store/deliveries/delivery-row.js';
 import {
   disabledReasonOf,
   isPushed,
@@ -31,11 +31,12 @@ export interface Circumstances {
 
 /** Says whether a delivery may be sent now, must wait or ends. Whether the worker has room for it is up to `Slots`. */
 export function admit(
-  { eventId, attemptCount, deliverAt, nextAttemptAt }: DeliverySummary,
+  delivery: DeliverySummary,
   { endpoint, isEventCancelled }: Circumstances,
   now: Date,
   retentionMs: number,
 ): Admission {
+  const { eventId, deliverAt, nextAttemptAt } = delivery;
   if (isEventCancelled) return { verdict: 'end', because: EVENT_CANCELLED };
   if (!endpoint) return { verdict: 'end', because: ENDPOINT_DELETED };
   if (timeOf(eventId) < before(now, retentionOf(endpoint.orgSettings, retentionMs)))
@@ -43,9 +44,7 @@ export function admit(
   const pause = pauseOf(endpoint, now);
   if (pause) return { verdict: 'wait', until: pause.until };
   if (deliverAt) return { verdict: 'wait', until: deliverAt };
-  // An unscheduled first attempt is due from the start, even if the clock has gone back since the emit.
-  if (attemptCount > 0 && nextAttemptAt && nextAttemptAt > now)
-    return { verdict: 'wait', until: nextAttemptAt };
+  if (nextAttemptAt && isResting(delivery, now)) return { verdict: 'wait', until: nextAttemptAt };
   if (disabledReasonOf(endpoint, now)) return { verdict: 'end', because: ENDPOINT_DISABLED };
   return { verdict: 'send', endpoint };
 }

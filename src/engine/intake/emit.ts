@@ -112,6 +112,7 @@ export function newEvent({ emit, endpoints, skipped }: Routed, _id: string, now:
   };
 }
 
-export function sized({ _id, orgId, type, route, deliverAt, orderingKey, body }: StoredEvent): SizedEvent {
-  return { _id, orgId, type, route, deliverAt, orderingKey, bytes: body.length };
+export function sized(event: StoredEvent): SizedEvent {
+  const { _id, orgId, type, route, deliverAt, orderingKey, bytes = event.body.length } = event;
+  return { _id, orgId, type, route, deliverAt, orderingKey, bytes };
 }

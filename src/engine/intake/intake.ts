@@ -181,6 +181,19 @@ export class Intake {
     return answer ?? check?.objection ?? own ?? new Refusal('overloaded', `${reason}; try again`);
   }
 
+  /** Routes the emits. An org whose key cannot be unwrapped fails here, and so does not fail the whole group's insert. */
+  private async withKeys<Route>(group: Queued[], route: (emit: Emit) => Route | Error) {
+    const routes = group.map(({ emit }) => route(emit));
+    const emits = group.map(({ emit }) => emit);
+    const keys = await this.context.store.orgKeys.forSealing(
+      emits.filter((_, index) => !(routes[index] instanceof Error)),
+    );
+    return emits.map(({ orgId }, index) => {
+      const key = keys.get(orgId);
+      return key instanceof Error ? key : (routes[index] as Route | Error);
+    });
+  }
+
   private async routeAndStore(group: Queued[]): Promise<Placement[]> {
     const [route, schemas] = await Promise.all([
       this.router.read(group.map(({ emit }) => emit)),
@@ -188,8 +201,9 @@ export class Intake {
     ]);
     const placements = new Map<Emit, Placement>();
     const plain: Routed[] = [];
-    for (const { emit, check } of group.filter((each) => !isBlocked(each))) {
-      const routed = route(emit);
+    const unblocked = group.filter((each) => !isBlocked(each));
+    for (const [index, routed] of (await this.withKeys(unblocked, route)).entries()) {
+      const { emit, check } = unblocked[index] as Queued;
       if (routed instanceof Error) placements.set(emit, { kind: 'refused', error: routed });
       else if (!check && schemas.has(emit.type)) placements.set(emit, { kind: 'needsCheck', schemas });
       else if (check?.objection) continue;

@@ -12,15 +12,16 @@ export async function answerRepeats(
   // The first emit may have died before it wrote its deliveries' rows, and this answer promises them.
   await store.deliveries.complete(earlier.flatMap(impliedBy), clock.now());
   const byKey = new Map(earlier.map((event) => [keyOf(event), event]));
-  return emits.map((emit) => {
+  const answers = emits.map(async (emit) => {
     const event = byKey.get(keyOf(emit));
     if (!event) return undefined;
     // An erased event has lost its fingerprint, so any content counts as a repeat.
-    return event.erasedAt || event.fingerprint === fingerprintOf(emit)
+    return event.erasedAt || (await store.events.hasFingerprint(event, fingerprintOf(emit)))
       ? { event, duplicate: true }
       : new Refusal(
           'idempotency_conflict',
           'This idempotency key was already used for an event with other content',
         );
   });
+  return Promise.all(answers);
 }

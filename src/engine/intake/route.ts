@@ -5,7 +5,7 @@ import { problemWithDeliverAt } from '../../rules/delivery/deliver-at.js';
 import { notFound } from '../../rules/errors.js';
 import { readData } from '../../rules/filter/filter.js';
 import { disabledReasonOf, type Endpoint } from '../../store/endpoints/endpoint-row.js';
-import type { Skipped } from '../../store/events/events.js';
+import type { Skipped } from '../../store/events/event-row.js';
 import { groupBy } from '../../support/group-by.js';
 import type { Emit, Routed } from './emit.js';
 import { noteSkip } from './skips.js';

@@ -1,5 +1,5 @@
 import { disablingOf, type Endpoint, type EndpointStatus } from '../../store/endpoints/endpoint-row.js';
-import type { EventSummary, Skipped } from '../../store/events/events.js';
+import type { EventSummary, Skipped } from '../../store/events/event-row.js';
 import type { SkipCode } from './subscriptions.js';
 
 export interface Skip {

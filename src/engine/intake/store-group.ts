@@ -1,7 +1,7 @@
 import type { Uses } from '../../context.js';
 import { newDelivery, type Delivery, type DeliverySummary } from '../../store/deliveries/delivery-row.js';
 import { impliedBy } from '../../store/deliveries/implied-deliveries.js';
-import type { Route, StoredEvent } from '../../store/events/events.js';
+import type { Route, StoredEvent } from '../../store/events/event-row.js';
 import { groupBy } from '../../support/group-by.js';
 import { mayLeaveAtOnce } from '../attempts/admit.js';
 import type { Claim } from '../attempts/claims.js';

@@ -96,6 +96,7 @@ export class Unpacker {
       if (
         !endpoint ||
         event.cancelledAt ||
+        event.isUnreadable ||
         !mayLeaveAtOnce(delivery, endpoint, clock.now(), policy.retentionMs)
       )
         return [];

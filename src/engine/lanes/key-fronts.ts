@@ -2,7 +2,7 @@
 import type { Uses } from '../../context.js';
 import { unparked } from '../../rules/delivery/parking.js';
 import { after, before, MINUTE } from '../../rules/time.js';
-import type { DeliverySummary, Lane } from '../../store/deliveries/delivery-row.js';
+import { isResting, type DeliverySummary, type Lane } from '../../store/deliveries/delivery-row.js';
 import { MAX_MERGED_KEYS, type EndedHolder } from '../../store/deliveries/key-order.js';
 import { laneAt, type Endpoint } from '../../store/endpoints/endpoint-row.js';
 import { groupBy } from '../../support/group-by.js';
@@ -23,9 +23,6 @@ const CLOGGED_ROWS = 12;
 const UNORDERED_ATTEMPTS_LAST_MS = 2 * MINUTE;
 
 const keysOf = (rows: DeliverySummary[]) => [...new Set(rows.flatMap(({ orderKey }) => orderKey ?? []))];
-
-const isResting = ({ attemptCount, nextAttemptAt }: DeliverySummary, now: Date) =>
-  attemptCount > 0 && nextAttemptAt !== undefined && nextAttemptAt > now;
 
 /** Unparks the deliveries that are next behind holders which have ended. Returns them. */
 export async function passOn(

@@ -14,6 +14,7 @@ import type { EndpointOutline } from '../../store/endpoints/endpoint-outlines.js
 import type { Endpoint } from '../../store/endpoints/endpoint-row.js';
 import type { ScannedEvent } from '../../store/events/event-search.js';
 import { headOf, type StoredEvent } from '../../store/events/events.js';
+import { requireReadable } from '../../store/events/sealed-events.js';
 import { coversEndpoint, coversType, READ_LIMIT, type Context, type Stage } from './stage.js';
 import { batchSizeOf, candidate, isSelected, takeDeliveries, type Candidate } from './take-deliveries.js';
 
@@ -35,6 +36,8 @@ export function mayHaveMissed(operation: Operation, { updatedAt, disabling }: En
 function isMissed({ endpointId: named }: Operation, event: StoredEvent, endpoint: Endpoint): boolean {
   if (event.cancelledAt || impliedBy(sized(event)).some(({ endpointId }) => endpointId === endpoint._id))
     return false;
+  // Only a filter needs the data. Without one the delivery is made, and waits.
+  if (endpoint.filter) requireReadable(event);
   if (!wantsEvent(endpoint, event, readData(dataOf(headOf(event), event.body)))) return false;
   // Whoever does not name the endpoint cannot know that its owner wants what it had not subscribed to then.
   return named !== undefined || skipsOf(event, [endpoint], () => undefined)[0]?.reason === 'disabled';

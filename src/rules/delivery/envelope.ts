@@ -8,6 +8,13 @@ export function buildEnvelope(head: EnvelopeHead, dataJson: string): Buffer {
   return Buffer.from(`${textBeforeData(head)}${dataJson}}`);
 }
 
+const END = Buffer.from('}');
+
+/** The reverse of `dataBytesOf`. */
+export function wrapInEnvelope(head: EnvelopeHead, data: Buffer): Buffer {
+  return Buffer.concat([Buffer.from(textBeforeData(head)), data, END]);
+}
+
 /** An envelope's size without its id, its type and its data. Neither an id nor a type holds a character that JSON escapes. */
 export const FRAME_BYTES = buildEnvelope({ id: '', type: '', timestamp: new Date(0) }, '').length;
 

@@ -6,6 +6,12 @@ import { before, MINUTE } from '../../rules/time.js';
 import { chunksOf } from '../../support/chunks.js';
 import type { Orgs } from '../access/orgs.js';
 import type { Process } from '../coordination/processes.js';
+import type { OrgKeys } from '../encryption/org-keys.js';
+import {
+  openTransformError,
+  sealTransformError,
+  withTransformErrors,
+} from '../encryption/transform-errors.js';
 import { insertUnlessDuplicate } from '../mongo/insert-unless-duplicate.js';
 import {
   byEvents,
@@ -83,6 +89,7 @@ export class Deliveries {
     db: Db,
     private readonly implied: ImpliedDeliveries,
     private readonly orgs: Orgs,
+    private readonly orgKeys: OrgKeys,
   ) {
     this.rows = db.collection('deliveries');
   }
@@ -100,7 +107,10 @@ export class Deliveries {
     for (const orgId of await this.orgs.existing([...doubtful])) doubtful.delete(orgId);
     const wanted = deliveries.filter(({ orgId }) => !doubtful.has(orgId));
     const found = [];
-    for (const chunk of chunksOf(wanted, ROWS_PER_INSERT))
+    for (const chunk of chunksOf(
+      await withTransformErrors(sealTransformError, this.orgKeys, wanted),
+      ROWS_PER_INSERT,
+    ))
       found.push(...(await insertUnlessDuplicate(this.rows, chunk)));
     return found;
   }
@@ -118,7 +128,8 @@ export class Deliveries {
   }
 
   async get(orgId: string, id: string, session?: Transaction): Promise<Delivery | undefined> {
-    return (await this.rows.findOne({ _id: id, orgId }, { session })) ?? this.implied.withId(orgId, id);
+    const row = await this.rows.findOne({ _id: id, orgId }, { session });
+    return row ? (await this.opened([row]))[0] : this.implied.withId(orgId, id);
   }
 
   /** The event's deliveries, each with only its latest attempts. */
@@ -126,7 +137,7 @@ export class Deliveries {
     const latest = Math.min(Math.ceil(ATTEMPTS_IN_ALL / event.deliveryCount), ATTEMPTS_IN_LIST);
     const options = { projection: { attempts: { $slice: -latest } }, hint: PRIMARY_KEY };
     const implied = await this.implied.current(impliedBy(event));
-    const rows = await this.rows.find(byEvents([event]), options).toArray();
+    const rows = await this.opened(await this.rows.find(byEvents([event]), options).toArray());
     return [...new Map([...implied, ...rows].map((delivery) => [delivery._id, delivery])).values()];
   }
 
@@ -213,6 +224,10 @@ export class Deliveries {
       updateOne: { filter: { _id, orgId, series }, update: { $unset: { unannounced: true } } as const },
     }));
     await this.rows.bulkWrite(writes, { ordered: false });
+  }
+
+  private opened(rows: Delivery[]): Promise<Delivery[]> {
+    return withTransformErrors(openTransformError, this.orgKeys, rows);
   }
 
   private summaries(filter: Filter<Delivery>, session?: Transaction) {

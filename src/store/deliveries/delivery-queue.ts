@@ -6,6 +6,8 @@ import { SECOND } from '../../rules/time.js';
 import { groupBy } from '../../support/group-by.js';
 import { OPERATOR_ORG } from '../access/orgs.js';
 import type { Stretch } from '../coordination/retention.js';
+import type { OrgKeys } from '../encryption/org-keys.js';
+import { sealTransformError } from '../encryption/transform-errors.js';
 import { unblocking } from '../mongo/abandoned-transactions.js';
 import { transact } from '../mongo/connection.js';
 import { byIds, byLanes, PRIMARY_KEY, setOrUnset, type Transaction } from '../mongo/queries.js';
@@ -60,7 +62,10 @@ export class DeliveryQueue {
   private readonly rows: Collection<Delivery>;
   private readonly starts = new LRUCache<string, Date>({ max: 10_000, ttl: SECOND });
 
-  constructor(private readonly db: Db) {
+  constructor(
+    private readonly db: Db,
+    private readonly orgKeys: OrgKeys,
+  ) {
     this.rows = db.collection('deliveries');
   }
 
@@ -142,8 +147,14 @@ export class DeliveryQueue {
   }
 
   /** Each result lands only on its own open attempt, so writing a result twice is harmless. */
-  async record(results: AttemptResult[], now: Date): Promise<void> {
-    if (results.length === 0) return;
+  async record(reported: AttemptResult[], now: Date): Promise<void> {
+    if (reported.length === 0) return;
+    const results = await Promise.all(
+      reported.map(async (result) => ({
+        ...result,
+        attempt: await sealTransformError(this.orgKeys, result.delivery, result.attempt),
+      })),
+    );
     if (results.length < MIN_ROWS_FOR_TRANSACTION) {
       const writes = results.map((result) => resultUpdate(result, now));
       const { matchedCount } = await unblocking(this.db.client, this.rows.bulkWrite(writes));
@@ -208,6 +219,13 @@ export class DeliveryQueue {
       ];
     });
     await unblocking(this.db.client, this.rows.bulkWrite(writes));
+  }
+
+  /** Makes deliveries wait with no attempt spent. Like a claim, it keeps a released delivery at the head of an ordered lane. */
+  async putOff(deliveries: DeliverySummary[], nextAttemptAt: Date): Promise<void> {
+    const $set = { status: 'pending', nextAttemptAt, wasPutOff: true } as const;
+    for (const filter of stillAsRead(deliveries))
+      await unblocking(this.db.client, this.rows.updateMany(filter, { $set }, { hint: PRIMARY_KEY }));
   }
 
   /** Ends deliveries with no further attempt. A delivery that has been claimed meanwhile is left alone. */

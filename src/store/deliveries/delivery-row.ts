@@ -3,17 +3,17 @@ import type { BodyFormat } from '../../rules/delivery/body-format.js';
 import { partitionKeyBytes } from '../../rules/delivery/cloud-event.js';
 import { EVENT_CANCELLED, type DeliveryStatus } from '../../rules/delivery/delivery-state.js';
 import { deliveryId, timeOf } from '../../rules/ids.js';
-import type { EventSummary } from '../events/events.js';
+import type { WithTransformError } from '../encryption/transform-errors.js';
+import type { EventSummary } from '../events/event-row.js';
 
-export interface Attempt {
+/** Its transform's error is erased with the event's data. */
+export interface Attempt extends WithTransformError {
   series: number;
   number: number;
   startedAt: Date;
   durationMs?: number;
   statusCode?: number;
   error?: string;
-  /** A fuller `error`. It may quote the event's data, and so is erased with that. */
-  transformError?: string;
   /** Masked. */
   url?: string;
   format?: BodyFormat;
@@ -92,6 +92,8 @@ export interface Delivery {
   batchLimit?: number;
   deliverAt?: Date;
   nextAttemptAt?: Date;
+  /** Its event could not be decrypted once, so even its first attempt waits for `nextAttemptAt`. */
+  wasPutOff?: true;
   open?: OpenAttempt;
   endedAt?: Date;
   lastStatusCode?: number;
@@ -159,6 +161,11 @@ export function newDelivery(
     traceparent,
     createdAt: now,
   };
+}
+
+/** An unscheduled first attempt is due from the start, even if the clock has gone back since the emit. */
+export function isResting({ attemptCount, wasPutOff, nextAttemptAt }: DeliverySummary, now: Date): boolean {
+  return (attemptCount > 0 || wasPutOff === true) && nextAttemptAt !== undefined && nextAttemptAt > now;
 }
 
 /** The delivery once its next attempt has been claimed. */

@@ -3,7 +3,7 @@
 import type { Collection, Db, Filter } from 'mongodb';
 import { eventIdOf, idFloor } from '../../rules/ids.js';
 import type { Process, Processes } from '../coordination/processes.js';
-import { SIZE, type StoredEvent } from '../events/events.js';
+import { SIZE, type EventRow } from '../events/event-row.js';
 import { byLanes, existingIds, PRIMARY_KEY } from '../mongo/queries.js';
 import {
   newDelivery,
@@ -55,7 +55,7 @@ function rangeOf({ owesSince, owesUntil }: Process) {
  * missed.
  */
 export class ImpliedDeliveries {
-  private readonly events: Collection<StoredEvent>;
+  private readonly events: Collection<EventRow>;
   private readonly rows: Collection<Delivery>;
 
   constructor(
@@ -114,7 +114,7 @@ export class ImpliedDeliveries {
     return deliveries.filter(({ _id }) => !stored.has(_id));
   }
 
-  private find(filter: Filter<StoredEvent>, hint: string) {
+  private find(filter: Filter<EventRow>, hint: string) {
     return this.events
       .find(filter, { hint, batchSize: BATCH + 1 })
       .project<SizedEvent>({ orgId: 1, type: 1, route: 1, deliverAt: 1, orderingKey: 1, ...SIZE });

@@ -49,7 +49,10 @@ function changeOf(result: AttemptResult, now: Date, isEventCancelled = false) {
   if (!isEventCancelled) return { fields, attempt };
   if (next.status === 'delivered') return { fields: { ...fields, ...WITHOUT_KEY }, attempt };
   // The event may have been erased as well, and a transform's error can quote it.
-  return { fields: { ...fields, ...endedByCancel(now) }, attempt: { ...attempt, transformError: undefined } };
+  return {
+    fields: { ...fields, ...endedByCancel(now) },
+    attempt: { ...attempt, sealedTransformError: undefined, transformError: undefined },
+  };
 }
 
 /** Whether the result's own attempt is the open attempt of the row. */

@@ -1,14 +1,19 @@
 import type { Collection, Db } from 'mongodb';
 import type { Outcome } from '../../rules/delivery/outcome.js';
 import type { Lane } from '../deliveries/delivery-row.js';
+import type { OrgKeys } from '../encryption/org-keys.js';
+import {
+  openTransformError,
+  sealTransformError,
+  type WithTransformError,
+} from '../encryption/transform-errors.js';
 import type { Sealed } from '../keyring.js';
 import type { Transaction } from '../mongo/queries.js';
 
-export interface TestResult {
+export interface TestResult extends WithTransformError {
   outcome: Outcome;
   durationMs: number;
   response?: Sealed;
-  transformError?: string;
 }
 
 /** A test request on its way from the API to a worker, and its result on the way back. */
@@ -28,7 +33,10 @@ export interface TestSend extends Lane {
 export class TestSends {
   private readonly rows: Collection<TestSend>;
 
-  constructor(db: Db) {
+  constructor(
+    db: Db,
+    private readonly orgKeys: OrgKeys,
+  ) {
     this.rows = db.collection('testSends');
   }
 
@@ -36,8 +44,11 @@ export class TestSends {
     await this.rows.insertOne(test, { session });
   }
 
-  get(id: string): Promise<TestSend | null> {
-    return this.rows.findOne({ _id: id });
+  async get(id: string): Promise<TestSend | null> {
+    const test = await this.rows.findOne({ _id: id });
+    return test?.result
+      ? { ...test, result: await openTransformError(this.orgKeys, test, test.result) }
+      : test;
   }
 
   untakenSince(lane: Lane, since: Date): Promise<TestSend | null> {
@@ -49,7 +60,10 @@ export class TestSends {
     return this.rows.findOneAndUpdate({ _id: id, taken: { $exists: false } }, { $set: { taken: true } });
   }
 
-  async report(id: string, result: TestResult): Promise<void> {
+  async report(id: string, reported: TestResult): Promise<void> {
+    const test = await this.rows.findOne({ _id: id });
+    if (!test) return;
+    const result = await sealTransformError(this.orgKeys, test, reported);
     await this.rows.updateOne({ _id: id }, { $set: { result } });
   }
 

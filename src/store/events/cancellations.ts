@@ -4,13 +4,14 @@ import {
   endedByCancel,
   PUBLIC_STATUS,
   WITHOUT_KEY,
+  type Attempt,
   type Delivery,
   type Lane,
   type SizedEvent,
 } from '../deliveries/delivery-row.js';
 import { impliedBy, type ImpliedDeliveries } from '../deliveries/implied-deliveries.js';
 import { byEvents, byIds, PRIMARY_KEY, setOrUnset, type Transaction } from '../mongo/queries.js';
-import { DATA_BYTES, type StoredEvent } from './events.js';
+import { DATA_BYTES, type EventRow } from './event-row.js';
 
 type Standing = Pick<Delivery, '_id' | 'orgId' | 'endpointId' | 'status' | 'open'>;
 
@@ -22,10 +23,11 @@ export interface Cancelled {
 }
 
 const absent = { $exists: false };
+const TRANSFORM_ERRORS: (keyof Attempt)[] = ['transformError', 'sealedTransformError'];
 
 /** Cancels and erases events together with their deliveries, whether or not those have rows yet. */
 export class Cancellations {
-  private readonly events: Collection<StoredEvent>;
+  private readonly events: Collection<EventRow>;
   private readonly deliveries: Collection<Delivery>;
 
   constructor(
@@ -52,13 +54,16 @@ export class Cancellations {
       [
         { $set: { cancelledAt: { $min: ['$cancelledAt', now] }, erasedAt: now, erasedBytes: DATA_BYTES } },
         { $set: { body: Buffer.alloc(0) } },
-        { $unset: ['tags', 'channels', 'orderingKey', 'fingerprint'] },
+        { $unset: ['tags', 'channels', 'orderingKey', 'fingerprint', 'digest', 'sealed', 'bytes'] },
       ],
       { hint: PRIMARY_KEY, session },
     );
     await this.deliveries.updateMany(
-      { ...byEvents(events), 'attempts.transformError': { $exists: true } },
-      { $unset: { 'attempts.$[].transformError': true } },
+      {
+        ...byEvents(events),
+        $or: TRANSFORM_ERRORS.map((name) => ({ [`attempts.${name}`]: { $exists: true } })),
+      },
+      { $unset: Object.fromEntries(TRANSFORM_ERRORS.map((name) => [`attempts.$[].${name}`, true] as const)) },
       { hint: PRIMARY_KEY, session },
     );
     const lanes = await this.endDeliveries(events, now, session);

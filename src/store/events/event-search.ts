@@ -1,10 +1,12 @@
 import type { Collection, Db } from 'mongodb';
 import type { SizedEvent } from '../deliveries/delivery-row.js';
+import type { OrgKeys } from '../encryption/org-keys.js';
 import { inPieces } from '../mongo/in-pieces.js';
 import { explainMissingIndex } from '../mongo/late-indexes.js';
 import { idBounds, PRIMARY_KEY, typeMatching, type PageQuery, type TimeRange } from '../mongo/queries.js';
 import { lastSearched } from '../mongo/searches.js';
-import { SIZE, type EventSummary, type StoredEvent } from './events.js';
+import { SIZE, type EventRow, type EventSummary, type StoredEvent } from './event-row.js';
+import { openEvent } from './sealed-events.js';
 
 interface EventScope extends TimeRange {
   /** Absent: every org. */
@@ -43,9 +45,12 @@ const tagIndexFor = ({ orgId }: EventScope) => (orgId ? 'byOrgAndTag' : 'byTag')
 
 /** Finds events by what callers know of them. */
 export class EventSearch {
-  private readonly rows: Collection<StoredEvent>;
+  private readonly rows: Collection<EventRow>;
 
-  constructor(db: Db) {
+  constructor(
+    db: Db,
+    private readonly orgKeys: OrgKeys,
+  ) {
     this.rows = db.collection('events');
   }
 
@@ -66,7 +71,7 @@ export class EventSearch {
       type === undefined || hint === 'byType' || id !== undefined || idempotencyKey !== undefined;
     // An idempotency key names one event at most.
     const sort = idempotencyKey ? undefined : ({ _id: -1 } as const);
-    const { rows } = this;
+    const { rows, orgKeys } = this;
     return {
       async lastSearched(page: PageQuery): Promise<string | undefined> {
         if (isAnswered) return undefined;
@@ -74,15 +79,18 @@ export class EventSearch {
           throw explainMissingIndex(error);
         });
       },
-      /** Newest first. */
+      /** Newest first. Some may be unreadable. */
       async *read(page: PageQuery): AsyncGenerator<StoredEvent> {
         try {
           for await (const piece of inPieces(
             rows,
             { ...inIndex(page), type },
             { sort, limit: page.limit, hint },
-          ))
-            yield* piece;
+          )) {
+            const open = await orgKeys.openerFor(piece);
+            // One at a time, since a small row can hold a megabyte of data.
+            for (const row of piece) yield openEvent(row, open);
+          }
         } catch (error) {
           throw explainMissingIndex(error);
         }

@@ -3,7 +3,9 @@ import { clusterTimeOf, cursorAt, isCursor } from '../../rules/input/stream-curs
 import { Batcher } from '../../support/concurrency/batcher.js';
 import { FairBudget } from '../../support/concurrency/fair-budget.js';
 import type { Attempt, Delivery, DeliverySummary } from '../deliveries/delivery-row.js';
-import type { StoredEvent } from '../events/events.js';
+import type { OrgKeys } from '../encryption/org-keys.js';
+import type { EventRow, EventSummary, StoredEvent } from '../events/event-row.js';
+import { openEvent, requireReadable } from '../events/sealed-events.js';
 import type { FeedMessage, Following } from './feed-follower.js';
 import { unusableCursor, type FeedSource } from './feed-source.js';
 import { SharedFeed } from './shared-feed.js';
@@ -20,15 +22,15 @@ const ROW_OVERHEAD_BYTES = 1024;
 // Another process's mongos may know a slightly later cluster time than ours.
 const FUTURE_TOLERANCE_SECONDS = 60;
 
-const newEvents: FeedSource<StoredEvent> = {
+const newEvents: FeedSource<EventRow> = {
   collection: 'events',
   match: (orgIds) => ({ operationType: 'insert', 'fullDocument.orgId': { $in: orgIds } }),
   entryOf(change) {
     if (change.operationType !== 'insert') return undefined;
-    const event = change.fullDocument as StoredEvent;
-    // The driver's buffer is a view that would keep the server's whole reply in memory.
-    const item = { ...event, body: Buffer.from(event.body) };
-    return { orgId: event.orgId, item, bytes: ROW_OVERHEAD_BYTES + event.body.length };
+    const { body, sealed, digest, ...row } = change.fullDocument as EventRow;
+    // The driver's buffers are views that would keep the server's whole reply in memory.
+    const item = { ...row, body: body && Buffer.from(body), sealed: sealed && Buffer.from(sealed) };
+    return { orgId: row.orgId, item, bytes: ROW_OVERHEAD_BYTES + (row.bytes ?? body?.length ?? 0) };
   },
 };
 
@@ -57,19 +59,26 @@ const reportedAttempts: FeedSource<ReportedAttempt> = {
     const { attempts, ...delivery } = change.fullDocument as Delivery;
     const written = change.operationType === 'update' ? change.updateDescription.updatedFields : delivery;
     const [, series, number] = String(written?.lastReport).split(' ').map(Number);
-    const attempt = attempts.find((each) => each.series === series && each.number === number);
+    const found = attempts.find((each) => each.series === series && each.number === number);
+    const attempt = found && { ...found, sealedTransformError: undefined };
     return attempt && { orgId: delivery.orgId, item: { delivery, attempt }, bytes: 2 * ROW_OVERHEAD_BYTES };
   },
 };
 
 /** Follows an org's new events or attempts in commit order, from now or from an earlier message's cursor. */
 export class Feeds {
-  private readonly eventFeed: SharedFeed<StoredEvent>;
+  private readonly eventFeed: SharedFeed<EventRow>;
   private readonly attemptFeed: SharedFeed<ReportedAttempt>;
   /** Gives the cursor that follows everything written so far. */
   private readonly present: Batcher<void, string>;
 
-  constructor(db: Db) {
+  /** An org's streams share each decryption. */
+  private readonly opened = new WeakMap<EventRow, StoredEvent>();
+
+  constructor(
+    db: Db,
+    private readonly orgKeys: OrgKeys,
+  ) {
     const memory = new FairBudget(QUEUE_BYTES);
     this.eventFeed = new SharedFeed(db, newEvents, memory);
     this.attemptFeed = new SharedFeed(db, reportedAttempts, memory);
@@ -82,8 +91,15 @@ export class Feeds {
     );
   }
 
-  events(following: Following<StoredEvent>): AsyncGenerator<FeedMessage<StoredEvent>[]> {
-    return this.follow(this.eventFeed, following);
+  /** Fails at an event that is unreadable, so that the stream resumes there and skips nothing. */
+  async *events(following: Following<EventSummary>): AsyncGenerator<FeedMessage<StoredEvent>[]> {
+    for await (const batch of this.follow(this.eventFeed, following)) {
+      const open = await this.orgKeys.openerFor(batch.flatMap(({ item }) => item ?? []));
+      yield batch.map(({ cursor, item }) => {
+        if (item && !this.opened.has(item)) this.opened.set(item, requireReadable(openEvent(item, open)));
+        return { cursor, item: item && this.opened.get(item) };
+      });
+    }
   }
 
   attempts(following: Following<ReportedAttempt>): AsyncGenerator<FeedMessage<ReportedAttempt>[]> {

@@ -18,6 +18,7 @@ const indexes: Record<string, IndexDescription[]> = {
   operations: [
     { key: { queue: 1, turnAt: 1 }, name: 'turns', partialFilterExpression: { status: 'running' } },
   ],
+  orgKeys: [{ key: { 'wrapped.keyId': 1 } }],
   parcels: [{ key: { expiresAt: 1 }, expireAfterSeconds: 0 }],
   responses: [{ key: { batchEventIds: 1 }, sparse: true }],
   usage: [

@@ -3,7 +3,7 @@ import type { Collection, Db, Document } from 'mongodb';
 import { idFloor, timeOf } from '../../rules/ids.js';
 import { after, DAY } from '../../rules/time.js';
 import type { Orgs } from '../access/orgs.js';
-import { DATA_BYTES, type StoredEvent } from '../events/events.js';
+import { DATA_BYTES, type EventRow } from '../events/event-row.js';
 import { INSTALLATION } from '../meta.js';
 import { transact } from '../mongo/connection.js';
 import { PRIMARY_KEY, type PageQuery, type TimeRange, type Transaction } from '../mongo/queries.js';
@@ -50,7 +50,7 @@ const idOf = (day: string, orgId: string) => `${idFloorOf(day)}_${hash('sha256',
  */
 export class Usage {
   private readonly rows: Collection<UsageDay & { expiresAt: Date }>;
-  private readonly events: Collection<StoredEvent>;
+  private readonly events: Collection<EventRow>;
   private readonly positions: Collection<{ _id: 'usage'; countedUpTo: string; revision?: number }>;
 
   constructor(
