@@ -12,12 +12,14 @@ const MOST_BYTES_OF_A_SHAPE = 50_000_000;
 /** What a delivered event takes in MongoDB's files, for one shape of data after another. */
 export async function disk(bench: Bench) {
   const site = await openSite(bench);
-  const targets = await site.register(20);
   const server = await startHookline(bench, site);
   const db = connectDatabase(bench);
   const measure = () => bytesOnDisk(db, ['events', 'deliveries']);
   const others: Record<string, number> = {};
   for (const shape of ALL_SHAPES) {
+    const type = `${shape}.updated`;
+    const targets = (await site.register(20, { perOrg: 1 })).map((target) => ({ ...target, type }));
+    await site.setOptions(targets, { eventTypes: [type] });
     const typicalBytes = businessData(shape, 0).length;
     const count = Math.min(bench.sizes.backlog, Math.ceil(MOST_BYTES_OF_A_SHAPE / typicalBytes));
     const batchSize = Math.min(Math.ceil(BATCH_BYTES / typicalBytes), 250);

@@ -37,6 +37,7 @@ export const COLLECTIONS: Record<string, Treatment> = {
   orgs: {},
   purges: {},
   eventTypes: {},
+  dictionaries: {},
   installation: {},
   processes: {},
   parcels: {},

@@ -34,6 +34,8 @@ import { HealthWrites } from './endpoints/health-writes.js';
 import { TestSends } from './endpoints/test-sends.js';
 import { TroubledEndpoints } from './endpoints/troubled-endpoints.js';
 import { Cancellations } from './events/cancellations.js';
+import { Dictionaries } from './events/dictionaries.js';
+import { EventCipher } from './events/event-cipher.js';
 import { EventSearch } from './events/event-search.js';
 import { EventTypes } from './events/event-types.js';
 import { Events } from './events/events.js';
@@ -58,6 +60,8 @@ export type Store = ReturnType<typeof assemble>;
 
 function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
   const orgKeys = new OrgKeys(db, keyring);
+  const dictionaries = new Dictionaries(db, orgKeys);
+  const eventCipher = new EventCipher(orgKeys, dictionaries);
   const keys = new Keys(db);
   const orgs = new Orgs(db);
   const processes = new Processes(db);
@@ -69,6 +73,8 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
   return {
     keyring,
     orgKeys,
+    dictionaries,
+    eventCipher,
     clock: new DatabaseClock(db),
     meta: new Meta(db),
     orgs,
@@ -85,10 +91,10 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     sending,
     health: new HealthWrites(db),
     eventTypes: new EventTypes(db),
-    events: new Events(db, orgKeys),
-    eventSearch: new EventSearch(db, orgKeys),
+    events: new Events(db, eventCipher),
+    eventSearch: new EventSearch(db, eventCipher),
     cancellations: new Cancellations(db, implied),
-    feeds: new Feeds(db, orgKeys),
+    feeds: new Feeds(db, eventCipher),
     orderMarks: new OrderMarks(db),
     deliveries: new Deliveries(db, implied, orgs, orgKeys),
     parcels,

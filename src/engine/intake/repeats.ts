@@ -16,7 +16,7 @@ export async function answerRepeats(
     const event = byKey.get(keyOf(emit));
     if (!event) return undefined;
     // An erased event has lost its fingerprint, so any content counts as a repeat.
-    return event.erasedAt || (await store.events.hasFingerprint(event, fingerprintOf(emit)))
+    return event.erasedAt || (await store.eventCipher.hasFingerprint(event, fingerprintOf(emit)))
       ? { event, duplicate: true }
       : new Refusal(
           'idempotency_conflict',

@@ -13,8 +13,7 @@ import { impliedBy } from '../../store/deliveries/implied-deliveries.js';
 import type { EndpointOutline } from '../../store/endpoints/endpoint-outlines.js';
 import type { Endpoint } from '../../store/endpoints/endpoint-row.js';
 import type { ScannedEvent } from '../../store/events/event-search.js';
-import { headOf, type StoredEvent } from '../../store/events/events.js';
-import { requireReadable } from '../../store/events/sealed-events.js';
+import { headOf, requireReadable, type StoredEvent } from '../../store/events/event-row.js';
 import { coversEndpoint, coversType, READ_LIMIT, type Context, type Stage } from './stage.js';
 import { batchSizeOf, candidate, isSelected, takeDeliveries, type Candidate } from './take-deliveries.js';
 

@@ -3,7 +3,7 @@ import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 const CIPHER = 'aes-256-gcm';
 const NONCE_END = 12;
 const TAG_BYTES = 16;
-export const TAG_END = NONCE_END + TAG_BYTES;
+const TAG_END = NONCE_END + TAG_BYTES;
 
 /** Returns the nonce, the tag, then the ciphertext. The owner is authenticated too, so a box cannot be moved to another. */
 export function encrypt(key: Buffer, plain: Buffer, owner: string): Buffer {

@@ -6,7 +6,7 @@ import { Batcher } from '../../support/concurrency/batcher.js';
 import type { Keyring, Sealed } from '../keyring.js';
 import { insertUnlessDuplicate } from '../mongo/insert-unless-duplicate.js';
 import { sharedLookUp, type LookUp } from '../mongo/shared-look-up.js';
-import { OrgKey } from './org-key.js';
+import { OrgKey, type Dictionary } from './org-key.js';
 
 interface Row {
   /** The org. */
@@ -22,7 +22,12 @@ export interface Unreadable {
 }
 
 /** Opens a box of one of the orgs that it was made for. Reports a box that does not open, and gives nothing for it. */
-export type Opener = (orgId: string, box: Buffer, place: string) => Buffer | undefined;
+export type Opener = (
+  orgId: string,
+  box: Buffer,
+  place: string,
+  dictionary?: Dictionary,
+) => Buffer | undefined;
 
 const ownerOf = (orgId: string) => `key of ${orgId}`;
 
@@ -68,16 +73,16 @@ export class OrgKeys {
 
   async openerFor(rows: readonly { orgId: string }[]): Promise<Opener> {
     const keys = await this.eachOf(rows, (orgId) => this.find(orgId));
-    return (orgId, box, place) => {
+    return (orgId, box, place, dictionary) => {
       const key = keys.get(orgId);
       if (!key) this.report({ orgId, reason: 'The org has no key in the collection orgKeys' });
       try {
-        return key instanceof OrgKey ? key.open(box, place) : undefined;
+        return key instanceof OrgKey ? key.open(box, place, dictionary) : undefined;
       } catch {
         this.report({
           orgId,
           place,
-          reason: 'It is damaged, or was encrypted for another row or under another key',
+          reason: 'It is damaged or of another row, or its key or dictionary is not the original',
         });
         return undefined;
       }

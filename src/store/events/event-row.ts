@@ -1,5 +1,6 @@
 import type { EnvelopeHead } from '../../rules/delivery/envelope-head.js';
 import { FRAME_BYTES } from '../../rules/delivery/envelope.js';
+import { Refusal } from '../../rules/errors.js';
 
 /** The endpoints that an event goes to. Until a delivery has a row, this is its only record. */
 export interface Route {
@@ -81,6 +82,11 @@ export interface EventRef {
 
 export function headOf({ _id, type, timestamp }: EventSummary): EnvelopeHead {
   return { id: _id, type, timestamp };
+}
+
+export function requireReadable(event: StoredEvent): StoredEvent {
+  if (!event.isUnreadable) return event;
+  throw new Refusal('internal', `The data of ${event._id} cannot be decrypted; Hookline's log has the cause`);
 }
 
 export const SIZE = { bytes: { $ifNull: ['$bytes', { $binarySize: '$body' }] } };

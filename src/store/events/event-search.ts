@@ -1,12 +1,11 @@
 import type { Collection, Db } from 'mongodb';
 import type { SizedEvent } from '../deliveries/delivery-row.js';
-import type { OrgKeys } from '../encryption/org-keys.js';
 import { inPieces } from '../mongo/in-pieces.js';
 import { explainMissingIndex } from '../mongo/late-indexes.js';
 import { idBounds, PRIMARY_KEY, typeMatching, type PageQuery, type TimeRange } from '../mongo/queries.js';
 import { lastSearched } from '../mongo/searches.js';
+import type { EventCipher } from './event-cipher.js';
 import { SIZE, type EventRow, type EventSummary, type StoredEvent } from './event-row.js';
-import { openEvent } from './sealed-events.js';
 
 interface EventScope extends TimeRange {
   /** Absent: every org. */
@@ -49,7 +48,7 @@ export class EventSearch {
 
   constructor(
     db: Db,
-    private readonly orgKeys: OrgKeys,
+    private readonly cipher: EventCipher,
   ) {
     this.rows = db.collection('events');
   }
@@ -71,7 +70,7 @@ export class EventSearch {
       type === undefined || hint === 'byType' || id !== undefined || idempotencyKey !== undefined;
     // An idempotency key names one event at most.
     const sort = idempotencyKey ? undefined : ({ _id: -1 } as const);
-    const { rows, orgKeys } = this;
+    const { rows, cipher } = this;
     return {
       async lastSearched(page: PageQuery): Promise<string | undefined> {
         if (isAnswered) return undefined;
@@ -87,9 +86,8 @@ export class EventSearch {
             { ...inIndex(page), type },
             { sort, limit: page.limit, hint },
           )) {
-            const open = await orgKeys.openerFor(piece);
-            // One at a time, since a small row can hold a megabyte of data.
-            for (const row of piece) yield openEvent(row, open);
+            const open = await cipher.openerFor(piece);
+            for (const row of piece) yield open(row);
           }
         } catch (error) {
           throw explainMissingIndex(error);

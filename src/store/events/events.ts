@@ -1,14 +1,18 @@
-import { LRUCache } from 'lru-cache';
 import type { Collection, Db } from 'mongodb';
-import { SECOND } from '../../rules/time.js';
 import { groupBy } from '../../support/group-by.js';
 import type { SizedEvent } from '../deliveries/delivery-row.js';
 import type { Parcel } from '../deliveries/parcels.js';
-import type { Opener, OrgKeys } from '../encryption/org-keys.js';
 import { insertUnlessDuplicate } from '../mongo/insert-unless-duplicate.js';
 import { byIds, existingIds, PRIMARY_KEY, type Transaction } from '../mongo/queries.js';
-import { SIZE, type EventRef, type EventRow, type EventSummary, type StoredEvent } from './event-row.js';
-import { digestOf, openEvent, requireReadable, sealedFieldsOf } from './sealed-events.js';
+import type { EventCipher } from './event-cipher.js';
+import {
+  requireReadable,
+  SIZE,
+  type EventRef,
+  type EventRow,
+  type EventSummary,
+  type StoredEvent,
+} from './event-row.js';
 
 export { headOf, type EventRef, type EventSummary, type StoredEvent } from './event-row.js';
 
@@ -17,16 +21,10 @@ const WITHOUT_BODY = [{ $set: SIZE }, { $unset: ['body', 'sealed'] }];
 
 export class Events {
   private readonly rows: Collection<EventRow>;
-  /** An event's endpoints may take their turns one after another. They share one decryption. */
-  private readonly shared = new LRUCache<string, Buffer>({
-    maxSize: 16 * 2 ** 20,
-    sizeCalculation: ({ length }) => length + 256,
-    ttl: 10 * SECOND,
-  });
 
   constructor(
     db: Db,
-    private readonly orgKeys: OrgKeys,
+    private readonly cipher: EventCipher,
   ) {
     this.rows = db.collection('events');
   }
@@ -45,7 +43,7 @@ export class Events {
   /** Throws if the event is unreadable. */
   async get(orgId: string, id: string): Promise<StoredEvent | null> {
     const row = await this.rows.findOne({ _id: id, orgId });
-    return row && requireReadable(openEvent(row, await this.orgKeys.openerFor([row])));
+    return row && requireReadable((await this.cipher.openerFor([row]))(row));
   }
 
   /** With the size of its body in place of the body. */
@@ -64,8 +62,7 @@ export class Events {
     const rows = await this.rows
       .find(byIds(refs), { batchSize: refs.length + 1, hint: PRIMARY_KEY })
       .toArray();
-    const open = await this.orgKeys.openerFor(rows);
-    return rows.map((row) => this.openShared(row, open));
+    return this.cipher.open(rows);
   }
 
   /** Some may be unreadable. */
@@ -78,14 +75,13 @@ export class Events {
       ...(orgIds && { orgId: { $in: orgIds } }),
     };
     const rows = await this.rows.find(filter, { batchSize: MOST_PER_READ, hint: PRIMARY_KEY }).toArray();
-    const open = await this.orgKeys.openerFor(rows);
-    return rows.map((row) => this.openShared(row, open));
+    return this.cipher.open(rows);
   }
 
   /** Keeps only one of the server's batches in memory, however large the events are. Some may be unreadable. */
   async *each(refs: EventRef[]): AsyncIterable<StoredEvent> {
-    const open = await this.orgKeys.openerFor(refs);
-    for await (const row of this.rows.find(byIds(refs), { hint: PRIMARY_KEY })) yield openEvent(row, open);
+    for await (const row of this.rows.find(byIds(refs), { hint: PRIMARY_KEY }))
+      yield* await this.cipher.open([row]);
   }
 
   async withIdempotencyKeys(
@@ -101,13 +97,6 @@ export class Events {
     const pipeline = [{ $match: { $or } }, ...WITHOUT_BODY];
     const options = { batchSize: keyed.length + 1, hint: 'idempotency', session };
     return this.rows.aggregate<EventSummary & SizedEvent>(pipeline, options).toArray();
-  }
-
-  /** Whether the event was stored with this fingerprint. */
-  async hasFingerprint(event: EventSummary, fingerprint: string): Promise<boolean> {
-    if (!event.digest) return event.fingerprint === fingerprint;
-    const keyOf = await this.orgKeys.sealersFor([event]);
-    return digestOf(keyOf(event.orgId), event, fingerprint).equals(event.digest);
   }
 
   /** The ids of those that are stored. */
@@ -126,16 +115,7 @@ export class Events {
   }
 
   private async asRows(events: StoredEvent[]): Promise<EventRow[]> {
-    const keyOf = await this.orgKeys.sealersFor(events);
-    return events.map((event) => ({ ...event, ...sealedFieldsOf(event, keyOf(event.orgId)) }));
-  }
-
-  private openShared(row: EventRow, open: Opener): StoredEvent {
-    if (row.deliveryCount < 2) return openEvent(row, open);
-    return openEvent(row, (orgId, box, place) => {
-      const data = this.shared.get(row._id) ?? open(orgId, box, place);
-      this.shared.set(row._id, data, { noUpdateTTL: true });
-      return data;
-    });
+    const seal = await this.cipher.sealerFor(events);
+    return events.map((event) => ({ ...event, ...seal(event) }));
   }
 }

@@ -3,9 +3,8 @@ import { clusterTimeOf, cursorAt, isCursor } from '../../rules/input/stream-curs
 import { Batcher } from '../../support/concurrency/batcher.js';
 import { FairBudget } from '../../support/concurrency/fair-budget.js';
 import type { Attempt, Delivery, DeliverySummary } from '../deliveries/delivery-row.js';
-import type { OrgKeys } from '../encryption/org-keys.js';
-import type { EventRow, EventSummary, StoredEvent } from '../events/event-row.js';
-import { openEvent, requireReadable } from '../events/sealed-events.js';
+import type { EventCipher } from '../events/event-cipher.js';
+import { requireReadable, type EventRow, type EventSummary, type StoredEvent } from '../events/event-row.js';
 import type { FeedMessage, Following } from './feed-follower.js';
 import { unusableCursor, type FeedSource } from './feed-source.js';
 import { SharedFeed } from './shared-feed.js';
@@ -77,7 +76,7 @@ export class Feeds {
 
   constructor(
     db: Db,
-    private readonly orgKeys: OrgKeys,
+    private readonly cipher: EventCipher,
   ) {
     const memory = new FairBudget(QUEUE_BYTES);
     this.eventFeed = new SharedFeed(db, newEvents, memory);
@@ -94,9 +93,9 @@ export class Feeds {
   /** Fails at an event that is unreadable, so that the stream resumes there and skips nothing. */
   async *events(following: Following<EventSummary>): AsyncGenerator<FeedMessage<StoredEvent>[]> {
     for await (const batch of this.follow(this.eventFeed, following)) {
-      const open = await this.orgKeys.openerFor(batch.flatMap(({ item }) => item ?? []));
+      const open = await this.cipher.openerFor(batch.flatMap(({ item }) => item ?? []));
       yield batch.map(({ cursor, item }) => {
-        if (item && !this.opened.has(item)) this.opened.set(item, requireReadable(openEvent(item, open)));
+        if (item && !this.opened.has(item)) this.opened.set(item, requireReadable(open(item)));
         return { cursor, item: item && this.opened.get(item) };
       });
     }
