@@ -69,8 +69,11 @@ export async function startWorker(context: Context, { sender, sendMail }: Outlet
     return everyMs === undefined ? undefined : after(startedAt, everyMs);
   }
 
-  const runChore = ({ step, everyMs }: ChoreDefinition) =>
-    inSlices(step, tuning.repeatsChores ? everyMs : undefined);
+  const runChore = ({ step, everyMs, usesHeadroom }: ChoreDefinition) =>
+    inSlices(
+      usesHeadroom ? () => headroom.use(step, stopping) : step,
+      tuning.repeatsChores ? everyMs : undefined,
+    );
   const inHeadroom = (step: () => Promise<boolean>) => inSlices(() => headroom.use(step, stopping));
   const operate = ({ queue }: { queue: string }) => inHeadroom(() => operateSome(context, queue));
   const jobs: JobDefinitions = {

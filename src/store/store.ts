@@ -1,4 +1,3 @@
-import { Audit } from './access/audit.js';
 import { ConsoleLinks } from './access/console-links.js';
 import { EmitAllowances } from './access/emit-allowances.js';
 import { KeptAnswers } from './access/kept-answers.js';
@@ -27,7 +26,10 @@ import { Parcels } from './deliveries/parcels.js';
 import { Resends } from './deliveries/resends.js';
 import { Responses } from './deliveries/responses.js';
 import { ScheduledDeliveries } from './deliveries/scheduled.js';
+import { EncryptedAudit } from './encryption/encrypted-audit.js';
 import { OrgKeys } from './encryption/org-keys.js';
+import { Rekeying } from './encryption/rekeying.js';
+import { EndpointCipher } from './endpoints/endpoint-cipher.js';
 import { EndpointOutlines } from './endpoints/endpoint-outlines.js';
 import { Endpoints } from './endpoints/endpoints.js';
 import { HealthWrites } from './endpoints/health-writes.js';
@@ -43,7 +45,9 @@ import { OrderMarks } from './events/order-marks.js';
 import { Feeds } from './feeds/feed.js';
 import type { Keyring } from './keyring.js';
 import { Meta } from './meta.js';
+import { HistoryProgress } from './migrations/history-progress.js';
 import { migrate } from './migrations/migrate.js';
+import { UnencryptedHistory } from './migrations/unencrypted-history.js';
 import { UnmaskedHistory } from './migrations/unmasked-history.js';
 import { connect, transact, withoutTimeLimit, type Connection } from './mongo/connection.js';
 import { DatabaseClock } from './mongo/database-clock.js';
@@ -62,16 +66,18 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
   const orgKeys = new OrgKeys(db, keyring);
   const dictionaries = new Dictionaries(db, orgKeys);
   const eventCipher = new EventCipher(orgKeys, dictionaries);
+  const endpointCipher = new EndpointCipher(orgKeys);
   const keys = new Keys(db);
   const orgs = new Orgs(db);
   const processes = new Processes(db);
   const parcels = new Parcels(db);
   const implied = new ImpliedDeliveries(db, processes, parcels);
   const sending = new Sending(db);
-  const endpoints = new Endpoints(db, keyring, keys, orgs, sending);
+  const endpoints = new Endpoints(db, keyring, endpointCipher, keys, orgs, sending);
   const usage = new Usage(db, orgs);
   return {
     keyring,
+    rekeying: new Rekeying(db, keyring),
     orgKeys,
     dictionaries,
     eventCipher,
@@ -107,7 +113,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     deliveryWalk: new DeliveryWalk(db),
     operations: new Operations(db),
     operationCounts: new OperationCounts(db),
-    audit: new Audit(db),
+    audit: new EncryptedAudit(db, orgKeys),
     testSends: new TestSends(db, orgKeys),
     stats: new Stats(db),
     minutes: new Minutes(db),
@@ -117,6 +123,8 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     holds: new Holds(db),
     surveys: new Surveys(db),
     notices: new Notices(db),
+    historyProgress: new HistoryProgress(db),
+    unencryptedHistory: new UnencryptedHistory(db, orgKeys, eventCipher, endpointCipher),
     unmaskedHistory: new UnmaskedHistory(db),
     processes,
     jobs: new Jobs(db),
@@ -135,10 +143,9 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
   };
 }
 
-async function requireEncryptionKeys({ meta, endpoints, orgKeys, keyring }: Store): Promise<void> {
+async function requireEncryptionKeys({ meta, rekeying, keyring }: Store): Promise<void> {
   const recorded = await meta.encryptionKeyIds(keyring.currentId);
-  const inUse = await Promise.all([endpoints.encryptionKeyIds(), orgKeys.encryptionKeyIds()]);
-  for (const id of [...recorded, ...inUse.flat()]) keyring.require(id);
+  for (const id of [...recorded, ...(await rekeying.keyIdsInUse())]) keyring.require(id);
 }
 
 /** Connects, brings the schema up to date and checks that the keyring can read what is stored. */

@@ -20,6 +20,8 @@ afterAll(() => receiver.close());
 const fixtureOf = (version) =>
   BSON.EJSON.parse(readFileSync(new URL(`../fixtures/schema-${version}.json`, import.meta.url), 'utf8'));
 
+const movedTo = ({ url }) => ({ $set: { url }, $unset: { sealedUrl: true } });
+
 /** Starts this build on a database of that version, at the time at which the fixture was saved. */
 async function withOpened(version, fixture, use: (hookline: Hookline, org: Tenant) => Promise<void>) {
   const uri = freshDatabaseUri();
@@ -61,7 +63,7 @@ test.each([1, 2, 3])(
         for (const [path, body] of Object.entries(reads))
           expect((await large.get(path)).body).toMatchObject(body);
         const freed = receiver.inbox();
-        await db.collection('endpoints').updateOne({ orderedByKey: true }, { $set: { url: freed.url } });
+        await db.collection('endpoints').updateOne({ orderedByKey: true }, movedTo(freed));
         await large.ok('POST', skip);
         expect(JSON.parse((await freed.request()).text)).toMatchObject([
           { id: parkedId, partitionkey: 'order-1' },
@@ -70,7 +72,7 @@ test.each([1, 2, 3])(
 
       // Not through the API, which would not let the stored header follow.
       const inbox = receiver.inbox();
-      await db.collection('endpoints').updateOne({ _id: fixture.webhook.id }, { $set: { url: inbox.url } });
+      await db.collection('endpoints').updateOne({ _id: fixture.webhook.id }, movedTo(inbox));
       clock.advance(2 * MINUTE);
       expect((await org.delivery(fixture.webhook, fixture.waiting)).status).toBe('delivered');
       const [request] = inbox.requests;
@@ -115,10 +117,10 @@ test('the whole URLs that version 2 stored in its history are masked in the back
     // The migration goes by the real clock, by which the fixture's key has long been rolled.
     await db
       .collection('installation')
-      .updateOne({ _id: 'masking' }, { $set: { until: after(clock.now(), MINUTE) } });
+      .updateOne({ _id: 'history' }, { $set: { until: after(clock.now(), MINUTE) } });
     clock.advance(2 * MINUTE);
-    await runChore('maskHistory');
-    await poll(() => db.collection('installation').findOne({ _id: 'masking' })).toBeNull();
+    await runChore('protectHistory');
+    await poll(() => db.collection('installation').findOne({ _id: 'history' })).toBeNull();
     expect(await collectionsHolding(db, ['Xy7TOKEN'])).toEqual([]);
 
     const masked = expect.stringMatching(/\/gone\/\[redacted\]$/);

@@ -41,14 +41,18 @@ export function overviewHandlers(
 ): Handlers<ControlServiceService, 'getOverview'> {
   return {
     async getOverview() {
-      const [minutes, busiestOrgs, { oldestDueMs, behindMs, ...standing }] = await Promise.all([
-        minutesOfLastDay(context),
-        readBusiestOrgs(context),
-        measureInstallation(context),
-      ]);
+      const [minutes, busiestOrgs, encryptedPercent, { oldestDueMs, behindMs, ...standing }] =
+        await Promise.all([
+          minutesOfLastDay(context),
+          readBusiestOrgs(context),
+          context.store.historyProgress.percent(),
+          measureInstallation(context),
+        ]);
       const oldestDueSeconds = Math.floor(oldestDueMs / SECOND);
       const behindSeconds = Math.floor(behindMs / SECOND);
-      return { overview: { minutes, busiestOrgs, oldestDueSeconds, behindSeconds, ...standing } };
+      return {
+        overview: { minutes, busiestOrgs, oldestDueSeconds, behindSeconds, encryptedPercent, ...standing },
+      };
     },
   };
 }

@@ -7,7 +7,7 @@ import type {
 import { findEndpoint } from '../../manage/endpoints.js';
 import { notFound } from '../../rules/errors.js';
 import { matchesEventType } from '../../rules/filter/event-types.js';
-import type { EventSummary } from '../../store/events/events.js';
+import type { StoredEvent } from '../../store/events/events.js';
 import type { ReportedAttempt } from '../../store/feeds/feed.js';
 import { Batcher } from '../../support/concurrency/batcher.js';
 import { given, orgOf, resolveUid, type Call } from '../call.js';
@@ -71,7 +71,7 @@ export function streamHandlers(context: Uses<'store' | 'clock'>): StreamHandlers
   return {
     async *streamEvents(request, call) {
       const { orgId, isOwn } = await open({ orgId: request.orgId, call });
-      const wants = (event: EventSummary) => isOwn(event) && matchesEventType(request.eventTypes, event.type);
+      const wants = (event: StoredEvent) => isOwn(event) && matchesEventType(request.eventTypes, event.type);
       for await (const batch of feeds.events({
         orgId,
         cursor: given(request.cursor),

@@ -19,7 +19,8 @@ export type Chore =
   | 'retention'
   | 'usage'
   | 'purge'
-  | 'maskHistory';
+  | 'dictionaries'
+  | 'protectHistory';
 
 /** Asks a worker to look at an endpoint's waiting deliveries at a time. */
 export interface LaneCall extends Lane {

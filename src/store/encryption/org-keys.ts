@@ -29,8 +29,6 @@ export type Opener = (
   dictionary?: Dictionary,
 ) => Buffer | undefined;
 
-const ownerOf = (orgId: string) => `key of ${orgId}`;
-
 /** Each org's key, which is made when the org first stores something, never changes, and goes with the org's rows. */
 export class OrgKeys {
   onUnreadable: (unreadable: Unreadable) => void = () => undefined;
@@ -43,7 +41,7 @@ export class OrgKeys {
     async (orgIds) => {
       const rows = [...new Set(orgIds)].map((_id) => ({
         _id,
-        wrapped: this.keyring.seal(randomBytes(32).toString('base64'), ownerOf(_id)),
+        wrapped: this.keyring.seal(randomBytes(32).toString('base64'), _id),
       }));
       const lost = await insertUnlessDuplicate(this.rows, rows);
       for (const row of rows) if (!lost.includes(row)) this.unwrap(row._id, row);
@@ -89,24 +87,6 @@ export class OrgKeys {
     };
   }
 
-  encryptionKeyIds(): Promise<string[]> {
-    return this.rows.distinct('wrapped.keyId') as Promise<string[]>;
-  }
-
-  /** Wraps some keys anew under the current key. Returns how many it found to do. */
-  async rewrap(limit: number): Promise<number> {
-    const { keyring } = this;
-    const stale = await this.rows.find({ 'wrapped.keyId': { $ne: keyring.currentId } }, { limit }).toArray();
-    const writes = stale.map(({ _id, wrapped }) => ({
-      updateOne: {
-        filter: { _id, 'wrapped.box': wrapped.box },
-        update: { $set: { wrapped: keyring.seal(keyring.open(wrapped, ownerOf(_id)), ownerOf(_id)) } },
-      },
-    }));
-    if (writes.length > 0) await this.rows.bulkWrite(writes, { ordered: false });
-    return stale.length;
-  }
-
   private async eachOf<Key>(rows: readonly { orgId: string }[], keyOf: (orgId: string) => Promise<Key>) {
     const orgIds = [...new Set(rows.map(({ orgId }) => orgId))];
     return new Map(await Promise.all(orgIds.map(async (orgId) => [orgId, await keyOf(orgId)] as const)));
@@ -128,7 +108,7 @@ export class OrgKeys {
 
   private unwrap(orgId: string, { wrapped }: Row): OrgKey | Error {
     try {
-      const key = new OrgKey(orgId, Buffer.from(this.keyring.open(wrapped, ownerOf(orgId)), 'base64'));
+      const key = new OrgKey(orgId, Buffer.from(this.keyring.open(wrapped, orgId), 'base64'));
       this.known.set(orgId, key);
       return key;
     } catch {

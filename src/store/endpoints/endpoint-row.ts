@@ -59,9 +59,11 @@ export interface Endpoint extends Stored<PlainOptions> {
   publicKey?: string;
   pullTokenHash?: string;
   headerNames: string[];
-  /** The other options that hold a credential, as callers read them, so that a read decrypts nothing. */
+  /** The other options that hold a credential, as callers read them, so that a read need not open the credentials. */
   redacted?: SecretOptions;
   credentials: Sealed;
+  /** Never stored: reading adds it if a URL or the transform cannot be decrypted, and so reads as masked or absent. */
+  isUnreadable?: true;
   /** When the last of the retiring secrets stops signing. */
   previousSecretExpiresAt?: Date;
   status: 'active' | 'disabled';

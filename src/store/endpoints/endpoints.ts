@@ -10,6 +10,7 @@ import type { Keyring, Sealed } from '../keyring.js';
 import { inPieces } from '../mongo/in-pieces.js';
 import { idBounds, setOrUnset, type PageQuery, type Transaction } from '../mongo/queries.js';
 import { sharedLookUp, type LookUp } from '../mongo/shared-look-up.js';
+import { hasFieldsToSeal, type EndpointCipher, type EndpointRow } from './endpoint-cipher.js';
 import {
   addressOf,
   disabledReasonOf,
@@ -34,13 +35,14 @@ const ENDPOINTS_PER_READ = 20;
 const STATUS = Object.fromEntries(STATUS_FIELDS.map((name) => [name, 1]));
 
 export class Endpoints {
-  private readonly rows: Collection<Endpoint>;
+  private readonly rows: Collection<EndpointRow>;
   /** The row as it is stored, without what `complete` adds. */
-  readonly storedRow: LookUp<Endpoint>;
+  readonly storedRow: LookUp<EndpointRow>;
 
   constructor(
     db: Db,
     private readonly keyring: Keyring,
+    private readonly cipher: EndpointCipher,
     private readonly keys: Keys,
     private readonly orgs: Orgs,
     private readonly sending: Sending,
@@ -53,13 +55,18 @@ export class Endpoints {
     return this.keyring.seal(JSON.stringify(credentials), id);
   }
 
+  /** Nothing is sent or edited without these. So it also throws for an endpoint whose URL or transform is unreadable. */
   credentialsOf(endpoint: Endpoint): Credentials {
+    if (endpoint.isUnreadable) throw new Error(`The URL or transform of ${endpoint._id} cannot be decrypted`);
     return JSON.parse(this.keyring.open(endpoint.credentials, endpoint._id)) as Credentials;
   }
 
   /** Returns the endpoint as a read would. */
   async insert(endpoint: Endpoint, session: Transaction): Promise<Endpoint> {
-    await this.rows.insertOne({ ...endpoint, host: hostOf(addressOf(endpoint)) }, { session });
+    await this.rows.insertOne(
+      { ...(await this.cipher.sealed(endpoint, endpoint)), host: hostOf(addressOf(endpoint)) },
+      { session },
+    );
     return underPause(endpoint, await this.sending.recentPause());
   }
 
@@ -78,7 +85,7 @@ export class Endpoints {
   }
 
   /** Reads only the small fields of each endpoint. */
-  statuses(filter: Filter<Endpoint>, options: FindOptions): Promise<EndpointStatus[]> {
+  statuses(filter: Filter<EndpointRow>, options: FindOptions): Promise<EndpointStatus[]> {
     return this.read(filter, { batchSize: options.limit, ...options, projection: STATUS });
   }
 
@@ -199,16 +206,23 @@ export class Endpoints {
 
   /** A field that is undefined is removed. */
   async updateAll(
-    endpoints: Pick<Endpoint, '_id'>[],
+    endpoints: Pick<Endpoint, '_id' | 'orgId'>[],
     change: Partial<Endpoint>,
     session: Transaction,
   ): Promise<void> {
     if (endpoints.length === 0) return;
     const address = change.destinationUrl ?? change.url;
     const fields = address === undefined ? change : { ...change, host: hostOf(address) };
-    await this.rows.updateMany({ _id: { $in: endpoints.map(({ _id }) => _id) } }, setOrUnset(fields), {
-      session,
-    });
+    const update = (ids: string[], stored: Partial<EndpointRow>) =>
+      this.rows.updateMany({ _id: { $in: ids } }, setOrUnset(stored), { session });
+    if (hasFieldsToSeal(fields))
+      for (const endpoint of endpoints)
+        await update([endpoint._id], await this.cipher.sealed(endpoint, fields));
+    else
+      await update(
+        endpoints.map(({ _id }) => _id),
+        fields,
+      );
   }
 
   async noteScheduled(ids: string[]): Promise<void> {
@@ -231,38 +245,18 @@ export class Endpoints {
     await this.rows.deleteOne({ _id: id }, { session });
   }
 
-  encryptionKeyIds(): Promise<string[]> {
-    return this.rows.distinct('credentials.keyId') as Promise<string[]>;
-  }
-
-  /** Encrypts some endpoints' credentials anew under the current key. Returns how many it found to do. */
-  async reseal(limit: number): Promise<number> {
-    const stale = await this.rows
-      .find({ 'credentials.keyId': { $ne: this.keyring.currentId } }, { limit })
-      .toArray();
-    const writes = stale.map((endpoint) => ({
-      updateOne: {
-        // Loses to a rotation or an edit that came in between.
-        filter: { _id: endpoint._id, 'credentials.box': endpoint.credentials.box },
-        update: { $set: { credentials: this.seal(endpoint._id, this.credentialsOf(endpoint)) } },
-      },
-    }));
-    if (writes.length > 0) await this.rows.bulkWrite(writes, { ordered: false });
-    return stale.length;
-  }
-
-  private async read(filter: Filter<Endpoint>, options: FindOptions): Promise<Endpoint[]> {
+  private async read(filter: Filter<EndpointRow>, options: FindOptions): Promise<Endpoint[]> {
     return this.complete(this.rows.find(filter, options).toArray());
   }
 
-  private async *readInPieces(filter: Filter<Endpoint>, options: FindOptions & { limit: number }) {
+  private async *readInPieces(filter: Filter<EndpointRow>, options: FindOptions & { limit: number }) {
     for await (const piece of inPieces(this.rows, filter, options)) yield* await this.complete(piece);
   }
 
-  /** Adds what is stored elsewhere: a key's lapse, the pause of all sending, and a disabled endpoint's org's pause and settings. */
-  private async complete(rows: Endpoint[] | Promise<Endpoint[]>): Promise<Endpoint[]> {
+  /** Decrypts, and adds what is stored elsewhere: a key's lapse, the pause of all sending, and a disabled endpoint's org's pause and settings. */
+  private async complete(rows: EndpointRow[] | Promise<EndpointRow[]>): Promise<Endpoint[]> {
     const [endpoints, lapsing, sendingPause] = await Promise.all([
-      rows,
+      Promise.resolve(rows).then((stored) => this.cipher.open(stored)),
       this.keys.lapsing(),
       this.sending.recentPause(),
     ]);

@@ -4,7 +4,7 @@ import { Batcher } from '../../support/concurrency/batcher.js';
 import { FairBudget } from '../../support/concurrency/fair-budget.js';
 import type { Attempt, Delivery, DeliverySummary } from '../deliveries/delivery-row.js';
 import type { EventCipher } from '../events/event-cipher.js';
-import { requireReadable, type EventRow, type EventSummary, type StoredEvent } from '../events/event-row.js';
+import { requireReadable, type EventRow, type StoredEvent } from '../events/event-row.js';
 import type { FeedMessage, Following } from './feed-follower.js';
 import { unusableCursor, type FeedSource } from './feed-source.js';
 import { SharedFeed } from './shared-feed.js';
@@ -14,6 +14,9 @@ export interface ReportedAttempt {
   attempt: Attempt;
 }
 
+/** Its body is empty until it is decrypted, which waits until a stream takes it. */
+type QueuedEvent = EventRow & StoredEvent;
+
 // The memory for changes that streams have yet to take.
 const QUEUE_BYTES = 64 * 2 ** 20;
 const ROW_OVERHEAD_BYTES = 1024;
@@ -21,15 +24,15 @@ const ROW_OVERHEAD_BYTES = 1024;
 // Another process's mongos may know a slightly later cluster time than ours.
 const FUTURE_TOLERANCE_SECONDS = 60;
 
-const newEvents: FeedSource<EventRow> = {
+const newEvents: FeedSource<QueuedEvent> = {
   collection: 'events',
   match: (orgIds) => ({ operationType: 'insert', 'fullDocument.orgId': { $in: orgIds } }),
   entryOf(change) {
     if (change.operationType !== 'insert') return undefined;
     const { body, sealed, digest, ...row } = change.fullDocument as EventRow;
     // The driver's buffers are views that would keep the server's whole reply in memory.
-    const item = { ...row, body: body && Buffer.from(body), sealed: sealed && Buffer.from(sealed) };
-    return { orgId: row.orgId, item, bytes: ROW_OVERHEAD_BYTES + (row.bytes ?? body?.length ?? 0) };
+    const item = { ...row, body: Buffer.from(body ?? []), sealed: sealed && Buffer.from(sealed) };
+    return { orgId: row.orgId, item, bytes: ROW_OVERHEAD_BYTES + (row.bytes ?? item.body.length) };
   },
 };
 
@@ -66,7 +69,7 @@ const reportedAttempts: FeedSource<ReportedAttempt> = {
 
 /** Follows an org's new events or attempts in commit order, from now or from an earlier message's cursor. */
 export class Feeds {
-  private readonly eventFeed: SharedFeed<EventRow>;
+  private readonly eventFeed: SharedFeed<QueuedEvent>;
   private readonly attemptFeed: SharedFeed<ReportedAttempt>;
   /** Gives the cursor that follows everything written so far. */
   private readonly present: Batcher<void, string>;
@@ -91,7 +94,7 @@ export class Feeds {
   }
 
   /** Fails at an event that is unreadable, so that the stream resumes there and skips nothing. */
-  async *events(following: Following<EventSummary>): AsyncGenerator<FeedMessage<StoredEvent>[]> {
+  async *events(following: Following<StoredEvent>): AsyncGenerator<FeedMessage<StoredEvent>[]> {
     for await (const batch of this.follow(this.eventFeed, following)) {
       const open = await this.cipher.openerFor(batch.flatMap(({ item }) => item ?? []));
       yield batch.map(({ cursor, item }) => {

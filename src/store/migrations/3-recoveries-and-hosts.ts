@@ -4,9 +4,12 @@ import { DAY, MINUTE, SECOND } from '../../rules/time.js';
 import type { Keyring, Sealed } from '../keyring.js';
 import { INSTALLATION } from '../meta.js';
 import { having } from '../mongo/late-indexes.js';
+import { PLACES } from './history-progress.js';
 
 const BATCH = 500;
 const QUERY_PLAN_KILLED = 175;
+
+const HISTORY = ['endpoints', 'events', 'audit', 'responses', 'deliveries'];
 
 const absent = { $exists: false };
 
@@ -148,16 +151,19 @@ async function queueOperations(db: Db): Promise<void> {
   await db.collection('jobs').deleteMany({ name: { $in: ['recover', 'operate'] }, 'data.queue': absent });
 }
 
-/** The upkeep masks the URLs in the history, once no attempt of an earlier version can still record its own. */
-async function scheduleMasking(db: Db): Promise<void> {
+/** The upkeep masks and encrypts the history, once no attempt of an earlier version can still add to that. */
+async function scheduleProtection(db: Db): Promise<void> {
   const installation = db.collection<{ _id: string }>(INSTALLATION);
   // Every process writes this row before it serves, so a database without it has no history.
   if (!(await installation.findOne({ _id: 'encryption' }))) return;
+  const counts = await Promise.all(HISTORY.map((name) => db.collection(name).estimatedDocumentCount()));
   const $set = {
     until: { $ifNull: ['$until', { $add: ['$$NOW', MINUTE] }] },
-    place: { $ifNull: ['$place', 'notices'] },
+    place: { $ifNull: ['$place', PLACES[0]] },
+    done: { $ifNull: ['$done', 0] },
+    total: counts.reduce((sum, count) => sum + count),
   };
-  await installation.updateOne({ _id: 'masking' }, [{ $set }], { upsert: true });
+  await installation.updateOne({ _id: 'history' }, [{ $set }], { upsert: true });
 }
 
 /** Version 1 sealed one `previousSecret` where later versions seal the list `retiring`. */
@@ -198,7 +204,7 @@ async function beginUsage(db: Db): Promise<void> {
 
 export async function recoveriesAndHosts(db: Db, keyring: Keyring): Promise<void> {
   await listRetiringSecrets(db, keyring);
-  await scheduleMasking(db);
+  await scheduleProtection(db);
   await beginUsage(db);
   await storeHosts(db);
   await queueOperations(db);

@@ -1,5 +1,4 @@
-// Schema versions 1 and 2 stored the whole paths of URLs in these places. Each method masks a batch of one place,
-// and returns the id to go on after, or nothing once it has been through that place.
+// Schema versions 1 and 2 stored the whole paths of URLs in these places. Each method masks a batch of one place.
 import type { Collection, Db } from 'mongodb';
 import { buildEnvelope, dataOf } from '../../rules/delivery/envelope.js';
 import { maskUrl, withMaskedUrls } from '../../rules/network/masked-url.js';
@@ -10,78 +9,50 @@ import type { Notice } from '../coordination/notices.js';
 import type { Delivery } from '../deliveries/delivery-row.js';
 import type { KeptResponse } from '../deliveries/responses.js';
 import { headOf, type StoredEvent } from '../events/events.js';
-import { INSTALLATION } from '../meta.js';
 import { byIds, idBounds, PRIMARY_KEY } from '../mongo/queries.js';
+import { BATCH, STILL_PLAIN, type Position, type Step } from './history-progress.js';
 
-/** In the order in which they are masked. Notices become events, and responses need their attempts' whole URLs. */
-export const PLACES = ['notices', 'events', 'audit', 'responses', 'deliveries'] as const;
-
-export interface MaskingProgress {
-  _id: 'masking';
-  /** No process of an earlier version writes after this. */
-  until: Date;
-  place: (typeof PLACES)[number];
-  afterId?: string;
-}
-
-type Batch = Pick<MaskingProgress, 'until' | 'afterId'>;
-
-const BATCH = 500;
 const IN_ORDER = { sort: { _id: 1 }, limit: BATCH, batchSize: BATCH, hint: PRIMARY_KEY } as const;
 const EVENT_TYPES = ['disabled', 'failing', 'recovered'].map((news) => `hookline.endpoint.${news}`);
 
-const nextAfter = (rows: { _id: string }[]) => rows[BATCH - 1]?._id;
+const stepOver = (rows: { _id: string }[]): Step => ({ count: rows.length, lastId: rows[BATCH - 1]?._id });
 
 function maskedValue(field: string, json: string | undefined): string | undefined {
   return json && JSON.stringify(withMaskedUrls({ [field]: JSON.parse(json) as unknown })[field]);
 }
 
 export class UnmaskedHistory {
-  private readonly progressRows: Collection<MaskingProgress>;
   private readonly deliveryRows: Collection<Delivery>;
 
   constructor(private readonly db: Db) {
-    this.progressRows = db.collection(INSTALLATION);
     this.deliveryRows = db.collection('deliveries');
   }
 
-  /** Nothing once all has been masked. */
-  progress(): Promise<MaskingProgress | null> {
-    return this.progressRows.findOne({ _id: 'masking' });
-  }
-
-  async saveProgress(progress: MaskingProgress | undefined): Promise<void> {
-    const filter = { _id: 'masking' } as const;
-    await (progress ? this.progressRows.replaceOne(filter, progress) : this.progressRows.deleteOne(filter));
-  }
-
-  async notices({ afterId = '' }: Batch): Promise<string | undefined> {
+  async notices({ afterId = '' }: Position): Promise<Step> {
     const rows = this.db.collection<Notice>('notices');
     const notices = await rows.find({ _id: { $gt: afterId } }, IN_ORDER).toArray();
     const writes = notices.map(({ _id, url }) => ({
       updateOne: { filter: { _id }, update: { $set: { url: maskUrl(url) } } },
     }));
     if (writes.length > 0) await rows.bulkWrite(writes);
-    return nextAfter(notices);
+    return stepOver(notices);
   }
 
-  async events({ afterId = '' }: Batch): Promise<string | undefined> {
+  async operatorEvents({ afterId = '' }: Position): Promise<Step> {
     const rows = this.db.collection<StoredEvent>('events');
-    const filter = { orgId: OPERATOR_ORG, type: { $in: EVENT_TYPES }, _id: { $gt: afterId } };
+    const filter = { orgId: OPERATOR_ORG, type: { $in: EVENT_TYPES }, _id: { $gt: afterId }, ...STILL_PLAIN };
     const events = await rows.find(filter, { ...IN_ORDER, hint: 'byType' }).toArray();
-    const writes = events
-      .filter(({ erasedAt }) => !erasedAt)
-      .map((event) => {
-        const { _id, orgId, body } = event;
-        const data = withMaskedUrls(JSON.parse(dataOf(headOf(event), body)) as object);
-        const update = { $set: { body: buildEnvelope(headOf(event), JSON.stringify(data)) } };
-        return { updateOne: { filter: { _id, orgId, erasedAt: { $exists: false } }, update } };
-      });
+    const writes = events.map((event) => {
+      const { _id, orgId, body } = event;
+      const data = withMaskedUrls(JSON.parse(dataOf(headOf(event), body)) as object);
+      const update = { $set: { body: buildEnvelope(headOf(event), JSON.stringify(data)) } };
+      return { updateOne: { filter: { _id, orgId, ...STILL_PLAIN }, update } };
+    });
     if (writes.length > 0) await rows.bulkWrite(writes);
-    return nextAfter(events);
+    return stepOver(events);
   }
 
-  async audit({ until, afterId = '' }: Batch): Promise<string | undefined> {
+  async audit({ until, afterId = '' }: Position): Promise<Step> {
     const rows = this.db.collection<AuditEntry>('audit');
     // Other changes can be large, as a script or a schema is.
     const changes = { $filter: { input: '$changes', cond: { $in: ['$$this.field', ['url', 'auth']] } } };
@@ -104,17 +75,17 @@ export class UnmaskedHistory {
       }),
     );
     if (writes.length > 0) await rows.bulkWrite(writes);
-    return nextAfter(entries);
+    return stepOver(entries);
   }
 
   /** `blank` returns those that it has changed. It gets the URLs to which each one's delivery was sent. */
   async responses(
-    { until, afterId = '' }: Batch,
+    { until, afterId = '' }: Position,
     blank: (
       responses: KeptResponse[],
       urlsOf: (response: KeptResponse) => string[],
     ) => Promise<KeptResponse[]>,
-  ): Promise<string | undefined> {
+  ): Promise<Step> {
     const rows = this.db.collection<KeptResponse>('responses');
     const responses = await rows
       .find({ _id: { ...idBounds('dlv', { until }), $gt: afterId } }, IN_ORDER)
@@ -127,10 +98,10 @@ export class UnmaskedHistory {
       updateOne: { filter: { _id }, update: { $set: { body } } },
     }));
     if (writes.length > 0) await rows.bulkWrite(writes);
-    return nextAfter(responses);
+    return stepOver(responses);
   }
 
-  async deliveries({ until, afterId = '' }: Batch): Promise<string | undefined> {
+  async deliveries({ until, afterId = '' }: Position): Promise<Step> {
     const deliveries = await this.urlsOfAttempts({ _id: { ...idBounds('dlv', { until }), $gt: afterId } });
     const unmasked = deliveries.flatMap(({ urls, ...ref }) =>
       urls.filter((url) => url !== maskUrl(url)).map((url) => ({ ...ref, url })),
@@ -144,7 +115,7 @@ export class UnmaskedHistory {
       },
     }));
     if (writes.length > 0) await this.deliveryRows.bulkWrite(writes, { ordered: false });
-    return nextAfter(deliveries);
+    return stepOver(deliveries);
   }
 
   private urlsOfAttempts(filter: object) {

@@ -27,6 +27,9 @@ const busyOrgColumns: Columns<BusyOrg> = {
   DELIVERIES: (org) => org.deliveries,
 };
 
+const encryptionState = (percent: number) =>
+  percent === 100 ? 'all' : `${percent}% of what was stored before the upgrade`;
+
 export function addOverview(program: Command): void {
   program
     .command('overview')
@@ -34,9 +37,9 @@ export function addOverview(program: Command): void {
     .action(async (_: unknown, command: Command) => {
       const session = new Session(command);
       const overview = await session.hookline.overview();
-      const { minutes, workers, sending, busiestOrgs, ...backlog } = overview;
+      const { minutes, workers, sending, busiestOrgs, encryptedPercent, ...backlog } = overview;
       await session.show(overview, [
-        ...fields({ sending: pauseState(sending), ...backlog }),
+        ...fields({ sending: pauseState(sending), ...backlog, encrypted: encryptionState(encryptedPercent) }),
         '',
         ...table(workers, workerColumns),
         '',

@@ -1,14 +1,6 @@
 import { openDatabase } from '../../../app/database.js';
 import { readSettings } from '../../../app/settings/settings.js';
 
-const BATCH = 500;
-
-async function untilNone(step: () => Promise<number>): Promise<number> {
-  let total = 0;
-  for (let found; (found = await step()) > 0;) total += found;
-  return total;
-}
-
 /** Safe beside running servers, as long as each has the new key among its own. */
 export async function rekey(): Promise<void> {
   const store = await openDatabase(readSettings(process.env));
@@ -16,8 +8,8 @@ export async function rekey(): Promise<void> {
     // From here on a process without the new key refuses to start, before it could meet a secret that it cannot read.
     const { currentId } = store.keyring;
     await store.meta.setEncryptionKeyIds([currentId]);
-    const orgs = await untilNone(() => store.orgKeys.rewrap(BATCH));
-    const endpoints = await untilNone(() => store.endpoints.reseal(BATCH));
+    const orgs = await store.rekeying.reseal('orgKeys');
+    const endpoints = await store.rekeying.reseal('endpoints');
     console.log(
       `Re-encrypted the keys of ${orgs} orgs and the secrets of ${endpoints} endpoints. ` +
         `All are now under the key with id ${currentId}.`,

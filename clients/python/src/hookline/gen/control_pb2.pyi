@@ -453,6 +453,7 @@ class Overview(google.protobuf.message.Message):
     WORKERS_FIELD_NUMBER: builtins.int
     SENDING_FIELD_NUMBER: builtins.int
     BUSIEST_ORGS_FIELD_NUMBER: builtins.int
+    ENCRYPTED_PERCENT_FIELD_NUMBER: builtins.int
     @property
     def minutes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OverviewMinute]:
         """One for each minute of the last day, oldest first, ending with the current one."""
@@ -478,6 +479,9 @@ class Overview(google.protobuf.message.Message):
     def busiest_orgs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___BusyOrg]:
         """The ten orgs that have emitted most in the last 5 minutes, busiest first."""
         pass
+    encrypted_percent: builtins.int
+    """How far the encryption of what an earlier release stored has come. It is 100 only once nothing is left."""
+
     def __init__(self,
         *,
         minutes: typing.Optional[typing.Iterable[global___OverviewMinute]] = ...,
@@ -487,9 +491,10 @@ class Overview(google.protobuf.message.Message):
         workers: typing.Optional[typing.Iterable[global___Worker]] = ...,
         sending: typing.Optional[global___Sending] = ...,
         busiest_orgs: typing.Optional[typing.Iterable[global___BusyOrg]] = ...,
+        encrypted_percent: builtins.int = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["sending",b"sending"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["backlog",b"backlog","behind_seconds",b"behind_seconds","busiest_orgs",b"busiest_orgs","minutes",b"minutes","oldest_due_seconds",b"oldest_due_seconds","sending",b"sending","workers",b"workers"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["backlog",b"backlog","behind_seconds",b"behind_seconds","busiest_orgs",b"busiest_orgs","encrypted_percent",b"encrypted_percent","minutes",b"minutes","oldest_due_seconds",b"oldest_due_seconds","sending",b"sending","workers",b"workers"]) -> None: ...
 global___Overview = Overview
 
 class BusyOrg(google.protobuf.message.Message):

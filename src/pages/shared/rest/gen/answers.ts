@@ -654,6 +654,8 @@ export interface Overview {
   sending?: Sending;
   /** The ten orgs that have emitted most in the last 5 minutes, busiest first. */
   busiestOrgs: BusyOrg[];
+  /** How far the encryption of what an earlier release stored has come. It is 100 only once nothing is left. */
+  encryptedPercent: number;
 }
 
 export interface UsageDay {

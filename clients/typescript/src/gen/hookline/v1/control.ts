@@ -428,6 +428,8 @@ export interface Overview {
     | undefined;
   /** The ten orgs that have emitted most in the last 5 minutes, busiest first. */
   busiestOrgs: BusyOrg[];
+  /** How far the encryption of what an earlier release stored has come. It is 100 only once nothing is left. */
+  encryptedPercent: number;
 }
 
 /** An org's emits in the last 5 minutes. */
@@ -1427,6 +1429,7 @@ function createBaseOverview(): Overview {
     workers: [],
     sending: undefined,
     busiestOrgs: [],
+    encryptedPercent: 0,
   };
 }
 
@@ -1452,6 +1455,9 @@ export const Overview: MessageFns<Overview> = {
     }
     for (const v of message.busiestOrgs) {
       BusyOrg.encode(v!, writer.uint32(58).fork()).join();
+    }
+    if (message.encryptedPercent !== 0) {
+      writer.uint32(64).uint32(message.encryptedPercent);
     }
     return writer;
   },
@@ -1525,6 +1531,14 @@ export const Overview: MessageFns<Overview> = {
             message.busiestOrgs.push(BusyOrg.decode(reader, reader.uint32()));
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.encryptedPercent = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1551,6 +1565,7 @@ export const Overview: MessageFns<Overview> = {
       ? Sending.fromPartial(object.sending)
       : undefined;
     message.busiestOrgs = object.busiestOrgs?.map((e) => BusyOrg.fromPartial(e)) || [];
+    message.encryptedPercent = object.encryptedPercent ?? 0;
     return message;
   },
 };

@@ -3,7 +3,7 @@ import { blankOut } from '../../rules/signing/blanking.js';
 import { credentialsIn } from '../../rules/signing/sent-credentials.js';
 import { openResponse, responseKeyringOf } from '../../store/deliveries/response-key.js';
 import type { KeptResponse } from '../../store/deliveries/responses.js';
-import { PLACES } from '../../store/migrations/unmasked-history.js';
+import type { Progress, Step } from '../../store/migrations/history-progress.js';
 import { groupBy } from '../../support/group-by.js';
 
 async function blankUrlsIn(
@@ -29,15 +29,30 @@ async function blankUrlsIn(
   return changed;
 }
 
-/** Masks a batch of the URLs that earlier versions stored whole. True if there is more. */
-export async function maskHistory(context: Uses<'store' | 'clock'>): Promise<boolean> {
-  const history = context.store.unmaskedHistory;
-  const progress = await history.progress();
-  if (!progress || progress.until > context.clock.now()) return false;
-  const afterId = await (progress.place === 'responses'
-    ? history.responses(progress, (...batch) => blankUrlsIn(context, ...batch))
-    : history[progress.place](progress));
-  const place = afterId ? progress.place : PLACES[PLACES.indexOf(progress.place) + 1];
-  await history.saveProgress(place && { ...progress, place, afterId });
-  return place !== undefined;
+async function rewriteSome(context: Uses<'store'>, progress: Progress): Promise<Step> {
+  const { unmaskedHistory: unmasked, unencryptedHistory: unencrypted } = context.store;
+  switch (progress.place) {
+    case 'endpoints':
+    case 'events':
+      return unencrypted[progress.place](progress);
+    case 'notices':
+    case 'operatorEvents':
+      return unmasked[progress.place](progress);
+    case 'responses':
+      return unmasked.responses(progress, (...batch) => blankUrlsIn(context, ...batch));
+    case 'audit':
+    case 'deliveries': {
+      const step = await unmasked[progress.place](progress);
+      await unencrypted[progress.place](progress, step);
+      return step;
+    }
+  }
+}
+
+/** Masks or encrypts a batch of what earlier versions stored as it was. True if there is more. */
+export async function protectHistory(context: Uses<'store' | 'clock'>): Promise<boolean> {
+  const { store, clock } = context;
+  const progress = await store.historyProgress.read();
+  if (!progress || progress.until > clock.now()) return false;
+  return store.historyProgress.advance(progress, await rewriteSome(context, progress));
 }
