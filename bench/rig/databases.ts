@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { MongoClient, type Db, type Document } from 'mongodb';
+import { MongoClient, type Collection, type Db } from 'mongodb';
 import { findMongod } from '../../src/app/embedded/find-mongod.js';
 import { freePort, LOOPBACK, spawnMongod } from '../../src/app/embedded/mongod-process.js';
 import { findOnPath } from '../../src/app/embedded/programs.js';
@@ -62,21 +62,14 @@ export async function storedBytes(db: Db): Promise<number> {
   return dataSize + indexSize;
 }
 
-/** What each collection and its indexes take in their files, less the space that is free for reuse. */
-export async function bytesOnDisk(db: Db, collections: string[]): Promise<number[]> {
-  await db.admin().command({ fsync: 1 });
-  const used = ({ 'block-manager': file }: Document): number =>
-    file['file size in bytes'] - file['file bytes available for reuse'];
-  return Promise.all(
-    collections.map(async (name) => {
-      const stats = await db
-        .collection(name)
-        .aggregate([{ $collStats: { storageStats: {} } }])
-        .next();
-      const { wiredTiger, indexDetails } = stats!.storageStats;
-      return [wiredTiger, ...Object.values(indexDetails)].reduce((sum, file) => sum + used(file), 0);
-    }),
-  );
+/** What a collection and its indexes take in their files, less the space that is free for reuse. */
+export async function bytesOnDisk(collection: Collection): Promise<number> {
+  await collection.db.admin().command({ fsync: 1 });
+  const stats = await collection.aggregate([{ $collStats: { storageStats: {} } }]).next();
+  const { wiredTiger, indexDetails } = stats!.storageStats;
+  return [wiredTiger, ...Object.values(indexDetails)]
+    .map(({ 'block-manager': file }) => file['file size in bytes'] - file['file bytes available for reuse'])
+    .reduce((sum, bytes) => sum + bytes);
 }
 
 export const nativeRedis = findOnPath('redis-server');

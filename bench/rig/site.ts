@@ -73,7 +73,12 @@ export async function openSite(bench: Bench) {
       await db
         .collection<Org>('orgs')
         .insertMany(orgIds.map((_id) => ({ _id, publicId: _id, name: _id, position: _id, createdAt })));
-      await endpoints.insertMany(targets.map(endpointOf));
+      // An earlier build, as `--against` may name, has no cipher.
+      const { endpointCipher } = store as Partial<typeof store>;
+      const rows = targets
+        .map(endpointOf)
+        .map(async (each) => (await endpointCipher?.sealed(each, each)) ?? each);
+      await endpoints.insertMany(await Promise.all(rows));
       return targets;
     },
     /** An undefined option is removed. */

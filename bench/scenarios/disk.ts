@@ -9,12 +9,12 @@ import { until } from '../../test/support/until.js';
 const BATCH_BYTES = 250_000;
 const MOST_BYTES_OF_A_SHAPE = 50_000_000;
 
-/** What a delivered event takes in MongoDB's files, for one shape of data after another. */
+/** What an event takes with its index entries in MongoDB's files, for one shape of data after another. */
 export async function disk(bench: Bench) {
   const site = await openSite(bench);
   const server = await startHookline(bench, site);
   const db = connectDatabase(bench);
-  const measure = () => bytesOnDisk(db, ['events', 'deliveries']);
+  const measure = () => bytesOnDisk(db.collection('events'));
   const others: Record<string, number> = {};
   for (const shape of ALL_SHAPES) {
     const type = `${shape}.updated`;
@@ -31,12 +31,8 @@ export async function disk(bench: Bench) {
       return server.emitBatch(shaped);
     });
     await until(site.isSettled, { timeoutMs: 300_000 });
-    const [events = 0, deliveries = 0] = (await measure()).map(
-      (bytes, index) => (bytes - before[index]!) / count,
-    );
     others[`${shape}, bytes of data`] = dataBytes / count;
-    others[`${shape}, bytes on disk for the event`] = events;
-    others[`${shape}, and with its delivery`] = events + deliveries;
+    others[`${shape}, bytes on disk`] = ((await measure()) - before) / count;
   }
   return { others };
 }

@@ -81,6 +81,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     orgKeys,
     dictionaries,
     eventCipher,
+    endpointCipher,
     clock: new DatabaseClock(db),
     meta: new Meta(db),
     orgs,

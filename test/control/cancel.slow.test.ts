@@ -161,11 +161,14 @@ describe('erasing an event', () => {
       const cancelling = () => org.post(`/v1/events/${event.id}/cancel`, {}, { 'idempotency-key': 'k' });
       expect((await cancelling()).body.tags).toEqual([tag]);
       await hookline.admin.operate('erase', { tag }, { dryRun: true });
-      const { fingerprint } = await db.collection('events').findOne({ _id: event.id });
-      expect(await collectionsHolding(db, [name, tag, fingerprint])).toEqual(['events']);
+      const { sealed, digest } = await db
+        .collection('events')
+        .findOne({ _id: event.id }, { promoteBuffers: true });
+      for (const trace of [sealed, tag, digest])
+        expect(await collectionsHolding(db, [trace])).toEqual(['events']);
 
       await erase(org, event);
-      expect(await collectionsHolding(db, [name, tag, fingerprint])).toEqual([]);
+      expect(await collectionsHolding(db, [name, sealed, tag, digest])).toEqual([]);
       expect(logLines.filter((line) => line.includes(name) || line.includes(tag))).toEqual([]);
       expectError(await cancelling(), 409, 'idempotency_conflict');
       const erased = await org.ok('GET', `/v1/events/${event.id}`);

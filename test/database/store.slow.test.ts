@@ -155,6 +155,10 @@ describe('the encryption key', () => {
 
   test('is changed by `hookline rekey` while a server runs', async () => {
     const { org, inbox, webhook } = await hookline.newEndpoint(200, { headers: { 'X-Token': 'kept' } });
+    const earlier = await org.emit('a', 'from before');
+    await org.delivery(webhook, earlier);
+    const storedEvents = () => hookline.db.collection('events').find().toArray();
+    const before = await storedEvents();
     const both = { HOOKLINE_ENCRYPTION_KEY: NEW_KEY, HOOKLINE_OTHER_ENCRYPTION_KEYS: ENCRYPTION_KEY };
     const serving = await hookline.startPeer({ env: both });
     const rekey = spawnHookline(
@@ -163,14 +167,16 @@ describe('the encryption key', () => {
     );
     expect([await rekey.exited, rekey.output()]).toEqual([
       0,
-      expect.stringContaining('Re-encrypted the secrets of 1 endpoint'),
+      expect.stringMatching(/Re-encrypted the keys of [1-9]\d* orgs and the secrets of 1 endpoint/),
     ]);
+    expect(await storedEvents()).toEqual(before);
     await org.delivery(webhook, await org.at(serving.httpUrl).emit()).finally(serving.stop);
 
     await expect(hookline.startPeer()).rejects.toThrow('HOOKLINE_ENCRYPTION_KEY is not the key');
     const newOnly = await hookline.startPeer({ env: { HOOKLINE_ENCRYPTION_KEY: NEW_KEY } });
+    expect((await org.at(newOnly.httpUrl).ok('GET', `/v1/events/${earlier.id}`)).data).toBe('from before');
     await org.delivery(webhook, await org.at(newOnly.httpUrl).emit()).finally(newOnly.stop);
-    expect(inbox.requests).toHaveLength(2);
+    expect(inbox.requests).toHaveLength(3);
     for (const request of inbox.requests) {
       expectSigned(request, webhook.secret);
       expect(request.headers['x-token']).toBe('kept');

@@ -67,8 +67,8 @@ describe('an org with the id of a deleted one', () => {
   test('gets nothing of an emit that was being stored at the deletion', async () => {
     const first = await createOrg('storing');
     await first.register(hookline.receiver.inbox());
-    const emit = { type: 'a', data: 'the predecessor’s', idempotencyKey: 'same' };
-    const held = proxy.holdNext('insert', emit.data);
+    const emit = { type: 'a', data: 'the predecessor’s', idempotencyKey: 'the same key' };
+    const held = proxy.holdNext('insert', emit.idempotencyKey);
     const emitting = first.at(slow.httpUrl).ok('POST', '/v1/events', emit);
     const release = await held;
     const second = await replace(first);
@@ -84,7 +84,7 @@ describe('an org with the id of a deleted one', () => {
     const own = await second.ok('POST', '/v1/events', { ...emit, data: 'its own' });
     expect(own.duplicate).toBe(false);
     await finishPurges();
-    expect(await collectionsHolding(hookline.db, [emit.data, straggler])).toEqual([]);
+    expect(await collectionsHolding(hookline.db, [event.id, straggler])).toEqual([]);
     expect((await second.get('/v1/events')).body.events).toEqual([own.event]);
   });
 
@@ -181,7 +181,7 @@ test('nothing of a deleted org stays in any collection, and nothing of another g
   expect(await collectionsHolding(db, doomed.traces)).toEqual([]);
   expect(await lasting()).toEqual(before);
   const everywhere =
-    'audit busyOrgs deliveries emitAllowances endpoints events keptAnswers keys notices operations orderMarks orgs portalLinks stats testSends usage';
+    'audit busyOrgs deliveries emitAllowances endpoints events keptAnswers keys notices operations orderMarks orgKeys orgs portalLinks stats testSends usage';
   expect(before).toEqual(everywhere.split(' '));
   const stored = (await db.listCollections({ type: 'collection' }).toArray()).map(({ name }) => name);
   expect(stored.filter((name) => !(name in COLLECTIONS))).toEqual([]);

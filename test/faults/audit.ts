@@ -1,7 +1,11 @@
 import type { Db } from 'mongodb';
 import type { Delivery } from '../../src/store/deliveries/delivery-row.js';
-import type { StoredEvent } from '../../src/store/events/events.js';
+import { OrgKeys } from '../../src/store/encryption/org-keys.js';
+import { Dictionaries } from '../../src/store/events/dictionaries.js';
+import { EventCipher } from '../../src/store/events/event-cipher.js';
+import type { EventRow, StoredEvent } from '../../src/store/events/event-row.js';
 import { groupBy } from '../../src/support/group-by.js';
+import { keyring } from '../support/environment.js';
 import type { Arrival, Endpoint, Ledger } from './ledger.js';
 
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
@@ -107,6 +111,15 @@ function* doubledEmits(events: StoredEvent[]) {
   }
 }
 
+async function readEvents(db: Db): Promise<StoredEvent[]> {
+  const orgKeys = new OrgKeys(db, keyring);
+  const rows = await db
+    .collection<EventRow>('events')
+    .find({ orgId: { $ne: '_hookline' } })
+    .toArray();
+  return new EventCipher(orgKeys, new Dictionaries(db, orgKeys)).open(rows);
+}
+
 function countDuplicates(endpoint: Endpoint) {
   const accepted = endpoint.arrivals.filter((each) => each.accepted);
   return accepted.length - new Set(accepted.map((each) => each.eventId)).size;
@@ -115,10 +128,7 @@ function countDuplicates(endpoint: Endpoint) {
 /** Holds the ledger against what is stored. `breaches` are all that is wrong beside losses. */
 export async function audit(ledger: Ledger, db: Db, httpUrl: string) {
   const deliveries = await db.collection<Delivery>('deliveries').find().toArray();
-  const events = await db
-    .collection<StoredEvent>('events')
-    .find({ orgId: { $ne: '_hookline' } })
-    .toArray();
+  const events = await readEvents(db.client.db(db.databaseName, { promoteBuffers: true }));
   const byEndpoint = groupBy(deliveries, ({ endpointId }) => endpointId);
   const ownOf = ({ id }: Endpoint) => byEndpoint.get(id) ?? [];
   const breachesAt = (endpoint: Endpoint) =>

@@ -1,10 +1,12 @@
 // Upgrades from the released builds. These scenarios mostly wait, so they run side by side.
 import { expect, test } from '@jest/globals';
 import { buildCommit, distFile } from '../../bench/rig/build.js';
-import { testEnvironment } from '../support/environment.js';
+import { collectionsHolding } from '../support/database.js';
+import { ADMIN_KEY, testEnvironment } from '../support/environment.js';
 import { freshDatabaseUri } from '../support/mongo.js';
 import { poll } from '../support/poll.js';
 import { spawnHookline } from '../support/process.js';
+import { Admin } from '../support/rest.js';
 import { deferred, until } from '../support/until.js';
 import { startLoad } from './load.js';
 import { scenario, stopwatch, type Rig } from './rig.js';
@@ -153,6 +155,63 @@ test.concurrent(
       },
       { uri: freshDatabaseUri(), allowsDuplicates: false },
     ),
+);
+
+test.concurrent('what 0.2.0 stored is encrypted while this build serves, though its worker is killed', () =>
+  scenario(
+    'encrypting',
+    async (rig) => {
+      const MARK = 'Xy7TOKEN';
+      const released = await rig.start({ command: version2, env: { HOOKLINE_RETRY_SCHEDULE: '1ms' } });
+      const [busy, marked] = [await rig.newOrg(), await rig.newOrg()];
+      const paused = await rig.register(busy, 'paused', { eventTypes: ['waits'] });
+      await busy.ok('POST', `/v1/webhooks/${paused.id}/pause`);
+      await rig.emit(busy, 20, 'waits');
+      const ids = await busy.emitMany(1200, 'unwanted');
+
+      const transform = `function transform(event) { throw new Error(event.data); } // ${MARK}`;
+      const inbox = rig.receiver.inbox();
+      const webhook = await marked.register({ url: `${inbox.url}/${MARK}` }, { transform });
+      const emit = { type: 'a', data: MARK, idempotencyKey: 'once' };
+      const { event } = await marked.ok('POST', '/v1/events', emit);
+      const failed = await marked.delivery(webhook, event);
+      const { fingerprint } = await rig.db.collection('events').findOne({ _id: event.id });
+      const holding = () => collectionsHolding(rig.db, [MARK, fingerprint, '{"n":7}']);
+      expect(await holding()).toEqual(expect.arrayContaining(['audit', 'deliveries', 'endpoints', 'events']));
+      await rig.end(released, 'SIGTERM');
+
+      const api = await rig.start({ env: { HOOKLINE_ROLES: 'api,gateway' } });
+      const admin = new Admin(api.httpUrl, ADMIN_KEY);
+      const percent = async () => (await admin.ok('GET', '/v1/overview')).encryptedPercent;
+      expect(await percent()).toBe(0);
+      await rig.db.collection('installation').updateOne({ _id: 'history' }, { $set: { until: new Date() } });
+      const proxy = await rig.proxyDatabase();
+      const reached = proxy.goSilentAt(ids[700]);
+      const doomed = spawnHookline({ ...testEnvironment(rig.uri), ...proxy.env, HOOKLINE_ROLES: 'worker' });
+      rig.cleanUps.push(doomed.kill);
+      await reached;
+      await doomed.kill();
+      rig.ledger.faults.push('SIGKILL');
+      const halfway = await percent();
+      expect([halfway > 30, halfway < 70]).toEqual([true, true]);
+
+      await rig.start({ env: { HOOKLINE_ROLES: 'worker' } });
+      await until(percent, { isReady: (value) => value === 100, timeoutMs: 120_000 });
+      expect(await holding()).toEqual([]);
+      expect(await rig.db.collection('events').countDocuments({ body: { $exists: true } })).toBe(0);
+
+      const org = marked.at(api.httpUrl);
+      expect(await org.webhook(webhook)).toMatchObject({ url: webhook.url, transform });
+      expect((await org.ok('GET', `/v1/events/${event.id}`)).data).toBe(MARK);
+      expect((await org.post('/v1/events', emit)).body.duplicate).toBe(true);
+      expect((await org.post('/v1/events', { ...emit, data: 'other' })).status).toBe(409);
+      const errorsOf = ({ attempts }) => attempts.map(({ error }) => error);
+      expect(errorsOf(await org.delivery(webhook, event))).toEqual(errorsOf(failed));
+      expect((await admin.get(`/v1/audit?resourceId=${webhook.id}`)).text).toContain(`// ${MARK}`);
+      await busy.at(api.httpUrl).ok('POST', `/v1/webhooks/${paused.id}/resume`);
+    },
+    { uri: freshDatabaseUri(), allowsDuplicates: false },
+  ),
 );
 
 test.concurrent('a process runs beside a newer schema until that shuts it out, and then stops cleanly', () =>

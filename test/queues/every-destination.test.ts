@@ -365,9 +365,11 @@ describe.each(Object.entries(destinations))('%s', (kind, register) => {
     stream.cancel();
     expect(JSON.stringify(streamed) + hookline.logLines.join()).not.toContain(name);
 
+    const { attempts } = await hookline.db.collection('deliveries').findOne({ eventId: bad.id });
+    const sealed = Buffer.from(attempts[0].sealedTransformError.buffer);
     await org.ok('DELETE', `/v1/events/${bad.id}`);
     expect((await org.delivery(webhook, bad)).attempts).toMatchObject([{ error: 'The transform failed' }]);
-    expect(await collectionsHolding(hookline.db, [name])).toEqual([]);
+    expect(await collectionsHolding(hookline.db, [name, sealed])).toEqual([]);
   });
 });
 

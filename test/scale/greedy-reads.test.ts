@@ -2,8 +2,10 @@ import { readFileSync } from 'node:fs';
 import { afterAll, expect, test } from '@jest/globals';
 import { MongoClient } from 'mongodb';
 import { createIdMaker } from '../../src/rules/ids.js';
+import { OrgKeys } from '../../src/store/encryption/org-keys.js';
+import { EndpointCipher } from '../../src/store/endpoints/endpoint-cipher.js';
 import { useDatabase } from '../support/database-pool.js';
-import { ADMIN_KEY, testEnvironment } from '../support/environment.js';
+import { ADMIN_KEY, keyring, testEnvironment } from '../support/environment.js';
 import { times } from '../support/expectations.js';
 import { MAIN, startServer } from '../support/process.js';
 import { startReceiver } from '../support/receiver.js';
@@ -47,7 +49,10 @@ test("an org with 300 endpoints of 60 kB reads an event's deliveries, and its en
   const { id } = await org.register(receiver.inbox(), { transform, disabled: true });
   const [endpoints, newId] = [mongo.db().collection('endpoints'), createIdMaker()];
   const row = await endpoints.findOne({ _id: id });
-  await endpoints.insertMany(times(299, () => ({ ...row, _id: newId('wh', new Date()) })));
+  const cipher = new EndpointCipher(new OrgKeys(mongo.db(undefined, { promoteBuffers: true }), keyring));
+  const copies = times(299, () => ({ ...row, _id: newId('wh', new Date()), transform }));
+  const rows = await Promise.all(copies.map((copy) => cipher.sealed(copy, copy)));
+  await endpoints.insertMany(rows, { ignoreUndefined: true });
   const path = `/v1/events/${(await org.emit()).id}/deliveries`;
 
   await expectToSurvive(50, org, path);

@@ -246,17 +246,19 @@ export class Endpoints {
   }
 
   private async read(filter: Filter<EndpointRow>, options: FindOptions): Promise<Endpoint[]> {
-    return this.complete(this.rows.find(filter, options).toArray());
+    return this.cipher.open(await this.complete(this.rows.find(filter, options).toArray()));
   }
 
   private async *readInPieces(filter: Filter<EndpointRow>, options: FindOptions & { limit: number }) {
-    for await (const piece of inPieces(this.rows, filter, options)) yield* await this.complete(piece);
+    for await (const piece of inPieces(this.rows, filter, options))
+      // One at a time, since a small row can hold a long script.
+      for (const row of await this.complete(piece)) yield* await this.cipher.open([row]);
   }
 
-  /** Decrypts, and adds what is stored elsewhere: a key's lapse, the pause of all sending, and a disabled endpoint's org's pause and settings. */
-  private async complete(rows: EndpointRow[] | Promise<EndpointRow[]>): Promise<Endpoint[]> {
+  /** Adds what is stored elsewhere: a key's lapse, the pause of all sending, and a disabled endpoint's org's pause and settings. */
+  private async complete(rows: EndpointRow[] | Promise<EndpointRow[]>): Promise<EndpointRow[]> {
     const [endpoints, lapsing, sendingPause] = await Promise.all([
-      Promise.resolve(rows).then((stored) => this.cipher.open(stored)),
+      rows,
       this.keys.lapsing(),
       this.sending.recentPause(),
     ]);
