@@ -104,9 +104,9 @@ test('it counts against a limit that is set meanwhile, in another worker too', a
 
 test('nothing is acknowledged or sent before the insert, and then not to an endpoint disabled meanwhile', async () => {
   const { org, inbox, webhook } = await hookline.newEndpoint();
-  const held = proxy.holdNext('insert', 'held up');
+  const held = proxy.holdNext('insert', 'held.up');
   let isAcknowledged = false;
-  const emitting = org.emit('a', 'held up').finally(() => (isAcknowledged = true));
+  const emitting = org.emit('held.up').finally(() => (isAcknowledged = true));
   const release = await held;
   const heldAt = performance.now();
   await org.ok('POST', `/v1/webhooks/${webhook.id}/disable`);

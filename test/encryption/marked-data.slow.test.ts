@@ -97,7 +97,9 @@ async function sendThroughEveryFeature({ admin, receiver, grpcAddress, newOrg, r
       text: expect.stringContaining(MARK),
     });
   const lastAttemptAt = async ({ webhook }) => (await org.delivery(webhook, event)).attempts.at(-1);
-  expect((await lastAttemptAt(endpoints.quoting)).responseBody).toContain(NAME);
+  await poll(() => lastAttemptAt(endpoints.quoting)).toMatchObject({
+    responseBody: expect.stringContaining(NAME),
+  });
   expect((await lastAttemptAt(endpoints.throwing)).error).toContain(NAME);
   await lastAttemptAt(tokenless);
   expect((await org.webhook(tokenless.webhook)).auth.oauth2.tokenUrl).toBe(oauth2.tokenUrl);

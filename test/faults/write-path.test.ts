@@ -8,7 +8,7 @@ import type { Tenant } from '../support/rest.js';
 import { deferred, until } from '../support/until.js';
 import { scenario, type Rig } from './rig.js';
 
-const event = { type: 'invoice.paid', data: 'the marked one', idempotencyKey: 'once' };
+const event = { type: 'invoice.paid', data: {}, idempotencyKey: 'the marked one' };
 
 async function emitOnce({ ledger }: Rig, org: Tenant) {
   const sentAt = performance.now();
@@ -30,7 +30,7 @@ test.concurrent('an emit whose insert is lost is neither acknowledged nor sent',
     const [other, dying] = [await rig.start(), await rig.start({ env: proxy.env })];
     const org = await rig.newOrg();
     await rig.register(org, 'plain');
-    const insertLost = proxy.goSilentAt(event.data);
+    const insertLost = proxy.goSilentAt(event.idempotencyKey);
     const firstTry = emitOnce(rig, org.at(dying.httpUrl)).catch(() => undefined);
     await insertLost;
     // Time for an acknowledgement and a request that must not come.
@@ -119,7 +119,7 @@ test.concurrent(
       const org = await rig.newOrg();
       await rig.register(org, 'plain');
       await rig.register(org, 'limited', { maxConcurrency: 1 });
-      const held = proxy.holdNext('insert', event.data);
+      const held = proxy.holdNext('insert', event.idempotencyKey);
       void emitOnce(rig, org.at(frozen.httpUrl)).catch(() => undefined);
       const release = await held;
       frozen.child.kill('SIGSTOP');
