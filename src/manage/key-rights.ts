@@ -27,7 +27,7 @@ const idsOf = (endpoints: { _id: string }[]) => endpoints.map(({ _id }) => _id);
 
 /** The endpoints that are active because the key is. */
 async function heldBy({ store, clock }: Context, key: Key, session: Transaction) {
-  return holdsEndpoints(key) && isLive(key, clock.now()) ? store.endpoints.boundTo(key, session) : [];
+  return holdsEndpoints(key) && isLive(key, clock.now()) ? store.keyBindings.boundTo(key, session) : [];
 }
 
 /**

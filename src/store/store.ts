@@ -33,6 +33,7 @@ import { EndpointCipher } from './endpoints/endpoint-cipher.js';
 import { EndpointOutlines } from './endpoints/endpoint-outlines.js';
 import { Endpoints } from './endpoints/endpoints.js';
 import { HealthWrites } from './endpoints/health-writes.js';
+import { KeyBindings } from './endpoints/key-bindings.js';
 import { TestSends } from './endpoints/test-sends.js';
 import { TroubledEndpoints } from './endpoints/troubled-endpoints.js';
 import { Cancellations } from './events/cancellations.js';
@@ -92,6 +93,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     portalLinks: new PortalLinks(db),
     consoleLinks: new ConsoleLinks(db),
     endpoints,
+    keyBindings: new KeyBindings(db),
     missed: new Missed(db, endpoints),
     endpointOutlines: new EndpointOutlines(endpoints),
     troubled: new TroubledEndpoints(endpoints),

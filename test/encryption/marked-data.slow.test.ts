@@ -11,6 +11,8 @@ import { connectGrpc } from '../support/grpc.js';
 import { startHookline, type Hookline } from '../support/harness.js';
 import { startMongod } from '../support/mongo.js';
 import { poll } from '../support/poll.js';
+import { startPublicFront } from '../support/public-front.js';
+import { startReceiver } from '../support/receiver.js';
 import { until } from '../support/until.js';
 
 const MARK = 'DE89370400440532013000';
@@ -37,18 +39,23 @@ const collector = createServer(async (request, response) => {
   response.end('{}');
 });
 await once(collector.listen(0, '127.0.0.1'), 'listening');
-afterAll(() => Promise.all([mongod.remove(), collector.close()]));
+// Only a public host's answers are kept.
+const HOST = 'hooks.example.com';
+const receiver = await startReceiver();
+const front = await startPublicFront(HOST, () => receiver.origin);
+afterAll(() => Promise.all([mongod.remove(), collector.close(), receiver.close(), front.close()]));
 
 const quoting = ({ text }, response) => void response.writeHead(400).end(`Refused: ${text}`);
 
-async function sendThroughEveryFeature({ admin, receiver, grpcAddress, newOrg, runChore }: Hookline) {
+async function sendThroughEveryFeature({ admin, grpcAddress, newOrg, runChore }: Hookline) {
   const operator = await admin.newKey('_hookline');
   const alarms = receiver.inbox();
   await operator.register(alarms);
   const org = await newOrg({});
   const register = async (answer, settings = {}) => {
     const inbox = receiver.inbox(answer);
-    return { inbox, webhook: await org.register({ url: `${inbox.url}/${MARK}?key=${MARK}` }, settings) };
+    const url = `https://${HOST}${new URL(inbox.url).pathname}/${MARK}?key=${MARK}`;
+    return { inbox, webhook: await org.register({ url }, settings) };
   };
   const script = (body) => `function transform(event) { ${body} } // ${MARK}`;
   const endpoints = {
@@ -139,6 +146,8 @@ async function filesHolding(folder: string, texts: string[]): Promise<string[]> 
 test('marked data that has been through every feature is in no collection, oplog, file, log or trace', async () => {
   const hookline = await startHookline({
     uri: mongod.uri,
+    receiver,
+    network: front.network,
     skipsWaits: true,
     env: {
       HOOKLINE_RETRY_SCHEDULE: '1ms',

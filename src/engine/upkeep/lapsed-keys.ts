@@ -17,7 +17,7 @@ export async function disableSomeOfKey(context: Context, key: LapsingKey): Promi
   // commit.
   const noMoreCanCome = key.orgId !== undefined || after(key.lapse.at, RACING_BINDINGS_MS) <= clock.now();
   const count = await store.transaction(async (session) => {
-    const endpoints = await store.endpoints.boundBeforeLapse(key, BATCH, session);
+    const endpoints = await store.keyBindings.boundBeforeLapse(key, BATCH, session);
     await disableEndpoints(context, endpoints, key.lapse, session);
     return endpoints.length;
   });
@@ -28,11 +28,11 @@ export async function disableSomeOfKey(context: Context, key: LapsingKey): Promi
 
 async function disableSomeForExpiry(context: Context): Promise<boolean> {
   const { store, clock } = context;
-  const [first] = await store.endpoints.activeWithExpiredKey(clock.now(), 1);
+  const [first] = await store.keyBindings.activeWithExpiredKey(clock.now(), 1);
   const at = first?.keyExpiresAt;
   if (!at) return false;
   await store.transaction(async (session) => {
-    const endpoints = await store.endpoints.activeWithExpiredKey(at, BATCH, session);
+    const endpoints = await store.keyBindings.activeWithExpiredKey(at, BATCH, session);
     await disableEndpoints(context, endpoints, { reason: 'key_expired', at }, session);
   });
   sendNotices(context);

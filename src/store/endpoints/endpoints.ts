@@ -3,7 +3,7 @@ import type { LaneFacts } from '../../rules/delivery/behind.js';
 import type { Pause } from '../../rules/delivery/pause.js';
 import { hostOf } from '../../rules/network/host.js';
 import { chunksOf } from '../../support/chunks.js';
-import type { Key, Keys, LapsingKey } from '../access/keys.js';
+import type { Key, Keys } from '../access/keys.js';
 import { OPERATOR_ORG, type Orgs } from '../access/orgs.js';
 import type { Sending } from '../coordination/sending.js';
 import type { Keyring, Sealed } from '../keyring.js';
@@ -20,8 +20,6 @@ import {
   type EndpointStatus,
   type Subscription,
 } from './endpoint-row.js';
-
-const boundTo = ({ _id: keyId, lapses }: Key) => ({ keyId, status: 'active', keyLapses: lapses }) as const;
 
 /** The operator must go on hearing of trouble while everything else is paused. */
 function underPause(endpoint: Endpoint, sendingPause: Pause | undefined): Endpoint {
@@ -168,11 +166,6 @@ export class Endpoints {
       .toArray();
   }
 
-  /** The active endpoints that the key's next lapse disables. */
-  boundTo(key: Key, session: Transaction): Promise<Pick<Endpoint, '_id' | 'orgId'>[]> {
-    return this.rows.find(boundTo(key), { projection: { orgId: 1 }, session }).toArray();
-  }
-
   /** How many endpoints each key's next lapse would disable, by the key's id. */
   async countBoundTo(keys: Key[], session?: Transaction): Promise<Map<string, number>> {
     if (keys.length === 0) return new Map();
@@ -186,22 +179,6 @@ export class Endpoints {
     const lapsesOf = new Map(keys.map(({ _id, lapses = 0 }) => [_id, lapses]));
     const current = groups.filter(({ _id }) => (_id.lapses ?? 0) === lapsesOf.get(_id.keyId));
     return new Map(current.map(({ _id, count }) => [_id.keyId, count]));
-  }
-
-  boundBeforeLapse(
-    { _id: keyId, lapses }: LapsingKey,
-    limit: number,
-    session: Transaction,
-  ): Promise<Endpoint[]> {
-    const filter = { keyId, status: 'active', keyLapses: { $not: { $gte: lapses } } } as const;
-    return this.rows.find(filter, { limit, batchSize: limit, session }).toArray();
-  }
-
-  /** The active endpoints whose keys have expired, earliest expiry first. */
-  activeWithExpiredKey(by: Date, limit: number, session?: Transaction): Promise<Endpoint[]> {
-    return this.rows
-      .find({ keyExpiresAt: { $lte: by }, status: 'active' }, { sort: { keyExpiresAt: 1 }, limit, session })
-      .toArray();
   }
 
   /** A field that is undefined is removed. */
