@@ -1,4 +1,3 @@
-import { Audit } from './access/audit.js';
 import { ConsoleLinks } from './access/console-links.js';
 import { EmitAllowances } from './access/emit-allowances.js';
 import { KeptAnswers } from './access/kept-answers.js';
@@ -27,12 +26,19 @@ import { Parcels } from './deliveries/parcels.js';
 import { Resends } from './deliveries/resends.js';
 import { Responses } from './deliveries/responses.js';
 import { ScheduledDeliveries } from './deliveries/scheduled.js';
+import { EncryptedAudit } from './encryption/encrypted-audit.js';
+import { OrgKeys } from './encryption/org-keys.js';
+import { Rekeying } from './encryption/rekeying.js';
+import { EndpointCipher } from './endpoints/endpoint-cipher.js';
 import { EndpointOutlines } from './endpoints/endpoint-outlines.js';
 import { Endpoints } from './endpoints/endpoints.js';
 import { HealthWrites } from './endpoints/health-writes.js';
+import { KeyBindings } from './endpoints/key-bindings.js';
 import { TestSends } from './endpoints/test-sends.js';
 import { TroubledEndpoints } from './endpoints/troubled-endpoints.js';
 import { Cancellations } from './events/cancellations.js';
+import { Dictionaries } from './events/dictionaries.js';
+import { EventCipher } from './events/event-cipher.js';
 import { EventSearch } from './events/event-search.js';
 import { EventTypes } from './events/event-types.js';
 import { Events } from './events/events.js';
@@ -40,7 +46,9 @@ import { OrderMarks } from './events/order-marks.js';
 import { Feeds } from './feeds/feed.js';
 import type { Keyring } from './keyring.js';
 import { Meta } from './meta.js';
+import { HistoryProgress } from './migrations/history-progress.js';
 import { migrate } from './migrations/migrate.js';
+import { UnencryptedHistory } from './migrations/unencrypted-history.js';
 import { UnmaskedHistory } from './migrations/unmasked-history.js';
 import { connect, transact, withoutTimeLimit, type Connection } from './mongo/connection.js';
 import { DatabaseClock } from './mongo/database-clock.js';
@@ -56,16 +64,25 @@ import { Usage } from './reporting/usage.js';
 export type Store = ReturnType<typeof assemble>;
 
 function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
+  const orgKeys = new OrgKeys(db, keyring);
+  const dictionaries = new Dictionaries(db, orgKeys);
+  const eventCipher = new EventCipher(orgKeys, dictionaries);
+  const endpointCipher = new EndpointCipher(orgKeys);
   const keys = new Keys(db);
   const orgs = new Orgs(db);
   const processes = new Processes(db);
   const parcels = new Parcels(db);
   const implied = new ImpliedDeliveries(db, processes, parcels);
   const sending = new Sending(db);
-  const endpoints = new Endpoints(db, keyring, keys, orgs, sending);
+  const endpoints = new Endpoints(db, keyring, endpointCipher, keys, orgs, sending);
   const usage = new Usage(db, orgs);
   return {
     keyring,
+    rekeying: new Rekeying(db, keyring),
+    orgKeys,
+    dictionaries,
+    eventCipher,
+    endpointCipher,
     clock: new DatabaseClock(db),
     meta: new Meta(db),
     orgs,
@@ -76,20 +93,21 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     portalLinks: new PortalLinks(db),
     consoleLinks: new ConsoleLinks(db),
     endpoints,
+    keyBindings: new KeyBindings(db),
     missed: new Missed(db, endpoints),
     endpointOutlines: new EndpointOutlines(endpoints),
     troubled: new TroubledEndpoints(endpoints),
     sending,
     health: new HealthWrites(db),
     eventTypes: new EventTypes(db),
-    events: new Events(db),
-    eventSearch: new EventSearch(db),
+    events: new Events(db, eventCipher),
+    eventSearch: new EventSearch(db, eventCipher),
     cancellations: new Cancellations(db, implied),
-    feeds: new Feeds(db),
+    feeds: new Feeds(db, eventCipher),
     orderMarks: new OrderMarks(db),
-    deliveries: new Deliveries(db, implied, orgs),
+    deliveries: new Deliveries(db, implied, orgs, orgKeys),
     parcels,
-    queue: new DeliveryQueue(db),
+    queue: new DeliveryQueue(db, orgKeys),
     keyOrder: new KeyOrder(db),
     resends: new Resends(db),
     handOuts: new HandOuts(db),
@@ -98,8 +116,8 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     deliveryWalk: new DeliveryWalk(db),
     operations: new Operations(db),
     operationCounts: new OperationCounts(db),
-    audit: new Audit(db),
-    testSends: new TestSends(db),
+    audit: new EncryptedAudit(db, orgKeys),
+    testSends: new TestSends(db, orgKeys),
     stats: new Stats(db),
     minutes: new Minutes(db),
     usage,
@@ -108,6 +126,8 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     holds: new Holds(db),
     surveys: new Surveys(db),
     notices: new Notices(db),
+    historyProgress: new HistoryProgress(db),
+    unencryptedHistory: new UnencryptedHistory(db, orgKeys, eventCipher, endpointCipher),
     unmaskedHistory: new UnmaskedHistory(db),
     processes,
     jobs: new Jobs(db),
@@ -126,9 +146,9 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
   };
 }
 
-async function requireEncryptionKeys({ meta, endpoints, keyring }: Store): Promise<void> {
+async function requireEncryptionKeys({ meta, rekeying, keyring }: Store): Promise<void> {
   const recorded = await meta.encryptionKeyIds(keyring.currentId);
-  for (const id of [...recorded, ...(await endpoints.encryptionKeyIds())]) keyring.require(id);
+  for (const id of [...recorded, ...(await rekeying.keyIdsInUse())]) keyring.require(id);
 }
 
 /** Connects, brings the schema up to date and checks that the keyring can read what is stored. */

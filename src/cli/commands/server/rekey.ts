@@ -1,8 +1,6 @@
 import { openDatabase } from '../../../app/database.js';
 import { readSettings } from '../../../app/settings/settings.js';
 
-const BATCH = 500;
-
 /** Safe beside running servers, as long as each has the new key among its own. */
 export async function rekey(): Promise<void> {
   const store = await openDatabase(readSettings(process.env));
@@ -10,10 +8,11 @@ export async function rekey(): Promise<void> {
     // From here on a process without the new key refuses to start, before it could meet a secret that it cannot read.
     const { currentId } = store.keyring;
     await store.meta.setEncryptionKeyIds([currentId]);
-    let total = 0;
-    for (let found; (found = await store.endpoints.reseal(BATCH)) > 0;) total += found;
+    const orgs = await store.rekeying.reseal('orgKeys');
+    const endpoints = await store.rekeying.reseal('endpoints');
     console.log(
-      `Re-encrypted the secrets of ${total} endpoints. All are now under the key with id ${currentId}.`,
+      `Re-encrypted the keys of ${orgs} orgs and the secrets of ${endpoints} endpoints. ` +
+        `All are now under the key with id ${currentId}.`,
     );
   } finally {
     await store.close();
