@@ -4,6 +4,7 @@ import type { IncomingMessage, RequestListener } from 'node:http';
 import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { connect } from 'amqplib';
 import { Webhook } from 'standardwebhooks';
 import type { Certificate } from '../../test/support/certificates.js';
 import { labelsIn } from '../load/events.js';
@@ -20,10 +21,12 @@ const STALL_MS = 45_000;
 
 // Checking them all would make the receiver the slowest part.
 const VERIFY_ONE_IN = 199;
+const ACK_ONE_IN = 100;
 
 const verifier = new Webhook(SECRET);
 const streams = new Map<number, Map<number, number>>();
 let duplicates = 0;
+let sqsCalls = 0;
 let fault: unknown;
 
 function arrivalsOf(stream: number): Map<number, number> {
@@ -32,7 +35,7 @@ function arrivalsOf(stream: number): Map<number, number> {
   return streams.get(stream)!;
 }
 
-function note({ url, headers }: IncomingMessage, body: Buffer): void {
+function note({ url, headers }: Pick<IncomingMessage, 'url' | 'headers'>, body: Buffer): void {
   const isBatch = headers['webhook-id']?.includes('bat_');
   for (const label of labelsIn(body, isBatch)) {
     if (!url?.endsWith(label.endpointId)) throw new Error(`${url} got an event that is not for it`);
@@ -43,11 +46,40 @@ function note({ url, headers }: IncomingMessage, body: Buffer): void {
   }
 }
 
+interface SqsEntry {
+  Id: string;
+  MessageBody: string;
+  MessageAttributes: Record<string, { StringValue: string }>;
+}
+
+/** Takes every entry of a SendMessageBatch, and gives the answer. */
+function answerAsSqs(body: Buffer): string {
+  const { QueueUrl: url, Entries } = JSON.parse(String(body)) as { QueueUrl: string; Entries: SqsEntry[] };
+  sqsCalls += 1;
+  for (const { MessageBody, MessageAttributes } of Entries) {
+    const headers = Object.entries(MessageAttributes).map(([name, { StringValue }]) => [name, StringValue]);
+    note({ url, headers: Object.fromEntries(headers) }, Buffer.from(MessageBody));
+  }
+  return JSON.stringify({ Successful: Entries.map(({ Id }) => ({ Id })) });
+}
+
+/** A message's routing key names its endpoint. */
+async function consume(uri: string, queue: string): Promise<void> {
+  const connection = await connect(uri, { noDelay: true });
+  connection.on('error', (error) => (fault ??= error));
+  const channel = await connection.createChannel();
+  await channel.consume(queue, (message) => {
+    note({ url: message!.fields.routingKey, headers: message!.properties.headers! }, message!.content);
+    if (message!.fields.deliveryTag % ACK_ONE_IN === 0) channel.ack(message!, true);
+  });
+}
+
 const receive: RequestListener = (request, response) => {
   const chunks: Buffer[] = [];
   request.on('data', (chunk) => chunks.push(chunk));
   request.on('end', () => {
     try {
+      if (request.headers['x-amz-target']) return void response.end(answerAsSqs(Buffer.concat(chunks)));
       if (!request.url?.startsWith('/shared/')) note(request, Buffer.concat(chunks));
     } catch (error) {
       fault ??= error;
@@ -86,6 +118,8 @@ async function start(certificate: Certificate) {
     arrivalTimes,
     countArrived: (stream: number) => arrivalsOf(stream).size,
     duplicates: () => duplicates,
+    sqsCalls: () => sqsCalls,
+    consume,
   };
 }
 

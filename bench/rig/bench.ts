@@ -27,6 +27,8 @@ export interface Bench {
   mongodPid: number;
   mongodIsEmulated: boolean;
   profileFolder: string | undefined;
+  /** Settings for Hookline beyond its defaults. */
+  env?: Record<string, string>;
   say(line: string): void;
 }
 

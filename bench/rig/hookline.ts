@@ -8,7 +8,7 @@ import { distFile } from './build.js';
 import type { Site } from './site.js';
 
 async function serve(
-  { name, build, scope, mongoUri, profileFolder }: Bench,
+  { name, build, scope, mongoUri, profileFolder, env }: Bench,
   { receiver }: Site,
   roles?: string,
 ) {
@@ -22,6 +22,7 @@ async function serve(
     HOOKLINE_METRICS_PORT: '0',
     ...(roles && { HOOKLINE_ROLES: roles }),
     NODE_EXTRA_CA_CERTS: receiver.authorityFile,
+    ...env,
   };
   const profileName = `${[name, build.label, roles ?? []].flat().join('-')}.cpuprofile`;
   const flags = profileFolder

@@ -1,8 +1,10 @@
 import { MongoClient } from 'mongodb';
+import type { DestinationOption } from '../../src/contract/endpoint-kinds.js';
+import { urlOfDestination } from '../../src/manage/endpoint-destination.js';
 import { hashToken, KEY_PREFIX, newToken, ORG_SCOPES } from '../../src/rules/access/tokens.js';
 import { after, HOUR } from '../../src/rules/time.js';
 import type { Org } from '../../src/store/access/orgs.js';
-import type { Endpoint } from '../../src/store/endpoints/endpoint-row.js';
+import { redactedFieldsOf, type Credentials, type Endpoint } from '../../src/store/endpoints/endpoint-row.js';
 import type * as KeyringModule from '../../src/store/keyring.js';
 import { setOrUnset } from '../../src/store/mongo/queries.js';
 import type * as StoreModule from '../../src/store/store.js';
@@ -80,6 +82,23 @@ export async function openSite(bench: Bench) {
         .map(async (each) => (await endpointCipher?.sealed(each, each)) ?? each);
       await endpoints.insertMany(await Promise.all(rows));
       return targets;
+    },
+    /** Turns plain endpoints into queues. */
+    async setDestinations(
+      targets: Target[],
+      optionsOf: (target: Target) => Pick<Credentials, 'tls'> & { destination: DestinationOption },
+    ) {
+      for (const target of targets) {
+        const options = optionsOf(target);
+        const credentials = { secret: SECRET, retiring: [], headers: {}, ...options };
+        const fields = {
+          url: '',
+          destinationUrl: urlOfDestination(options.destination),
+          credentials: store.endpoints.seal(target.endpointId, credentials),
+          ...redactedFieldsOf(credentials),
+        };
+        await endpoints.updateOne({ _id: target.endpointId }, { $set: fields });
+      }
     },
     /** An undefined option is removed. */
     async setOptions(

@@ -9,7 +9,8 @@ import { fairness, lightLoad, retryStorm } from './latency.js';
 import { underLimit } from './limits.js';
 import { bulkCancel, bulkResend } from './operations.js';
 import { pulled } from './pulled.js';
-import { relayMongo, relayPostgres } from './relay.js';
+import { backlogToSqs, toRabbitMq } from './queues.js';
+import { relayMongo, relayPostgres, relayRabbitMq } from './relay.js';
 import { bullmq, bullmqEmulated, jobPerAttempt, raw, storageFloor } from './rivals.js';
 import { scheduled } from './scheduled.js';
 import { ENDPOINTS, hookline, manyRows, singleOverRest, transformed } from './throughput.js';
@@ -40,6 +41,9 @@ export const scenarios = {
   transformed,
   relayPostgres,
   relayMongo,
+  relayRabbitMq,
+  toRabbitMq,
+  backlogToSqs,
   lightLoad,
   fairness: fairness('draining'),
   fairnessStuck: fairness('stuck'),
