@@ -206,7 +206,7 @@ test('an endpoint is enabled only when its line says so, or gives what it was wa
 
 test('an org is updated only with the admin key, and its retention shortened only with --yes', async () => {
   const org = await hookline.admin.newOrg();
-  const lines = [{ kind: 'org', id: org.orgId, settings: { retention: '7d' } }];
+  const lines = [{ kind: 'org', id: org.orgId, name: '', settings: { retention: '7d' } }];
   const asOrg = await commandFor(hookline.grpcAddress, org.token!).pipe(
     JSON.stringify(lines),
     'import',

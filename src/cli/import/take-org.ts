@@ -13,10 +13,12 @@ const NEEDS_ADMIN = 'only the admin key, in HOOKLINE_ADMIN_KEY, can update an or
 async function updateOrg({ access, writer, yes }: Taking, org: OrgItem, stored: Org): Promise<Outcome> {
   const names = org.settings === undefined ? [] : orgDifferences(org, stored);
   const pick = (settings?: OrgSettings | null) =>
-    Object.fromEntries(names.map((name) => [name, settings?.[name] ?? null]));
-  const update: OrgChanges = { name: org.name, settings: names.length > 0 ? pick(org.settings) : undefined };
+    Object.fromEntries(names.map((each) => [each, settings?.[each] ?? null]));
+  // An org can be made without a name, but not lose the one that it has.
+  const name = org.name || undefined;
+  const update: OrgChanges = { name, settings: names.length > 0 ? pick(org.settings) : undefined };
   const changes = [
-    ...changeTexts('name', stored.name, org.name ?? stored.name),
+    ...changeTexts('name', stored.name, name ?? stored.name),
     ...changeTexts('settings', pick(stored.settings), update.settings),
   ];
   if (changes.length === 0) return { result: 'existing', problems: [] };
