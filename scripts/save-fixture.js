@@ -29,6 +29,7 @@ const receiver = createServer(async (request, response) => {
 });
 await once(receiver.listen(0, '127.0.0.1'), 'listening');
 const origin = `http://127.0.0.1:${receiver.address().port}`;
+const broker = `amqps://127.0.0.1:${receiver.address().port}`;
 
 async function until(check) {
   while (!(await check())) await setTimeout(100);
@@ -65,21 +66,48 @@ async function fillLargeOrg(call, db, scopes) {
   return { token, reads, skip: `/v1/deliveries/${head.id}/skip`, parkedId: last.eventId };
 }
 
+/** A deleted org in its grace. It has a queue, events that share a dictionary, and an operator's read in its trail. */
+async function fillReviewedOrg(call, db, scopes) {
+  const { id: orgId, externalId } = await call(adminKey, '/v1/orgs', { id: 'reviewed' });
+  const { token } = await call(adminKey, '/v1/keys', { orgId, scopes });
+  const rabbitmq = { url: broker, username: 'shop', password: 'a password', exchange: 'events' };
+  await call(token, '/v1/webhooks', { destination: { rabbitmq }, eventTypes: ['none'] });
+  const data = {
+    accountHolder: 'A',
+    accountNumber: '1',
+    billingAddress: { firstLine: 'B', postalCode: 'C' },
+  };
+  const events = Array(20).fill({ type: 'account.opened', data });
+  await call(token, '/v1/events/batch', { events });
+  await until(() => db.collection('dictionaries').findOne());
+  const operator = await call(adminKey, '/v1/keys', { name: 'On call', scopes: ['admin'] });
+  await call(operator.token, `/v1/events?orgId=${orgId}&pageSize=1`);
+  const { token: hiddenToken } = await call(adminKey, '/v1/keys', { orgId, scopes, hideData: true });
+
+  const reads = [];
+  for (const reader of [token, hiddenToken])
+    for (const path of ['/v1/webhooks', '/v1/events?pageSize=2', '/v1/audit?action=event.read'])
+      reads.push({ token: reader, path, body: await call(reader, path) });
+  await call(operator.token, `/v1/orgs/${orgId}`, undefined, {}, 'DELETE');
+  return { operatorToken: operator.token, restore: `/v1/orgs/${orgId}/restore`, externalId, reads };
+}
+
 async function fill(httpUrl, db) {
-  async function call(token, path, body, headers) {
+  async function call(token, path, body, headers, method = body === undefined ? 'GET' : 'POST') {
     const response = await fetch(httpUrl + path, {
-      method: body === undefined ? 'GET' : 'POST',
+      method,
       headers: { authorization: `Bearer ${token}`, ...headers },
       body: typeof body === 'object' ? JSON.stringify(body) : body,
     });
     if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
-    return response.json();
+    return response.status === 204 ? undefined : response.json();
   }
 
   const { id: orgId } = await call(adminKey, '/v1/orgs', { id: 'acme', name: 'Acme' });
   const scopes = ['webhook:manage', 'webhook:read', 'event:emit', 'event:manage'];
   const { key, token } = await call(adminKey, '/v1/keys', { orgId, name: 'Backend', scopes });
   const large = await fillLargeOrg(call, db, scopes);
+  const reviewed = await fillReviewedOrg(call, db, scopes);
   await call(adminKey, `/v1/keys/${key.id}/roll`, {});
   await call(adminKey, '/v1/event-types', {
     name: 'invoice.paid',
@@ -224,6 +252,7 @@ async function fill(httpUrl, db) {
     waiting,
     answers,
     large,
+    reviewed,
   };
 }
 
@@ -246,7 +275,9 @@ function start(env) {
     HOOKLINE_HTTP_PORT: '0',
     HOOKLINE_ADMIN_KEY: adminKey,
     HOOKLINE_ENCRYPTION_KEY: encryptionKey,
-    HOOKLINE_ALLOW_DESTINATIONS: origin,
+    HOOKLINE_ALLOW_DESTINATIONS: `${origin},${broker}`,
+    HOOKLINE_DESTINATION_KINDS: 'rabbitmq',
+    HOOKLINE_ORG_GRACE: '7d',
     ...env,
   });
   return startService(settings, { log: createLog('warn') });

@@ -23,6 +23,7 @@ import { ImpliedDeliveries } from './deliveries/implied-deliveries.js';
 import { KeyOrder } from './deliveries/key-order.js';
 import { Missed } from './deliveries/missed.js';
 import { Parcels } from './deliveries/parcels.js';
+import { PendingDeliveries } from './deliveries/pending-deliveries.js';
 import { Resends } from './deliveries/resends.js';
 import { Responses } from './deliveries/responses.js';
 import { ScheduledDeliveries } from './deliveries/scheduled.js';
@@ -107,6 +108,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     orderMarks: new OrderMarks(db),
     deliveries: new Deliveries(db, implied, orgs, orgKeys),
     parcels,
+    pending: new PendingDeliveries(db),
     queue: new DeliveryQueue(db, orgKeys),
     keyOrder: new KeyOrder(db),
     resends: new Resends(db),

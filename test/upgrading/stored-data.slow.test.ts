@@ -70,6 +70,12 @@ test.each([1, 2, 3])(
         ]);
       }
 
+      for (const { operatorToken, restore, externalId, reads } of [fixture.reviewed ?? []].flat()) {
+        expect(await new Rest(org.baseUrl, operatorToken).ok('POST', restore)).toMatchObject({ externalId });
+        for (const { token, path, body } of reads)
+          expect((await new Rest(org.baseUrl, token).get(path)).body).toMatchObject(body);
+      }
+
       // Not through the API, which would not let the stored header follow.
       const inbox = receiver.inbox();
       await db.collection('endpoints').updateOne({ _id: fixture.webhook.id }, movedTo(inbox));

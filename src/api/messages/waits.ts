@@ -42,7 +42,7 @@ export async function readWaits(
     ({ endpointId }) => endpointId,
   );
   const endpoints = await store.endpoints.statusesOf([...waiting.keys()]);
-  const fronts = await store.queue.frontsOf(endpoints.filter(({ ordered }) => ordered).map(laneAt));
+  const fronts = await store.pending.frontsOf(endpoints.filter(({ ordered }) => ordered).map(laneAt));
   for (const endpoint of endpoints.filter(({ orderedByKey }) => orderedByKey))
     fronts.push(...(await frontsOfKeys(context, endpoint, waiting.get(endpoint._id))));
 

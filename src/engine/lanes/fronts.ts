@@ -39,7 +39,7 @@ const NEW_FOR_MS = MINUTE;
  */
 async function readReleased({ store }: Uses<'store'>, lane: Lane, dueBy: Date, limit: number) {
   await store.scheduled.release(await store.scheduled.dueAt(lane, dueBy, limit));
-  return (await store.queue.waiting([lane], dueBy, limit)).filter(({ status }) => status === 'released');
+  return (await store.pending.waiting([lane], dueBy, limit)).filter(({ status }) => status === 'released');
 }
 
 /** The front of an ordered endpoint's lane, with any open attempt. */
@@ -50,7 +50,7 @@ async function readInOrder(
   now: Date,
 ): Promise<Front> {
   const lane = laneAt(endpoint);
-  const pending = await context.store.queue.pendingInOrder(lane, limit);
+  const pending = await context.store.pending.inOrder(lane, limit);
   // A scheduled delivery that came due during that read must go ahead of an event that was emitted during it.
   const dueBy = pending.some(({ eventId }) => timeOf(eventId) > now) ? context.clock.now() : now;
   const released = endpoint.hasHadScheduled ? await readReleased(context, lane, dueBy, limit) : [];
@@ -82,14 +82,14 @@ async function readAlone(context: Uses<'store' | 'clock'>, query: FrontQuery, no
   const sequenced =
     endpoint && (await readSequenced(context, endpoint, { wanted, lookAheadMs: LOOK_AHEAD_MS, now }));
   if (sequenced) return sequenced;
-  const { queue, scheduled } = context.store;
+  const { pending, scheduled } = context.store;
   // A deleted endpoint cannot come back, so its deliveries end without waiting to come due.
   if (!endpoint) await scheduled.release(await scheduled.at(lane, limit));
   // A batch waits by design, and is filled oldest first.
   lane.favoursNew = !endpoint?.batch && lane.overdueMs(now) > BACKLOG_AFTER_MS && !lane.favoursNew;
   const [newest, oldest] = await Promise.all([
-    lane.favoursNew ? queue.latelyDue(lane, before(now, NEW_FOR_MS), now, wanted) : [],
-    queue.front(lane, endpoint && after(now, LOOK_AHEAD_MS), limit),
+    lane.favoursNew ? pending.latelyDue(lane, before(now, NEW_FOR_MS), now, wanted) : [],
+    pending.front(lane, endpoint && after(now, LOOK_AHEAD_MS), limit),
   ]);
   const distinct = new Map([...newest, ...oldest].map((delivery) => [delivery._id, delivery]));
   return { deliveries: [...distinct.values()], hasMore: oldest.length === limit };
@@ -97,7 +97,9 @@ async function readAlone(context: Uses<'store' | 'clock'>, query: FrontQuery, no
 
 async function readTogether({ store }: Uses<'store'>, lanes: LaneState[], now: Date) {
   const rows =
-    lanes.length === 0 ? [] : await store.queue.waiting(lanes, after(now, LOOK_AHEAD_MS), SHARED_READ_LIMIT);
+    lanes.length === 0
+      ? []
+      : await store.pending.waiting(lanes, after(now, LOOK_AHEAD_MS), SHARED_READ_LIMIT);
   const byLane = groupBy(rows, ({ endpointId }) => endpointId);
   const cutOffAt = rows[SHARED_READ_LIMIT - 1]?.endpointId;
   return ({ endpointId }: LaneState): Front => ({

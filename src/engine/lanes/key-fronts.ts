@@ -79,10 +79,10 @@ export async function readByKey(
   { wanted, lookAheadMs, now }: { wanted: number; lookAheadMs: number; now: Date },
   spareRows = SPARE_ROWS,
 ): Promise<Front> {
-  const { queue, keyOrder } = context.store;
+  const { pending, keyOrder } = context.store;
   const [lane, limit] = [laneAt(endpoint), wanted + spareRows];
   const [waiting, holders] = await Promise.all([
-    queue.front(lane, after(now, lookAheadMs), limit),
+    pending.front(lane, after(now, lookAheadMs), limit),
     keyOrder.endedHolders(lane, limit),
   ]);
   const rows = [...(await passOn(context, lane, holders)), ...waiting];

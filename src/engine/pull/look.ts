@@ -41,7 +41,7 @@ async function readFront(context: Context, endpoint: Endpoint, max: number): Pro
   ]);
   if (isAnyOut) return { deliveries: [], hasMore: false };
   if (front) return { ...front, deliveries: front.deliveries.slice(0, wanted) };
-  return { deliveries: await store.queue.front(lane, after(now, MAX_WAIT_MS), max), hasMore: false };
+  return { deliveries: await store.pending.front(lane, after(now, MAX_WAIT_MS), max), hasMore: false };
 }
 
 /**

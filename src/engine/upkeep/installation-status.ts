@@ -29,7 +29,7 @@ export async function measureInstallation(context: Uses<'store' | 'clock' | 'tun
   const now = clock.now();
   const [{ oldestDueMs, behindMs }, backlog, workers, pause] = await Promise.all([
     currentSurvey(context),
-    store.queue.countWaiting(BACKLOG_CAP),
+    store.pending.countWaiting(BACKLOG_CAP),
     listWorkers(context, now),
     store.sending.pause(),
   ]);

@@ -3,7 +3,7 @@ import { behindMs, type LaneFacts } from '../../rules/delivery/behind.js';
 import { before, MINUTE } from '../../rules/time.js';
 import type { HeldAt } from '../../store/coordination/holds.js';
 import type { Survey } from '../../store/coordination/surveys.js';
-import type { WaitingLane } from '../../store/deliveries/delivery-queue.js';
+import type { WaitingLane } from '../../store/deliveries/pending-deliveries.js';
 import { SCHEDULE_EVERY_MS } from '../jobs/waker.js';
 
 const BACKLOGGED_AFTER_MS = MINUTE;
@@ -62,7 +62,7 @@ export async function currentSurvey(context: Uses<'store' | 'clock'>): Promise<S
   if (stored) return stored;
   const surveyor = new Surveyor(await store.holds.latest(), now);
   const mayBeFurthestBehind = (lane: KnownLane) => surveyor.behindMs(lane) > surveyor.survey.behindMs;
-  for await (const lanes of store.queue.lanesWaiting())
+  for await (const lanes of store.pending.lanesWaiting())
     surveyor.add(await withReasonsToWait(context, lanes, mayBeFurthestBehind));
   return surveyor.survey;
 }

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Uses } from '../../context.js';
 import { isInForce } from '../../rules/delivery/pause.js';
 import { after, before, MINUTE } from '../../rules/time.js';
-import type { WaitingLane } from '../../store/deliveries/delivery-queue.js';
+import type { WaitingLane } from '../../store/deliveries/pending-deliveries.js';
 import { groupBy } from '../../support/group-by.js';
 import { LOOK_AHEAD_MS } from '../jobs/waker.js';
 import { passOn } from '../lanes/key-fronts.js';
@@ -34,7 +34,7 @@ export class Sweep {
     ).values())
       await passOn(this.context, { orgId: holders[0].orgId, endpointId: holders[0].endpointId }, holders);
     let surveyor: Surveyor | undefined;
-    for await (const page of store.queue.lanesWaiting()) {
+    for await (const page of store.pending.lanesWaiting()) {
       if (page.length >= MANY_LANES) surveyor ??= new Surveyor(await store.holds.latest(), clock.now());
       const lanes = await this.wake(page);
       surveyor?.add(lanes);

@@ -54,7 +54,7 @@ export class Takeover {
   /** Records the open attempts as lost whose worker is gone, or has not reported them in time. */
   async reportLostAttempts(): Promise<false> {
     const { store, clock } = this.context;
-    const attempts = await store.queue.allOpen();
+    const attempts = await store.pending.allOpen();
     if (attempts.length === 0) return false;
     await this.heartbeat.beat();
     // Read after the attempts, so that a worker which is missing here has really gone since it began them.

@@ -1,8 +1,6 @@
-import { LRUCache } from 'lru-cache';
-import type { AnyBulkWriteOperation, Collection, Db, Filter, Sort } from 'mongodb';
+import type { AnyBulkWriteOperation, Collection, Db, Filter } from 'mongodb';
 import { DELIVERY_SKIPPED, EVENT_CANCELLED, isNewsworthy } from '../../rules/delivery/delivery-state.js';
 import { deliveryIdFloor } from '../../rules/ids.js';
-import { SECOND } from '../../rules/time.js';
 import { groupBy } from '../../support/group-by.js';
 import { OPERATOR_ORG } from '../access/orgs.js';
 import type { Stretch } from '../coordination/retention.js';
@@ -10,21 +8,16 @@ import type { OrgKeys } from '../encryption/org-keys.js';
 import { sealTransformError } from '../encryption/transform-errors.js';
 import { unblocking } from '../mongo/abandoned-transactions.js';
 import { transact } from '../mongo/connection.js';
-import { byIds, byLanes, PRIMARY_KEY, setOrUnset, type Transaction } from '../mongo/queries.js';
+import { byIds, PRIMARY_KEY, setOrUnset, type Transaction } from '../mongo/queries.js';
 import {
   endedByCancel,
   PENDING_STATUSES,
-  SUMMARY,
   WITHOUT_KEY,
   type Delivery,
   type DeliverySummary,
-  type Lane,
   type OpenAttempt,
 } from './delivery-row.js';
-import { firstOfEach, oldestOfLanes } from './first-of-each.js';
 import { awaitsResult, resultUpdate, withResult, type AttemptResult } from './result-writes.js';
-
-export type OpenDelivery = DeliverySummary & { open: OpenAttempt };
 
 export interface Rewritten {
   row: Delivery;
@@ -36,14 +29,7 @@ export interface Unclaimed {
   dueAt: Date;
 }
 
-export interface WaitingLane extends Lane {
-  dueAt: Date;
-}
-
 const isWaiting = { nextAttemptAt: { $exists: true } };
-
-const LANES_PER_PAGE = 2000;
-const ALL_PAGES_LIMIT_MS = 60_000;
 
 // A transaction costs more round trips, but less for each row, since they share one oplog entry.
 const MIN_ROWS_FOR_TRANSACTION = 8;
@@ -60,64 +46,12 @@ function stillAsRead(deliveries: DeliverySummary[]) {
 /** Moves pending deliveries from waiting to open and on. Every write is conditional on the state that it leaves. */
 export class DeliveryQueue {
   private readonly rows: Collection<Delivery>;
-  private readonly starts = new LRUCache<string, Date>({ max: 10_000, ttl: SECOND });
 
   constructor(
     private readonly db: Db,
     private readonly orgKeys: OrgKeys,
   ) {
     this.rows = db.collection('deliveries');
-  }
-
-  /** The waiting deliveries, lane by lane, soonest first. Without `dueBy`, however far off they are. */
-  waiting(lanes: Lane[], dueBy: Date | undefined, limit: number): Promise<DeliverySummary[]> {
-    const filter = { ...byLanes(lanes), nextAttemptAt: { $exists: true, $lte: dueBy } };
-    return this.read(filter, 'waiting', { endpointId: 1, nextAttemptAt: 1 }, limit);
-  }
-
-  /**
-   * Like `waiting`, for one lane that may be deep. An index keeps its removed entries for minutes, and a scan from the
-   * lane's start steps over all of them. So for a second it starts where the last full read did, and may pass over a
-   * delivery that has been put ahead since.
-   */
-  async front(lane: Lane, dueBy: Date | undefined, limit: number): Promise<DeliverySummary[]> {
-    const $gte = this.starts.get(lane.endpointId);
-    const filter = { ...byLanes([lane]), nextAttemptAt: { $exists: true, $gte, $lte: dueBy } };
-    const rows = await this.read(filter, 'waiting', { nextAttemptAt: 1 }, limit);
-    const isFull = rows.length === limit;
-    this.starts.set(lane.endpointId, isFull ? rows[0]?.nextAttemptAt : undefined, {
-      noUpdateTTL: $gte !== undefined,
-    });
-    return isFull || !$gte ? rows : this.front(lane, dueBy, limit);
-  }
-
-  /** The deliveries that came due after `since`, latest first. */
-  latelyDue(lane: Lane, since: Date, now: Date, limit: number): Promise<DeliverySummary[]> {
-    const filter = { ...byLanes([lane]), nextAttemptAt: { $gt: since, $lte: now } };
-    return this.read(filter, 'waiting', { nextAttemptAt: -1 }, limit);
-  }
-
-  /** The pending deliveries, open ones included, in the order in which their emits were acknowledged. */
-  pendingInOrder(lane: Lane, limit: number): Promise<DeliverySummary[]> {
-    return this.read({ ...byLanes([lane]), status: 'pending' }, 'byEndpoint', { _id: 1 }, limit);
-  }
-
-  /** Of each ordered lane: any open delivery, the oldest, and the one due soonest, which may have been scheduled. */
-  async frontsOf(lanes: Lane[]): Promise<DeliverySummary[]> {
-    if (lanes.length === 0) return [];
-    const found = await Promise.all([
-      this.rows
-        .find({ ...byLanes(lanes), open: { $exists: true } }, { hint: 'open' })
-        .project<DeliverySummary>(SUMMARY)
-        .toArray(),
-      oldestOfLanes(this.rows, lanes, 'pending'),
-      firstOfEach(
-        this.rows,
-        { endpointId: byLanes(lanes).endpointId, nextAttemptAt: { $gte: new Date(0) } },
-        { index: 'waiting', order: ['endpointId', 'nextAttemptAt'] },
-      ),
-    ]);
-    return found.flat();
   }
 
   /**
@@ -141,7 +75,9 @@ export class DeliveryQueue {
       : transact(this.db.client, (session) => this.rows.bulkWrite(writes, { session })));
     if (modifiedCount === deliveries.length) return deliveries;
     const ofThisWrite = { ...byIds(deliveries), 'open.workerId': open.workerId, 'open.claim': open.claim };
-    const rows = await this.read(ofThisWrite, PRIMARY_KEY, { _id: 1 }, deliveries.length);
+    const rows = await this.rows
+      .find(ofThisWrite, { hint: PRIMARY_KEY, projection: { _id: 1 }, batchSize: deliveries.length + 1 })
+      .toArray();
     const claimed = new Set(rows.map(({ _id }) => _id));
     return deliveries.filter(({ _id }) => claimed.has(_id));
   }
@@ -258,49 +194,6 @@ export class DeliveryQueue {
       setOrUnset({ ...ended, nextAttemptAt: undefined, deliverAt: undefined }),
       { session, returnDocument: 'after' },
     );
-  }
-
-  /** All attempts that workers have open. The workers' slots bound their number. */
-  allOpen(): Promise<OpenDelivery[]> {
-    return this.rows
-      .find({ open: { $exists: true }, 'open.deadline': { $exists: false } }, { hint: 'open' })
-      .project<OpenDelivery>(SUMMARY)
-      .toArray();
-  }
-
-  /** Every lane that has a delivery waiting, with its soonest time, in pages. Reads one row for each lane. */
-  async *lanesWaiting(): AsyncGenerator<WaitingLane[]> {
-    const lanes = this.rows.aggregate<WaitingLane>(
-      [
-        // Only with a range on both fields does MongoDB skip from lane to lane.
-        { $match: { endpointId: { $gte: '' }, nextAttemptAt: { $gte: new Date(0) } } },
-        { $sort: { endpointId: 1, nextAttemptAt: 1 } },
-        { $group: { _id: '$endpointId', orgId: { $first: '$orgId' }, dueAt: { $first: '$nextAttemptAt' } } },
-        { $project: { _id: 0, endpointId: '$_id', orgId: 1, dueAt: 1 } },
-      ],
-      { batchSize: LANES_PER_PAGE, maxTimeMS: ALL_PAGES_LIMIT_MS },
-    );
-    try {
-      while (await lanes.hasNext()) yield lanes.readBufferedDocuments();
-    } finally {
-      await lanes.close();
-    }
-  }
-
-  countWaiting(limit: number): Promise<number> {
-    return this.rows.countDocuments({ nextAttemptAt: { $gte: new Date(0) } }, { hint: 'waiting', limit });
-  }
-
-  private read(
-    filter: Filter<Delivery>,
-    hint: string,
-    sort: Sort,
-    limit: number,
-  ): Promise<DeliverySummary[]> {
-    return this.rows
-      .find(filter, { hint, sort, limit, batchSize: limit })
-      .project<DeliverySummary>(SUMMARY)
-      .toArray();
   }
 
   private async fail(
