@@ -32,7 +32,7 @@ function parameters(route: Route, components: Components): Schema[] {
   });
   const headerFields = [...route.request.fields.values()].filter(({ header }) => header);
   return [
-    ...route.pathFields.map((field) => parameter(field, 'path', field.name)),
+    ...route.pathFields.map((field) => parameter(field, 'path')),
     ...[...route.query.fields.values()].map((field) => parameter(field, 'query')),
     ...headerFields.map((field) => parameter(field, 'header', field.header)),
     ...(route.keepsAnswer ? [idempotencyKey] : []),
