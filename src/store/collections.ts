@@ -35,6 +35,7 @@ export const COLLECTIONS: Record<string, Treatment> = {
   keptAnswers: {},
   consoleLinks: {},
   orgs: {},
+  deletedOrgs: {},
   purges: {},
   eventTypes: {},
   dictionaries: {},

@@ -67,6 +67,7 @@ export function toEmit(request: EmitEventRequest, orgId: string, call: Call, byt
     deliverAt: request.deliverAt,
     orderingKey: given(request.orderingKey),
     idempotencyKey: given(idempotencyKey),
+    anyContentRepeats: call.caller.hideData,
     traceparent: call.traceparent,
     signal: call.signal,
   };

@@ -72,7 +72,9 @@ export class Results {
     const { store, policy } = this.context;
     const failed = reports.filter(({ ending }) => ending.kind !== 'delivered');
     const orgIds = [...new Set(failed.map(({ delivery }) => delivery.orgId))];
-    const orgs = await this.throughOutages('read orgs', () => Promise.all(orgIds.map(store.orgs.get)));
+    const orgs = await this.throughOutages('read orgs', () =>
+      Promise.all(orgIds.map((id) => store.orgs.restorable(id))),
+    );
     const schedules = new Map(orgs.map((org) => [org?._id, retryScheduleOf(org?.settings, policy)]));
     return reports.map((report) =>
       judge(this.context, report, schedules.get(report.delivery.orgId) ?? policy.retrySchedule),

@@ -20,6 +20,8 @@ export interface Emit {
   deliverAt?: Date;
   orderingKey?: string;
   idempotencyKey?: string;
+  /** For a caller that must not learn the earlier event's data, which a conflict would let it guess at. */
+  anyContentRepeats?: true;
   traceparent?: string;
   /** Aborts when its caller has gone. */
   signal?: AbortSignal;

@@ -15,6 +15,7 @@ export async function answerRepeats(
   const answers = emits.map(async (emit) => {
     const event = byKey.get(keyOf(emit));
     if (!event) return undefined;
+    if (emit.anyContentRepeats) return { event, duplicate: true };
     // An erased event has lost its fingerprint, so any content counts as a repeat.
     return event.erasedAt || (await store.eventCipher.hasFingerprint(event, fingerprintOf(emit)))
       ? { event, duplicate: true }

@@ -104,7 +104,7 @@ export class Deliveries {
     const doubtful = new Set(
       deliveries.filter((each) => each.createdAt < lateBefore).map((each) => each.orgId),
     );
-    for (const orgId of await this.orgs.existing([...doubtful])) doubtful.delete(orgId);
+    for (const orgId of await this.orgs.withRecords([...doubtful])) doubtful.delete(orgId);
     const wanted = deliveries.filter(({ orgId }) => !doubtful.has(orgId));
     const found = [];
     for (const chunk of chunksOf(

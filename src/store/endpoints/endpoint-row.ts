@@ -66,7 +66,8 @@ export interface Endpoint extends Stored<PlainOptions> {
   isUnreadable?: true;
   /** When the last of the retiring secrets stops signing. */
   previousSecretExpiresAt?: Date;
-  status: 'active' | 'disabled';
+  /** An endpoint is `shelved` while its org is deleted and can be restored. */
+  status: 'active' | 'disabled' | 'shelved';
   disabledReason?: DisabledReason;
   /** Absent where schema version 1, which kept no such time, disabled it. */
   disabledAt?: Date;

@@ -22,6 +22,11 @@ const indexes: Record<string, IndexDescription[]> = {
     { key: { queue: 1, turnAt: 1 }, name: 'turns', partialFilterExpression: { status: 'running' } },
   ],
   orgKeys: [{ key: { 'wrapped.keyId': 1 } }],
+  deletedOrgs: [
+    { key: { 'org._id': 1 }, unique: true },
+    { key: { 'org.publicId': 1, _id: 1 } },
+    { key: { purgeAt: 1 } },
+  ],
   parcels: [{ key: { expiresAt: 1 }, expireAfterSeconds: 0 }],
   responses: [{ key: { batchEventIds: 1 }, sparse: true }],
   usage: [

@@ -134,7 +134,7 @@ export class Usage {
         .toArray();
       const reachesUncounted = position === '' || idFloorOf(dayOf(timeOf(position))) < $lt;
       const uncounted = reachesUncounted
-        ? await this.ofLiveOrgs(await this.sum({ orgId, _id: { $gt: position } }, session))
+        ? await this.ofKeptOrgs(await this.sum({ orgId, _id: { $gt: position } }, session))
         : [];
       const days = new Map<string, UsageDay>(stored.map((row) => [row._id, row]));
       for (const sum of uncounted.filter(({ _id }) => _id >= $gte && _id < $lt)) {
@@ -177,14 +177,14 @@ export class Usage {
       .toArray();
   }
 
-  /** A deleted org's events stay for a while, and must leave no usage behind. */
-  private async ofLiveOrgs(sums: Sum[]): Promise<Sum[]> {
-    const live = new Set(await this.orgs.existing(sums.map(({ orgId }) => orgId)));
-    return sums.filter(({ orgId }) => live.has(orgId));
+  /** A purged org's events stay for a while, and must leave no usage behind. */
+  private async ofKeptOrgs(sums: Sum[]): Promise<Sum[]> {
+    const kept = new Set(await this.orgs.withRecords(sums.map(({ orgId }) => orgId)));
+    return sums.filter(({ orgId }) => kept.has(orgId));
   }
 
   private async addSums(sums: Sum[], session: Transaction): Promise<void> {
-    await this.add(await this.ofLiveOrgs(sums), session);
+    await this.add(await this.ofKeptOrgs(sums), session);
   }
 
   private async add(days: UsageDay[], session: Transaction): Promise<void> {
