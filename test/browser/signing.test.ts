@@ -113,5 +113,5 @@ test('a new secret stays through Back and the end of its link, and a reload asks
   await (await refused).finished();
   expect(await copy(page, 'Signing secret')).toBe(secret);
   await press(page, 'I have stored the secret');
-  await see(page, 'This link has expired');
+  await see(page, 'This link has been withdrawn');
 });

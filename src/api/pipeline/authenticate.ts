@@ -19,7 +19,8 @@ import type { Key } from '../../store/access/keys.js';
 import type { PortalLink } from '../../store/access/portal-links.js';
 import { Batcher } from '../../support/concurrency/batcher.js';
 
-export interface Caller extends Actor, Pick<PortalLink, 'theme' | 'accentColor'>, Pick<Key, 'hideData' | 'operatorKeyId'> {
+export interface Caller
+  extends Actor, Pick<PortalLink, 'theme' | 'accentColor'>, Pick<Key, 'hideData' | 'operatorKeyId'> {
   token: string;
   scopes: Scope[];
   /** The key's count of resets when its token was checked. */
@@ -84,12 +85,10 @@ export function createAuthenticator(
 
   async function asLink(hash: string): Promise<Identity> {
     const link = await store.portalLinks.withTokenHash(hash);
-    const [key, org] =
-      link && isLive(link, clock.now())
-        ? await Promise.all([store.keys.withId(link.keyId), store.orgs.get(link.orgId)])
-        : [];
+    if (!link || !isLive(link, clock.now())) throw refuse('The link has expired');
+    const [key, org] = await Promise.all([store.keys.withId(link.keyId), store.orgs.get(link.orgId)]);
     const isBacked = org && key && mayManageEndpoints(key, clock.now());
-    if (!link || !isBacked || key.resets !== link.keyResets) throw refuse('The link has expired');
+    if (!isBacked || key.resets !== link.keyResets) throw refuse('The link has been withdrawn');
     const { keyId, label, orgId, expiresAt, readOnly, hideData, theme, accentColor } = link;
     return {
       kind: 'link',
@@ -114,7 +113,8 @@ export function createAuthenticator(
 
   async function asConsoleLink(token: string): Promise<Identity> {
     const link = await store.consoleLinks.withTokenHash(hashConsoleToken(token, adminKey));
-    if (!link || !isLive(link, clock.now()) || !(await hasItsIssuer(link))) throw refuse('The link has expired');
+    if (!link || !isLive(link, clock.now())) throw refuse('The link has expired');
+    if (!(await hasItsIssuer(link))) throw refuse('The link has been withdrawn');
     const { keyId, keyResets, label, expiresAt, readOnly, hideData } = link;
     return {
       kind: 'console',
