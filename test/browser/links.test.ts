@@ -3,7 +3,17 @@ import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterAll, expect, test } from '@jest/globals';
 import { useHookline } from '../support/harness.js';
-import { blockStorage, follow, linkFor, press, see, useBrowser } from './browser.js';
+import {
+  blockStorage,
+  fill,
+  follow,
+  linkFor,
+  press,
+  screenshot,
+  see,
+  unfold,
+  useBrowser,
+} from './browser.js';
 
 // The product's own site: a page with a frame, and a proxy to the gateway under a path prefix.
 const site = createServer((incoming, response) => {
@@ -112,6 +122,61 @@ test('a read-only link offers no change', async () => {
   await expectNoChangeOffered('new-endpoint', 'There is no such page');
 });
 
+test('a link that hides data says so, and all that it offers works', async () => {
+  const { org, inbox, webhook } = await hookline.newEndpoint(200, { eventTypes: ['a'], keepResponses: true });
+  const delivery = await org.delivery(webhook, await org.emit('a'));
+  const unsent = await org.emit('b');
+  const pulled = (await org.registerPull({ disabled: true })).webhook;
+  const link = await linkFor(org, { hideData: true });
+  const page = await open(link, { viewport: { width: 320, height: 720 } });
+  const refused: string[] = [];
+  page.on('response', (response) => response.status() >= 400 && refused.push(response.url()));
+  await see(page, 'Data hidden');
+
+  for (const [path, text] of [
+    ['endpoints', webhook.url],
+    [`events/${unsent.id}`, 'was not subscribed'],
+    [`endpoints/${pulled.id}/pull`, 'This link hides data, so ask'],
+    [`endpoints/${webhook.id}/recover`, 'it recovers what failed'],
+    [`deliveries/${delivery.id}`, 'This link does not show events’ data'],
+  ]) {
+    await page.goto(`${link}/${path}`);
+    await see(page, text);
+    const offered = await page.locator('a, button').allTextContents();
+    expect(offered.filter((name) => /^(Add|Send this|Change|Enable|Replace|Transform)/.test(name))).toEqual(
+      [],
+    );
+  }
+  await press(page, 'Replay');
+  expect((await inbox.request(2)).id).toBe(delivery.eventId);
+
+  await page.goto(`${link}/endpoints/${webhook.id}/recover`);
+  await press(page, 'Count events');
+  await see(page, /nothing to send|1 event to send/);
+  await follow(page, 'Settings');
+  await unfold(page, 'Order and limits');
+  const values = {
+    'Description (optional)': 'Mine',
+    'Contact email (optional)': 'ops@example.com',
+    'Status codes that count as delivered': '409',
+    'Requests at once': '2',
+    'Requests a second': '3',
+    'Timeout in seconds': '4',
+  };
+  expect(await page.locator('.field > label').allTextContents()).toEqual(Object.keys(values));
+  for (const [label, value] of Object.entries(values)) await fill(page, label, value);
+  await page.getByLabel('In order for each key').check();
+  await page.getByLabel('Keep answers').uncheck();
+  await press(page, 'Save changes');
+  await see(page, /^Saved$/);
+  expect(refused).toEqual([]);
+  await screenshot(page, 'phone-light-data-hidden');
+
+  await page.goto(await linkFor(org, { hideData: true, readOnly: true }));
+  await see(page, 'Read-only, no data');
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
+});
+
 test('a page says when its link expires or its key is revoked, and a fresh link revives it', async () => {
   const { org, webhook } = await orgWithEndpoint();
   const page = await open(await linkFor(org, { ttlSeconds: 120 }));
@@ -125,7 +190,7 @@ test('a page says when its link expires or its key is revoked, and a fresh link 
   await see(page, webhook.url);
   await hookline.admin.ok('DELETE', `/v1/keys/${org.keyId}`);
   await page.reload();
-  await see(page, 'This link has expired');
+  await see(page, 'This link has been withdrawn');
 
   await page.goto(await linkFor(await hookline.admin.newKey(org.orgId)));
   await see(page, 'The API key that it was set up with has been revoked.');

@@ -43,7 +43,7 @@ function Page() {
   if (section === 'catalog') return id ? <CatalogPage name={id} /> : <CatalogList />;
   if (section === 'activity') return <Activity />;
   if (section === 'usage') return <Usage />;
-  if (section === 'new-endpoint' && can.manage) return <NewEndpoint />;
+  if (section === 'new-endpoint' && can.direct) return <NewEndpoint />;
   return <Empty title="There is no such page">Choose a section above.</Empty>;
 }
 

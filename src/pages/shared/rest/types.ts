@@ -82,7 +82,7 @@ export interface Delivery extends WithTimes<api.Delivery, 'createdAt'> {
 export type EventSummary = WithTimes<api.Event, 'timestamp' | 'createdAt'>;
 
 export interface StoredEvent extends EventSummary {
-  /** JSON text, as it was emitted. Absent once it is erased. */
+  /** JSON text, as it was emitted. Absent once it is erased, and with `dataHidden`. */
   data?: string;
 }
 

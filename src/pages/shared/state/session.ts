@@ -8,18 +8,22 @@ import type { NewSecret, Shelf } from './shelf.js';
 
 /** What a link may do, and so what the page offers. */
 export interface Capabilities {
-  /** Add, edit, disable, delete and test endpoints, rotate their secrets and replay events. */
+  /** Edit, disable, delete and test endpoints, rotate their secrets and replay events. */
   manage: boolean;
+  /** Read events' data, and have it sent where it would not have gone. */
+  seeData: boolean;
+  /** Both of those: add endpoints, and change what they get and where. */
+  direct: boolean;
   /** Pause and resume, retry a waiting delivery and run operations. */
   steer: boolean;
   /** Act as the operator, whose pauses no customer can lift. */
   overrule: boolean;
 }
 
-export function capabilitiesOf({ scopes }: Caller): Capabilities {
+export function capabilitiesOf({ scopes, hideData }: Caller): Capabilities {
   const manage = scopes.includes('webhook:manage');
   const overrule = !manage && scopes.includes('event:manage');
-  return { manage, steer: manage || overrule, overrule };
+  return { manage, seeData: !hideData, direct: manage && !hideData, steer: manage || overrule, overrule };
 }
 
 export interface Session {

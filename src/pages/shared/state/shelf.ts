@@ -77,8 +77,8 @@ export function useShelves(): (caller: Caller) => Shelf {
     return () => removeEventListener('beforeunload', askFirst);
   }, []);
 
-  return ({ org, scopes }) => {
-    const owner = JSON.stringify([org?.id, scopes]);
+  return ({ org, scopes, hideData }) => {
+    const owner = JSON.stringify([org?.id, scopes, hideData]);
     if (present.current?.owner !== owner) present.current = new Shelf(owner, redraw);
     return present.current;
   };

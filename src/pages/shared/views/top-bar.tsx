@@ -13,6 +13,7 @@ interface Props {
 
 export function TopBar({ title, subtitle, children }: Props) {
   const { caller, can } = useSession();
+  const limit = can.seeData ? !can.steer && 'Read-only' : can.steer ? 'Data hidden' : 'Read-only, no data';
   return (
     <header class="top-bar">
       <div class="top-bar-content">
@@ -22,7 +23,7 @@ export function TopBar({ title, subtitle, children }: Props) {
           </span>
           <strong>{title}</strong>
           {subtitle && <span class="org">{subtitle}</span>}
-          {!can.steer && <Badge tone="neutral">Read-only</Badge>}
+          {limit && <Badge tone="neutral">{limit}</Badge>}
         </div>
         {children}
         {caller.expiresAt && (

@@ -20,7 +20,7 @@ export function Answer({ body, isOpen }: { body: string; isOpen: boolean }) {
 export function KeepAnswers({ webhook }: { webhook: Webhook }) {
   const { client, can } = useSession();
   const keep = useAction(() => client.updateWebhook(webhook.id, { keepResponses: true }), 'Keep answers');
-  if (!can.manage)
+  if (!can.direct)
     return webhook.keepResponses && <p class="hint">This link cannot read what the server said.</p>;
   if (keep.result) {
     return (

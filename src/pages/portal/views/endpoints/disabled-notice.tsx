@@ -28,9 +28,9 @@ function Disabled({ webhook: { id, missedSince }, reason }: { webhook: Webhook; 
     () => (can.manage ? client.enableWebhook(id) : enableByOperation(client, id, reason)),
     'Enable the endpoint',
   );
-  const canEnable = can.manage || (can.steer && !reason.startsWith('key_'));
+  const canEnable = can.seeData && (can.manage || (can.steer && !reason.startsWith('key_')));
   const { why, remedy } = disabledReasons[reason];
-  const limit = can.steer ? 'has no key to give it' : 'is read-only';
+  const limit = !can.steer ? 'is read-only' : can.seeData ? 'has no key to give it' : 'hides data';
 
   return (
     <>

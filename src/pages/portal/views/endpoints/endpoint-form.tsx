@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import type { EventType, Webhook, WebhookChanges } from '../../../shared/rest/types.js';
+import { useSession } from '../../../shared/state/session.js';
 import { useEditor } from '../../../shared/state/use-editor.js';
 import { Clashes } from '../../../shared/ui/clashes.js';
 import { Button, Field } from '../../../shared/ui/controls.js';
@@ -29,6 +30,7 @@ interface Props {
 }
 
 export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, children }: Props) {
+  const { can } = useSession();
   const stored = valuesOf(webhook, catalog);
   const editor = useEditor({
     key: webhook ? `${webhook.id}/settings` : newEndpointForm,
@@ -49,14 +51,20 @@ export function EndpointForm({ webhook, reload, catalog, submitLabel, onSave, ch
 
   return (
     <Form error={error} onSubmit={editor.submit}>
-      <Place editor={editor} webhook={webhook} retype={retype} />
+      {can.direct ? (
+        <Place editor={editor} webhook={webhook} retype={retype} />
+      ) : (
+        <Notice tone="neutral" title="This link hides data">
+          So it cannot change what the endpoint gets, or where.
+        </Notice>
+      )}
       {retype.length > 0 && (
         <Notice tone="warn" title="Stored secrets do not follow to a new address">
           Enter them again below, or remove them.
         </Notice>
       )}
       <Field label="Description (optional)" {...bind('description')} />
-      <EventTypePicker catalog={catalog} {...bind('eventTypes')} />
+      {can.direct && <EventTypePicker catalog={catalog} {...bind('eventTypes')} />}
       <Field
         label="Contact email (optional)"
         inputMode="email"

@@ -22,7 +22,7 @@ export function EndpointList() {
     [],
     () => 15_000,
   );
-  const add = can.manage && (
+  const add = can.direct && (
     <a class="button primary" href={route.href('new-endpoint')}>
       <Icon name="plus" />
       Add endpoint

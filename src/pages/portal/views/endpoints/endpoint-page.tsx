@@ -25,7 +25,7 @@ function tabsOf({ pull, transform }: Webhook, can: Capabilities) {
     pull: pull && 'Pull',
     recover: can.steer && 'Recover',
     signing: 'Signing',
-    transform: (can.manage || transform !== undefined) && 'Transform',
+    transform: (can.direct || transform !== undefined) && 'Transform',
     settings: 'Settings',
     history: 'History',
   }).filter(([, label]) => label);

@@ -55,7 +55,7 @@ export function Pull({ webhook }: { webhook: Webhook }) {
         title="Pull token"
         hint="A token is shown only when it is made. If yours is lost or has leaked, replace it."
         actions={
-          can.manage && (
+          can.direct && (
             <DialogButton label="Replace token" title="Replace the pull token?">
               {(close) => (
                 <Confirm

@@ -33,12 +33,12 @@ export function Recover({ webhook }: { webhook: Webhook }) {
 }
 
 function RecoverForm({ webhook }: { webhook: Webhook }) {
-  const { client } = useSession();
+  const { client, can } = useSession();
   const { missedSince, createdAt } = webhook;
   const [range, setRange] = useState(() => ({
     since: missedSince ?? new Date(Math.max(Date.now() - DAY, Date.parse(createdAt))).toISOString(),
     until: '',
-    includeMissed: missedSince !== undefined,
+    includeMissed: can.seeData && missedSince !== undefined,
   }));
   const change = (part: Partial<typeof range>) => setRange((before) => ({ ...before, ...part }));
 
@@ -71,12 +71,18 @@ function RecoverForm({ webhook }: { webhook: Webhook }) {
           onChange={(until) => change({ until })}
         />
       </div>
-      <Choice
-        label="Include events that were never sent"
-        hint="All in the range that match the endpoint now, also from before it was added or subscribed to them."
-        checked={range.includeMissed}
-        onChange={(includeMissed) => change({ includeMissed })}
-      />
+      {can.seeData ? (
+        <Choice
+          label="Include events that were never sent"
+          hint="All in the range that match the endpoint now, also from before it was added or subscribed to them."
+          checked={range.includeMissed}
+          onChange={(includeMissed) => change({ includeMissed })}
+        />
+      ) : (
+        <p class="hint">
+          This link hides data, so it recovers what failed, and not events that were never sent.
+        </p>
+      )}
       <Failure
         title="The events were not counted"
         error={otherError(error, ['filter.since', 'filter.until'])}

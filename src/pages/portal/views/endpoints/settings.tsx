@@ -21,7 +21,7 @@ const payloadForms = {
   transformed: 'Made by a transform',
 };
 
-/** What the form holds, for a link that cannot edit. */
+/** What the form holds, for a link that cannot edit all of it. */
 function editableFactsOf(webhook: Webhook) {
   const { auth, tls, destination: { sqs, eventBridge, s3, rabbitmq } = {} } = webhook;
   const aws = (sqs ?? eventBridge ?? s3)?.credentials;
@@ -73,7 +73,7 @@ export function Settings({ webhook }: { webhook: Webhook }) {
       <Edit webhook={webhook} />
       <div class="stack">
         <Card title="Details">
-          <Facts of={details} />
+          <Facts of={can.direct ? details : { ...editableFactsOf(webhook), ...details }} />
         </Card>
         <StopSending webhook={webhook} />
       </div>

@@ -27,7 +27,7 @@ const template = `function transform(event) {
 `;
 
 export function Transform({ webhook }: { webhook: Webhook }) {
-  if (useSession().can.manage) return <TransformEditor webhook={webhook} />;
+  if (useSession().can.direct) return <TransformEditor webhook={webhook} />;
   return (
     <Card title="Transform" hint={purpose}>
       <CodeBlock label="Script" text={webhook.transform ?? ''} wrap={false} />

@@ -86,10 +86,10 @@ function NotSent({ event, skip, webhook }: { event: EventSummary; skip: Skip; we
         <p>
           {explainSkip(skip, event)} {obstacle}
         </p>
-        {can.manage && isUnsubscribed && (
+        {can.direct && isUnsubscribed && (
           <a href={route.href(`endpoints/${webhook.id}/settings`)}>Change event types</a>
         )}
-        {can.manage && !obstacle && (
+        {can.direct && !obstacle && (
           <Button isBusy={send.isBusy} onClick={send.run}>
             Send this event
           </Button>

@@ -1,3 +1,4 @@
+import { useSession } from '../../../../shared/state/session.js';
 import { Choice, Field, TextArea } from '../../../../shared/ui/controls.js';
 import { Fold } from '../../../../shared/ui/fold.js';
 import { Body } from './body.js';
@@ -37,17 +38,22 @@ export function MoreOptions({ editor }: Pick<OptionsProps, 'editor'>) {
   );
 }
 
-/** A fold for each group of options that the endpoint's kind takes. */
+/** A fold for each group of options that the endpoint's kind takes, and that the link may change. */
 export function Options(props: OptionsProps) {
+  const { can } = useSession();
   const { editor } = props;
   const { kind } = editor.draft.values;
   return (
     <>
-      <Selection editor={editor} />
-      <Body {...props} />
-      {takes(kind, 'request') && <Headers {...props} />}
-      {takes(kind, 'request') && <Authentication {...props} />}
-      {takes(kind, 'tls') && <Certificates {...props} />}
+      {can.direct && (
+        <>
+          <Selection editor={editor} />
+          <Body {...props} />
+          {takes(kind, 'request') && <Headers {...props} />}
+          {takes(kind, 'request') && <Authentication {...props} />}
+          {takes(kind, 'tls') && <Certificates {...props} />}
+        </>
+      )}
       {takes(kind, 'request') && <Answers editor={editor} />}
       <Pace {...props} />
     </>
