@@ -119,6 +119,20 @@ test('long lists come in pages', async () => {
   }
 });
 
+test('a long list of endpoints comes in parts, and can be searched', async () => {
+  const org = await hookline.newOrg();
+  const inbox = hookline.receiver.inbox();
+  for (let n = 0; n < 26; n++) await org.register(inbox, { disabled: true, description: `Shop ${n}.` });
+  const page = await open(await linkFor(org));
+  await see(page, 'Shop 25.');
+  expect(await page.locator('.endpoint').count()).toBe(25);
+  await fill(page, 'Find an endpoint', 'shop 0.');
+  await see(page, 'Shop 0.');
+  await fill(page, 'Find an endpoint', '');
+  await press(page, 'Show more (1 left)');
+  await see(page, 'Shop 0.');
+});
+
 test('an event gives the one recorded reason for each endpoint, and can be sent to one that missed it', async () => {
   const org = await hookline.newOrg();
   const register = (settings = {}) => org.register(hookline.receiver.inbox(), settings);

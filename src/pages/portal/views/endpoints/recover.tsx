@@ -35,14 +35,19 @@ export function Recover({ webhook }: { webhook: Webhook }) {
 function RecoverForm({ webhook }: { webhook: Webhook }) {
   const { client, can } = useSession();
   const { missedSince, createdAt } = webhook;
-  const [range, setRange] = useState(() => ({
-    since: missedSince ?? new Date(Math.max(Date.now() - DAY, Date.parse(createdAt))).toISOString(),
+  const [dayAgo] = useState(() => new Date(Math.max(Date.now() - DAY, Date.parse(createdAt))).toISOString());
+  const offered = {
+    since: missedSince ?? dayAgo,
     until: '',
     includeMissed: can.seeData && missedSince !== undefined,
-  }));
-  const change = (part: Partial<typeof range>) => setRange((before) => ({ ...before, ...part }));
+  };
+  // The range follows the server's until the user edits or counts it.
+  const [chosen, setChosen] = useState<typeof offered>();
+  const range = chosen ?? offered;
+  const change = (part: Partial<typeof range>) => setChosen({ ...range, ...part });
 
   const count = useAction(async () => {
+    setChosen(range);
     const { since, until, includeMissed } = range;
     const filter = { webhookId: webhook.id, since: since || undefined, until: until || undefined };
     const dryRun = await client.startOperation({ action: 'resend', filter, includeMissed, dryRun: true });
