@@ -143,7 +143,7 @@ test('a pull endpoint has a name, and its messages are pulled and acknowledged, 
   const page = await open(`${link}/events/${event.id}`);
   const pull = () => until(async () => (await consumer.pull({ waitSeconds: 1 }))[0]);
 
-  await see(page, 'It can be pulled from');
+  await see(page, 'It waits to be pulled');
   const message = await pull();
   await refresh(page);
   await see(page, 'It has been pulled, and is not acknowledged yet.');
