@@ -81,12 +81,12 @@ async function fillReviewedOrg(call, db, scopes) {
   await call(token, '/v1/events/batch', { events });
   await until(() => db.collection('dictionaries').findOne());
   const operator = await call(adminKey, '/v1/keys', { name: 'On call', scopes: ['admin'] });
-  await call(operator.token, `/v1/events?orgId=${orgId}&pageSize=1`);
+  const [read] = (await call(operator.token, `/v1/events?orgId=${orgId}&pageSize=1`)).events;
   const { token: hiddenToken } = await call(adminKey, '/v1/keys', { orgId, scopes, hideData: true });
 
   const reads = [];
   for (const reader of [token, hiddenToken])
-    for (const path of ['/v1/webhooks', '/v1/events?pageSize=2', '/v1/audit?action=event.read'])
+    for (const path of ['/v1/webhooks', '/v1/events?pageSize=2', `/v1/audit?resourceId=${read.id}`])
       reads.push({ token: reader, path, body: await call(reader, path) });
   await call(operator.token, `/v1/orgs/${orgId}`, undefined, {}, 'DELETE');
   return { operatorToken: operator.token, restore: `/v1/orgs/${orgId}/restore`, externalId, reads };

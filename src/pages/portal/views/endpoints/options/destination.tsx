@@ -88,7 +88,11 @@ function Bus(props: OptionsProps) {
         <Field label="Event bus" hint="Its name or ARN." {...bind('destination.eventBridge.eventBus')} />
         <Field label="Region" placeholder="eu-west-1" {...bind('destination.eventBridge.region')} />
       </div>
-      <AwsAccess {...props} member="eventBridge" permission="events:PutEvents on the bus" />
+      <AwsAccess
+        {...props}
+        member="eventBridge"
+        permission="events:PutEvents and events:DescribeEventBus on the bus"
+      />
     </>
   );
 }
