@@ -24,10 +24,10 @@ import { readPage } from '../requests/paging.js';
 
 type EventMethod = 'listEvents' | 'getEvent' | 'listEventDeliveries' | 'cancelEvent' | 'eraseEvent';
 
-const hasData = ({ erasedAt }: EventSummary) => !erasedAt;
+const hasData = ({ erasedAt, isUnreadable }: EventSummary) => !erasedAt && !isUnreadable;
 
 const withData = (event: StoredEvent) =>
-  eventMessage(event, event.erasedAt ? undefined : dataOf(headOf(event), event.body));
+  eventMessage(event, hasData(event) ? dataOf(headOf(event), event.body) : undefined);
 
 export function eventHandlers(
   context: Uses<'store' | 'waker' | 'clock' | 'newId' | 'log'>,

@@ -28,7 +28,7 @@ export function keyHandlers(
 
   async function messagesOf(keys: Key[], session?: Transaction) {
     const now = clock.now();
-    const counts = await store.endpoints.countBoundTo(
+    const counts = await store.keyBindings.countBoundTo(
       keys.filter((key) => isLive(key, now)),
       session,
     );
@@ -47,7 +47,11 @@ export function keyHandlers(
   }
 
   /** `once`, for a change to a key, which must be the caller's to change. */
-  function onceAtKey<Answer>(call: Call, id: string, work: (change: Change, key: Key) => Promise<Done<Answer>>) {
+  function onceAtKey<Answer>(
+    call: Call,
+    id: string,
+    work: (change: Change, key: Key) => Promise<Done<Answer>>,
+  ) {
     return once(context, call, async (change) => {
       const key = await findKey(context, id, change.session);
       authorizeFor(call.caller, key);

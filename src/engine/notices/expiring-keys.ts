@@ -30,7 +30,7 @@ export async function announceExpiringKeys(
 ): Promise<false> {
   const expiring = await store.keys.expiringUnannounced(clock.now(), after(clock.now(), WARNING_MS));
   for (const keys of chunksOf(expiring, BATCH)) {
-    const counts = await store.endpoints.countBoundTo(keys);
+    const counts = await store.keyBindings.countBoundTo(keys);
     const holding = keys.filter(({ _id }) => counts.has(_id));
     await raise(
       intake,

@@ -3,7 +3,7 @@ import type { LaneFacts } from '../../rules/delivery/behind.js';
 import type { Pause } from '../../rules/delivery/pause.js';
 import { hostOf } from '../../rules/network/host.js';
 import { chunksOf } from '../../support/chunks.js';
-import type { Key, Keys } from '../access/keys.js';
+import type { Keys } from '../access/keys.js';
 import { OPERATOR_ORG, type Orgs } from '../access/orgs.js';
 import type { Sending } from '../coordination/sending.js';
 import type { Keyring, Sealed } from '../keyring.js';
@@ -164,21 +164,6 @@ export class Endpoints {
       )
       .project<Subscription>({ eventTypes: 1, channels: 1, filter: 1 })
       .toArray();
-  }
-
-  /** How many endpoints each key's next lapse would disable, by the key's id. */
-  async countBoundTo(keys: Key[], session?: Transaction): Promise<Map<string, number>> {
-    if (keys.length === 0) return new Map();
-    const pipeline = [
-      { $match: { keyId: { $in: keys.map(({ _id }) => _id) }, status: 'active' } },
-      { $group: { _id: { keyId: '$keyId', lapses: '$keyLapses' }, count: { $sum: 1 } } },
-    ];
-    const groups = await this.rows
-      .aggregate<{ _id: { keyId: string; lapses?: number | null }; count: number }>(pipeline, { session })
-      .toArray();
-    const lapsesOf = new Map(keys.map(({ _id, lapses = 0 }) => [_id, lapses]));
-    const current = groups.filter(({ _id }) => (_id.lapses ?? 0) === lapsesOf.get(_id.keyId));
-    return new Map(current.map(({ _id, count }) => [_id.keyId, count]));
   }
 
   /** A field that is undefined is removed. */

@@ -18,6 +18,21 @@ export class KeyBindings {
     return this.rows.find(boundTo(key), { projection: { orgId: 1 }, session }).toArray();
   }
 
+  /** How many endpoints each key's next lapse would disable, by the key's id. */
+  async countBoundTo(keys: Key[], session?: Transaction): Promise<Map<string, number>> {
+    if (keys.length === 0) return new Map();
+    const pipeline = [
+      { $match: { keyId: { $in: keys.map(({ _id }) => _id) }, status: 'active' } },
+      { $group: { _id: { keyId: '$keyId', lapses: '$keyLapses' }, count: { $sum: 1 } } },
+    ];
+    const groups = await this.rows
+      .aggregate<{ _id: { keyId: string; lapses?: number | null }; count: number }>(pipeline, { session })
+      .toArray();
+    const lapsesOf = new Map(keys.map(({ _id, lapses = 0 }) => [_id, lapses]));
+    const current = groups.filter(({ _id }) => (_id.lapses ?? 0) === lapsesOf.get(_id.keyId));
+    return new Map(current.map(({ _id, count }) => [_id.keyId, count]));
+  }
+
   boundBeforeLapse(
     { _id: keyId, lapses }: LapsingKey,
     limit: number,
