@@ -6,6 +6,5 @@ import { createHash } from 'node:crypto';
  */
 export function externalIdOf({ position, createdAt }: { position: string; createdAt: Date }): string {
   // The operator's org has the same position in every installation.
-  const digest = createHash('sha256').update(`${position} ${createdAt.getTime()}`).digest('hex');
-  return `hookline-${digest.slice(0, 32)}`;
+  return createHash('sha256').update(`${position} ${createdAt.getTime()}`).digest('hex').slice(0, 32);
 }
