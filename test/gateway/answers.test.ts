@@ -14,6 +14,7 @@ describe('answers', () => {
         status: 2,
         disabledReason: 3,
         format: 2,
+        kind: 1,
         createdAt: timestampFromMs(0),
         filterJson: '{"a": 1.10}',
       },
@@ -23,7 +24,7 @@ describe('answers', () => {
         '"disabledReason":"key_scope_removed","keyId":"","createdAt":"1970-01-01T00:00:00.000Z",' +
         '"headers":{},"filter":{"a": 1.10},"thin":false,"signatures":[],"ordered":false,' +
         '"keepResponses":false,"format":"raw","channels":[],"metadata":{},"successCodes":[],"pull":false,"etag":"",' +
-        '"orderedByKey":false}',
+        '"orderedByKey":false,"kind":"http"}',
     );
   });
 

@@ -95,7 +95,8 @@ test('a gateway on its own must be told where the API is', () => {
 
 test('the manual lists exactly the settings that are read', () => {
   const read = new Set();
-  readSettings(new Proxy({}, { get: (_, name) => void read.add(name) }));
+  const given = { HOOKLINE_DESTINATION_KINDS: 'sqs' };
+  readSettings(new Proxy(given, { get: (_, name) => (read.add(name), given[name]) }));
   const manual = readFileSync(new URL('../../docs/settings.md', import.meta.url), 'utf8');
   expect(new Set([...manual.matchAll(/^- `([A-Z\d_]+)`/gm)].map(([, name]) => name))).toEqual(read);
 });

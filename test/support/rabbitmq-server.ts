@@ -39,7 +39,7 @@ export async function startRabbitMq({
     freePort(),
     freePort(),
   ]);
-  const authority = await createAuthority();
+  const authority = await createAuthority('Test broker root');
   const { key, cert } = await createCertificate(hosts, { issuer: authority });
   // In Erlang's own format, which saves the seconds that translating a rabbitmq.conf takes.
   const config = `[{rabbit, [

@@ -5,7 +5,7 @@ import { memberOf } from '../../../contract/endpoint-kinds.js';
 import { readPemBlocks } from '../../../rules/network/pem.js';
 import { fields, membersOf, textLines } from '../../terminal/layout.js';
 
-export const destinationOf = ({ url, kind }: Webhook) => (kind === 'http' ? url : `(${kind})`);
+export const destinationOf = ({ url, kind }: Webhook) => url || `(${kind})`;
 
 function destinationFields(destination: Webhook['destination']): object {
   if (!destination) return {};
