@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto';
 import { connect } from 'amqplib';
 import { startRabbitMq } from '../../test/support/rabbitmq-server.js';
 import { sideBySide } from '../load/side-by-side.js';
@@ -29,7 +30,7 @@ export async function* toRabbitMq(bench: Bench) {
     destination: {
       rabbitmq: { url: `${url}/`, username, password, exchange: 'amq.topic', routingKey: endpointId },
     },
-    tls: { ca: authority.cert },
+    tls: { ca: String(new X509Certificate(authority.cert)) },
   }));
   return yield* sideBySide(bench, site, plain, { ...own, label: 'to RabbitMQ' });
 }

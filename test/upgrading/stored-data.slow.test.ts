@@ -39,7 +39,12 @@ async function withOpened(version, fixture, use: (hookline: Hookline, org: Tenan
 
   const clock = new TestClock();
   clock.advance(fixture.savedAt - Date.now());
-  const hookline = await startHookline({ uri, clock, receiver });
+  const hookline = await startHookline({
+    uri,
+    clock,
+    receiver,
+    env: { HOOKLINE_DESTINATION_KINDS: version > 2 ? 'rabbitmq' : '' },
+  });
   await use(hookline, new Tenant(hookline.httpUrl, fixture.token, fixture.orgId, '')).finally(hookline.stop);
 }
 
