@@ -187,6 +187,7 @@ async function fill(httpUrl, db) {
     tls: { ca: rootCertificates.find((pem) => new Date(new X509Certificate(pem).validTo) > new Date()) },
     successCodes: [409],
   });
+  await until(() => db.collection('deliveries').findOne({ endpointId: gone.id, status: 'failed' }));
   await call(token, `/v1/webhooks/${gone.id}/enable`, {});
   await call(token, '/v1/operations', {
     action: 'resend',
