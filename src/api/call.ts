@@ -6,6 +6,7 @@ import { findOrg } from '../manage/orgs.js';
 import { publicOrgId } from '../rules/access/org-ids.js';
 import { invalid, notFound } from '../rules/errors.js';
 import { isEndpointId } from '../rules/input/chosen-ids.js';
+import { isOperator } from '../store/access/audit.js';
 import type { Lane } from '../store/deliveries/delivery-row.js';
 import type { Log } from '../support/telemetry/log.js';
 import type { Caller } from './pipeline/authenticate.js';
@@ -84,6 +85,19 @@ export async function laneOf(
 ): Promise<Lane> {
   const orgId = await orgOf(context, call, request);
   return { orgId, endpointId: await resolveUid(context, orgId, request.id) };
+}
+
+/** Like `laneOf`, but the operator may give an endpoint's id alone. */
+export async function laneInAnyOrg(
+  context: Uses<'store'>,
+  call: Call,
+  request: { orgId: string; id: string },
+): Promise<Lane> {
+  if (request.orgId || !isOperator(call.caller) || !isEndpointId(request.id))
+    return laneOf(context, call, request);
+  const endpoint = await context.store.endpoints.storedRow(request.id);
+  if (!endpoint || !(await context.store.orgs.get(endpoint.orgId))) throw notFound('webhook');
+  return { orgId: endpoint.orgId, endpointId: endpoint._id };
 }
 
 /** The id of the org's endpoint with this uid. Any other name is returned as it is. */

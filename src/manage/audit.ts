@@ -44,6 +44,22 @@ export async function record(
   await store.audit.insert(entry, session);
 }
 
+/** Like `record`, with the same entry for each of the orgs. The deed must hold no transform, which would need sealing. */
+export async function recordInOrgs(
+  { store, clock, newId }: Uses<'store' | 'clock' | 'newId'>,
+  { session, actor }: Authored,
+  deed: Deed,
+  orgIds: string[],
+): Promise<void> {
+  if (orgIds.length === 0) return;
+  const at = clock.now();
+  const entry = { at, actor, action: deed.action, resourceId: deed.resourceId, changes: changesIn(deed) };
+  await store.audit.insertAll(
+    orgIds.map((orgId) => ({ _id: newId('aud', at), ...entry, orgId })),
+    session,
+  );
+}
+
 /** What a call reads of one org: some events, or a stream of some types. */
 export interface Read {
   orgId: string;

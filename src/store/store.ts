@@ -60,6 +60,7 @@ import { BusyOrgs } from './reporting/busy-orgs.js';
 import { Minutes } from './reporting/minutes.js';
 import { OperationCounts } from './reporting/operation-counts.js';
 import { Stats } from './reporting/stats.js';
+import { TroubledHosts } from './reporting/troubled-hosts.js';
 import { Usage } from './reporting/usage.js';
 
 export type Store = ReturnType<typeof assemble>;
@@ -98,6 +99,7 @@ function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
     missed: new Missed(db, endpoints),
     endpointOutlines: new EndpointOutlines(endpoints),
     troubled: new TroubledEndpoints(endpoints),
+    troubledHosts: new TroubledHosts(db),
     sending,
     health: new HealthWrites(db),
     eventTypes: new EventTypes(db),

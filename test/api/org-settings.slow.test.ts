@@ -173,7 +173,7 @@ test('usage counts each event once, by day, through repeats and erasure, and the
   expect(await usageOf(await hookline.newOrg())).toEqual([]);
   expectError(await org.get('/v1/usage?orgId=large'), 404, 'not_found');
   await poll(async () => (await admin.ok('GET', '/v1/overview')).busiestOrgs).toEqual([
-    { orgId: org.orgId, events: 3, deliveries: 6 },
+    { orgId: org.orgId, orgName: 'Acme', events: 3, deliveries: 6 },
   ]);
 });
 

@@ -1,17 +1,27 @@
-import { afterEach, expect, test } from '@jest/globals';
+import { afterAll, afterEach, expect, test } from '@jest/globals';
 import type { Page } from 'playwright-core';
 import { ulid } from 'ulid';
 import { DAY, HOUR, MINUTE, SECOND, startOfMinute } from '../../src/rules/time.js';
 import { emptyMinute, Minutes } from '../../src/store/reporting/minutes.js';
 import { times } from '../support/expectations.js';
 import { type Hookline, useHookline } from '../support/harness.js';
+import { startReceiver } from '../support/receiver.js';
 import { until } from '../support/until.js';
 import { follow, press, screenshot, see, seriousViolations, useBrowser } from './browser.js';
 
 const open = useBrowser();
 
+const SHARED = 'hooks.example.com';
+const receiver = await startReceiver();
+afterAll(() => receiver.close());
+const atShared = (url: string) => url.replace('127.0.0.1', SHARED);
+const reach = {
+  allow: [atShared(receiver.origin)],
+  network: { resolver: async () => ({ addresses: ['127.0.0.1'], ttlSeconds: 0 }) },
+};
+
 // It has no worker until a test starts one.
-const hookline = useHookline({ env: { HOOKLINE_ROLES: 'api,gateway' } });
+const hookline = useHookline({ receiver, ...reach, env: { HOOKLINE_ROLES: 'api,gateway' } });
 let worker: Hookline | undefined;
 
 // The first screen is about everything, so no test may leave anything for the next.
@@ -98,6 +108,76 @@ test('the first screen follows an incident, and says whose it is', async () => {
   expect(await page.getByText('the end of an API key').count()).toBe(0);
 });
 
+test.each([500, 410])(
+  'a shared host that answers %i is named as the cause, and resent to alone',
+  async (status) => {
+    worker = await hookline.startPeer({
+      ...reach,
+      env: { HOOKLINE_ROLES: 'worker', HOOKLINE_RETRY_SCHEDULE: '1s,1s,1d' },
+    });
+    const hit = await Promise.all(
+      times(4, async () => {
+        const [org, inbox] = [await hookline.newOrg(), receiver.inbox(status)];
+        return { org, inbox, webhook: await org.register({ url: atShared(inbox.url) }) };
+      }),
+    );
+    const healthy = await hookline.newEndpoint();
+    const failed = await Promise.all(hit.map(({ org }) => org.emit()));
+    const attempts = status === 500 ? 3 : 1;
+    await Promise.all(hit.map(({ org, webhook }, n) => org.attempted(webhook, failed[n], attempts)));
+    const later = await Promise.all(hit.map(({ org }) => org.emit()));
+    if (status === 500)
+      await Promise.all(hit.map(({ org, webhook }, n) => org.attempted(webhook, later[n], attempts)));
+    await healthy.org.delivery(healthy.webhook, await healthy.org.emit());
+    const refused = hit.flatMap(({ inbox }) => inbox.ids).length;
+    expect(refused).toBe(status === 500 ? 24 : 4);
+
+    const { page, refreshesTo } = await openConsole();
+    await page.setViewportSize({ width: 1366, height: 650 });
+    await refreshesTo(`In the last hour ${refused} of ${refused + 1} attempts failed.`);
+    await see(
+      page,
+      `It is them: ${SHARED} ${status === 500 ? 'is failing' : 'has failed'} for 4 endpoints of 4 orgs.`,
+    );
+    await see(page, 'your network reaches it');
+    const resend = page.getByRole('link', { name: `Resend to ${SHARED}` });
+    const row = page.getByRole('listitem').filter({ has: resend });
+    expect(await row.textContent()).toMatch(
+      new RegExp(`answered ${status}.*Acme, Acme, Acme and 1 more org`),
+    );
+    await refreshesTo('Last 5 minutes');
+    for (const shown of [row, page.locator('.busiest tbody tr').first()]) {
+      const { y, height } = (await shown.boundingBox())!;
+      expect(y + height).toBeLessThan(650);
+    }
+    await screenshot(page, `console-1366-host-${status}`, false);
+
+    for (const { inbox } of hit) inbox.answer = 200;
+    await resend.click();
+    if (status === 410) {
+      await press(page, 'Enable them first');
+      await press(page, 'Count');
+      await press(page, 'Enable 4 endpoints');
+      expect(await page.getByRole('dialog').getByRole('link', { name: 'Acme' }).count()).toBe(4);
+      await press(page, 'Yes, enable');
+      await follow(page, 'Resend what they missed');
+    }
+    await press(page, 'Count');
+    await press(page, 'Resend 8 deliveries');
+    await press(page, 'Yes, resend');
+    await see(page, '8 arrived, 0 not yet, 0 failed again.');
+    await see(page, 'Completed');
+    const arrived = hit.map(({ inbox }) => inbox.ids.slice(refused / 4).sort());
+    expect(arrived).toEqual(hit.map((_, n) => [failed[n].id, later[n].id]));
+    expect(healthy.inbox.ids).toHaveLength(1);
+
+    const trailOf = async ({ org }) =>
+      (await org.ok('GET', '/v1/audit')).entries.filter(({ action }) => action === 'operation.resend');
+    expect(await trailOf(hit[0])).toMatchObject([{ actor: { kind: 'console' } }]);
+    expect(await trailOf(healthy)).toEqual([]);
+  },
+);
+
 test('with 300 failing orgs it makes six requests, sums their figures, and lists the worst first', async () => {
   const { db, clock } = hookline;
   const { webhook } = await hookline.newEndpoint();
@@ -114,7 +194,11 @@ test('with 300 failing orgs it makes six requests, sums their figures, and lists
       _id: numbered(webhook.id, n),
       orgId: _id,
       url: `https://shop${n}.example.com/`,
-      health: { ...endpoint.health, failingSince: new Date(now - DAY + ((n + 150) % 300) * MINUTE) },
+      host: `shop${n}.example.com`,
+      health: {
+        failingSince: new Date(now - DAY + ((n + 150) % 300) * MINUTE),
+        lastFailure: { error: 'Connecting timed out', wasAnswered: false, minute: new Date(now) },
+      },
     })),
   );
   await addIdleWorker();
@@ -139,10 +223,10 @@ test('with 300 failing orgs it makes six requests, sums their figures, and lists
   await page.addInitScript(() => Object.defineProperty(document, 'hidden', { value: true }));
   await page.goto((await hookline.admin.newConsoleLink()).url);
   await see(page, 'It may be us: 90% of the attempts in the last 5 minutes failed.');
-  await see(page, 'at least 50 endpoints');
+  await see(page, '300 hosts of 300 orgs give no answer');
   expect(await figuresOf(page, 'Last hour').allTextContents()).toEqual(['20', '45%', '200 ms', '900 ms']);
   expect(await figuresOf(page, 'Last day').allTextContents()).toEqual(['1.3', '30%', '500 ms', '3 h']);
-  const listed = () => page.getByRole('link', { name: 'example.com' }).allTextContents();
+  const listed = () => page.getByRole('link', { name: /^https:.*example\.com/ }).allTextContents();
   const urls = (count: number, numberOf: (n: number) => number) =>
     times(count, (n) => `https://shop${numberOf(n)}.example.com/`);
   expect(await listed()).toEqual(urls(10, (n) => 150 + n));

@@ -6,7 +6,7 @@ import { useHookline } from '../support/harness.js';
 import { until } from '../support/until.js';
 import { press, screenshot, see, seriousViolations, useBrowser } from './browser.js';
 
-const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1d' } });
+const hookline = useHookline({ env: { HOOKLINE_RETRY_SCHEDULE: '1d', HOOKLINE_ORG_GRACE: '7d' } });
 const open = useBrowser();
 
 // Layout depends only on the width and contrast only on the scheme, so two looks cover both.
@@ -47,19 +47,21 @@ async function stageViews(): Promise<Record<string, [url: string, shows: string,
     admin.ok('POST', `/v1/orgs/${longId}/pause`, { until: '2099-01-01T00:00:00Z' }),
     new Minutes(db).raiseTo(sampleMinutes(clock.now()), 'sample'),
   ]);
-  const { url } = await admin.newConsoleLink({ actor: 'on-call' });
+  await admin.deleteOrg((await admin.newOrg()).orgId);
+  const { url } = await (await admin.newOperator()).newConsoleLink({ actor: 'on-call' });
 
   return {
     overview: [url, 'Last hour'],
     pause: [url, 'Without a time', 'Pause all sending'],
     trouble: [`${url}/trouble?state=disabled`, 'Answered 410 Gone'],
-    orgs: [`${url}/find`, 'Example Store'],
+    orgs: [`${url}/find`, 'Kept until'],
     events: [`${url}/find?text=order:1234`, event.id],
     org: [`${url}/orgs/${longId}`, 'Success'],
+    settings: [`${url}/orgs/example-store/settings`, 'Retry schedule'],
     event: [`${url}/orgs/example-store/events/${event.id}`, 'View delivery'],
     count: [`${url}/new-operation?action=erase&tag=order:1234`, '2 events matched', 'Count'],
     confirm: [`${url}/new-operation?action=cancel&tag=order:1234`, 'Yes, cancel', 'Count', 'Cancel 2 events'],
-    operations: [`${url}/operations`, 'Completed'],
+    operations: [`${url}/operations`, 'Only counted'],
     operation: [`${url}/operations/${operation.id}`, 'What it covers'],
     audit: [`${url}/audit`, 'org.pause'],
   };

@@ -4,12 +4,12 @@ import { HOUR } from '../../src/rules/time.js';
 import { useHookline } from '../support/harness.js';
 import { startReceiver } from '../support/receiver.js';
 import { deferred, until } from '../support/until.js';
-import { fill, follow, press, see, useBrowser } from './browser.js';
+import { fill, follow, press, screenshot, see, useBrowser } from './browser.js';
 
 const host = await startReceiver();
 afterAll(() => host.close());
 const hookline = useHookline({
-  env: { HOOKLINE_RETRY_SCHEDULE: '1d', HOOKLINE_FRAME_ANCESTORS: host.origin },
+  env: { HOOKLINE_RETRY_SCHEDULE: '1d', HOOKLINE_FRAME_ANCESTORS: host.origin, HOOKLINE_ORG_GRACE: '7d' },
 });
 const open = useBrowser();
 
@@ -20,7 +20,7 @@ async function openAt(path: string, link = {}) {
 }
 
 async function search(page: Page, text: string) {
-  await fill(page, 'Org name or ID, event ID, or tag', text);
+  await fill(page, 'Org, host, endpoint ID, event ID or tag', text);
   await page.keyboard.press('Enter');
 }
 
@@ -170,13 +170,75 @@ test('an org with an awkward id and name is found, paused until a time, and audi
   expect(await page.locator('img, b').count()).toBe(0);
 });
 
+test('a named operator’s link changes an org’s settings and restores it, and other links offer neither', async () => {
+  const { admin } = hookline;
+  const org = await hookline.newOrg();
+  const settings = async () => (await admin.ok('GET', `/v1/orgs/${org.orgId}`)).settings;
+  const { url } = await (await admin.newOperator()).newConsoleLink({ actor: 'on-call' });
+  const page = await open(`${url}/orgs/${org.orgId}/settings`);
+  await fill(page, 'Most active endpoints', 'many');
+  await press(page, 'Save');
+  await page.locator('[aria-invalid=true]').waitFor();
+  await fill(page, 'Most active endpoints', '50');
+  await fill(page, 'Retention', '7d');
+  await press(page, 'Save');
+  await see(page, 'A retention of 7d removes 0 events now');
+  expect(await settings()).toBeUndefined();
+  await press(page, 'Shorten it and save');
+  await see(page, /^Saved$/);
+  expect(await settings()).toEqual({ maxEndpoints: 50, retention: '7d' });
+  await fill(page, 'Retention', '');
+  await press(page, 'Save');
+  await see(page, /^Saved$/);
+  expect(await settings()).toEqual({ maxEndpoints: 50 });
+  await follow(page, 'Usage');
+  await see(page, '0 of 50');
+  await follow(page, 'Audit trail');
+  await see(page, 'Console: on-call (by the key Ada)');
+  const { entries } = await (await org.newLink()).ok('GET', '/v1/audit');
+  expect(JSON.stringify(entries)).not.toContain('Ada');
+
+  const unnamed = await openAt(`orgs/${org.orgId}/settings`);
+  await see(unnamed, 'No limit (default)');
+  await admin.deleteOrg(org.orgId);
+  await unnamed.reload();
+  await see(unnamed, 'Kept until');
+  expect(await unnamed.getByRole('button', { name: 'Restore' }).count()).toBe(0);
+  await follow(page, 'Find');
+  await press(page, 'Restore');
+  await press(page, 'Restore it');
+  await see(page, 'Resume org');
+  expect(await settings()).toEqual({ maxEndpoints: 50 });
+});
+
+test('a link with hidden data finds an endpoint by its id or host, and offers nothing that it would be refused', async () => {
+  const { org, webhook } = await hookline.newEndpoint(410);
+  await org.delivery(webhook, await org.emit());
+  const page = await openAt(`find?text=${webhook.id}`, { hideData: true });
+  await see(page, 'Data hidden');
+  await page.getByTitle(org.orgId).waitFor();
+  await search(page, webhook.url);
+  await see(page, 'The endpoint answered 410');
+  await follow(page, 'Resend to this host');
+  expect(await page.getByRole('radio').count()).toBe(3);
+  await see(page, 'Time zone: GMT+5:30');
+  await fill(page, 'Endpoint ID', webhook.id);
+  await page.getByLabel('Also send missed events').waitFor({ state: 'detached' });
+  await fill(page, 'From', '2020-01-01T00:00');
+  await press(page, 'Count');
+  await press(page, 'Resend 1 delivery');
+  await press(page, 'Yes, resend');
+  await see(page, 'All skipped');
+});
+
 test('a failing endpoint is paused and resumed from its list, by keyboard', async () => {
   const { org, webhook } = await hookline.newEndpoint(500);
   await org.attempted(webhook, await org.emit());
   await until(async () => (await org.webhook(webhook)).failingSince);
   const page = await openAt('trouble');
-  const row = page.getByRole('listitem').filter({ hasText: org.orgId });
-  await row.getByRole('link', { name: org.orgId }).focus();
+  const row = page.getByRole('listitem').filter({ has: page.getByTitle(org.orgId) });
+  await see(row, 'The endpoint answered 500');
+  await row.getByRole('link', { name: 'Acme' }).focus();
   await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
   await page.getByLabel('Until (optional)').waitFor();
@@ -221,9 +283,12 @@ test('an event is found by tag or id, and is cancelled and erased only after a c
 });
 
 describe('an operation', () => {
-  test('is counted first, takes only what was counted, and starts once if its answer is lost', async () => {
-    const org = await hookline.newOrg();
-    const events = [await org.emit('a.one'), await org.emit('a.two'), await org.emit('b')];
+  test('is counted first, takes only what was counted, tells of what came later, and starts once if its answer is lost', async () => {
+    const { org, inbox, webhook } = await hookline.newEndpoint();
+    const events = [await org.emit('a.one')];
+    await org.delivery(webhook, events[0]);
+    await org.ok('POST', `/v1/webhooks/${webhook.id}/pause`);
+    events.push(await org.emit('a.two'), await org.emit('b'));
     const page = await openAt('new-operation');
     await choose(page, 'Cancel events');
     await press(page, 'Count');
@@ -246,18 +311,43 @@ describe('an operation', () => {
     expect(await page.getByRole('region', { name: 'Count' }).count()).toBe(0);
 
     await press(page, 'Count');
-    await press(page, 'Erase 2 events');
+    await see(page, '2 events matched');
     events.push(await org.emit('a.late'));
+    await press(page, 'Erase 2 events');
+    await see(page.getByRole('dialog'), '1 more event has come since the count');
+    await see(page.getByRole('dialog'), '1 event had been delivered already');
+    await screenshot(page, 'console-1280-later-dialog', false);
+    events.push(await org.emit('a.later'));
     const loseAnswer = (route) => route.fetch().then(() => route.abort('connectionreset'));
     await page.route('**/v1/operations', loseAnswer, { times: 1 });
     await press(page, 'Yes, erase');
-    await see(page, 'Completed');
+    await see(page, '2 more events have come since the count');
     await see(page, '2 of 2 events done');
+    expect(await page.getByText('Completed', { exact: true }).count()).toBe(0);
+    await screenshot(page, 'console-1280-later');
 
     const after = await Promise.all(events.map(({ id }) => org.ok('GET', `/v1/events/${id}`)));
-    expect(after.map(({ erasedAt }) => erasedAt !== undefined)).toEqual([true, true, false, false]);
+    expect(after.map(({ erasedAt }) => erasedAt !== undefined)).toEqual([true, true, false, false, false]);
     const { operations } = await org.ok('GET', '/v1/operations');
     expect(operations.filter(({ dryRun }) => !dryRun)).toHaveLength(1);
+
+    // "Go back" does not take back a request that is under way, and the page says so.
+    await follow(page, 'Erase those too');
+    await press(page, 'Count');
+    await press(page, 'Erase 2 events');
+    await see(page, 'No more had come');
+    const wentBack = deferred();
+    await page.route('**/v1/operations', (route) => wentBack.promise.then(() => route.continue()), {
+      times: 1,
+    });
+    await press(page, 'Yes, erase');
+    await press(page, 'Go back');
+    await see(page, /Start to erase 2 events: still under way/);
+    wentBack.resolve();
+    await see(page, /^Completed$/);
+    await org.ok('POST', `/v1/webhooks/${webhook.id}/resume`);
+    await org.drained(webhook);
+    expect(inbox.ids).toEqual([events[0].id, events[2].id]);
   });
 
   test('enables endpoints under another key, and resends what they missed', async () => {

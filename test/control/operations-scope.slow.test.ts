@@ -161,8 +161,8 @@ test('`host` confines enabling, resending and the list of troubled endpoints, an
   expect(await admin.operate('resend', filter, { includeMissed: true })).toMatchObject({
     done: 3,
     orgs: [
-      { orgId: gone.org.orgId, matched: 2 },
-      { orgId: failing.org.orgId, matched: 1 },
+      { orgId: gone.org.orgId, orgName: 'Acme', matched: 2 },
+      { orgId: failing.org.orgId, orgName: 'Acme', matched: 1 },
     ],
   });
   expect(await bystander.org.deliveries(bystander.webhook, 'status=failed')).toHaveLength(1);
@@ -206,7 +206,7 @@ test('a count names the 20 orgs with the most matches, and how many events had a
   expect((await admin.ok('GET', '/v1/operations')).operations[0]).toEqual(counted);
   expect(await org.operate('erase', { since })).toMatchObject({
     alreadyDelivered: 2,
-    orgs: [{ orgId: org.orgId, matched: 3 }],
+    orgs: [{ orgId: org.orgId, orgName: 'Acme', matched: 3 }],
   });
 });
 

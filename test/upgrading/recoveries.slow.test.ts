@@ -101,7 +101,7 @@ test.each([1, 2])(
         await poll(async () => (await read(recovery)).status).toBe('completed');
       expect(await read(halfWay)).toMatchObject({ total: 8, scanned: 8, replayed: 2, created: 4 });
       const { matched, orgs } = await api.admin.ended({ id: counting._id });
-      expect([matched, orgs]).toEqual([3, [{ orgId: 'acme', matched: 3 }]]);
+      expect([matched, orgs]).toMatchObject([3, [{ orgId: 'acme', matched: 3 }]]);
       const known = { _id: { $nin: deliveries.map(({ _id }) => _id) }, endpointId };
       expect(await api.db.collection('deliveries').distinct('_id', known)).toEqual([
         deliveryId(ahead._id, endpointId),

@@ -38,6 +38,7 @@ export type {
   SkipReason,
   StatsBucket,
   Theme,
+  TroubledHost,
   TroubleState,
   UsageDay,
   Validation,

@@ -100,6 +100,7 @@ export type Operation = With<
 export type OverviewMinute = With<control.OverviewMinute, { start: Date }>;
 export type Worker = With<control.Worker, { startedAt: Date; lastSeenAt: Date }>;
 export type BusyOrg = control.BusyOrg;
+export type TroubledHost = control.TroubledHost;
 export type UsageDay = control.UsageDay;
 export type Overview = With<
   control.Overview,

@@ -37,7 +37,8 @@ export function auditHandlers(context: Uses<'store'>): Handlers<ControlServiceSe
       });
       const entries = await withoutDeletedOrgs(context, rows, orgId);
       const shown = call.caller.hideData ? entries.map(withoutFilterConditions) : entries;
-      return { entries: shown.map(auditEntryMessage), nextPageToken };
+      const messages = shown.map((entry) => auditEntryMessage(context, entry, call.caller));
+      return { entries: await Promise.all(messages), nextPageToken };
     },
   };
 }

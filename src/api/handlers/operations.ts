@@ -43,9 +43,15 @@ export function operationHandlers(
     return operation;
   }
 
-  async function saved(operation: Operation, session: Transaction) {
-    const report = await reportOn(context, operation, session);
-    return { answer: { operation: operationMessage(report) }, about: { orgId: operation.orgId } };
+  async function message(operation: Operation, { caller }: Call, session?: Transaction) {
+    return operationMessage(context, await reportOn(context, operation, session), caller);
+  }
+
+  async function saved(operation: Operation, call: Call, session: Transaction) {
+    return {
+      answer: { operation: await message(operation, call, session) },
+      about: { orgId: operation.orgId },
+    };
   }
 
   return {
@@ -53,12 +59,13 @@ export function operationHandlers(
       const wanted = readOperation(request);
       authorize(call.caller, permissionFor[wanted.action]);
       if (wanted.action === 'enable') requireData(call.caller, 'enable endpoints');
-      if (wanted.includeMissed && wanted.endpointId) requireData(call.caller, 'give includeMissed with a webhookId');
+      if (wanted.includeMissed && wanted.endpointId)
+        requireData(call.caller, 'give includeMissed with a webhookId');
       return once(context, call, async (change) => {
         const orgId = await orgOrAll(context, call, wanted);
         const endpointId = wanted.endpointId && (await resolveUid(context, orgId, wanted.endpointId));
         const resolved = { ...wanted, orgId, endpointId, keyResets: call.caller.keyResets };
-        return saved(await startOperation(context, resolved, change), change.session);
+        return saved(await startOperation(context, resolved, change), call, change.session);
       });
     },
 
@@ -70,19 +77,20 @@ export function operationHandlers(
         bytesOf: ({ action, done }) => (action === 'resend' ? done * BYTES_PER_COUNTED_DELIVERY : 0),
       });
       const operations = [];
-      for (const row of await withoutDeletedOrgs(context, rows, orgId)) operations.push(operationMessage(await reportOn(context, row)));
+      for (const row of await withoutDeletedOrgs(context, rows, orgId))
+        operations.push(await message(row, call));
       return { operations, nextPageToken };
     },
 
     async getOperation(request, call) {
-      return { operation: operationMessage(await reportOn(context, await find(request, call))) };
+      return { operation: await message(await find(request, call), call) };
     },
 
     stopOperation: (request, call) =>
       once(context, call, async (change) => {
         const operation = await find(request, call, change.session);
         authorize(call.caller, permissionFor[operation.action]);
-        return saved(await stopOperation(context, operation, change), change.session);
+        return saved(await stopOperation(context, operation, change), call, change.session);
       }),
   };
 }

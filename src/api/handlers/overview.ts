@@ -6,10 +6,12 @@ import type {
 } from '../../contract/gen/hookline/v1/control.js';
 import { BUSIEST_ORGS } from '../../engine/attempts/emit-counter.js';
 import { measureInstallation } from '../../engine/upkeep/installation-status.js';
-import { publicOrgId } from '../../rules/access/org-ids.js';
 import { after, before, DAY, MINUTE, SECOND, startOfMinute } from '../../rules/time.js';
 import { emptyMinute, type Minute } from '../../store/reporting/minutes.js';
 import type { Handlers } from '../call.js';
+import { withoutDeletedOrgs } from '../messages/live-orgs.js';
+import { nameOrg } from '../messages/names.js';
+import { readTroubledHosts } from '../messages/troubled-hosts.js';
 
 // A delivery can wait out a pause of more milliseconds than the field holds.
 const toUint32 = (value: number) => Math.min(Math.round(value), 2 ** 32 - 1);
@@ -28,12 +30,9 @@ async function minutesOfLastDay({ store, clock }: Uses<'store' | 'clock'>): Prom
   });
 }
 
-async function readBusiestOrgs({ store, clock }: Uses<'store' | 'clock'>): Promise<BusyOrg[]> {
-  const busiest = await store.busyOrgs.after(before(clock.now(), 5 * MINUTE), BUSIEST_ORGS);
-  const existing = await store.orgs.existing(busiest.map(({ orgId }) => orgId));
-  return busiest
-    .filter(({ orgId }) => existing.includes(orgId))
-    .map((org) => ({ ...org, orgId: publicOrgId(org.orgId) }));
+async function readBusiestOrgs(context: Uses<'store' | 'clock'>): Promise<BusyOrg[]> {
+  const busiest = await context.store.busyOrgs.after(before(context.clock.now(), 5 * MINUTE), BUSIEST_ORGS);
+  return Promise.all((await withoutDeletedOrgs(context, busiest)).map((org) => nameOrg(context, org)));
 }
 
 export function overviewHandlers(
@@ -41,17 +40,26 @@ export function overviewHandlers(
 ): Handlers<ControlServiceService, 'getOverview'> {
   return {
     async getOverview() {
-      const [minutes, busiestOrgs, encryptedPercent, { oldestDueMs, behindMs, ...standing }] =
+      const [minutes, busiestOrgs, hosts, encryptedPercent, { oldestDueMs, behindMs, ...standing }] =
         await Promise.all([
           minutesOfLastDay(context),
           readBusiestOrgs(context),
+          readTroubledHosts(context),
           context.store.historyProgress.percent(),
           measureInstallation(context),
         ]);
       const oldestDueSeconds = Math.floor(oldestDueMs / SECOND);
       const behindSeconds = Math.floor(behindMs / SECOND);
       return {
-        overview: { minutes, busiestOrgs, oldestDueSeconds, behindSeconds, encryptedPercent, ...standing },
+        overview: {
+          minutes,
+          busiestOrgs,
+          oldestDueSeconds,
+          behindSeconds,
+          encryptedPercent,
+          ...hosts,
+          ...standing,
+        },
       };
     },
   };

@@ -9,6 +9,7 @@ import type { Handlers } from '../call.js';
 import { fromEnum } from '../messages/enums.js';
 import { withoutDeletedOrgs } from '../messages/live-orgs.js';
 import { webhookMessage } from '../messages/messages.js';
+import { orgNameOf } from '../messages/names.js';
 import { readWebhookMessages } from '../messages/webhook-messages.js';
 import { readPage } from '../requests/paging.js';
 
@@ -50,6 +51,18 @@ export function troubledHandlers(
     paused: sources.paused,
   };
 
+  async function messagesOf(endpoints: Endpoint[]) {
+    const [messages, orgNames] = await Promise.all([
+      readWebhookMessages(context, endpoints),
+      Promise.all(endpoints.map(({ orgId }) => orgNameOf(context, orgId))),
+    ]);
+    return messages.map((message, index) => ({
+      ...message,
+      orgName: orgNames[index],
+      lastError: endpoints[index]?.health?.lastFailure?.error,
+    }));
+  }
+
   return {
     async listTroubledWebhooks(request) {
       const { worstFirst } = request;
@@ -70,10 +83,7 @@ export function troubledHandlers(
         bytesOf: (endpoint) => Buffer.byteLength(JSON.stringify(message(endpoint))),
       });
       return {
-        webhooks: await readWebhookMessages(
-          context,
-          await withoutDeletedOrgs(context, rows),
-        ),
+        webhooks: await messagesOf(await withoutDeletedOrgs(context, rows)),
         nextPageToken: worstFirst ? '' : nextPageToken,
       };
     },

@@ -13,7 +13,7 @@ import * as endpoints from '../../manage/endpoints.js';
 import { Refusal } from '../../rules/errors.js';
 import { DAY, SECOND } from '../../rules/time.js';
 import { alwaysStoredOptions, type Endpoint } from '../../store/endpoints/endpoint-row.js';
-import { given, keyIdOf, laneOf, orgOf, type Call, type Handlers } from '../call.js';
+import { given, keyIdOf, laneInAnyOrg, laneOf, orgOf, type Call, type Handlers } from '../call.js';
 import { webhookMessage } from '../messages/messages.js';
 import { readWebhookMessage, readWebhookMessages } from '../messages/webhook-messages.js';
 import { once, onceAtEndpoint, whenChangeApplies } from '../pipeline/once.js';
@@ -97,7 +97,7 @@ export function webhookHandlers(
     },
 
     async getWebhook(request, call) {
-      const endpoint = await endpoints.findEndpoint(context, await laneOf(context, call, request));
+      const endpoint = await endpoints.findEndpoint(context, await laneInAnyOrg(context, call, request));
       return { webhook: await message(endpoint, call) };
     },
 

@@ -1,15 +1,18 @@
+import type { Uses } from '../../context.js';
 import type * as control from '../../contract/gen/hookline/v1/control.js';
 import type { Report } from '../../manage/operations/report.js';
 import { publicOrgId } from '../../rules/access/org-ids.js';
-import type { Actor, AuditEntry } from '../../store/access/audit.js';
+import type { AuditEntry } from '../../store/access/audit.js';
+import type { Caller } from '../pipeline/authenticate.js';
 import { toEnum } from './enums.js';
-
-function actorMessage({ kind, keyId, label }: Actor): control.Actor {
-  return { kind: toEnum('ACTOR_KIND', kind), keyId, label };
-}
+import { actorMessage, nameOrg } from './names.js';
 
 /** It never shows the tag, so that no answer which is kept or logged elsewhere names an erased person. */
-export function operationMessage(row: Report): control.Operation {
+export async function operationMessage(
+  context: Uses<'store'>,
+  row: Report,
+  reader: Caller,
+): Promise<control.Operation> {
   const { orgId, endpointId, host, eventType, since, until, disabledReason } = row;
   const { _id, tagHash, dryRun, includeMissed, keyId, matched, done, skipped, createdAt, endedAt } = row;
   return {
@@ -32,28 +35,26 @@ export function operationMessage(row: Report): control.Operation {
     matched,
     done,
     skipped,
-    actor: actorMessage(row.actor),
+    actor: await actorMessage(context, row.actor, reader),
     createdAt,
     endedAt,
-    orgs: row.orgs.map((org) => ({ orgId: publicOrgId(org.orgId), matched: org.matched })),
+    orgs: await Promise.all(
+      row.orgs.map((org) => nameOrg(context, { orgId: org.orgId, matched: org.matched })),
+    ),
     alreadyDelivered: matched === undefined ? undefined : row.alreadyDelivered,
     outcome: row.outcome,
   };
 }
 
-export function auditEntryMessage({
-  _id,
-  at,
-  actor,
-  action,
-  orgId,
-  resourceId,
-  changes,
-}: AuditEntry): control.AuditEntry {
+export async function auditEntryMessage(
+  context: Uses<'store'>,
+  { _id, at, actor, action, orgId, resourceId, changes }: AuditEntry,
+  reader: Caller,
+): Promise<control.AuditEntry> {
   return {
     id: _id,
     at,
-    actor: actorMessage(actor),
+    actor: await actorMessage(context, actor, reader),
     action,
     orgId: orgId && publicOrgId(orgId),
     resourceId: Array.isArray(resourceId) ? undefined : resourceId,

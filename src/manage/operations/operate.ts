@@ -1,5 +1,6 @@
 import { isLive } from '../../rules/access/tokens.js';
 import { ended, type Operation } from '../../store/coordination/operations.js';
+import { recordReach } from './audited.js';
 import { currentStage, progress } from './progress.js';
 import { countByOrg } from './report.js';
 import { isCounting, NOTHING_APPLIED, type Context } from './stage.js';
@@ -44,6 +45,7 @@ export async function operateSome(context: Context, queue: string): Promise<bool
     if (isCounting(operation)) await countByOrg(context, operation, batch.rows, session);
     else if (stage.apply && batch.rows.length > 0)
       applied = await stage.apply(context, operation, batch.rows, { session, actor });
+    if (applied.count > 0) await recordReach(context, operation, batch.rows, { session, actor });
     await store.operations.update(id, progress(operation, batch, applied, clock.now()), session);
     return applied;
   });

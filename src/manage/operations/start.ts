@@ -8,6 +8,7 @@ import type { Change } from '../change.js';
 import { findActiveEndpoint } from '../endpoints.js';
 import { findNamedHolder } from '../keys.js';
 import { lockOrg } from '../orgs.js';
+import { recordStart } from './audited.js';
 import { currentStage, progress } from './progress.js';
 import { countByOrg } from './report.js';
 import { isCounting, NOTHING_APPLIED, type Context, type OfOrg } from './stage.js';
@@ -107,12 +108,7 @@ export async function startOperation(
   const { operation, rows } = await countAhead(context, draft);
   await launch(context, operation, change);
   await countByOrg(context, operation, rows, change.session);
-  if (!operation.dryRun) {
-    const { _id, action, endpointId, host, eventType, tagHash, since, disabledReason, keyId } = operation;
-    const filter = { webhookId: endpointId, host, eventType, tagHash, since, until, disabledReason };
-    const after = { ...filter, keyId, includeMissed: operation.includeMissed || undefined };
-    await record(context, change, { action: `operation.${action}`, orgId, resourceId: _id, after });
-  }
+  if (!operation.dryRun) await recordStart(context, operation, change);
   return operation;
 }
 

@@ -67,13 +67,13 @@ function Console() {
 }
 
 function View({ section, id }: { section: string; id?: string }) {
-  const { can } = useSession();
+  const { can, route } = useSession();
   if (section === 'overview') return <Overview />;
   if (section === 'trouble') return <Trouble />;
   if (section === 'find') return <Find only={id} />;
   if (section === 'orgs' && id) return <OrgPage id={id} />;
   if (section === 'operations') return id ? <OperationPage id={id} /> : <OperationList />;
-  if (section === 'new-operation' && can.steer) return <NewOperation />;
+  if (section === 'new-operation' && can.steer) return <NewOperation key={JSON.stringify(route.query)} />;
   if (section === 'audit') return <Audit />;
   return <Empty title="There is no such page">Choose a section above.</Empty>;
 }

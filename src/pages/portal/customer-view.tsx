@@ -55,10 +55,11 @@ const sections = {
   usage: 'Usage',
 };
 
-/** Links to the sections of the `CustomerView` that lives at `route`, to put in a `nav`. */
-export function CustomerTabs({ route }: { route: Route }) {
-  const current = Object.keys(sections).find((name) => name === route.path[0]) ?? 'endpoints';
-  return Object.entries(sections).map(([name, label]) => (
+/** Links to the sections of the `CustomerView` that lives at `route`, and to `more` beside it, to put in a `nav`. */
+export function CustomerTabs({ route, more }: { route: Route; more?: Record<string, string> }) {
+  const tabs = { ...sections, ...more };
+  const current = Object.keys(tabs).find((name) => name === route.path[0]) ?? 'endpoints';
+  return Object.entries(tabs).map(([name, label]) => (
     <a key={name} href={route.href(name)} aria-current={name === current}>
       {label}
     </a>

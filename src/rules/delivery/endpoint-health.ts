@@ -1,6 +1,6 @@
-import { after, DAY, HOUR, MINUTE, SECOND } from '../time.js';
+import { after, DAY, HOUR, MINUTE, SECOND, startOfMinute } from '../time.js';
 import type { Ending } from './delivery-state.js';
-import type { Outcome } from './outcome.js';
+import { isUnanswered, type Outcome } from './outcome.js';
 
 /** How many attempts one process opens at once to an endpoint that has no limit of its own. */
 export const DEFAULT_CONCURRENCY = 64;
@@ -19,6 +19,13 @@ const LONGEST_GAP = 2 * DAY;
 // Noting every failure would cost a write for each attempt at an endpoint that stays down.
 const NOTE_FAILURE_EVERY = 15 * MINUTE;
 
+export interface LastFailure {
+  error: string;
+  wasAnswered: boolean;
+  /** When it was noted. No finer, so that endpoints which fail together change alike. */
+  minute: Date;
+}
+
 /** What recent attempts say about an endpoint. A healthy one has none of this. */
 export interface Health {
   /** The first failure since the last success or long gap. */
@@ -27,6 +34,7 @@ export interface Health {
   pausedMs?: number;
   /** The latest failure, to within a quarter of an hour. */
   failedAt?: Date;
+  lastFailure?: LastFailure;
   /** Failures in a row, counted up to the breaker's threshold. */
   failures?: number;
   /** Attempts allowed at once since the receiver asked to be slowed down. */
@@ -77,10 +85,20 @@ function failingTimes(
   return { failingSince, failedAt: after(failedAt, NOTE_FAILURE_EVERY) <= at ? at : failedAt };
 }
 
+/** Behind an open breaker, errors that alternate cost a write a minute, and one that repeats costs none. */
+function lastFailureOf({ lastFailure, failures }: Health = {}, { outcome, at }: Observation) {
+  if (outcome.kind === 'delivered' || outcome.error === lastFailure?.error) return lastFailure;
+  const minute = startOfMinute(at);
+  const isTooSoon = failures === BREAKER_THRESHOLD && lastFailure && lastFailure.minute >= minute;
+  if (isTooSoon && outcome.kind !== 'gone') return lastFailure;
+  return { error: outcome.error, wasAnswered: !isUnanswered(outcome), minute };
+}
+
 function afterFailure(health: Health | undefined, observation: Observation): Health {
   const { outcome, at, wasLast } = observation;
   const failures = Math.min((health?.failures ?? 0) + 1, BREAKER_THRESHOLD);
-  const next: Health = { ...health, ...failingTimes(health, observation), failures };
+  const lastFailure = lastFailureOf(health, observation);
+  const next: Health = { ...health, ...failingTimes(health, observation), failures, lastFailure };
   const hasFailedFor = (ms: number) => after(health?.failingSince ?? at, ms) <= at;
   if (failures === BREAKER_THRESHOLD || hasFailedFor(ANNOUNCE_AFTER)) next.announced = true;
   if (hasFailedFor(MAIL_AFTER)) next.mailed = true;

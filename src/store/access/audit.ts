@@ -59,9 +59,9 @@ export class Audit {
     await this.rows.insertOne(entry, { session });
   }
 
-  /** For entries that go with no change. */
-  async insertAll(entries: AuditEntry[]): Promise<void> {
-    await this.rows.insertMany(entries);
+  /** Entries that go with no change need no transaction. */
+  async insertAll(entries: AuditEntry[], session?: Transaction): Promise<void> {
+    await this.rows.insertMany(entries, { session });
   }
 
   /**

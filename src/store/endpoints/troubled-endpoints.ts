@@ -10,7 +10,7 @@ export interface TroubleQuery extends PageQuery {
   host?: string;
 }
 
-const FAILING = { status: 'active', 'health.failingSince': { $exists: true } } as const;
+export const FAILING = { status: 'active', 'health.failingSince': { $exists: true } } as const;
 
 const INDEXES_BY_HOST: Partial<Record<StoredTrouble, string>> = {
   failing: 'failingByHost',

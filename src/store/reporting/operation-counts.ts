@@ -1,4 +1,4 @@
-import type { Collection, Db } from 'mongodb';
+import type { Collection, Db, UpdateFilter } from 'mongodb';
 import type { DeliveryStatus } from '../../rules/delivery/delivery-state.js';
 import { chunksOf } from '../../support/chunks.js';
 import type { Operation } from '../coordination/operations.js';
@@ -16,6 +16,16 @@ interface OrgMatchesRow extends OrgMatches {
   _id: string;
   operationId: string;
   createdAt: Date;
+  /** The operation has acted in the org. */
+  isReached?: true;
+}
+
+const rowIdOf = ({ _id }: Operation, orgId: string) => `${_id} ${orgId}`;
+
+function upsertFor(operation: Operation, orgId: string, change: UpdateFilter<OrgMatchesRow>) {
+  const $setOnInsert = { operationId: operation._id, orgId, createdAt: operation.createdAt };
+  const filter = { _id: rowIdOf(operation, orgId) };
+  return { updateOne: { filter, update: { $setOnInsert, ...change }, upsert: true } };
 }
 
 export type Outcome = Record<DeliveryStatus, number>;
@@ -44,19 +54,32 @@ export class OperationCounts {
 
   async addMatches(operation: Operation, matches: OrgMatches[], session: Transaction): Promise<void> {
     if (matches.length === 0) return;
-    const { _id: operationId, createdAt } = operation;
-    const writes = matches.map(({ orgId, matched }) => ({
-      updateOne: {
-        filter: { _id: `${operationId} ${orgId}` },
-        update: { $setOnInsert: { operationId, orgId, createdAt }, $inc: { matched } },
-        upsert: true,
-      },
-    }));
+    const writes = matches.map(({ orgId, matched }) => upsertFor(operation, orgId, { $inc: { matched } }));
     await this.orgMatches.bulkWrite(writes, { session });
   }
 
+  /** Notes that the operation has acted in these orgs, and returns those in which it had not yet. */
+  async noteReached(operation: Operation, orgIds: string[], session: Transaction): Promise<string[]> {
+    const noted = {
+      _id: { $in: orgIds.map((orgId) => rowIdOf(operation, orgId)) },
+      isReached: true,
+    } as const;
+    const earlier = new Set(
+      await this.orgMatches
+        .find(noted, { session, batchSize: orgIds.length + 1 })
+        .map(({ orgId }) => orgId)
+        .toArray(),
+    );
+    const fresh = orgIds.filter((orgId) => !earlier.has(orgId));
+    const writes = fresh.map((orgId) => upsertFor(operation, orgId, { $set: { isReached: true } }));
+    if (writes.length > 0) await this.orgMatches.bulkWrite(writes, { session });
+    return fresh;
+  }
+
   topOrgs(operationId: string, limit: number, session?: Transaction): Promise<OrgMatches[]> {
-    return this.orgMatches.find({ operationId }, { sort: { matched: -1 }, limit, session }).toArray();
+    // An org can be reached without having been counted.
+    const counted = { operationId, matched: { $gt: 0 } };
+    return this.orgMatches.find(counted, { sort: { matched: -1 }, limit, session }).toArray();
   }
 
   /** How many of the events have reached an endpoint, even if the delivery has been replayed since. */

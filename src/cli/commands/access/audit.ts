@@ -5,9 +5,10 @@ import { Session } from '../../session.js';
 import { oneLine } from '../../terminal/json-line.js';
 import type { Columns } from '../../terminal/layout.js';
 
-export function actorName({ kind, keyId, label }: Actor): string {
+export function actorName({ kind, keyId, keyName, label }: Actor): string {
   const key = keyId ?? 'the admin key';
-  if (kind === 'admin' || kind === 'key') return label ? `${JSON.stringify(label)} (${key})` : key;
+  const name = label ?? keyName;
+  if (kind === 'admin' || kind === 'key') return name ? `${JSON.stringify(name)} (${key})` : key;
   const link = (kind === 'console' ? 'console link' : 'link') + (keyId ? ` of ${keyId}` : '');
   return label ? `${JSON.stringify(label)} (${link})` : `a ${link}`;
 }

@@ -1,5 +1,10 @@
 import type { Command } from 'commander';
-import type { BusyOrg, OverviewMinute, Worker } from '../../../../clients/typescript/src/index.js';
+import type {
+  BusyOrg,
+  OverviewMinute,
+  TroubledHost,
+  Worker,
+} from '../../../../clients/typescript/src/index.js';
 import { Session } from '../../session.js';
 import { fields, table, type Columns } from '../../terminal/layout.js';
 import { pauseState } from './pauses.js';
@@ -27,21 +32,46 @@ const busyOrgColumns: Columns<BusyOrg> = {
   DELIVERIES: (org) => org.deliveries,
 };
 
+const hostColumns: Columns<TroubledHost> = {
+  'TROUBLED HOST': (host) => host.host,
+  ENDPOINTS: (host) => host.endpoints,
+  DISABLED: (host) => host.disabled,
+  ORGS: (host) => host.orgs,
+  'FAILING SINCE': (host) => host.failingSince,
+  'LAST ERROR': (host) => host.lastError,
+};
+
 const encryptionState = (percent: number) =>
   percent === 100 ? 'all' : `${percent}% of what was stored before the upgrade`;
 
 export function addOverview(program: Command): void {
   program
     .command('overview')
-    .description("show the backlog, the workers, the busiest orgs and all orgs' latest attempts (admin key)")
+    .description('show the backlog, workers, troubled hosts, busiest orgs and latest attempts (admin key)')
     .action(async (_: unknown, command: Command) => {
       const session = new Session(command);
       const overview = await session.hookline.overview();
-      const { minutes, workers, sending, busiestOrgs, encryptedPercent, ...backlog } = overview;
+      const {
+        minutes,
+        workers,
+        sending,
+        busiestOrgs,
+        troubledHosts,
+        unreachable,
+        encryptedPercent,
+        ...backlog
+      } = overview;
       await session.show(overview, [
-        ...fields({ sending: pauseState(sending), ...backlog, encrypted: encryptionState(encryptedPercent) }),
+        ...fields({
+          sending: pauseState(sending),
+          ...backlog,
+          unreachableEndpoints: unreachable?.endpoints,
+          encrypted: encryptionState(encryptedPercent),
+        }),
         '',
         ...table(workers, workerColumns),
+        '',
+        ...table(troubledHosts, hostColumns),
         '',
         ...table(busiestOrgs, busyOrgColumns),
         '',

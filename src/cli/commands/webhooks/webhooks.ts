@@ -36,6 +36,7 @@ const troubleColumns: Columns<Webhook> = {
   STATUS: statusOf,
   'FAILING SINCE': (webhook) => webhook.failingSince,
   URL: destinationOf,
+  'LAST ERROR': (webhook) => webhook.lastError,
 };
 
 const troubleStates: TroubleState[] = ['failing', 'disabled', 'paused', 'backlogged'];

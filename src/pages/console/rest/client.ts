@@ -12,7 +12,7 @@ const segment = encodeURIComponent;
 
 /** The routes that span all orgs, or that only the operator may call. */
 function createOperatorClient(connection: Connection) {
-  const { get, post, search, inOrg } = connection;
+  const { get, post, text, search, inOrg } = connection;
   return {
     getOverview: () => get<rest.Overview>('overview'),
     async listWorst(state: rest.TroubleState) {
@@ -24,7 +24,13 @@ function createOperatorClient(connection: Connection) {
     listOrgs: (query: Query, signal: AbortSignal) =>
       search<'orgs', rest.Org>('orgs', 'orgs', { query, signal }),
     getOrg: (id: string) => get<rest.Org>(`orgs/${segment(id)}`),
+    listDeletedOrgs: (query: Query, signal: AbortSignal) =>
+      search<'orgs', rest.DeletedOrg>('orgs', 'orgs', { query: { ...query, deleted: 'true' }, signal }),
+    restoreOrg: ({ id, deletionId }: rest.DeletedOrg) => post(`orgs/${segment(id)}/restore`, { deletionId }),
+    updateSettings: ({ id }: rest.Org, settings: object) =>
+      text('PATCH', `orgs/${segment(id)}`, { body: { settings } }),
 
+    findWebhook: (id: string) => get<Webhook>(`webhooks/${segment(id)}`),
     findEvents: (query: Query, signal: AbortSignal) =>
       search<'events', EventSummary>('events', 'events', { query, signal }),
     cancelEvent: ({ id, orgId }: EventSummary) => inOrg(orgId).post(`events/${segment(id)}/cancel`),

@@ -2,9 +2,17 @@
 import type * as api from '../../shared/rest/gen/answers.js';
 import type { OperationRequest as CustomerRequest, WithTimes } from '../../shared/rest/types.js';
 
-export type { Actor, OperationAction, Sending as Pause } from '../../shared/rest/gen/answers.js';
+export type {
+  Actor,
+  BusyOrg,
+  OperationAction,
+  Sending as Pause,
+  TroubledHost,
+} from '../../shared/rest/gen/answers.js';
 
 export type Org = WithTimes<api.Org, 'createdAt'>;
+
+export type DeletedOrg = WithTimes<Org, 'deletedAt' | 'purgeAt'>;
 
 export type Minute = WithTimes<api.OverviewMinute, 'start'>;
 

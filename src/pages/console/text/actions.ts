@@ -23,7 +23,7 @@ export const actions: Record<OperationAction, ActionText> = {
     one: 'endpoint',
     many: 'endpoints',
     effect:
-      'Disabled endpoints get new events again. One is skipped if its key has ended, or if its org has 20 active ones.',
+      'Disabled endpoints get new events again. One is skipped if its key has ended, or if its org has as many active ones as it may.',
   },
   cancel: {
     verb: 'Cancel',
@@ -59,4 +59,8 @@ export const reasonNames: Record<DisabledReason, string> = {
 
 const actorKinds = { admin: 'Admin key', key: 'API key', link: 'Portal link', console: 'Console' };
 
-export const nameActor = ({ kind, label }: Actor) => actorKinds[kind] + (label ? `: ${label}` : '');
+export function nameActor({ kind, label, keyName }: Actor): string {
+  const name = label ?? keyName;
+  const issuer = keyName && keyName !== name ? ` (by the key ${keyName})` : '';
+  return actorKinds[kind] + (name ? `: ${name}` : '') + issuer;
+}

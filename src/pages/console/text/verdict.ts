@@ -5,7 +5,7 @@ import { attemptsIn } from '../../shared/text/buckets.js';
 import { formatCount, formatDuration, formatTime, plural } from '../../shared/text/format.js';
 import type { Tone } from '../../shared/ui/notice.js';
 import { worstCount } from '../rest/client.js';
-import type { Overview, TroubleState } from '../rest/types.js';
+import type { Overview, TroubledHost, TroubleState } from '../rest/types.js';
 import { formatFailureRate, sumMinutes } from './traffic.js';
 
 export interface Standing {
@@ -23,9 +23,7 @@ export interface Verdict {
 const behindAfterSeconds = 60;
 
 /** Unrelated customers seldom fail together, so this much failure points at something that they share. */
-const widespread = { minutes: 5, attempts: 20, share: 0.5, orgs: 3 };
-
-const countOrgs = (webhooks: Webhook[]) => new Set(webhooks.map(({ orgId }) => orgId)).size;
+const widespread = { minutes: 5, attempts: 20, share: 0.5, orgs: 3, hosts: 3 };
 
 /** A list that is full may have been cut short. */
 const countEndpoints = ({ length }: Webhook[]) =>
@@ -66,16 +64,52 @@ function ours({ overview }: Standing): Verdict | undefined {
   };
 }
 
-function widespreadFailure({ overview, worst }: Standing): Verdict | undefined {
+/** An answer from the worst host rules out our network, and a host with half of the silent endpoints explains those. */
+function isOneHostAtFault({ troubledHosts }: Overview, silentEndpoints: number): boolean {
+  const worst = troubledHosts.find(({ endpoints, disabled }) => endpoints > disabled);
+  if (!worst) return false;
+  const isAnswering = worst.orgs > 1 && worst.answered * 2 > worst.endpoints;
+  return isAnswering || (worst.endpoints - worst.answered) * 2 > silentEndpoints;
+}
+
+function widespreadFailure({ overview }: Standing): Verdict | undefined {
+  const { endpoints = 0, hosts = 0, orgs = 0 } = overview.unreachable ?? {};
   const recent = sumMinutes(overview.minutes.slice(-widespread.minutes));
   const attempts = attemptsIn(recent);
   const isMostly = attempts >= widespread.attempts && recent.failed >= attempts * widespread.share;
-  if (!isMostly || countOrgs(worst.failing) < widespread.orgs) return undefined;
+  const isSpread = hosts >= widespread.hosts && orgs >= widespread.orgs;
+  if (!isMostly || !isSpread || isOneHostAtFault(overview, endpoints)) return undefined;
   return {
     tone: 'bad',
     sentence: `It may be us: ${formatFailureRate(recent)} of the attempts in the last ${widespread.minutes} minutes failed.`,
-    detail: `Hookline is keeping up, but ${countEndpoints(worst.failing)} of several orgs are failing at once. If their errors are alike, look at your network, DNS and proxy.`,
+    detail: `Hookline is keeping up, but ${plural(hosts, 'host')} of ${plural(orgs, 'org')} give no answer. If their errors are alike, look at your network, DNS and proxy.`,
   };
+}
+
+function blame(overview: Overview, { host, endpoints, disabled, answered, orgs }: TroubledHost): Verdict {
+  const whose = `${plural(endpoints, 'endpoint')} of ${plural(orgs, 'org')}`;
+  const sentences = [
+    answered > 0 ? 'The host has answered, so your network reaches it.' : 'Hookline is keeping up.',
+    disabled > 0 &&
+      `Hookline has disabled ${disabled === endpoints ? plural(disabled, 'endpoint') : `${formatCount(disabled)} of them`}, and sends nothing there.`,
+    lastHour(overview),
+  ];
+  return {
+    tone: 'warn',
+    sentence: `It is them: ${host} ${disabled === endpoints ? 'has failed' : 'is failing'} for ${whose}.`,
+    detail: sentences.filter(Boolean).join(' '),
+  };
+}
+
+function sharedHost({ overview }: Standing): Verdict | undefined {
+  const shared = overview.troubledHosts.find(({ orgs }) => orgs > 1);
+  return shared && blame(overview, shared);
+}
+
+/** A 410 disables an endpoint at once, so that it is never seen failing. */
+function disabledHost({ overview }: Standing): Verdict | undefined {
+  const [worst] = overview.troubledHosts;
+  return worst && blame(overview, worst);
 }
 
 function lapsedKey({ overview, worst }: Standing): Verdict | undefined {
@@ -125,8 +159,10 @@ export function verdictOf(standing: Standing): Verdict {
   return (
     ours(standing) ??
     widespreadFailure(standing) ??
+    sharedHost(standing) ??
     lapsedKey(standing) ??
     theirs(standing) ??
+    disabledHost(standing) ??
     slowReceivers(standing) ??
     neither(standing)
   );

@@ -13,25 +13,36 @@ import { useOperatorClient } from '../rest/client.js';
 import type { Org } from '../rest/types.js';
 import { orgPath } from '../ui/org-link.js';
 import { QueryForm } from '../ui/query-form.js';
+import { DeletedOrgs } from './deleted-orgs.js';
 import { WithdrawnBadge } from './event-actions.js';
+import { EndpointsAtHost, EndpointWithId, hostIn } from './find-endpoints.js';
 import { OrgPauseBadge } from './org-page.js';
 
 const longestTag = 128;
 
-/** One search for orgs and events. Paging through either list leaves `only` that one. */
+const isEndpointId = (text: string) => /^wh_[\dA-HJKMNP-TV-Z]{26}$/.test(text);
+
+/** One search for orgs, endpoints and events. Paging through a list leaves `only` that one. */
 export function Find({ only }: { only?: string }) {
   const { text = '', pageToken } = useSession().route.query;
   const mayNameEvents = text !== '' && Array.from(text).length <= longestTag;
+  const host = hostIn(text);
+  const shows = (list: string) => only === undefined || only === list;
   return (
     <>
-      <PageHeader title="Find">Open an org or an event to see what that customer sees.</PageHeader>
+      <PageHeader title="Find">
+        Open an org, an endpoint or an event to see what that customer sees.
+      </PageHeader>
       <div class="card">
         <QueryForm path="find">
-          {(bind) => <Field label="Org name or ID, event ID, or tag" {...bind('text')} />}
+          {(bind) => <Field label="Org, host, endpoint ID, event ID or tag" {...bind('text')} />}
         </QueryForm>
       </div>
-      {only !== 'events' && <Orgs text={text} pageToken={pageToken} />}
-      {only !== 'orgs' && mayNameEvents && <Events text={text} pageToken={pageToken} />}
+      {shows('endpoint') && isEndpointId(text) && <EndpointWithId id={text} />}
+      {shows('host') && host && <EndpointsAtHost host={host} pageToken={pageToken} />}
+      {shows('orgs') && <Orgs text={text} pageToken={pageToken} />}
+      {shows('deleted') && <DeletedOrgs text={text} pageToken={pageToken} />}
+      {shows('events') && mayNameEvents && <Events text={text} pageToken={pageToken} />}
     </>
   );
 }
@@ -116,7 +127,10 @@ function Events({ text, pageToken }: Props) {
         {({ events, nextPageToken }) => (
           <>
             {events.length === 0 ? (
-              <p class="muted">No event has exactly this ID or tag. It may be past retention.</p>
+              <p class="muted">
+                No event has exactly this ID or tag. A tag must be given whole, in the same case, as it was
+                emitted. An erased event has no tags.
+              </p>
             ) : (
               <ul class="entries">
                 {events.map((event) => (

@@ -2,20 +2,20 @@ import { useState } from 'preact/hooks';
 import { fieldError } from '../../shared/rest/request.js';
 import { useSession } from '../../shared/state/session.js';
 import { useAction } from '../../shared/state/use-action.js';
+import { plural } from '../../shared/text/format.js';
 import { Confirm } from '../../shared/ui/confirm.js';
 import { Button, Choice, Field, Select } from '../../shared/ui/controls.js';
 import { DialogButton } from '../../shared/ui/dialog.js';
 import { Form } from '../../shared/ui/form.js';
-import { Failure } from '../../shared/ui/notice.js';
+import { Failure, Notice } from '../../shared/ui/notice.js';
 import { PageHeader } from '../../shared/ui/page-header.js';
 import { Loaded } from '../../shared/ui/states.js';
 import { useOperatorClient } from '../rest/client.js';
 import type { Operation, OperationAction, OperationRequest } from '../rest/types.js';
-import { type Draft, fieldsOf, requestOf } from '../state/operation-draft.js';
+import { type Draft, fieldsOf, mayIncludeMissed, requestOf } from '../state/operation-draft.js';
 import { actions, countOf, isFinal, nameOf, reasonNames } from '../text/actions.js';
-import { Coverage, Progress, useOperation } from './operation-parts.js';
-
-const actionNames = Object.keys(actions) as OperationAction[];
+import { LaterEvents, useLaterEvents } from './later-events.js';
+import { AlreadyDelivered, Coverage, Progress, useOperation } from './operation-parts.js';
 
 const ranges: Record<OperationAction, string> = {
   resend: 'The event was stored, or the delivery last failed, in this range. It needs a start.',
@@ -25,18 +25,21 @@ const ranges: Record<OperationAction, string> = {
 };
 
 export function NewOperation() {
-  const { route } = useSession();
+  const { can, route } = useSession();
   const client = useOperatorClient();
-  const { action: suggested, orgId, tag } = route.query;
+  const actionNames = (Object.keys(actions) as OperationAction[]).filter(
+    (name) => can.seeData || name !== 'enable',
+  );
+  const { action: suggested, includeMissed, disabled, ...given } = route.query;
   const [draft, setDraft] = useState<Draft>({
     action: actionNames.find((name) => name === suggested) ?? 'resend',
-    includeMissed: false,
-    texts: { orgId, tag },
+    includeMissed: includeMissed === 'true',
+    texts: given,
   });
   const [countedDraft, setCountedDraft] = useState<Draft>();
   const count = useAction(() => {
     setCountedDraft(draft);
-    return client.startOperation({ ...requestOf(draft), dryRun: true });
+    return client.startOperation({ ...requestOf(draft, can.seeData), dryRun: true });
   });
   // Every edit makes a new draft, which voids the count, also one that is still on its way.
   const { result: dryRun, error } = draft === countedDraft ? count : { result: undefined, error: undefined };
@@ -57,6 +60,17 @@ export function NewOperation() {
       <PageHeader title="New operation" back={{ href: route.href('operations'), label: 'Operations' }}>
         Nothing changes until you have seen the count and confirmed it.
       </PageHeader>
+      {disabled && action === 'resend' && texts.host === given.host && (
+        <Notice
+          tone="warn"
+          title={`${plural(Number(disabled), 'endpoint at this host is', 'endpoints at this host are')} disabled`}
+          action={
+            can.seeData && <Button onClick={() => edit({ action: 'enable' })}>Enable them first</Button>
+          }
+        >
+          A resend skips disabled endpoints.{!can.seeData && ' A link with hidden data cannot enable them.'}
+        </Notice>
+      )}
       <Form class="card" error={error} onSubmit={count.run}>
         <fieldset>
           <legend>Action</legend>
@@ -74,6 +88,7 @@ export function NewOperation() {
         <div class="columns">
           <Field label="Org ID" placeholder="All orgs" {...bind('orgId')} />
           {has('webhookId') && <Field label="Endpoint ID" placeholder="Any" {...bind('webhookId')} />}
+          {has('host') && <Field label="Host" placeholder="Any" {...bind('host')} />}
           {has('eventType') && (
             <Field label="Event type" placeholder="Any, or invoice.*" {...bind('eventType')} />
           )}
@@ -96,7 +111,7 @@ export function NewOperation() {
           </div>
           <p class="hint">{ranges[action]}</p>
         </div>
-        {action === 'resend' && (
+        {mayIncludeMissed(draft, can.seeData) && (
           <Choice
             label="Also send missed events"
             hint="Those that came while an endpoint was disabled. With an endpoint ID, all that it wants now and never got."
@@ -111,7 +126,7 @@ export function NewOperation() {
           </Button>
         </div>
       </Form>
-      {dryRun && <Count key={dryRun.id} id={dryRun.id} request={requestOf(draft)} />}
+      {dryRun && <Count key={dryRun.id} id={dryRun.id} request={requestOf(draft, can.seeData)} />}
     </div>
   );
 }
@@ -145,12 +160,14 @@ function Start({ dryRun, request }: { dryRun: Operation; request: OperationReque
   const { action, matched = 0 } = dryRun;
   const { verb, effect } = actions[action];
   const label = `${verb} ${countOf(action, matched)}`;
+  const { tag, until } = request.filter;
+  const isOpenEnded = isFinal(action) && until === undefined;
 
   async function start() {
     // With the count's own end, nothing that has arrived since is taken.
     const filter = { ...request.filter, until: dryRun.filter.until };
     const { id } = await client.startOperation({ ...request, filter });
-    route.go(route.href(`operations/${id}`));
+    route.go(route.href(`operations/${id}`, isOpenEnded ? { tag, openEnded: 'true' } : {}));
   }
 
   return (
@@ -158,6 +175,7 @@ function Start({ dryRun, request }: { dryRun: Operation; request: OperationReque
       {(close) => (
         <Confirm
           dismiss="Go back"
+          name={`Start to ${label.toLowerCase()}`}
           label={`Yes, ${verb.toLowerCase()}`}
           kind={isFinal(action) ? 'danger' : 'primary'}
           failure="It was not started"
@@ -168,11 +186,17 @@ function Start({ dryRun, request }: { dryRun: Operation; request: OperationReque
             {effect}{' '}
             {isFinal(action) && 'Requests may leave until it has completed, so pause first if none may.'}
           </p>
-          <div class="inset">
-            <Coverage operation={dryRun} tag={request.filter.tag} />
+          {isOpenEnded && <SinceTheCount dryRun={dryRun} tag={tag} />}
+          <AlreadyDelivered operation={dryRun} />
+          <div class="inset stack">
+            <Coverage operation={dryRun} tag={tag} />
           </div>
         </Confirm>
       )}
     </DialogButton>
   );
+}
+
+function SinceTheCount({ dryRun, tag }: { dryRun: Operation; tag?: string }) {
+  return <LaterEvents operation={dryRun} later={useLaterEvents(dryRun, tag, true)} />;
 }

@@ -1,5 +1,6 @@
 import { useSession } from '../../shared/state/session.js';
 import { useResource } from '../../shared/state/use-resource.js';
+import { formatTime } from '../../shared/text/format.js';
 import { Icon } from '../../shared/ui/icon.js';
 import { PageHeader } from '../../shared/ui/page-header.js';
 import { Empty, Loaded } from '../../shared/ui/states.js';
@@ -7,7 +8,7 @@ import { Time } from '../../shared/ui/time.js';
 import { Pager } from '../../shared/views/search.js';
 import { useOperatorClient } from '../rest/client.js';
 import type { Operation } from '../rest/types.js';
-import { nameActor, nameOf } from '../text/actions.js';
+import { nameActor, nameOf, reasonNames } from '../text/actions.js';
 import { OperationBadge, progressOf } from './operation-parts.js';
 
 export function OperationList() {
@@ -59,6 +60,20 @@ export function OperationList() {
   );
 }
 
+function filterOf({ filter, tagHash, includeMissed }: Operation): string {
+  const { webhookId, host, eventType, disabledReason, since, until } = filter;
+  const parts = [
+    webhookId,
+    host,
+    eventType,
+    tagHash && 'One tag',
+    disabledReason && reasonNames[disabledReason],
+    includeMissed && 'With missed events',
+    until && (since ? `${formatTime(since)} to ${formatTime(until)}` : `Until ${formatTime(until)}`),
+  ];
+  return parts.filter(Boolean).join(' · ');
+}
+
 function OperationRow({ operation }: { operation: Operation }) {
   const { route } = useSession();
   const { id, action, filter, actor, createdAt } = operation;
@@ -71,9 +86,14 @@ function OperationRow({ operation }: { operation: Operation }) {
           </a>
           <OperationBadge operation={operation} />
         </div>
+        <p>
+          <bdi class="one-line">
+            {filter.orgId ? (operation.orgs[0]?.orgName ?? filter.orgId) : 'All orgs'}
+          </bdi>{' '}
+          · {filterOf(operation)}
+        </p>
         <p class="muted">
-          <bdi class="one-line">{filter.orgId ?? 'All orgs'}</bdi> · <bdi>{nameActor(actor)}</bdi> ·{' '}
-          <Time value={createdAt} />
+          <bdi>{nameActor(actor)}</bdi> · <Time value={createdAt} />
         </p>
       </div>
       <p>{progressOf(operation)}</p>

@@ -1,6 +1,6 @@
 import { CustomerTabs, CustomerView } from '../../portal/customer-view.js';
 import { orNull } from '../../shared/rest/client.js';
-import { useSession } from '../../shared/state/session.js';
+import { SessionContext, useSession } from '../../shared/state/session.js';
 import { useResource } from '../../shared/state/use-resource.js';
 import { formatTime } from '../../shared/text/format.js';
 import { Badge } from '../../shared/ui/badges.js';
@@ -8,11 +8,14 @@ import { Empty, Loaded } from '../../shared/ui/states.js';
 import { PauseButton } from '../../shared/views/pause-button.js';
 import { useOperatorClient } from '../rest/client.js';
 import type { Org } from '../rest/types.js';
+import { DeletedOrgs } from './deleted-orgs.js';
 import { EventActions } from './event-actions.js';
+import { OrgSettingsPage, settingsOf } from './org-settings.js';
 
 /** What the customer sees in the portal, under a bar with what only the operator can do. */
 export function OrgPage({ id }: { id: string }) {
-  const { route } = useSession();
+  const session = useSession();
+  const { caller, route } = session;
   const client = useOperatorClient();
   const resource = useResource(
     () => client.getOrg(id).catch(orNull),
@@ -20,6 +23,7 @@ export function OrgPage({ id }: { id: string }) {
     () => 15_000,
   );
   const inner = route.under(2);
+  const isSettings = inner.path[0] === 'settings';
 
   return (
     <Loaded resource={resource}>
@@ -28,14 +32,30 @@ export function OrgPage({ id }: { id: string }) {
           <>
             <section class="card org-bar" aria-label="Org">
               <OrgHead org={org} />
-              <nav class="tabs" aria-label="Customer’s view">
-                <CustomerTabs route={inner} />
+              <nav class="tabs" aria-label="Org’s pages">
+                <CustomerTabs route={inner} more={{ settings: 'Settings' }} />
               </nav>
             </section>
-            <CustomerView orgId={id} route={inner} eventActions={(event) => <EventActions event={event} />} />
+            {isSettings ? (
+              <OrgSettingsPage org={org} />
+            ) : (
+              // The customer's view shows the caller's limits, which for a console link are the installation's.
+              <SessionContext.Provider
+                value={{ ...session, caller: { ...caller, settings: settingsOf(org, caller.settings) } }}
+              >
+                <CustomerView
+                  orgId={id}
+                  route={inner}
+                  eventActions={(event) => <EventActions event={event} />}
+                />
+              </SessionContext.Provider>
+            )}
           </>
         ) : (
-          <Empty title="No org has this ID">It may have been deleted.</Empty>
+          <>
+            <Empty title="No org has this ID">It may have been deleted.</Empty>
+            <DeletedOrgs text={id} />
+          </>
         )
       }
     </Loaded>

@@ -13,6 +13,7 @@ import { PauseButton } from '../../shared/views/pause-button.js';
 import { useOperatorClient, worstCount } from '../rest/client.js';
 import { type Overview as Figures, troubleStates } from '../rest/types.js';
 import { noAnswer, type Standing, verdictOf } from '../text/verdict.js';
+import { BusiestOrgs, TroubledHosts } from './hosts.js';
 import { Traffic } from './traffic.js';
 import { stateNames, TroubledRow } from './troubled-row.js';
 
@@ -67,6 +68,10 @@ export function Overview() {
       <Loaded resource={resource}>
         {({ overview, worst }) => (
           <>
+            <div class="columns with-aside">
+              <TroubledHosts hosts={overview.troubledHosts} />
+              <BusiestOrgs orgs={overview.busiestOrgs} />
+            </div>
             <Service overview={overview} />
             <div class="columns">
               <Traffic title="Last hour" minutes={overview.minutes.slice(-60)} minutesPerBar={1} />
@@ -83,7 +88,7 @@ export function Overview() {
 const formatWait = (seconds: number) => (seconds === 0 ? '0 s' : formatDuration(seconds * SECOND));
 
 function Service({
-  overview: { workers, behindSeconds, oldestDueSeconds, backlog, sending },
+  overview: { workers, behindSeconds, oldestDueSeconds, backlog, sending, encryptedPercent },
 }: {
   overview: Figures;
 }) {
@@ -104,6 +109,7 @@ function Service({
           Behind: formatWait(behindSeconds),
           'Longest overdue': formatWait(oldestDueSeconds),
           'Deliveries waiting': formatCount(backlog),
+          'Earlier data encrypted': encryptedPercent < 100 && `${encryptedPercent}%`,
         }}
       />
       {workers.length > 0 && (

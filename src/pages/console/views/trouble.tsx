@@ -17,11 +17,11 @@ const meanings: Record<TroubleState, string> = {
 export function Trouble() {
   const { can, route } = useSession();
   const client = useOperatorClient();
-  const { pageToken } = route.query;
+  const { host, pageToken } = route.query;
   const state = troubleStates.find((each) => each === route.query.state) ?? 'failing';
   const page = useResource(
-    () => client.listTroubled({ state, pageToken }),
-    [state, pageToken],
+    () => client.listTroubled({ state, host, pageToken }),
+    [state, host, pageToken],
     () => 15_000,
   );
 
@@ -31,18 +31,26 @@ export function Trouble() {
         title="Troubled endpoints"
         actions={
           can.steer &&
+          can.seeData &&
           state === 'disabled' && (
-            <a class="button" href={route.href('new-operation', { action: 'enable' })}>
+            <a class="button" href={route.href('new-operation', { action: 'enable', host })}>
               Enable in bulk
             </a>
           )
         }
       >
-        Every endpoint that {meanings[state]}, newest first.
+        Every endpoint{' '}
+        {host && (
+          <>
+            at <bdi>{host}</bdi>{' '}
+          </>
+        )}
+        that {meanings[state]}, newest first.{' '}
+        {host && <a href={route.href('trouble', { state })}>Show all hosts</a>}
       </PageHeader>
       <nav class="tabs underlined sections" aria-label="States">
         {troubleStates.map((each) => (
-          <a key={each} href={route.href('trouble', { state: each })} aria-current={each === state}>
+          <a key={each} href={route.href('trouble', { state: each, host })} aria-current={each === state}>
             {stateNames[each]}
           </a>
         ))}
@@ -53,7 +61,8 @@ export function Trouble() {
             <>
               {webhooks.length === 0 ? (
                 <Empty icon="check" title="Nothing here">
-                  No endpoint {meanings[state]}.
+                  No endpoint {host && 'at this host '}
+                  {meanings[state]}.
                 </Empty>
               ) : (
                 <ul class="entries">

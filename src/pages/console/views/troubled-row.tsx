@@ -18,6 +18,13 @@ export const stateNames: Record<TroubleState, string> = {
 
 const tones = { failing: 'warn', backlogged: 'warn', disabled: 'bad', paused: 'neutral' } as const;
 
+/** Why an endpoint is in the list of those in any state. */
+export function stateOf({ disabledReason, failingSince, pausedAt }: Webhook): TroubleState {
+  if (disabledReason) return 'disabled';
+  if (failingSince) return 'failing';
+  return pausedAt ? 'paused' : 'backlogged';
+}
+
 function pauseOf({ pausedBy, pausedByAdmin, pausedUntil }: Webhook): string | undefined {
   if (!pausedBy) return undefined;
   const own = pausedByAdmin ? 'by the operator' : 'by the customer';
@@ -38,7 +45,7 @@ function troublesOf(webhook: Webhook, state: TroubleState): string[] {
 
 export function TroubledRow({ webhook, state }: { webhook: Webhook; state: TroubleState }) {
   const { route } = useSession();
-  const { id, orgId } = webhook;
+  const { id, orgId, orgName, lastError } = webhook;
   return (
     <li class="spread">
       <div class="entry">
@@ -51,8 +58,9 @@ export function TroubledRow({ webhook, state }: { webhook: Webhook; state: Troub
           </Badge>
         </div>
         <p class="muted">
-          <OrgLink id={orgId} /> · {troublesOf(webhook, state).join(' · ')}
+          <OrgLink id={orgId} name={orgName} /> · {troublesOf(webhook, state).join(' · ')}
         </p>
+        {lastError && <p class="muted clamped">{lastError}</p>}
       </div>
       <EndpointPauseButton webhook={webhook} />
     </li>

@@ -33,6 +33,14 @@ function clockOptions(time: string): Intl.DateTimeFormatOptions {
 
 export const formatClock = (time: string) => new Date(time).toLocaleTimeString(undefined, clockOptions(time));
 
+/** The reader's time zone at a time, or now if there is none, such as "GMT+2". */
+export function zoneAt(time: string): string {
+  const parts = new Intl.DateTimeFormat(undefined, { timeZoneName: 'short' }).formatToParts(
+    Date.parse(time) || Date.now(),
+  );
+  return parts.find(({ type }) => type === 'timeZoneName')?.value ?? '';
+}
+
 export function formatTime(time: string, precision: 'minute' | 'second' = 'minute'): string {
   const date = new Date(time);
   return date.toLocaleString(undefined, {

@@ -1,6 +1,6 @@
 import type { ComponentChildren, Ref } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import { formatClock } from '../text/format.js';
+import { formatClock, zoneAt } from '../text/format.js';
 import { timesOf, toLocalInput } from '../text/local-time.js';
 import { useStandingError } from './standing-error.js';
 
@@ -77,6 +77,7 @@ function TimeField({ value, onChange, ...field }: FieldProps) {
     <div class="time-field">
       <Input
         {...field}
+        hint={[field.hint, `Time zone: ${zoneAt(value)}`].filter(Boolean).join(' ')}
         value={local}
         onChange={(text) => {
           setTyped(text);

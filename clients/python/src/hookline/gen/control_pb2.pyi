@@ -204,6 +204,7 @@ class Actor(google.protobuf.message.Message):
     KIND_FIELD_NUMBER: builtins.int
     KEY_ID_FIELD_NUMBER: builtins.int
     LABEL_FIELD_NUMBER: builtins.int
+    KEY_NAME_FIELD_NUMBER: builtins.int
     kind: global___ActorKind.ValueType
     """What kind of token it had."""
 
@@ -213,16 +214,22 @@ class Actor(google.protobuf.message.Message):
     label: typing.Text
     """The `actor` that the link was made for."""
 
+    key_name: typing.Text
+    """The present name of that key, if it has one. A portal link does not read it."""
+
     def __init__(self,
         *,
         kind: global___ActorKind.ValueType = ...,
         key_id: typing.Optional[typing.Text] = ...,
         label: typing.Optional[typing.Text] = ...,
+        key_name: typing.Optional[typing.Text] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_key_id",b"_key_id","_label",b"_label","key_id",b"key_id","label",b"label"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_key_id",b"_key_id","_label",b"_label","key_id",b"key_id","kind",b"kind","label",b"label"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_key_id",b"_key_id","_key_name",b"_key_name","_label",b"_label","key_id",b"key_id","key_name",b"key_name","label",b"label"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_key_id",b"_key_id","_key_name",b"_key_name","_label",b"_label","key_id",b"key_id","key_name",b"key_name","kind",b"kind","label",b"label"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_key_id",b"_key_id"]) -> typing.Optional[typing_extensions.Literal["key_id"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_key_name",b"_key_name"]) -> typing.Optional[typing_extensions.Literal["key_name"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_label",b"_label"]) -> typing.Optional[typing_extensions.Literal["label"]]: ...
 global___Actor = Actor
@@ -296,18 +303,25 @@ class OrgMatches(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     ORG_ID_FIELD_NUMBER: builtins.int
     MATCHED_FIELD_NUMBER: builtins.int
+    ORG_NAME_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org."""
 
     matched: builtins.int
     """How many of the events, deliveries or endpoints are its own."""
 
+    org_name: typing.Text
+    """The org's name, if it has one."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
         matched: builtins.int = ...,
+        org_name: typing.Optional[typing.Text] = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["matched",b"matched","org_id",b"org_id"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_org_name",b"_org_name","org_name",b"org_name"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_org_name",b"_org_name","matched",b"matched","org_id",b"org_id","org_name",b"org_name"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_org_name",b"_org_name"]) -> typing.Optional[typing_extensions.Literal["org_name"]]: ...
 global___OrgMatches = OrgMatches
 
 class ResendOutcome(google.protobuf.message.Message):
@@ -454,6 +468,8 @@ class Overview(google.protobuf.message.Message):
     SENDING_FIELD_NUMBER: builtins.int
     BUSIEST_ORGS_FIELD_NUMBER: builtins.int
     ENCRYPTED_PERCENT_FIELD_NUMBER: builtins.int
+    TROUBLED_HOSTS_FIELD_NUMBER: builtins.int
+    UNREACHABLE_FIELD_NUMBER: builtins.int
     @property
     def minutes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OverviewMinute]:
         """One for each minute of the last day, oldest first, ending with the current one."""
@@ -482,6 +498,14 @@ class Overview(google.protobuf.message.Message):
     encrypted_percent: builtins.int
     """How far the encryption of what an earlier release stored has come. It is 100 only once nothing is left."""
 
+    @property
+    def troubled_hosts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TroubledHost]:
+        """The ten hosts with the most endpoints that are failing, or that their failures had disabled in the last day."""
+        pass
+    @property
+    def unreachable(self) -> global___Unreachable:
+        """The failing endpoints, at any host, whose latest attempt got no answer."""
+        pass
     def __init__(self,
         *,
         minutes: typing.Optional[typing.Iterable[global___OverviewMinute]] = ...,
@@ -492,10 +516,89 @@ class Overview(google.protobuf.message.Message):
         sending: typing.Optional[global___Sending] = ...,
         busiest_orgs: typing.Optional[typing.Iterable[global___BusyOrg]] = ...,
         encrypted_percent: builtins.int = ...,
+        troubled_hosts: typing.Optional[typing.Iterable[global___TroubledHost]] = ...,
+        unreachable: typing.Optional[global___Unreachable] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["sending",b"sending"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["backlog",b"backlog","behind_seconds",b"behind_seconds","busiest_orgs",b"busiest_orgs","encrypted_percent",b"encrypted_percent","minutes",b"minutes","oldest_due_seconds",b"oldest_due_seconds","sending",b"sending","workers",b"workers"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["sending",b"sending","unreachable",b"unreachable"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["backlog",b"backlog","behind_seconds",b"behind_seconds","busiest_orgs",b"busiest_orgs","encrypted_percent",b"encrypted_percent","minutes",b"minutes","oldest_due_seconds",b"oldest_due_seconds","sending",b"sending","troubled_hosts",b"troubled_hosts","unreachable",b"unreachable","workers",b"workers"]) -> None: ...
 global___Overview = Overview
+
+class TroubledHost(google.protobuf.message.Message):
+    """A host whose endpoints fail. The figures cover the latest 5,000 failing and 5,000 disabled endpoints of all hosts."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    HOST_FIELD_NUMBER: builtins.int
+    ENDPOINTS_FIELD_NUMBER: builtins.int
+    ORGS_FIELD_NUMBER: builtins.int
+    LAST_ERROR_FIELD_NUMBER: builtins.int
+    DISABLED_FIELD_NUMBER: builtins.int
+    ANSWERED_FIELD_NUMBER: builtins.int
+    FAILING_SINCE_FIELD_NUMBER: builtins.int
+    TOP_ORGS_FIELD_NUMBER: builtins.int
+    host: typing.Text
+    """The host, as an operation's filter takes it."""
+
+    endpoints: builtins.int
+    """Its endpoints that are failing, or that were disabled as `gone` or `failing` in the last day."""
+
+    orgs: builtins.int
+    """How many orgs those belong to."""
+
+    last_error: typing.Text
+    """The error of a recent attempt."""
+
+    disabled: builtins.int
+    """How many of the endpoints are disabled."""
+
+    answered: builtins.int
+    """How many of the endpoints got an answer to their latest attempt."""
+
+    @property
+    def failing_since(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When the first of the endpoints began to fail."""
+        pass
+    @property
+    def top_orgs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OrgMatches]:
+        """The three orgs with the most of the endpoints."""
+        pass
+    def __init__(self,
+        *,
+        host: typing.Text = ...,
+        endpoints: builtins.int = ...,
+        orgs: builtins.int = ...,
+        last_error: typing.Optional[typing.Text] = ...,
+        disabled: builtins.int = ...,
+        answered: builtins.int = ...,
+        failing_since: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        top_orgs: typing.Optional[typing.Iterable[global___OrgMatches]] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_last_error",b"_last_error","failing_since",b"failing_since","last_error",b"last_error"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_last_error",b"_last_error","answered",b"answered","disabled",b"disabled","endpoints",b"endpoints","failing_since",b"failing_since","host",b"host","last_error",b"last_error","orgs",b"orgs","top_orgs",b"top_orgs"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_last_error",b"_last_error"]) -> typing.Optional[typing_extensions.Literal["last_error"]]: ...
+global___TroubledHost = TroubledHost
+
+class Unreachable(google.protobuf.message.Message):
+    """Failing endpoints that give no answer."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    ENDPOINTS_FIELD_NUMBER: builtins.int
+    HOSTS_FIELD_NUMBER: builtins.int
+    ORGS_FIELD_NUMBER: builtins.int
+    endpoints: builtins.int
+    """How many there are."""
+
+    hosts: builtins.int
+    """How many hosts they are at."""
+
+    orgs: builtins.int
+    """How many orgs they belong to."""
+
+    def __init__(self,
+        *,
+        endpoints: builtins.int = ...,
+        hosts: builtins.int = ...,
+        orgs: builtins.int = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["endpoints",b"endpoints","hosts",b"hosts","orgs",b"orgs"]) -> None: ...
+global___Unreachable = Unreachable
 
 class BusyOrg(google.protobuf.message.Message):
     """An org's emits in the last 5 minutes."""
@@ -503,6 +606,7 @@ class BusyOrg(google.protobuf.message.Message):
     ORG_ID_FIELD_NUMBER: builtins.int
     EVENTS_FIELD_NUMBER: builtins.int
     DELIVERIES_FIELD_NUMBER: builtins.int
+    ORG_NAME_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org."""
 
@@ -512,13 +616,19 @@ class BusyOrg(google.protobuf.message.Message):
     deliveries: builtins.int
     """The deliveries of those events."""
 
+    org_name: typing.Text
+    """The org's name, if it has one."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
         events: builtins.int = ...,
         deliveries: builtins.int = ...,
+        org_name: typing.Optional[typing.Text] = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["deliveries",b"deliveries","events",b"events","org_id",b"org_id"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_org_name",b"_org_name","org_name",b"org_name"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_org_name",b"_org_name","deliveries",b"deliveries","events",b"events","org_id",b"org_id","org_name",b"org_name"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_org_name",b"_org_name"]) -> typing.Optional[typing_extensions.Literal["org_name"]]: ...
 global___BusyOrg = BusyOrg
 
 class OverviewMinute(google.protobuf.message.Message):

@@ -456,6 +456,8 @@ class Webhook(google.protobuf.message.Message):
     BATCH_FIELD_NUMBER: builtins.int
     KIND_FIELD_NUMBER: builtins.int
     DESTINATION_FIELD_NUMBER: builtins.int
+    ORG_NAME_FIELD_NUMBER: builtins.int
+    LAST_ERROR_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `wh_`."""
 
@@ -607,6 +609,12 @@ class Webhook(google.protobuf.message.Message):
     def destination(self) -> hookline.gen.destination_pb2.Destination:
         """The queue, bus, bucket or exchange that gets its messages. Secrets read `[redacted]`."""
         pass
+    org_name: typing.Text
+    """Only in the list of troubled endpoints: its org's name, if that has one."""
+
+    last_error: typing.Text
+    """Only in the list of troubled endpoints: the error of its latest failure, to within a minute, until it succeeds."""
+
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -653,9 +661,11 @@ class Webhook(google.protobuf.message.Message):
         batch: typing.Optional[global___Batch] = ...,
         kind: hookline.gen.destination_pb2.EndpointKind.ValueType = ...,
         destination: typing.Optional[hookline.gen.destination_pb2.Destination] = ...,
+        org_name: typing.Optional[typing.Text] = ...,
+        last_error: typing.Optional[typing.Text] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","auth",b"auth","batch",b"batch","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","destination",b"destination","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","max_concurrency",b"max_concurrency","missed_since",b"missed_since","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","updated_at",b"updated_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_max_concurrency",b"_max_concurrency","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","auth",b"auth","batch",b"batch","channels",b"channels","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","description",b"description","destination",b"destination","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","etag",b"etag","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","key_id",b"key_id","kind",b"kind","max_concurrency",b"max_concurrency","metadata",b"metadata","missed_since",b"missed_since","ordered",b"ordered","ordered_by_key",b"ordered_by_key","org_id",b"org_id","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","pull",b"pull","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","success_codes",b"success_codes","thin",b"thin","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","updated_at",b"updated_at","url",b"url"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_last_error",b"_last_error","_max_concurrency",b"_max_concurrency","_org_name",b"_org_name","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","auth",b"auth","batch",b"batch","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","destination",b"destination","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","failing_since",b"failing_since","filter_json",b"filter_json","last_error",b"last_error","max_concurrency",b"max_concurrency","missed_since",b"missed_since","org_name",b"org_name","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","rate_limit",b"rate_limit","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","updated_at",b"updated_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_contact_email",b"_contact_email","_disabled_reason",b"_disabled_reason","_filter_json",b"_filter_json","_last_error",b"_last_error","_max_concurrency",b"_max_concurrency","_org_name",b"_org_name","_paused_by",b"_paused_by","_paused_by_admin",b"_paused_by_admin","_public_key",b"_public_key","_rate_limit",b"_rate_limit","_timeout_seconds",b"_timeout_seconds","_transform",b"_transform","_uid",b"_uid","auth",b"auth","batch",b"batch","channels",b"channels","contact_email",b"contact_email","created_at",b"created_at","custom_signature",b"custom_signature","description",b"description","destination",b"destination","disabled_at",b"disabled_at","disabled_reason",b"disabled_reason","etag",b"etag","event_types",b"event_types","failing_since",b"failing_since","filter_json",b"filter_json","format",b"format","headers",b"headers","id",b"id","keep_responses",b"keep_responses","key_id",b"key_id","kind",b"kind","last_error",b"last_error","max_concurrency",b"max_concurrency","metadata",b"metadata","missed_since",b"missed_since","ordered",b"ordered","ordered_by_key",b"ordered_by_key","org_id",b"org_id","org_name",b"org_name","paused_at",b"paused_at","paused_by",b"paused_by","paused_by_admin",b"paused_by_admin","paused_until",b"paused_until","previous_secret_expires_at",b"previous_secret_expires_at","public_key",b"public_key","pull",b"pull","rate_limit",b"rate_limit","signatures",b"signatures","status",b"status","success_codes",b"success_codes","thin",b"thin","timeout_seconds",b"timeout_seconds","tls",b"tls","transform",b"transform","uid",b"uid","updated_at",b"updated_at","url",b"url"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_contact_email",b"_contact_email"]) -> typing.Optional[typing_extensions.Literal["contact_email"]]: ...
     @typing.overload
@@ -663,7 +673,11 @@ class Webhook(google.protobuf.message.Message):
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_filter_json",b"_filter_json"]) -> typing.Optional[typing_extensions.Literal["filter_json"]]: ...
     @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_last_error",b"_last_error"]) -> typing.Optional[typing_extensions.Literal["last_error"]]: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_max_concurrency",b"_max_concurrency"]) -> typing.Optional[typing_extensions.Literal["max_concurrency"]]: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing_extensions.Literal["_org_name",b"_org_name"]) -> typing.Optional[typing_extensions.Literal["org_name"]]: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_paused_by",b"_paused_by"]) -> typing.Optional[typing_extensions.Literal["paused_by"]]: ...
     @typing.overload
@@ -968,7 +982,7 @@ class GetWebhookRequest(google.protobuf.message.Message):
     ORG_ID_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     org_id: typing.Text
-    """The org to act on. A service key and the admin key must name it; an org key need not."""
+    """The org to act on. A service key must name it, and so must the admin key with a uid; an org key need not."""
 
     id: typing.Text
     """The endpoint's id or uid."""

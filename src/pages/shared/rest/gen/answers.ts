@@ -539,6 +539,10 @@ export interface Webhook {
   kind: EndpointKind;
   /** The queue, bus, bucket or exchange that gets its messages. Secrets read `[redacted]`. */
   destination?: Destination;
+  /** Only in the list of troubled endpoints: its org's name, if that has one. */
+  orgName?: string;
+  /** Only in the list of troubled endpoints: the error of its latest failure, to within a minute, until it succeeds. */
+  lastError?: string;
 }
 
 export interface PulledMessage {
@@ -674,6 +678,10 @@ export interface Overview {
   busiestOrgs: BusyOrg[];
   /** How far the encryption of what an earlier release stored has come. It is 100 only once nothing is left. */
   encryptedPercent: number;
+  /** The ten hosts with the most endpoints that are failing, or that their failures had disabled in the last day. */
+  troubledHosts: TroubledHost[];
+  /** The failing endpoints, at any host, whose latest attempt got no answer. */
+  unreachable?: Unreachable;
 }
 
 export interface UsageDay {
@@ -936,6 +944,8 @@ export interface Actor {
   keyId?: string;
   /** The `actor` that the link was made for. */
   label?: string;
+  /** The present name of that key, if it has one. A portal link does not read it. */
+  keyName?: string;
 }
 
 export interface OrgMatches {
@@ -943,6 +953,8 @@ export interface OrgMatches {
   orgId: string;
   /** How many of the events, deliveries or endpoints are its own. */
   matched: number;
+  /** The org's name, if it has one. */
+  orgName?: string;
 }
 
 export interface ResendOutcome {
@@ -987,6 +999,36 @@ export interface BusyOrg {
   events: number;
   /** The deliveries of those events. */
   deliveries: number;
+  /** The org's name, if it has one. */
+  orgName?: string;
+}
+
+export interface TroubledHost {
+  /** The host, as an operation's filter takes it. */
+  host: string;
+  /** Its endpoints that are failing, or that were disabled as `gone` or `failing` in the last day. */
+  endpoints: number;
+  /** How many orgs those belong to. */
+  orgs: number;
+  /** The error of a recent attempt. */
+  lastError?: string;
+  /** How many of the endpoints are disabled. */
+  disabled: number;
+  /** How many of the endpoints got an answer to their latest attempt. */
+  answered: number;
+  /** When the first of the endpoints began to fail. */
+  failingSince?: string;
+  /** The three orgs with the most of the endpoints. */
+  topOrgs: OrgMatches[];
+}
+
+export interface Unreachable {
+  /** How many there are. */
+  endpoints: number;
+  /** How many hosts they are at. */
+  hosts: number;
+  /** How many orgs they belong to. */
+  orgs: number;
 }
 
 export interface FieldChange {

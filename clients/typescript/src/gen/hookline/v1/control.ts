@@ -301,7 +301,11 @@ export interface Actor {
     | string
     | undefined;
   /** The `actor` that the link was made for. */
-  label?: string | undefined;
+  label?:
+    | string
+    | undefined;
+  /** The present name of that key, if it has one. A portal link does not read it. */
+  keyName?: string | undefined;
 }
 
 /** What an operation acts on. Every field that is given must hold, and one that does not apply to the action is refused. */
@@ -344,6 +348,8 @@ export interface OrgMatches {
   orgId: string;
   /** How many of the events, deliveries or endpoints are its own. */
   matched: number;
+  /** The org's name, if it has one. */
+  orgName?: string | undefined;
 }
 
 /** The present state of the deliveries that a resend took. */
@@ -430,6 +436,44 @@ export interface Overview {
   busiestOrgs: BusyOrg[];
   /** How far the encryption of what an earlier release stored has come. It is 100 only once nothing is left. */
   encryptedPercent: number;
+  /** The ten hosts with the most endpoints that are failing, or that their failures had disabled in the last day. */
+  troubledHosts: TroubledHost[];
+  /** The failing endpoints, at any host, whose latest attempt got no answer. */
+  unreachable: Unreachable | undefined;
+}
+
+/** A host whose endpoints fail. The figures cover the latest 5,000 failing and 5,000 disabled endpoints of all hosts. */
+export interface TroubledHost {
+  /** The host, as an operation's filter takes it. */
+  host: string;
+  /** Its endpoints that are failing, or that were disabled as `gone` or `failing` in the last day. */
+  endpoints: number;
+  /** How many orgs those belong to. */
+  orgs: number;
+  /** The error of a recent attempt. */
+  lastError?:
+    | string
+    | undefined;
+  /** How many of the endpoints are disabled. */
+  disabled: number;
+  /** How many of the endpoints got an answer to their latest attempt. */
+  answered: number;
+  /** When the first of the endpoints began to fail. */
+  failingSince:
+    | Date
+    | undefined;
+  /** The three orgs with the most of the endpoints. */
+  topOrgs: OrgMatches[];
+}
+
+/** Failing endpoints that give no answer. */
+export interface Unreachable {
+  /** How many there are. */
+  endpoints: number;
+  /** How many hosts they are at. */
+  hosts: number;
+  /** How many orgs they belong to. */
+  orgs: number;
 }
 
 /** An org's emits in the last 5 minutes. */
@@ -440,6 +484,8 @@ export interface BusyOrg {
   events: number;
   /** The deliveries of those events. */
   deliveries: number;
+  /** The org's name, if it has one. */
+  orgName?: string | undefined;
 }
 
 /** All orgs' attempts in one minute. */
@@ -779,7 +825,7 @@ export const Sending: MessageFns<Sending> = {
 };
 
 function createBaseActor(): Actor {
-  return { kind: ActorKind.ACTOR_KIND_UNSPECIFIED, keyId: undefined, label: undefined };
+  return { kind: ActorKind.ACTOR_KIND_UNSPECIFIED, keyId: undefined, label: undefined, keyName: undefined };
 }
 
 export const Actor: MessageFns<Actor> = {
@@ -792,6 +838,9 @@ export const Actor: MessageFns<Actor> = {
     }
     if (message.label !== undefined) {
       writer.uint32(26).string(message.label);
+    }
+    if (message.keyName !== undefined) {
+      writer.uint32(34).string(message.keyName);
     }
     return writer;
   },
@@ -833,6 +882,14 @@ export const Actor: MessageFns<Actor> = {
             message.label = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.keyName = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -853,6 +910,7 @@ export const Actor: MessageFns<Actor> = {
     message.kind = object.kind ?? ActorKind.ACTOR_KIND_UNSPECIFIED;
     message.keyId = object.keyId ?? undefined;
     message.label = object.label ?? undefined;
+    message.keyName = object.keyName ?? undefined;
     return message;
   },
 };
@@ -1006,7 +1064,7 @@ export const OperationFilter: MessageFns<OperationFilter> = {
 };
 
 function createBaseOrgMatches(): OrgMatches {
-  return { orgId: "", matched: 0 };
+  return { orgId: "", matched: 0, orgName: undefined };
 }
 
 export const OrgMatches: MessageFns<OrgMatches> = {
@@ -1016,6 +1074,9 @@ export const OrgMatches: MessageFns<OrgMatches> = {
     }
     if (message.matched !== 0) {
       writer.uint32(16).uint32(message.matched);
+    }
+    if (message.orgName !== undefined) {
+      writer.uint32(26).string(message.orgName);
     }
     return writer;
   },
@@ -1049,6 +1110,14 @@ export const OrgMatches: MessageFns<OrgMatches> = {
             message.matched = reader.uint32();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.orgName = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1068,6 +1137,7 @@ export const OrgMatches: MessageFns<OrgMatches> = {
     const message = createBaseOrgMatches();
     message.orgId = object.orgId ?? "";
     message.matched = object.matched ?? 0;
+    message.orgName = object.orgName ?? undefined;
     return message;
   },
 };
@@ -1430,6 +1500,8 @@ function createBaseOverview(): Overview {
     sending: undefined,
     busiestOrgs: [],
     encryptedPercent: 0,
+    troubledHosts: [],
+    unreachable: undefined,
   };
 }
 
@@ -1458,6 +1530,12 @@ export const Overview: MessageFns<Overview> = {
     }
     if (message.encryptedPercent !== 0) {
       writer.uint32(64).uint32(message.encryptedPercent);
+    }
+    for (const v of message.troubledHosts) {
+      TroubledHost.encode(v!, writer.uint32(74).fork()).join();
+    }
+    if (message.unreachable !== undefined) {
+      Unreachable.encode(message.unreachable, writer.uint32(82).fork()).join();
     }
     return writer;
   },
@@ -1539,6 +1617,22 @@ export const Overview: MessageFns<Overview> = {
             message.encryptedPercent = reader.uint32();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.troubledHosts.push(TroubledHost.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.unreachable = Unreachable.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1566,12 +1660,243 @@ export const Overview: MessageFns<Overview> = {
       : undefined;
     message.busiestOrgs = object.busiestOrgs?.map((e) => BusyOrg.fromPartial(e)) || [];
     message.encryptedPercent = object.encryptedPercent ?? 0;
+    message.troubledHosts = object.troubledHosts?.map((e) => TroubledHost.fromPartial(e)) || [];
+    message.unreachable = (object.unreachable !== undefined && object.unreachable !== null)
+      ? Unreachable.fromPartial(object.unreachable)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseTroubledHost(): TroubledHost {
+  return {
+    host: "",
+    endpoints: 0,
+    orgs: 0,
+    lastError: undefined,
+    disabled: 0,
+    answered: 0,
+    failingSince: undefined,
+    topOrgs: [],
+  };
+}
+
+export const TroubledHost: MessageFns<TroubledHost> = {
+  encode(message: TroubledHost, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.host !== "") {
+      writer.uint32(10).string(message.host);
+    }
+    if (message.endpoints !== 0) {
+      writer.uint32(16).uint32(message.endpoints);
+    }
+    if (message.orgs !== 0) {
+      writer.uint32(24).uint32(message.orgs);
+    }
+    if (message.lastError !== undefined) {
+      writer.uint32(34).string(message.lastError);
+    }
+    if (message.disabled !== 0) {
+      writer.uint32(40).uint32(message.disabled);
+    }
+    if (message.answered !== 0) {
+      writer.uint32(48).uint32(message.answered);
+    }
+    if (message.failingSince !== undefined) {
+      Timestamp.encode(toTimestamp(message.failingSince), writer.uint32(58).fork()).join();
+    }
+    for (const v of message.topOrgs) {
+      OrgMatches.encode(v!, writer.uint32(66).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): TroubledHost {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTroubledHost();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.host = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.endpoints = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.orgs = reader.uint32();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.lastError = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.disabled = reader.uint32();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.answered = reader.uint32();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.failingSince = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.topOrgs.push(OrgMatches.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<TroubledHost>): TroubledHost {
+    return TroubledHost.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<TroubledHost>): TroubledHost {
+    const message = createBaseTroubledHost();
+    message.host = object.host ?? "";
+    message.endpoints = object.endpoints ?? 0;
+    message.orgs = object.orgs ?? 0;
+    message.lastError = object.lastError ?? undefined;
+    message.disabled = object.disabled ?? 0;
+    message.answered = object.answered ?? 0;
+    message.failingSince = object.failingSince ?? undefined;
+    message.topOrgs = object.topOrgs?.map((e) => OrgMatches.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseUnreachable(): Unreachable {
+  return { endpoints: 0, hosts: 0, orgs: 0 };
+}
+
+export const Unreachable: MessageFns<Unreachable> = {
+  encode(message: Unreachable, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.endpoints !== 0) {
+      writer.uint32(8).uint32(message.endpoints);
+    }
+    if (message.hosts !== 0) {
+      writer.uint32(16).uint32(message.hosts);
+    }
+    if (message.orgs !== 0) {
+      writer.uint32(24).uint32(message.orgs);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Unreachable {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUnreachable();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.endpoints = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.hosts = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.orgs = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Unreachable>): Unreachable {
+    return Unreachable.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Unreachable>): Unreachable {
+    const message = createBaseUnreachable();
+    message.endpoints = object.endpoints ?? 0;
+    message.hosts = object.hosts ?? 0;
+    message.orgs = object.orgs ?? 0;
     return message;
   },
 };
 
 function createBaseBusyOrg(): BusyOrg {
-  return { orgId: "", events: 0, deliveries: 0 };
+  return { orgId: "", events: 0, deliveries: 0, orgName: undefined };
 }
 
 export const BusyOrg: MessageFns<BusyOrg> = {
@@ -1584,6 +1909,9 @@ export const BusyOrg: MessageFns<BusyOrg> = {
     }
     if (message.deliveries !== 0) {
       writer.uint32(24).uint32(message.deliveries);
+    }
+    if (message.orgName !== undefined) {
+      writer.uint32(34).string(message.orgName);
     }
     return writer;
   },
@@ -1625,6 +1953,14 @@ export const BusyOrg: MessageFns<BusyOrg> = {
             message.deliveries = reader.uint32();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.orgName = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1645,6 +1981,7 @@ export const BusyOrg: MessageFns<BusyOrg> = {
     message.orgId = object.orgId ?? "";
     message.events = object.events ?? 0;
     message.deliveries = object.deliveries ?? 0;
+    message.orgName = object.orgName ?? undefined;
     return message;
   },
 };

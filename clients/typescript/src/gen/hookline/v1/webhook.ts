@@ -553,7 +553,15 @@ export interface Webhook {
   /** How it gets its messages, which never changes. */
   kind: EndpointKind;
   /** The queue, bus, bucket or exchange that gets its messages. Secrets read `[redacted]`. */
-  destination: Destination | undefined;
+  destination:
+    | Destination
+    | undefined;
+  /** Only in the list of troubled endpoints: its org's name, if that has one. */
+  orgName?:
+    | string
+    | undefined;
+  /** Only in the list of troubled endpoints: the error of its latest failure, to within a minute, until it succeeds. */
+  lastError?: string | undefined;
 }
 
 export interface Webhook_HeadersEntry {
@@ -694,7 +702,7 @@ export interface ListWebhooksResponse {
 
 /** Which endpoint to read. */
 export interface GetWebhookRequest {
-  /** The org to act on. A service key and the admin key must name it; an org key need not. */
+  /** The org to act on. A service key must name it, and so must the admin key with a uid; an org key need not. */
   orgId: string;
   /** The endpoint's id or uid. */
   id: string;
@@ -1822,6 +1830,8 @@ function createBaseWebhook(): Webhook {
     batch: undefined,
     kind: EndpointKind.ENDPOINT_KIND_UNSPECIFIED,
     destination: undefined,
+    orgName: undefined,
+    lastError: undefined,
   };
 }
 
@@ -1966,6 +1976,12 @@ export const Webhook: MessageFns<Webhook> = {
     }
     if (message.destination !== undefined) {
       Destination.encode(message.destination, writer.uint32(354).fork()).join();
+    }
+    if (message.orgName !== undefined) {
+      writer.uint32(362).string(message.orgName);
+    }
+    if (message.lastError !== undefined) {
+      writer.uint32(370).string(message.lastError);
     }
     return writer;
   },
@@ -2361,6 +2377,22 @@ export const Webhook: MessageFns<Webhook> = {
             message.destination = Destination.decode(reader, reader.uint32());
             continue;
           }
+          case 45: {
+            if (tag !== 362) {
+              break;
+            }
+
+            message.orgName = reader.string();
+            continue;
+          }
+          case 46: {
+            if (tag !== 370) {
+              break;
+            }
+
+            message.lastError = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2442,6 +2474,8 @@ export const Webhook: MessageFns<Webhook> = {
     message.destination = (object.destination !== undefined && object.destination !== null)
       ? Destination.fromPartial(object.destination)
       : undefined;
+    message.orgName = object.orgName ?? undefined;
+    message.lastError = object.lastError ?? undefined;
     return message;
   },
 };
