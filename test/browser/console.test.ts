@@ -213,7 +213,7 @@ test('a named operator’s link changes an org’s settings and restores it, and
 
 test('a link with hidden data finds an endpoint by its id or host, and offers nothing that it would be refused', async () => {
   const { org, webhook } = await hookline.newEndpoint(410);
-  await org.delivery(webhook, await org.emit());
+  await org.attempted(webhook, await org.emit());
   const page = await openAt(`find?text=${webhook.id}`, { hideData: true });
   await see(page, 'Data hidden');
   await page.getByTitle(org.orgId).waitFor();

@@ -27,8 +27,8 @@ function createOperatorClient(connection: Connection) {
     listDeletedOrgs: (query: Query, signal: AbortSignal) =>
       search<'orgs', rest.DeletedOrg>('orgs', 'orgs', { query: { ...query, deleted: 'true' }, signal }),
     restoreOrg: ({ id, deletionId }: rest.DeletedOrg) => post(`orgs/${segment(id)}/restore`, { deletionId }),
-    updateSettings: ({ id }: rest.Org, settings: object) =>
-      text('PATCH', `orgs/${segment(id)}`, { body: { settings } }),
+    updateSettings: async ({ id }: rest.Org, settings: object) =>
+      JSON.parse(await text('PATCH', `orgs/${segment(id)}`, { body: { settings } })) as rest.Org,
 
     findWebhook: (id: string) => get<Webhook>(`webhooks/${segment(id)}`),
     findEvents: (query: Query, signal: AbortSignal) =>

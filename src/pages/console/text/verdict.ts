@@ -90,8 +90,7 @@ function blame(overview: Overview, { host, endpoints, disabled, answered, orgs }
   const whose = `${plural(endpoints, 'endpoint')} of ${plural(orgs, 'org')}`;
   const sentences = [
     answered > 0 ? 'The host has answered, so your network reaches it.' : 'Hookline is keeping up.',
-    disabled > 0 &&
-      `Hookline has disabled ${disabled === endpoints ? plural(disabled, 'endpoint') : `${formatCount(disabled)} of them`}, and sends nothing there.`,
+    disabled > 0 && `Hookline has disabled ${plural(disabled, 'endpoint')} there.`,
     lastHour(overview),
   ];
   return {

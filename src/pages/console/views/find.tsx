@@ -1,3 +1,4 @@
+import { isEndpointId } from '../../../rules/input/chosen-ids.js';
 import { orNull } from '../../shared/rest/client.js';
 import type { Page } from '../../shared/rest/connection.js';
 import type { EventSummary } from '../../shared/rest/types.js';
@@ -19,8 +20,6 @@ import { EndpointsAtHost, EndpointWithId, hostIn } from './find-endpoints.js';
 import { OrgPauseBadge } from './org-page.js';
 
 const longestTag = 128;
-
-const isEndpointId = (text: string) => /^wh_[\dA-HJKMNP-TV-Z]{26}$/.test(text);
 
 /** One search for orgs, endpoints and events. Paging through a list leaves `only` that one. */
 export function Find({ only }: { only?: string }) {

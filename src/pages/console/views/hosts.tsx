@@ -46,7 +46,9 @@ function HostRow({ host, endpoints, disabled, orgs, topOrgs, failingSince, lastE
             class="quiet-link clamped"
             href={route.href('trouble', { host, state: endpoints > disabled ? 'failing' : 'disabled' })}
           >
-            <Wrappable text={host} />
+            <strong>
+              <Wrappable text={host} />
+            </strong>
           </a>
           <span class="muted">
             {counts.filter(Boolean).join(', ')}

@@ -1,4 +1,5 @@
 // A cancel or an erasure ends its range where its count did, while wrong events may still be arriving.
+import type { ComponentChildren } from 'preact';
 import { useSession } from '../../shared/state/session.js';
 import { type Resource, useResource } from '../../shared/state/use-resource.js';
 import { plural } from '../../shared/text/format.js';
@@ -6,7 +7,6 @@ import { Notice } from '../../shared/ui/notice.js';
 import { useOperatorClient } from '../rest/client.js';
 import type { Operation } from '../rest/types.js';
 import { actions } from '../text/actions.js';
-import type { ComponentChildren } from 'preact';
 
 /** Has the server count the matching events that were stored after the operation's range. Null unless `isWanted`. */
 export function useLaterEvents(

@@ -1,3 +1,4 @@
+import { useLayoutEffect, useState } from 'preact/hooks';
 import { ORG_SETTINGS } from '../../../rules/access/org-settings.js';
 import { parseDuration } from '../../../rules/time.js';
 import { fieldError } from '../../shared/rest/request.js';
@@ -69,7 +70,10 @@ function valueOf(name: Setting, typed: string): string | number | null {
   return fields[name].inputMode && /^\d+$/.test(text) ? Number(text) : text;
 }
 
-function SettingsForm({ org }: { org: Org }) {
+function SettingsForm({ org: polled }: { org: Org }) {
+  // The answer to a save is newer than the page's last poll.
+  const [org, setOrg] = useState(polled);
+  useLayoutEffect(() => setOrg(polled), [polled]);
   const { caller, client } = useSession();
   const operator = useOperatorClient();
   const texts = ORG_SETTINGS.map((name) => [name, String(org.settings?.[name] ?? '')]);
@@ -81,7 +85,7 @@ function SettingsForm({ org }: { org: Org }) {
       const values = Object.entries(changes).map(
         ([name, text]) => [name, valueOf(name as Setting, text)] as const,
       );
-      return operator.updateSettings(org, Object.fromEntries(values));
+      return operator.updateSettings(org, Object.fromEntries(values)).then(setOrg);
     },
   });
 
