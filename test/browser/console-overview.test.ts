@@ -239,6 +239,11 @@ test('with 300 failing orgs it makes six requests, sums their figures, and lists
   await follow(page, 'Older');
   await see(page, 'shop274.');
   expect(await listed()).toEqual(urls(25, (n) => 274 - n));
+
+  // The same failures are not ours once the hosts answer.
+  await db.collection('endpoints').updateMany({}, { $set: { 'health.lastFailure.wasAnswered': true } });
+  await follow(page, 'Overview');
+  await see(page, 'It is them: at least 50 endpoints are failing.');
 });
 
 test('a running operation is still listed after a reload, and can be stopped', async () => {

@@ -25,6 +25,18 @@ test.each([
   expect(judgeHealth(undefined, observations).news).toEqual(news);
 });
 
+test('behind an open breaker, a new error is noted once a minute and a repeated error changes nothing', () => {
+  const silence = (minute) => ({ ...failure(minute), outcome: { kind: 'unreachable', error: 'Timed out' } });
+  const { health } = judgeHealth(
+    undefined,
+    times(10, () => silence(0)),
+  );
+  const refusal = (minute) => ({ ...failure(minute), outcome: { kind: 'rejected', error: 'Answered 500' } });
+  expect(health?.lastFailure).toMatchObject({ error: 'Timed out', wasAnswered: false });
+  expect(judgeHealth(health, [refusal(0.5), silence(5)]).health).toEqual(health);
+  expect(judgeHealth(health, [refusal(1)]).health?.lastFailure).toMatchObject({ wasAnswered: true });
+});
+
 test('a breaker that an earlier version announced is not announced again', () => {
   const stored = { failingSince: at(0), failedAt: at(0), failures: 10, alarmed: true } as const;
   expect(judgeHealth(stored, [failure(20), failure(21), success(22)]).news).toEqual(['recovered']);

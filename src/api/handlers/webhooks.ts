@@ -13,7 +13,7 @@ import * as endpoints from '../../manage/endpoints.js';
 import { Refusal } from '../../rules/errors.js';
 import { DAY, SECOND } from '../../rules/time.js';
 import { alwaysStoredOptions, type Endpoint } from '../../store/endpoints/endpoint-row.js';
-import { given, keyIdOf, laneInAnyOrg, laneOf, orgOf, type Call, type Handlers } from '../call.js';
+import { given, keyIdOf, laneInAnyOrg, orgOf, type Call, type Handlers } from '../call.js';
 import { webhookMessage } from '../messages/messages.js';
 import { readWebhookMessage, readWebhookMessages } from '../messages/webhook-messages.js';
 import { once, onceAtEndpoint, whenChangeApplies } from '../pipeline/once.js';

@@ -56,7 +56,7 @@ export function AlreadyDelivered({ operation: { alreadyDelivered } }: { operatio
 export function progressOf({ action, status, dryRun, matched, done, skipped }: Operation): string {
   if (matched === undefined) return status === 'running' ? 'Counting…' : 'Stopped before it had counted';
   if (dryRun) return `${countOf(action, matched)} matched`;
-  return `${formatCount(done)} of ${countOf(action, matched)} done${skipped > 0 ? `, ${formatCount(skipped)} skipped` : ''}`;
+  return `${formatCount(done)} of ${countOf(action, matched)} ${action === 'resend' ? 'resent' : 'done'}${skipped > 0 ? `, ${formatCount(skipped)} skipped` : ''}`;
 }
 
 export function Progress({ operation }: { operation: Operation }) {
