@@ -58,7 +58,10 @@ type UnaryName = Exclude<keyof typeof definitions, keyof StreamHandlers>;
 
 const unchanged = (bytes: Buffer) => bytes;
 
-function allHandlers(context: ApiContext, adminKey: string): Handlers<typeof definitions, UnaryName> & StreamHandlers {
+function allHandlers(
+  context: ApiContext,
+  adminKey: string,
+): Handlers<typeof definitions, UnaryName> & StreamHandlers {
   return {
     ...orgHandlers(context),
     ...linkHandlers(context, adminKey),

@@ -46,7 +46,8 @@ export function consoleUseOf(method: DescMethod): ConsoleUse | undefined {
 
 export type FieldMark = 'event_data' | 'conditions' | 'needs_data' | 'changes_without_data';
 
-export const hasMark = (field: DescField, mark: FieldMark) => optionOf(field, `hookline.v1.${mark}`) as boolean;
+export const hasMark = (field: DescField, mark: FieldMark) =>
+  optionOf(field, `hookline.v1.${mark}`) as boolean;
 
 /** A GET, a stream, or a method that says that it has no side effects. */
 export function isRead(method: DescMethod): boolean {

@@ -7,7 +7,10 @@ import type { Authored } from './change.js';
 type Context = Uses<'store' | 'clock' | 'newId'>;
 
 type LinkRequest = Omit<ConsoleLink, '_id' | 'expiresAt'> & {
- ttlMs: number; keyExpiresAt?: Date; adminKey: string };
+  ttlMs: number;
+  keyExpiresAt?: Date;
+  adminKey: string;
+};
 
 /** What the kept answers that hold console links are about. No id or name has a space. */
 export const ALL_CONSOLE_LINKS = 'console links';

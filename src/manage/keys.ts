@@ -16,8 +16,10 @@ const MAX_LIVE_TOKENS = 5;
 
 export function checkScopes({ orgId, scopes }: Pick<Key, 'orgId' | 'scopes'>): void {
   const ofAllOrgs = scopes.find((scope) => scope === 'org:create' || scope === 'admin');
-  if (orgId !== undefined && ofAllOrgs) throw invalid('scopes', `may hold ${ofAllOrgs} only for a service key`);
-  if (scopes.includes('admin') && scopes.length > 1) throw invalid('scopes', 'may hold no other scope beside admin');
+  if (orgId !== undefined && ofAllOrgs)
+    throw invalid('scopes', `may hold ${ofAllOrgs} only for a service key`);
+  if (scopes.includes('admin') && scopes.length > 1)
+    throw invalid('scopes', 'may hold no other scope beside admin');
 }
 
 export async function createKey(
@@ -32,7 +34,13 @@ export async function createKey(
   if (expiresAt && expiresAt <= createdAt) throw invalid('expires_at', 'must be in the future');
   if (orgId !== undefined) await lockOrg(context, orgId, authored.session);
   const token = newToken(KEY_PREFIX);
-  const key: Key = { _id: newId('key', createdAt), ...request, operatorKeyId: authored.actor.keyId, tokenHash: hashToken(token), createdAt };
+  const key: Key = {
+    _id: newId('key', createdAt),
+    ...request,
+    operatorKeyId: authored.actor.keyId,
+    tokenHash: hashToken(token),
+    createdAt,
+  };
   await store.keys.insert(key, authored.session);
   await record(context, authored, {
     action: 'key.create',

@@ -25,7 +25,12 @@ export function orgHandlers(
       read: (page) => store.orgs.deleted.list(page, clock.now(), search),
       lastSearched: search ? (page) => store.orgs.deleted.lastSearched(page) : undefined,
     });
-    const orgs = rows.map(({ _id, org, deletedAt, purgeAt }) => ({ ...message(org), deletionId: _id, deletedAt, purgeAt }));
+    const orgs = rows.map(({ _id, org, deletedAt, purgeAt }) => ({
+      ...message(org),
+      deletionId: _id,
+      deletedAt,
+      purgeAt,
+    }));
     return { orgs, nextPageToken };
   }
 

@@ -51,7 +51,8 @@ export function resendHandlers(
           throw new Refusal('unavailable', 'No worker carried out the test in time');
         }
         const { outcome, durationMs, responseBody, transformError } = result;
-        if (responseBody) await auditRead(context, call, [{ _id: eventId, orgId: await orgOf(context, call, request) }]);
+        if (responseBody)
+          await auditRead(context, call, [{ _id: eventId, orgId: await orgOf(context, call, request) }]);
         const detail = isUnanswered(outcome)
           ? { error: transformError ?? outcome.error }
           : { statusCode: outcome.statusCode, error: remarkOn(outcome) };

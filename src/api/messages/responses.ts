@@ -53,7 +53,11 @@ export async function deliveriesWithResponses(
   const quoting = deliveries.filter((delivery) =>
     delivery.attempts.some((attempt) => attempt.transformError ?? bodies?.get(responseId(delivery, attempt))),
   );
-  await auditRead(context, call, quoting.map(({ eventId, orgId }) => ({ _id: eventId, orgId })));
+  await auditRead(
+    context,
+    call,
+    quoting.map(({ eventId, orgId }) => ({ _id: eventId, orgId })),
+  );
   const waitOf = await readWaits(context, deliveries);
   return deliveries.map((delivery) =>
     deliveryMessage(

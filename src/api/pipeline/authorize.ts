@@ -1,5 +1,11 @@
 import { isFieldSet, type DescMethod, type Message } from '@bufbuild/protobuf';
-import { consoleUseOf, hasMark, permissionOf, worksWithoutData, type Permission } from '../../contract/annotations.js';
+import {
+  consoleUseOf,
+  hasMark,
+  permissionOf,
+  worksWithoutData,
+  type Permission,
+} from '../../contract/annotations.js';
 import type { Scope } from '../../rules/access/tokens.js';
 import { Refusal } from '../../rules/errors.js';
 import { isOperator } from '../../store/access/audit.js';
@@ -86,7 +92,8 @@ export function guardOf(method: DescMethod): (caller: Caller) => void {
 export function authorizeFields(caller: Caller, method: DescMethod, message: Message): void {
   if (!caller.hideData) return;
   for (const field of method.input.fields)
-    if (hasMark(field, 'needs_data') && isFieldSet(message, field)) requireData(caller, `give ${restNameOf(field)}`);
+    if (hasMark(field, 'needs_data') && isFieldSet(message, field))
+      requireData(caller, `give ${restNameOf(field)}`);
   for (const field of changedBy({ method, message }))
     if (!hasMark(field, 'changes_without_data')) requireData(caller, `change ${restNameOf(field)}`);
 }

@@ -54,7 +54,10 @@ const auditedCalls = new WeakSet<Call>();
 async function audit(context: Uses<'store' | 'clock' | 'newId'>, call: Call, reads: Read[]): Promise<void> {
   const { caller, method } = call;
   if (!isAudited(caller) || reads.length === 0) return;
-  await recordReads(context, actorOf(caller), reads, { call: method.name, operatorKeyId: caller.operatorKeyId });
+  await recordReads(context, actorOf(caller), reads, {
+    call: method.name,
+    operatorKeyId: caller.operatorKeyId,
+  });
   auditedCalls.add(call);
 }
 

@@ -9,14 +9,17 @@ function isChangeable(field: DescField): boolean {
   return !required && !['org_id', 'etag', 'update_mask'].includes(field.name);
 }
 
-export const restNameOf = (field: DescField) => (optionOf(field, 'hookline.v1.json_text') as string) || field.jsonName;
+export const restNameOf = (field: DescField) =>
+  (optionOf(field, 'hookline.v1.json_text') as string) || field.jsonName;
 
 type Update = Pick<Call, 'method' | 'message'>;
 
 function pathsOf({ method, message }: Update): string[] {
   const { updateMask } = message as { updateMask?: { paths: string[] } };
   if (updateMask?.paths.length) return updateMask.paths;
-  return method.input.fields.filter((field) => isChangeable(field) && isFieldSet(message, field)).map(({ name }) => name);
+  return method.input.fields
+    .filter((field) => isChangeable(field) && isFieldSet(message, field))
+    .map(({ name }) => name);
 }
 
 /** The fields that a request changes, whole or in part. None unless it is an update. */
@@ -30,10 +33,7 @@ export function changedBy(update: Update): DescField[] {
  * Picks the settings that an update's mask names, or without a mask those that its request sets. `settings` has the
  * names of REST. One that it lacks is picked as undefined, which clears it.
  */
-export function pickMasked<Settings extends object>(
-  update: Update,
-  settings: Settings,
-): Partial<Settings> {
+export function pickMasked<Settings extends object>(update: Update, settings: Settings): Partial<Settings> {
   const changeable = update.method.input.fields.filter(isChangeable);
   const picked: Partial<Settings> = {};
   for (const path of pathsOf(update)) {

@@ -67,9 +67,11 @@ export class Keys {
     this.rows = db.collection('keys');
     this.withId = unlessShelved(sharedLookUp(this.rows, '_id'));
     this.withTokenHash = unlessShelved(sharedLookUp(this.rows, 'tokenHash'));
-    this.withEarlierTokenHash = unlessShelved(sharedLookUp(this.rows, 'earlierTokens.hash', ({ earlierTokens = [] }) =>
-      earlierTokens.map(({ hash }) => hash),
-    ));
+    this.withEarlierTokenHash = unlessShelved(
+      sharedLookUp(this.rows, 'earlierTokens.hash', ({ earlierTokens = [] }) =>
+        earlierTokens.map(({ hash }) => hash),
+      ),
+    );
   }
 
   async insert(key: Key, session: Transaction): Promise<void> {
@@ -88,13 +90,21 @@ export class Keys {
   /** The live keys that expire by a time, unless the operator has been told. */
   expiringUnannounced(now: Date, by: Date): Promise<Key[]> {
     return this.rows
-      .find({ expiresAt: { $gt: now, $lte: by }, revokedAt: absent, expiryAnnounced: absent, isShelved: absent })
+      .find({
+        expiresAt: { $gt: now, $lte: by },
+        revokedAt: absent,
+        expiryAnnounced: absent,
+        isShelved: absent,
+      })
       .toArray();
   }
 
   list(orgId: string | undefined, page: PageQuery): Promise<Key[]> {
     return this.rows
-      .find({ orgId, _id: idBounds('key', page), isShelved: absent }, { sort: { _id: -1 }, limit: page.limit })
+      .find(
+        { orgId, _id: idBounds('key', page), isShelved: absent },
+        { sort: { _id: -1 }, limit: page.limit },
+      )
       .toArray();
   }
 
