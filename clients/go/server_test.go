@@ -142,3 +142,26 @@ func TestAWrongKeyIsRefusedOnCallsAndStreams(t *testing.T) {
 	_, err = must(stranger.Events.StreamEvents(ctx, &hooklinev1.StreamEventsRequest{})).Recv()
 	equal(t, failure(t, err).Code, CodeUnauthenticated)
 }
+
+func TestAnExchangeIsRegisteredAndItsPasswordHidden(t *testing.T) {
+	url := "amqps://127.0.0.1:" + setting(t, "HOOKLINE_TEST_RECEIVER_PORT")
+	exchange := &hooklinev1.RabbitmqDestination{Url: url, Username: "shop", Password: "secret", Exchange: "events"}
+	request := &hooklinev1.CreateWebhookRequest{Disabled: true, Destination: &hooklinev1.Destination{Rabbitmq: exchange}}
+	webhook := must(realClient(t).Webhooks.CreateWebhook(ctx, request)).Webhook
+	equal(t, webhook.Kind, hooklinev1.EndpointKind_ENDPOINT_KIND_RABBITMQ)
+	equal(t, webhook.Destination.Rabbitmq.Password, "[redacted]")
+}
+
+func TestAnOperatorWithoutTheDataRestoresAnOrg(t *testing.T) {
+	address := setting(t, "HOOKLINE_TEST_ADDRESS")
+	admin := connect(t, address, setting(t, "HOOKLINE_ADMIN_KEY"))
+	orgID := must(admin.Access.CreateOrg(ctx, &hooklinev1.CreateOrgRequest{})).Org.Id
+	eventID := must(admin.Emit(ctx, Event{OrgID: orgID, Type: "account.opened", Data: "DE02"})).Event.Id
+	key := must(admin.Access.CreateKey(ctx, &hooklinev1.CreateKeyRequest{Scopes: []string{"admin"}, HideData: true}))
+	must(admin.Access.DeleteOrg(ctx, &hooklinev1.DeleteOrgRequest{Id: orgID}))
+
+	operator := connect(t, address, key.Token)
+	must(operator.Access.RestoreOrg(ctx, &hooklinev1.RestoreOrgRequest{Id: orgID}))
+	event := must(operator.Events.GetEvent(ctx, &hooklinev1.GetEventRequest{OrgId: orgID, Id: eventID})).Event
+	equal(t, []bool{event.GetDataHidden(), strings.Contains(event.String(), "DE02")}, []bool{true, false})
+}

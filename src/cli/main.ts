@@ -38,9 +38,12 @@ function addOperatorCommand(name: string, description: string, run: () => Promis
 }
 
 program.commandsGroup('Run the service:');
-addOperatorCommand('serve', 'run the gRPC server, the worker and the gateway', async () =>
-  (await import('./commands/server/serve.js')).serve(),
-);
+addOperatorCommand('serve', 'run the gRPC server, the worker and the gateway', async () => {
+  // Node opens a module's imports all at once. In stages the server also loads under a limit of 256 open files.
+  await import('../app/create-context.js');
+  await import('../api/server.js');
+  return (await import('./commands/server/serve.js')).serve();
+});
 addOperatorCommand('rekey', 're-encrypt stored secrets under HOOKLINE_ENCRYPTION_KEY', async () =>
   (await import('./commands/server/rekey.js')).rekey(),
 );

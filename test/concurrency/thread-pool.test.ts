@@ -31,7 +31,8 @@ test('time without the processor does not count', async () => {
 });
 
 test('an input that runs out of memory fails alone', async () => {
-  startPool({ memoryMb: 16 });
+  // Node 24 aborts the process if the limit is below the semi-space that `npm test` sets.
+  startPool({ memoryMb: 64 });
   expect(await runAll(unlimited, ['thread', 'hoard', 'thread'])).toEqual([
     answered,
     { failure: 'memory' },

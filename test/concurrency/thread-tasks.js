@@ -7,9 +7,8 @@ const actions = {
   spin: () => /^(a+)+$/.test(`${'a'.repeat(60)}!`),
   // To the thread, waiting is the same as a machine that gives it no processor.
   wait: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150),
-  hoard() {
-    for (let list; ;) list = { list, filler: new Array(1000).fill(0) };
-  },
+  // Many small objects, as the errors of a schema check are.
+  hoard: (depth = 40) => (depth ? [actions.hoard(depth - 1), { depth }, actions.hoard(depth - 1)] : []),
   fail() {
     throw new Error('The task failed');
   },

@@ -17,7 +17,10 @@ export function useNativeTests() {
   const hookline = useHookline(async () => {
     await run('scripts/ci/install-toolchains.sh', []);
     env.HOOKLINE_TEST_RECEIVER_PORT = String(await freePort());
-    return { allow: [`http://127.0.0.1:${env.HOOKLINE_TEST_RECEIVER_PORT}`] };
+    return {
+      allow: ['http', 'amqps'].map((scheme) => `${scheme}://127.0.0.1:${env.HOOKLINE_TEST_RECEIVER_PORT}`),
+      env: { HOOKLINE_DESTINATION_KINDS: 'rabbitmq', HOOKLINE_ORG_GRACE: '1d' },
+    };
   });
 
   const proxies = [];

@@ -14,7 +14,7 @@ from queue import Queue
 from hookline.client import Client
 from hookline.errors import HooklineError
 from hookline.events import Event
-from hookline.gen import access_pb2, control_pb2, delivery_pb2, event_pb2, webhook_pb2
+from hookline.gen import access_pb2, control_pb2, delivery_pb2, destination_pb2, event_pb2, webhook_pb2
 from hookline.gen.control_pb2 import OPERATION_ACTION_ERASE, CreateOperationRequest, GetOperationRequest
 from hookline.gen.event_pb2 import CancelEventRequest, GetEventRequest, StreamEventsRequest
 from hookline.gen.webhook_pb2 import CreateWebhookRequest, ReplayWebhookRequest, TestWebhookRequest
@@ -172,6 +172,28 @@ class ServerTest(unittest.TestCase):
         next(stream)
         emitted = self.client.emit("followed", {})
         self.assertEqual(next(each.event.id for each in stream if each.HasField("event")), emitted.event.id)
+
+    def test_an_exchange_is_registered_and_its_password_hidden(self) -> None:
+        url = f"amqps://127.0.0.1:{os.environ['HOOKLINE_TEST_RECEIVER_PORT']}"
+        request = CreateWebhookRequest(disabled=True)
+        exchange = request.destination.rabbitmq
+        exchange.url, exchange.username, exchange.password, exchange.exchange = url, "shop", "secret", "events"
+        webhook = self.client.webhooks.CreateWebhook(request).webhook
+        self.assertEqual(webhook.kind, destination_pb2.ENDPOINT_KIND_RABBITMQ)
+        self.assertEqual(webhook.destination.rabbitmq.password, "[redacted]")
+
+    def test_an_operator_without_the_data_restores_an_org(self) -> None:
+        address = os.environ["HOOKLINE_TEST_ADDRESS"]
+        with Client(address, os.environ["HOOKLINE_ADMIN_KEY"]) as admin:
+            org_id = admin.access.CreateOrg(access_pb2.CreateOrgRequest()).org.id
+            event_id = admin.emit("account.opened", {"iban": "DE02"}, org_id=org_id).event.id
+            token = admin.access.CreateKey(access_pb2.CreateKeyRequest(scopes=["admin"], hide_data=True)).token
+            admin.access.DeleteOrg(access_pb2.DeleteOrgRequest(id=org_id))
+        with Client(address, token) as operator:
+            operator.access.RestoreOrg(access_pb2.RestoreOrgRequest(id=org_id))
+            event = operator.events.GetEvent(GetEventRequest(org_id=org_id, id=event_id)).event
+        self.assertTrue(event.data_hidden)
+        self.assertNotIn("DE02", str(event))
 
     def test_a_wrong_key_is_refused_on_calls_and_streams(self) -> None:
         with Client(os.environ["HOOKLINE_TEST_ADDRESS"], "hk_wrong") as stranger:
