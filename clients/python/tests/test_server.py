@@ -175,9 +175,10 @@ class ServerTest(unittest.TestCase):
 
     def test_an_exchange_is_registered_and_its_password_hidden(self) -> None:
         url = f"amqps://127.0.0.1:{os.environ['HOOKLINE_TEST_RECEIVER_PORT']}"
-        request = CreateWebhookRequest(disabled=True)
-        exchange = request.destination.rabbitmq
-        exchange.url, exchange.username, exchange.password, exchange.exchange = url, "shop", "secret", "events"
+        exchange = destination_pb2.RabbitmqDestination(url=url, username="a", password="b", exchange="events")
+        request = CreateWebhookRequest(
+            destination=destination_pb2.Destination(rabbitmq=exchange), disabled=True
+        )
         webhook = self.client.webhooks.CreateWebhook(request).webhook
         self.assertEqual(webhook.kind, destination_pb2.ENDPOINT_KIND_RABBITMQ)
         self.assertEqual(webhook.destination.rabbitmq.password, "[redacted]")
@@ -187,7 +188,8 @@ class ServerTest(unittest.TestCase):
         with Client(address, os.environ["HOOKLINE_ADMIN_KEY"]) as admin:
             org_id = admin.access.CreateOrg(access_pb2.CreateOrgRequest()).org.id
             event_id = admin.emit("account.opened", {"iban": "DE02"}, org_id=org_id).event.id
-            token = admin.access.CreateKey(access_pb2.CreateKeyRequest(scopes=["admin"], hide_data=True)).token
+            request = access_pb2.CreateKeyRequest(scopes=["admin"], hide_data=True)
+            token = admin.access.CreateKey(request).token
             admin.access.DeleteOrg(access_pb2.DeleteOrgRequest(id=org_id))
         with Client(address, token) as operator:
             operator.access.RestoreOrg(access_pb2.RestoreOrgRequest(id=org_id))
