@@ -33,7 +33,7 @@ export function OrgPage({ id }: { id: string }) {
             <section class="card org-bar" aria-label="Org">
               <OrgHead org={org} />
               <nav class="tabs" aria-label="Org’s pages">
-                <CustomerTabs route={inner} more={{ settings: 'Settings' }} />
+                <CustomerTabs route={inner} more={{ settings: 'Org settings' }} />
               </nav>
             </section>
             {isSettings ? (

@@ -48,7 +48,7 @@ export function OrgSettingsPage({ org }: { org: Org }) {
   ]);
   return (
     <>
-      <PageHeader title="Settings">What this org has in place of the installation’s defaults.</PageHeader>
+      <PageHeader title="Org settings">What this org has in place of the installation’s defaults.</PageHeader>
       {useMayChangeOrgs() ? (
         <SettingsForm org={org} />
       ) : (
