@@ -25,8 +25,8 @@ afterAll(async () => {
 /** Each resolves, with the function that lets the worker go on, once the count has been committed. */
 const counts = {
   async 'a first attempt'({ org }) {
-    const held = proxy.holdAnswerToNext('insert', 'held back');
-    const emitting = org.at(worker.httpUrl).emit('a', 'held back');
+    const held = proxy.holdAnswerToNext('insert', 'held.back');
+    const emitting = org.at(worker.httpUrl).emit('held.back');
     return { release: await held, emitting };
   },
   async 'an attempt from a parcel'({ org }) {
