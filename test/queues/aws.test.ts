@@ -207,12 +207,14 @@ describe('EventBridge', () => {
     ]);
   });
 
-  test('credentials that may only put events work', async () => {
+  test('nothing is put on a bus that the credentials may not look up', async () => {
     const bus = await aws.newBus();
     aws.script(bus.name, ({ action }) =>
       action === 'PutEvents' ? undefined : errors.events('AccessDeniedException'),
     );
-    expect(await (await open(bus)).attempt([{ data: {} }])).toMatchObject([{ status: 'delivered' }]);
+    expect(await (await open(bus)).attempt([{ data: {} }])).toMatchObject([
+      { status: 'pending', lastError: expect.stringContaining('events:DescribeEventBus') },
+    ]);
   });
 });
 

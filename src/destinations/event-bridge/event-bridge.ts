@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../../rules/time.js';
 import { awsService } from '../aws/aws-service.js';
 import { readCode, type CallAws } from '../aws/call.js';
 import { sendEntries, type EntryService } from '../aws/entries.js';
-import { isDenial, outcomeOfError, type Wording } from '../aws/errors.js';
+import { outcomeOfError, type Wording } from '../aws/errors.js';
 import { originOf } from '../aws/options.js';
 import { Remembered } from '../aws/remembered.js';
 import type { Outgoing, Service, ServiceContext } from '../service-kind.js';
@@ -73,8 +73,7 @@ export function createService(context: ServiceContext, sender: Sender): Service<
   async function findBus(options: EventBridgeOptions, call: CallAws): Promise<Outcome | undefined> {
     const answer = await act(options, call, 'DescribeEventBus', { Name: options.eventBus });
     if ('silence' in answer) return answer.silence;
-    // Credentials that may only put events still work, without this safeguard.
-    if ('result' in answer || isDenial(answer.refusal)) return undefined;
+    if ('result' in answer) return undefined;
     return outcomeOfError(answer.refusal, { ...WORDING, aboutMessage: {} });
   }
 
