@@ -1,7 +1,7 @@
 // Wrong clocks and lost time. These scenarios mostly wait, so they run side by side.
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { MINUTE } from '../../src/rules/time.js';
+import { HOUR, MINUTE } from '../../src/rules/time.js';
 import { packageRoot } from '../../src/support/package-root.js';
 import { takeDatabase } from '../support/database-pool.js';
 import { startHookline } from '../support/harness.js';
@@ -107,13 +107,14 @@ test.concurrent(
       const { org, inbox, webhook } = await hookline.newEndpoint(() => answered.promise, { ordered: true });
       const ids = await org.emitMany(3);
       await inbox.request();
-      hookline.clock.advance(-60 * MINUTE);
+      // Further than the rarest chore's interval, so that a chore left on the old time can be told from a rescheduled one.
+      hookline.clock.advance(-4 * HOUR);
       ids.push((await org.emit()).id);
       answered.resolve(200);
       await org.drained(webhook);
       expect(inbox.ids).toEqual(ids);
 
-      const farOff = { name: 'upkeep', nextRunAt: { $gt: new Date(Date.now() - 30 * MINUTE) } };
+      const farOff = { name: 'upkeep', nextRunAt: { $gt: new Date(Date.now() - 2 * HOUR) } };
       await poll(() => hookline.db.collection('jobs').findOne(farOff)).toBeNull();
     } finally {
       await hookline.stop();
