@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { MongoClient } from 'mongodb';
 
 export default async function globalSetup() {
@@ -13,15 +13,28 @@ export default async function globalSetup() {
   process.env.AWS_ACCESS_KEY_ID = 'AKIAHOOKLINESOWNKEY0';
   process.env.AWS_SECRET_ACCESS_KEY = 'the-secret-of-hooklines-own-key';
   execFileSync(process.execPath, [join(import.meta.dirname, '../../scripts/build.js')], { stdio: 'inherit' });
-  process.env.HOOKLINE_TEST_MONGODB_URI ||= await startSharedMongod();
+  process.env.HOOKLINE_MONGOD ||= await quickestMongod();
+  process.env.HOOKLINE_TEST_MONGODB_URI ||= await startSharedMongod(process.env.HOOKLINE_MONGOD);
 }
 
-async function startSharedMongod() {
+/** The mongod that `npm start` would use. If that needs an emulator, the tests take a quicker emulator. */
+async function quickestMongod() {
   const { findMongod } = await import('../../dist/src/app/embedded/find-mongod.js');
+  const { cachedTool, installTool } = await import('../../dist/src/app/embedded/tool-cache.js');
+
+  const { mongod, emulated } = await findMongod({ say: console.error });
+  if (!emulated) return mongod;
+  const name = `${basename(join(mongod, '../..'))}-box64`;
+  const script = join(import.meta.dirname, '../../scripts/mongodb-under-box64.sh');
+  const install = async (folder) =>
+    execFileSync('sh', [script, folder, join(mongod, '../../x64')], { stdio: 'inherit' });
+  return join(cachedTool(name) ?? (await installTool(name, install)), 'bin/mongod');
+}
+
+async function startSharedMongod(mongod) {
   const { freePort, spawnMongod } = await import('../../dist/src/app/embedded/mongod-process.js');
   const { becomeOnlyMember } = await import('../../dist/src/app/embedded/replica-set.js');
 
-  const { mongod } = await findMongod({ configured: process.env.HOOKLINE_MONGOD, say: console.error });
   const folder = await mkdtemp(join(tmpdir(), 'hookline-tests-'));
   const port = await freePort();
   const args = [
