@@ -1,4 +1,5 @@
 // Hookline's own documents, written without its server.
+import type { Db } from 'mongodb';
 import { buildEnvelope } from '../../src/rules/delivery/envelope.js';
 import { PARKING_MS } from '../../src/rules/delivery/parking.js';
 import { createIdMaker } from '../../src/rules/ids.js';
@@ -103,4 +104,14 @@ export async function seed(
     return insertRows(store, rows.map(states[state]));
   });
   return stream;
+}
+
+/** Stores delivered events with their data in the clear, as versions before 0.3.0 did. */
+export async function seedUnencrypted(db: Db, targets: Target[], count: number, createdAt: Date) {
+  const makeId = createIdMaker();
+  await generate({ stream: newStream(), targets, count, batchSize: 1000, callers: 2 }, async (events) => {
+    const rows = events.map((event) => asDelivered(newRows(event, createdAt, makeId)));
+    await db.collection<StoredEvent>('events').insertMany(rows.map(({ event }) => event));
+    await db.collection<Delivery>('deliveries').insertMany(rows.map(({ delivery }) => delivery));
+  });
 }

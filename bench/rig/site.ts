@@ -53,6 +53,7 @@ export async function openSite(bench: Bench) {
       _id,
       orgId,
       url,
+      host: new URL(url).hostname,
       eventTypes: [type],
       ...defaults,
       credentials,
@@ -114,6 +115,7 @@ export async function openSite(bench: Bench) {
             | 'pullTokenHash'
             | 'status'
             | 'disabledReason'
+            | 'health'
           >
         >,
     ) {

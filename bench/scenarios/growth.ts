@@ -49,6 +49,26 @@ export async function idleLanes(bench: Bench) {
   return { others };
 }
 
+/** Each org has an endpoint that is failing, at a host that all share. First a tenth of them, and then all. */
+export async function wideOutage(bench: Bench) {
+  const site = await openSite(bench);
+  const server = await startHookline(bench, site);
+  const all = 5 * bench.sizes.orgs;
+  const minute = new Date();
+  const health = { failingSince: minute, lastFailure: { minute, error: 'HTTP 500', wasAnswered: true } };
+  const others: Record<string, number> = {};
+  let count = 0;
+  for (const wanted of [Math.ceil(all / 10), all]) {
+    await site.setOptions(await site.register(wanted - count, { perOrg: 1 }), { health });
+    count = wanted;
+    others[`${count} endpoints, /v1/overview ms`] = await medianMs(async () => {
+      const { troubledHosts } = await server.admin.ok('GET', '/v1/overview');
+      if (troubledHosts.length !== 1) throw new Error('The overview does not name the host');
+    });
+  }
+  return { others };
+}
+
 /** A server starts to find events that are past retention, and takes batched emits until they and their deliveries are gone. */
 export async function retention(bench: Bench) {
   const rows = bench.sizes.backlog;

@@ -2,12 +2,12 @@ import type { Bench, Rounds } from '../rig/bench.js';
 import { drain, memory } from './backlog.js';
 import { disk } from './disk.js';
 import { floods } from './floods.js';
-import { idleLanes, largeEvents, retention } from './growth.js';
+import { idleLanes, largeEvents, retention, wideOutage } from './growth.js';
 import { importing } from './importing.js';
 import { orderedBatches, orderedByKey, stuckKey, wideFanOut, wideOrg } from './large-customers.js';
 import { fairness, lightLoad, retryStorm } from './latency.js';
 import { underLimit } from './limits.js';
-import { bulkCancel, bulkResend } from './operations.js';
+import { bulkCancel, bulkResend, encryptingHistory } from './operations.js';
 import { pulled } from './pulled.js';
 import { backlogToSqs, toRabbitMq } from './queues.js';
 import { relayMongo, relayPostgres, relayRabbitMq } from './relay.js';
@@ -52,6 +52,7 @@ export const scenarios = {
   retryStorm,
   bulkCancel,
   bulkResend,
+  encryptingHistory,
   scheduled,
   importing,
   drain,
@@ -59,6 +60,7 @@ export const scenarios = {
   memory,
   largeEvents,
   idleLanes,
+  wideOutage,
   retention,
   disk,
 };

@@ -1,8 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { after, before, HOUR, MINUTE } from '../../src/rules/time.js';
+import { INSTALLATION } from '../../src/store/meta.js';
+import { STILL_PLAIN, type Progress } from '../../src/store/migrations/history-progress.js';
 import { latencyBetween, now } from '../load/timing.js';
 import type { Bench } from '../rig/bench.js';
 import { startHealthyOrg } from '../rig/healthy-org.js';
-import { seed } from '../rig/rows.js';
+import { seed, seedUnencrypted } from '../rig/rows.js';
+import { connectDatabase } from '../rig/site.js';
 import { peakResidentMb } from '../rig/usage.js';
 
 type Healthy = Awaited<ReturnType<typeof startHealthyOrg>>;
@@ -67,4 +71,24 @@ export async function bulkResend(bench: Bench) {
     await operate(healthy, 'resend', { since }, rows);
     await site.receiver.waitFor(stream, rows);
   });
+}
+
+/** What an earlier version stored for another org is encrypted and masked, as after an upgrade. */
+export async function encryptingHistory(bench: Bench) {
+  const rows = bench.sizes.waiting;
+  const healthy = await startHealthyOrg(bench);
+  const { site } = healthy;
+  const [db, storedAt] = [connectDatabase(bench), before(new Date(), HOUR)];
+  bench.say(`storing ${rows} events`);
+  await seedUnencrypted(db, await site.register(20), rows, storedAt);
+  const until = after(storedAt, MINUTE);
+  const result = await beside(bench, healthy, rows, async () => {
+    await db
+      .collection<Progress>(INSTALLATION)
+      .insertOne({ _id: 'history', until, place: 'endpoints', done: 0, total: 2 * rows });
+    await site.wakeUpkeep();
+    while (await site.store.historyProgress.read()) await sleep(POLL_MS);
+  });
+  if (await db.collection('events').findOne(STILL_PLAIN)) throw new Error('An event was left unencrypted');
+  return result;
 }
