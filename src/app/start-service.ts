@@ -1,7 +1,6 @@
 import { createApiServer, type ApiServer } from '../api/server.js';
 import { warnOf, type Context } from '../context.js';
 import { createSender } from '../egress/http/sender.js';
-import { createMailer } from '../egress/mail/mailer.js';
 import { startGateway } from '../gateway/server.js';
 import { createFirstKey } from '../manage/welcome.js';
 import { startMetricsServer } from '../support/telemetry/metrics-server.js';
@@ -29,7 +28,11 @@ export interface Service {
   stop(): Promise<void>;
 }
 
-function openOutlets(settings: Settings, { network }: ServiceOptions, onStop: OnStop): Outlets {
+async function openOutlets(
+  settings: Settings,
+  { network }: ServiceOptions,
+  onStop: OnStop,
+): Promise<Outlets> {
   const { proxyUrl, userAgent, nat64Prefix, smtpUrl, mailFrom, policy } = settings;
   const sender = createSender({
     allowedOrigins: policy.allowedOrigins,
@@ -40,7 +43,9 @@ function openOutlets(settings: Settings, { network }: ServiceOptions, onStop: On
     ...network,
   });
   onStop(() => sender.close());
-  return { sender, sendMail: smtpUrl ? createMailer(smtpUrl, mailFrom) : undefined };
+  if (!smtpUrl) return { sender, sendMail: undefined };
+  const { createMailer } = await import('../egress/mail/mailer.js');
+  return { sender, sendMail: createMailer(smtpUrl, mailFrom) };
 }
 
 async function startParts(
@@ -64,7 +69,7 @@ async function startParts(
     context = await createContext(settings, options, onStop);
     await checkDefaultTransform(context);
     onStop(await indexInBackground(context));
-    const outlets = roles.has('worker') ? openOutlets(settings, options, onStop) : undefined;
+    const outlets = roles.has('worker') ? await openOutlets(settings, options, onStop) : undefined;
     engine = await startEngine(context, outlets);
     const { intake, pulls, stop } = engine;
     onStop(stop);

@@ -39,7 +39,11 @@ test("a kind's libraries are loaded only when an endpoint of that kind is sent t
   writeFileSync(join(scratch, 'hook.mjs'), hook);
   const org = await start(['--loader', join(scratch, 'hook.mjs')]);
   const loaded = () => [
-    ...new Set(server.output().match(/(?<=^imports )(amqplib|aws4|fast-xml-parser|@aws-sdk.*)$/gm)),
+    ...new Set(
+      server
+        .output()
+        .match(/(?<=^imports )(amqplib|aws4|fast-xml-parser|nodemailer|pino-pretty|@aws-sdk.*)$/gm),
+    ),
   ];
   const inbox = receiver.inbox();
   await org.register(inbox);

@@ -1,9 +1,10 @@
 import { pino, type DestinationStream, type LevelWithSilent, type Logger } from 'pino';
-import { prettyFactory } from 'pino-pretty';
 import { publicOrgId } from '../../rules/access/org-ids.js';
 import { StandardOutput } from './standard-output.js';
 
 export type Log = Logger;
+
+const pretty = process.stdout.isTTY ? await import('pino-pretty') : undefined;
 
 // An error's other properties can hold documents, headers or bodies.
 function describeError(error: unknown): object {
@@ -12,8 +13,8 @@ function describeError(error: unknown): object {
 }
 
 function readableOnTerminal(output: StandardOutput): DestinationStream {
-  if (!process.stdout.isTTY) return output;
-  const prettify = prettyFactory({ ignore: 'pid,hostname', singleLine: true });
+  if (!pretty) return output;
+  const prettify = pretty.prettyFactory({ ignore: 'pid,hostname', singleLine: true });
   return { write: (line) => output.write(prettify(line)) };
 }
 
