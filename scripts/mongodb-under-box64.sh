@@ -20,7 +20,8 @@ libraries=$root/usr/lib/aarch64-linux-gnu
 export BOX64_LOG=0 BOX64_NOBANNER=1 BOX64_NORCFILES=1 BOX64_DYNACACHE=0 BOX64_AVX=2 BOX64_DYNAREC_CALLRET=1
 # Box64 would otherwise put this machine's libraries in the place of MongoDB's newer ones.
 export BOX64_LD_LIBRARY_PATH="$root/x64/lib" BOX64_EMULATED_LIBS="$(ls "$root/x64/lib" | grep '\.so\.[0-9]*$' | tr '\n' :)"
-# MongoDB's tcmalloc is then never set up, so its background thread must not run.
+# MongoDB's tcmalloc is then never set up, so its background thread must not run,
+# and `serverStatus` needs `tcmalloc: 0`.
 export BOX64_MALLOC_HACK=2
 
 # On a single core, threads see each other's writes in order, as on x86-64, without slow barriers.

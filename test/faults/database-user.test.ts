@@ -11,7 +11,7 @@ import { connect } from '../../src/store/mongo/connection.js';
 import { ENCRYPTION_KEY, testEnvironment } from '../support/environment.js';
 import { connectGrpc } from '../support/grpc.js';
 import { startHookline, type Hookline } from '../support/harness.js';
-import { startMongod, type TestMongod } from '../support/mongo.js';
+import { serverStatus, startMongod, type TestMongod } from '../support/mongo.js';
 import { poll } from '../support/poll.js';
 import { MAIN, spawnHookline } from '../support/process.js';
 import { until } from '../support/until.js';
@@ -85,8 +85,7 @@ describe('with readWrite on its database alone', () => {
     const session = dead.client.startSession();
     session.startTransaction();
     await dead.db.collection('testSends').insertOne({}, { session });
-    const isOpen = async () =>
-      (await root.db('admin').command({ serverStatus: 1 })).transactions.currentOpen > 0;
+    const isOpen = async () => (await serverStatus(root)).transactions.currentOpen > 0;
     expect(await isOpen()).toBe(true);
     // Well within the minute after which MongoDB would abort it by itself.
     await until(async () => (await abortAbandonedTransactions(living.client), !(await isOpen())), {

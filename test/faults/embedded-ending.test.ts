@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { MongoClient } from 'mongodb';
 import { embeddedUri } from '../../src/app/embedded/index.js';
+import { serverStatus } from '../support/mongo.js';
 import { startServer } from '../support/process.js';
 
 const dataDir = mkdtempSync(join(tmpdir(), 'hookline-ending-'));
@@ -20,11 +21,7 @@ test('when the embedded database dies, the log names the cause and Hookline fail
     HOOKLINE_HTTP_PORT: '0',
   });
   const client = new MongoClient(await embeddedUri(dataDir));
-  const { pid } = await client
-    .db()
-    .admin()
-    .serverStatus()
-    .finally(() => client.close());
+  const { pid } = await serverStatus(client).finally(() => client.close());
   process.kill(Number(pid), 'SIGKILL');
 
   expect(await server.exited).toBe(1);

@@ -10,6 +10,7 @@ import { afterAll, expect, jest, test } from '@jest/globals';
 import { type Db, MongoClient } from 'mongodb';
 import { type EmbeddedMongo, embeddedUri, startEmbeddedMongo } from '../../src/app/embedded/index.js';
 import { packageRoot } from '../../src/support/package-root.js';
+import { serverStatus } from '../support/mongo.js';
 
 jest.setTimeout(180_000);
 
@@ -147,7 +148,7 @@ test('the data survives a stop, a moved folder and a taken port', async () => {
 });
 
 test('a mongod that is killed is reported as killed', async () => {
-  const { pid } = await withDb(embedded!.uri, (db) => db.admin().command({ serverStatus: 1 }));
+  const { pid } = await withDb(embedded!.uri, (db) => serverStatus(db.client));
   process.kill(Number(pid), 'SIGKILL');
   expect(await embedded!.exited).toMatch(/^MongoDB stopped \(SIGKILL\)\. It was killed, .* lack of memory/);
 });

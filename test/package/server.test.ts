@@ -39,9 +39,14 @@ test('the tarball holds what the server needs and no sources or tests', () => {
 
 describe.each([
   // With no install scripts at all, because npm may refuse those that the user has not approved.
-  { source: 'tarball', args: () => ['--ignore-scripts', packed.tarball] },
-  { source: 'git URL', args: () => [`git+${pathToFileURL(repository)}`] },
-])('installed from a $source, npx hookline serve', ({ source, args }) => {
+  // This server finds a mongod by itself, as on a user's machine.
+  { source: 'tarball', args: () => ['--ignore-scripts', packed.tarball], mongod: '' },
+  {
+    source: 'git URL',
+    args: () => [`git+${pathToFileURL(repository)}`],
+    mongod: process.env.HOOKLINE_MONGOD!,
+  },
+])('installed from a $source, npx hookline serve', ({ source, args, mongod }) => {
   let server: ServerProcess;
   const firstKey = () => until(() => /export HOOKLINE_KEY=(\S+)\n/.exec(server.output())?.[1]);
 
@@ -49,6 +54,7 @@ describe.each([
     const cwd = await installInEmptyProject(join(scratch, source), ...args());
     const env = {
       PATH: userEnv.PATH!,
+      HOOKLINE_MONGOD: mongod,
       HOOKLINE_GRPC_PORT: '0',
       HOOKLINE_HTTP_PORT: '0',
       HOOKLINE_ALLOW_DESTINATIONS: receiver.origin,

@@ -12,6 +12,10 @@ export type TestMongod = Awaited<ReturnType<typeof startServer>>;
 export const mongoPrograms = () =>
   findMongod({ configured: process.env.HOOKLINE_MONGOD, say: console.error });
 
+/** Without the allocator's figures: asking for those crashes a mongod under Box64. */
+export const serverStatus = (client: MongoClient) =>
+  client.db('admin').command({ serverStatus: 1, tcmalloc: 0 });
+
 export async function adminCommand(uri: string, command: Document): Promise<Document> {
   const client = new MongoClient(uri);
   try {
