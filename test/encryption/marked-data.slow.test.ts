@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, expect, test } from '@jest/globals';
 import { MongoClient } from 'mongodb';
+import { entryResults, json, startAwsStandIn } from '../queues/aws-stand-in.js';
 import { collectionsHolding } from '../support/database.js';
 import { times } from '../support/expectations.js';
 import { connectGrpc } from '../support/grpc.js';
@@ -41,7 +42,12 @@ const collector = createServer(async (request, response) => {
 await once(collector.listen(0, '127.0.0.1'), 'listening');
 const receiver = await startReceiver();
 const front = await usePublicFront(() => receiver.origin);
-afterAll(() => Promise.all([mongod.remove(), collector.close(), receiver.close()]));
+const credentials = { accessKeyId: 'AKIAOFTHEMARKEDQUEUE', secretAccessKey: MARK };
+// Every call is scripted, so there is no moto behind the stand-in.
+const aws = await startAwsStandIn({ url: '', credentials });
+aws.script('taking', (call) => entryResults(call, () => undefined));
+aws.script('quoting', ({ body }) => json({ __type: 'InvalidMessageContents', message: String(body) }, 400));
+afterAll(() => Promise.all([mongod.remove(), collector.close(), receiver.close(), aws.close()]));
 
 const quoting = ({ text }, response) => void response.writeHead(400).end(`Refused: ${text}`);
 
@@ -69,6 +75,11 @@ async function sendThroughEveryFeature({ admin, grpcAddress, newOrg, runChore }:
   };
   const oauth2 = { tokenUrl: `${receiver.inbox(500).url}/${MARK}`, clientId: 'a', clientSecret: 'b' };
   const tokenless = await register(200, { auth: { oauth2 }, eventTypes: ['paid'] });
+  const registerQueue = (name) => {
+    const sqs = { queueUrl: `https://sqs.eu-west-1.amazonaws.com/123456789012/${name}`, credentials };
+    return org.register({}, { destination: { sqs }, eventTypes: ['paid'] });
+  };
+  const queues = { taking: await registerQueue('taking'), quoting: await registerQueue('quoting') };
   const { consumer } = await org.registerPull({ eventTypes: ['paid'] });
   const grpc = connectGrpc(grpcAddress);
   const stream = grpc.stream(org.token, 'streamEvents');
@@ -106,6 +117,13 @@ async function sendThroughEveryFeature({ admin, grpcAddress, newOrg, runChore }:
     responseBody: expect.stringContaining(NAME),
   });
   expect((await lastAttemptAt(endpoints.throwing)).error).toContain(NAME);
+  for (const [name, status] of [
+    ['taking', 'delivered'],
+    ['quoting', 'failed'],
+  ]) {
+    expect(await org.delivery(queues[name], event)).toMatchObject({ status });
+    expect(String(aws.callsTo(name)[0].body)).toContain(MARK);
+  }
   await lastAttemptAt(tokenless);
   expect((await org.webhook(tokenless.webhook)).auth.oauth2.tokenUrl).toBe(oauth2.tokenUrl);
 
@@ -147,7 +165,10 @@ test('marked data that has been through every feature is in no collection, oplog
     receiver,
     network: front.network,
     skipsWaits: true,
+    allow: [aws.url],
     env: {
+      HOOKLINE_DESTINATION_KINDS: 'sqs',
+      AWS_ENDPOINT_URL: aws.url,
       HOOKLINE_RETRY_SCHEDULE: '1ms',
       OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${collector.address().port}`,
     },
