@@ -331,6 +331,11 @@ describe('an operation', () => {
     const { operations } = await org.ok('GET', '/v1/operations');
     expect(operations.filter(({ dryRun }) => !dryRun)).toHaveLength(1);
 
+    // An operation that is opened afresh does not know that its range had no end, and counts on request.
+    await page.goto(page.url().replace('?openEnded=true', ''));
+    await follow(page, 'Count later events');
+    await see(page, '2 more events have come since the count');
+
     // "Go back" does not take back a request that is under way, and the page says so.
     await follow(page, 'Erase those too');
     await press(page, 'Count');

@@ -25,9 +25,10 @@ function Details({ operation }: { operation: Operation }) {
   const { can, route } = useSession();
   // The form hands on what the server does not keep: the tag, and that the range was given no end.
   const { tag, openEnded } = route.query;
-  const { action, status, dryRun, filter, done } = operation;
+  const { action, status, dryRun, filter, done, tagHash } = operation;
   const hasActed = can.steer && status === 'completed' && !dryRun;
-  const later = useLaterEvents(operation, tag, hasActed && isFinal(action) && openEnded !== undefined);
+  const canCountLater = hasActed && isFinal(action) && (tagHash === undefined || tag !== undefined);
+  const later = useLaterEvents(operation, tag, canCountLater && openEnded !== undefined);
   const { orgId, webhookId, host, eventType, since, until } = filter;
   const next = (label: string, query: Record<string, string | undefined>) => (
     <a
@@ -54,7 +55,7 @@ function Details({ operation }: { operation: Operation }) {
         <code>{operation.id}</code> · <bdi>{nameActor(operation.actor)}</bdi> ·{' '}
         <Time value={operation.createdAt} />
       </PageHeader>
-      {hasActed && openEnded && (
+      {canCountLater && openEnded && (
         <LaterEvents
           operation={operation}
           later={later}
@@ -64,6 +65,13 @@ function Details({ operation }: { operation: Operation }) {
       <div class="card">
         <Progress operation={operation} />
         <p class="muted">{noteOn(operation)}</p>
+        {canCountLater && !openEnded && (
+          <div class="actions">
+            <a class="button" href={route.href(`operations/${operation.id}`, { tag, openEnded: 'true' })}>
+              Count later events
+            </a>
+          </div>
+        )}
       </div>
       <Card title="What it covers">
         <Coverage operation={operation} tag={tag} />
