@@ -76,6 +76,9 @@ test('a customer adds an endpoint, watches it fail, fixes the receiver, replays 
   await see(page, /^The replay failed and will not be retried/);
   await follow(page, event.id);
   await see(page, /The event did arrive on .* Then it was replayed/);
+  await page.goBack();
+  await page.goBack();
+  await page.getByRole('table').getByText('Replay failed').waitFor();
 });
 
 test('a disabled endpoint says why, is enabled days later, and recovers what it missed', async () => {

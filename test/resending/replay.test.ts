@@ -37,6 +37,27 @@ test('with an eventId sends a delivered event again, each time it is asked', asy
   expect(inbox.ids).toEqual([event.id, event.id, event.id]);
 });
 
+test('a delivery whose replays fail says in a list that it had arrived, and one that never arrived does not', async () => {
+  const endpoint = await hookline.newEndpoint();
+  const { org, inbox, webhook } = endpoint;
+  const arrived = await org.emit();
+  const [{ startedAt }] = (await org.delivery(webhook, arrived)).attempts;
+  inbox.answer = 500;
+  const refused = await org.emit();
+  await org.delivery(webhook, refused);
+  await replay(endpoint, { eventId: arrived.id });
+  const [, { startedAt: replayedAt }] = (await org.attempted(webhook, arrived, 7)).attempts;
+  await replay(endpoint);
+  await Promise.all([org.attempted(webhook, arrived, 13), org.attempted(webhook, refused, 12)]);
+
+  const [never, once] = (await org.ok('GET', `/v1/webhooks/${webhook.id}/deliveries`)).deliveries;
+  expect(never).not.toHaveProperty('previouslyDeliveredAt');
+  expect(once.status).toBe('failed');
+  const moments = [startedAt, once.previouslyDeliveredAt, replayedAt].map(Date.parse);
+  expect(moments[1]).toBeGreaterThanOrEqual(moments[0]);
+  expect(moments[1]).toBeLessThanOrEqual(moments[2]);
+});
+
 test('leaves a pending delivery alone', async () => {
   const answer = deferred<number>();
   const endpoint = await hookline.newEndpoint(() => answer.promise);

@@ -163,6 +163,7 @@ export function deliveryMessage(
     lastStatusCode,
     lastError,
     createdAt,
+    previouslyDeliveredAt: row.previouslyDeliveredAt,
     attempts: attempts.map(attemptMessage),
     waitingFor: wait && { reason: toEnum('WAIT_REASON', wait.reason), deliveryId: wait.deliveryId },
   };

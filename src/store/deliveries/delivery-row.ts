@@ -96,6 +96,8 @@ export interface Delivery {
   wasPutOff?: true;
   open?: OpenAttempt;
   endedAt?: Date;
+  /** The end of the latest earlier series that arrived. */
+  previouslyDeliveredAt?: Date;
   lastStatusCode?: number;
   lastError?: string;
   attempts: Attempt[];

@@ -23,6 +23,12 @@ export class Resends {
     resendId?: string,
   ): Promise<number> {
     if (refs.length === 0) return 0;
+    if (statuses.includes('delivered'))
+      await this.rows.updateMany(
+        { ...byIds(refs), status: 'delivered' },
+        [{ $set: { previouslyDeliveredAt: '$endedAt' } }],
+        { hint: PRIMARY_KEY, session },
+      );
     const result = await this.rows.updateMany(
       { ...byIds(refs), status: { $in: statuses } },
       {

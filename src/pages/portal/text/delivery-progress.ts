@@ -34,12 +34,9 @@ export function hasSucceeded(attempt: Attempt, delivery: Delivery, successCodes:
 }
 
 /** When a delivery that has not arrived in its present series did arrive before it was replayed. */
-export function earlierArrival(delivery: Delivery, webhook?: Webhook | null): string | undefined {
-  if (delivery.status === 'delivered') return undefined;
-  const arrival = delivery.attempts.findLast((each) =>
-    hasSucceeded(each, delivery, webhook?.successCodes ?? []),
-  );
-  return arrival && `The event did arrive on ${formatTime(arrival.startedAt, 'second')}.`;
+export function earlierArrival({ status, previouslyDeliveredAt }: Delivery): string | undefined {
+  if (status === 'delivered' || !previouslyDeliveredAt) return undefined;
+  return `The event did arrive on ${formatTime(previouslyDeliveredAt, 'second')}.`;
 }
 
 const isAhead = (time?: string) => time !== undefined && Date.parse(time) > Date.now();

@@ -13,8 +13,10 @@ export function EndpointBadge({ webhook }: { webhook: Webhook }) {
   return webhook.failingSince ? <Badge tone="warn">Failing</Badge> : <Badge tone="good">Active</Badge>;
 }
 
-export function DeliveryBadge({ delivery }: { delivery: Delivery }) {
-  if (delivery.status === 'delivered') return <Badge tone="good">Delivered</Badge>;
-  if (delivery.status === 'failed') return <Badge tone="bad">Failed</Badge>;
+export function DeliveryBadge({ delivery: { status, previouslyDeliveredAt } }: { delivery: Delivery }) {
+  if (status === 'delivered') return <Badge tone="good">Delivered</Badge>;
+  if (previouslyDeliveredAt)
+    return <Badge tone="warn">{status === 'failed' ? 'Replay failed' : 'Replay pending'}</Badge>;
+  if (status === 'failed') return <Badge tone="bad">Failed</Badge>;
   return <Badge tone="warn">Pending</Badge>;
 }

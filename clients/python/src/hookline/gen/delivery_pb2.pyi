@@ -283,6 +283,7 @@ class Delivery(google.protobuf.message.Message):
     CREATED_AT_FIELD_NUMBER: builtins.int
     ATTEMPTS_FIELD_NUMBER: builtins.int
     WAITING_FOR_FIELD_NUMBER: builtins.int
+    PREVIOUSLY_DELIVERED_AT_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Starts with `dlv_`."""
 
@@ -323,6 +324,10 @@ class Delivery(google.protobuf.message.Message):
     def waiting_for(self) -> global___WaitingFor:
         """What it waits for, while it is pending."""
         pass
+    @property
+    def previously_delivered_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When it last arrived in an earlier series, if it was replayed after that."""
+        pass
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -337,9 +342,10 @@ class Delivery(google.protobuf.message.Message):
         created_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         attempts: typing.Optional[typing.Iterable[global___Attempt]] = ...,
         waiting_for: typing.Optional[global___WaitingFor] = ...,
+        previously_delivered_at: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["_last_error",b"_last_error","_last_status_code",b"_last_status_code","created_at",b"created_at","last_error",b"last_error","last_status_code",b"last_status_code","next_attempt_at",b"next_attempt_at","waiting_for",b"waiting_for"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["_last_error",b"_last_error","_last_status_code",b"_last_status_code","attempt_count",b"attempt_count","attempts",b"attempts","created_at",b"created_at","event_id",b"event_id","event_type",b"event_type","id",b"id","last_error",b"last_error","last_status_code",b"last_status_code","next_attempt_at",b"next_attempt_at","status",b"status","waiting_for",b"waiting_for","webhook_id",b"webhook_id"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["_last_error",b"_last_error","_last_status_code",b"_last_status_code","created_at",b"created_at","last_error",b"last_error","last_status_code",b"last_status_code","next_attempt_at",b"next_attempt_at","previously_delivered_at",b"previously_delivered_at","waiting_for",b"waiting_for"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["_last_error",b"_last_error","_last_status_code",b"_last_status_code","attempt_count",b"attempt_count","attempts",b"attempts","created_at",b"created_at","event_id",b"event_id","event_type",b"event_type","id",b"id","last_error",b"last_error","last_status_code",b"last_status_code","next_attempt_at",b"next_attempt_at","previously_delivered_at",b"previously_delivered_at","status",b"status","waiting_for",b"waiting_for","webhook_id",b"webhook_id"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing_extensions.Literal["_last_error",b"_last_error"]) -> typing.Optional[typing_extensions.Literal["last_error"]]: ...
     @typing.overload

@@ -143,7 +143,7 @@ function Verdict({
   webhook?: Webhook | null;
 }) {
   const { status, lastStatusCode, lastError } = delivery;
-  const arrival = earlierArrival(delivery, webhook);
+  const arrival = earlierArrival(delivery);
   if (event?.cancelledAt)
     return (
       <Notice tone="neutral" title="This event was cancelled">

@@ -40,7 +40,7 @@ function summaryOf(delivery: Delivery, event: EventSummary, webhook: Webhook | n
     status === 'pending'
       ? nextStep(delivery, webhook, event)
       : `It ended after ${plural(attemptCount, 'attempt')}.`;
-  const arrival = earlierArrival(delivery, webhook);
+  const arrival = earlierArrival(delivery);
   return `${arrival ? `${arrival} Then it was replayed. ` : ''}${lastErrorOf(delivery)} ${next}`;
 }
 

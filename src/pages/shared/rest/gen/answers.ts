@@ -615,6 +615,8 @@ export interface Delivery {
   attempts: Attempt[];
   /** What it waits for, while it is pending. */
   waitingFor?: WaitingFor;
+  /** When it last arrived in an earlier series, if it was replayed after that. */
+  previouslyDeliveredAt?: string;
 }
 
 export interface Sending {

@@ -418,7 +418,11 @@ export interface Delivery {
   /** The finished attempts of every series, oldest first, up to the latest 1,000. Empty in an endpoint's list. */
   attempts: Attempt[];
   /** What it waits for, while it is pending. */
-  waitingFor: WaitingFor | undefined;
+  waitingFor:
+    | WaitingFor
+    | undefined;
+  /** When it last arrived in an earlier series, if it was replayed after that. */
+  previouslyDeliveredAt: Date | undefined;
 }
 
 /** One POST to an endpoint, or one hand-out of a message to a pull. An acknowledged one has no status and no error. */
@@ -615,6 +619,7 @@ function createBaseDelivery(): Delivery {
     createdAt: undefined,
     attempts: [],
     waitingFor: undefined,
+    previouslyDeliveredAt: undefined,
   };
 }
 
@@ -655,6 +660,9 @@ export const Delivery: MessageFns<Delivery> = {
     }
     if (message.waitingFor !== undefined) {
       WaitingFor.encode(message.waitingFor, writer.uint32(98).fork()).join();
+    }
+    if (message.previouslyDeliveredAt !== undefined) {
+      Timestamp.encode(toTimestamp(message.previouslyDeliveredAt), writer.uint32(106).fork()).join();
     }
     return writer;
   },
@@ -768,6 +776,14 @@ export const Delivery: MessageFns<Delivery> = {
             message.waitingFor = WaitingFor.decode(reader, reader.uint32());
             continue;
           }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.previouslyDeliveredAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -799,6 +815,7 @@ export const Delivery: MessageFns<Delivery> = {
     message.waitingFor = (object.waitingFor !== undefined && object.waitingFor !== null)
       ? WaitingFor.fromPartial(object.waitingFor)
       : undefined;
+    message.previouslyDeliveredAt = object.previouslyDeliveredAt ?? undefined;
     return message;
   },
 };
