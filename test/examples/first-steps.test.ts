@@ -32,7 +32,7 @@ function open(script: string, variables = {}) {
     HOOKLINE_ADDRESS: `127.0.0.1:${ports[50051]}`,
     ...variables,
   };
-  const command = ['bash', '-euo', 'pipefail', '-c', onFreePorts(script)];
+  const command = ['bash', '--norc', '-euo', 'pipefail', '-c', onFreePorts(script)];
   const shell = spawnHookline(env, { command, cwd: folder, detached: true });
   const terminal = {
     ...shell,

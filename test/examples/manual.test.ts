@@ -65,7 +65,13 @@ describe.each(pages)('%s', (page) => {
   const shell = blocksOf(read(page), 'sh');
   if (shell.length > 0 && ![INCIDENTS, MIGRATING].includes(page)) {
     test('its shell examples run in order', async () => {
-      const stdout = await runAsNewOrg('bash', ['-euo', 'pipefail', '-c', pointedAtServer(shell.join('\n'))]);
+      const stdout = await runAsNewOrg('bash', [
+        '--norc',
+        '-euo',
+        'pipefail',
+        '-c',
+        pointedAtServer(shell.join('\n')),
+      ]);
       expect(stdout).not.toBe('');
       expect(stdout).not.toContain('"error"');
     });

@@ -33,9 +33,10 @@ test('both migrations, the cut-over and the way back work as they are printed', 
     SVIX_URL: svix.url,
     SVIX_AUTH_TOKEN: SVIX_TOKEN,
   };
-  await promisify(execFile)('bash', ['-euo', 'pipefail', '-c', script], { env, cwd: scratch }).finally(
-    svix.close,
-  );
+  await promisify(execFile)('bash', ['--norc', '-euo', 'pipefail', '-c', script], {
+    env,
+    cwd: scratch,
+  }).finally(svix.close);
 
   expect(jsonLines(readFileSync(join(scratch, 'hookline.jsonl'), 'utf8'))).toMatchObject([
     { kind: 'eventType', name: 'orders/paid' },

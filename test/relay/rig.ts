@@ -96,10 +96,14 @@ export function useRelays() {
 
   const runScript = (source: { uri: string }, script: string, env = {}) =>
     outcomeOf(
-      start(source, ['bash', '-ec', `hookline() { "$0" "$MAIN" "$@"; }\n${script}`, process.execPath], {
-        ...env,
-        MAIN,
-      }),
+      start(
+        source,
+        ['bash', '--norc', '-ec', `hookline() { "$0" "$MAIN" "$@"; }\n${script}`, process.execPath],
+        {
+          ...env,
+          MAIN,
+        },
+      ),
     );
 
   /** By default it has no --poll to fall back on, so whatever it emits, its watch woke it for. */
