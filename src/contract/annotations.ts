@@ -1,12 +1,17 @@
-import { getOption, type DescField, type DescMethod } from '@bufbuild/protobuf';
+import { getOption, hasOption, type DescField, type DescMethod } from '@bufbuild/protobuf';
 import { MethodOptions_IdempotencyLevel } from '@bufbuild/protobuf/wkt';
 import { registry } from './descriptors.js';
+
+// The library builds a class for each value that it gives, and most elements set no option.
+const zeroValues = new Map<string, unknown>();
 
 /** The value of a custom option, or its type's zero value where it is not set. */
 export function optionOf(element: DescMethod | DescField, name: string): unknown {
   const extension = registry.getExtension(name);
   if (!extension) throw new Error(`The contract has no option ${name}`);
-  return getOption(element, extension);
+  if (hasOption(element, extension)) return getOption(element, extension);
+  if (!zeroValues.has(name)) zeroValues.set(name, getOption(element, extension));
+  return zeroValues.get(name);
 }
 
 export type Permission =

@@ -49,7 +49,11 @@ function blameSetting(error: unknown): never {
   );
 }
 
-export function readEndpointDefaults(text: string, signatureHeader: string): Partial<PlainOptions> {
+export function readEndpointDefaults(
+  text: string | undefined,
+  signatureHeader: string,
+): Partial<PlainOptions> {
+  if (text === undefined) return {};
   try {
     return read(text, signatureHeader);
   } catch (error) {

@@ -134,7 +134,7 @@ export function readSettings(env: Environment) {
       // Other programs share these variables, so an installation that has no use for them leaves them unread.
       awsEndpoints: destinationKinds.length > 0 ? readAwsEndpoints(env) : {},
       endpointDefaults: readEndpointDefaults(
-        withDefault('HOOKLINE_ENDPOINT_DEFAULTS', text('JSON'), '{}'),
+        optional('HOOKLINE_ENDPOINT_DEFAULTS', text('JSON')),
         signatureHeader,
       ),
       retrySchedule: withDefault('HOOKLINE_RETRY_SCHEDULE', types.retrySchedule, '1m,5m,30m,2h,12h'),
