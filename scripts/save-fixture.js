@@ -144,6 +144,11 @@ async function fill(httpUrl, db) {
   const test = await call(token, `${path}/test`, { eventType: 'invoice.paid' });
   const recovery = await call(token, `${path}/recover`, { since: paid.createdAt, includeMissed: true });
   await until(() => db.collection('operations').findOne({ status: 'completed' }));
+  await until(() => db.collection('deliveries').findOne({ endpointId: webhook.id, status: 'delivered' }));
+  await call(token, `${path}/replay`, { eventId: paid.id });
+  await until(() =>
+    db.collection('deliveries').findOne({ endpointId: webhook.id, series: 2, status: 'delivered' }),
+  );
   await call(token, '/v1/portal-links', { actor: 'user 7' });
   const { webhook: paused } = await call(token, '/v1/webhooks', {
     url: `${origin}/paused`,
