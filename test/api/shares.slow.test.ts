@@ -31,16 +31,22 @@ describe('with time to wait', () => {
     );
   });
 
-  /** Asks for 30 pages of 3 MB and reads none. The org's next page is refused until that connection ends. */
+  // Too few to fill an org's share while they are being made, so only those that stay unread can fill it.
+  const PAGES_AT_ONCE = 5;
+
+  /**
+   * Asks for pages of 3 MB and reads none, until the org's next page is refused. How many that takes depends on how
+   * many the kernel's buffers swallow. The refusals end with those connections.
+   */
   async function expectUnreadAnswersToCount(askWithoutReading, codeOfRead) {
     const [org, other] = [await hookline.newOrg(), await hookline.newOrg()];
     for (const each of [org, org, org, other]) await each.emit('a', 'x'.repeat(1_000_000));
-    const connection = askWithoutReading(org.token);
+    const connections = [];
     try {
-      await poll(() => codeOfRead(org)).toBe('overloaded');
+      await poll(() => (connections.push(askWithoutReading(org.token)), codeOfRead(org))).toBe('overloaded');
       expect(await codeOfRead(other)).toBeUndefined();
     } finally {
-      connection.destroy();
+      for (const connection of connections) connection.destroy();
     }
     await poll(() => codeOfRead(org)).toBeUndefined();
   }
@@ -55,7 +61,7 @@ describe('with time to wait', () => {
     await expectUnreadAnswersToCount(
       (token) => {
         const session = connectHttp2(`http://${hookline.grpcAddress}`);
-        times(30, () =>
+        times(PAGES_AT_ONCE, () =>
           session.request({ ...headers, authorization: `Bearer ${token}` }).end(Buffer.alloc(5)),
         );
         return session;
@@ -73,7 +79,9 @@ describe('with time to wait', () => {
       (token) => {
         const socket = connect(Number(new URL(hookline.httpUrl).port), '127.0.0.1');
         socket.write(
-          `GET /v1/events HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${token}\r\n\r\n`.repeat(30),
+          `GET /v1/events HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${token}\r\n\r\n`.repeat(
+            PAGES_AT_ONCE,
+          ),
         );
         return socket;
       },
