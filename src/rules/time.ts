@@ -23,6 +23,10 @@ export function notBefore(earliest: Date, time: Date): Date {
   return time < earliest ? earliest : time;
 }
 
+export function notAfter(latest: Date, time: Date): Date {
+  return time > latest ? latest : time;
+}
+
 export function startOfMinute(time: Date): Date {
   return before(time, time.getTime() % MINUTE);
 }

@@ -1,7 +1,7 @@
 import { warnOf, type Uses } from '../../context.js';
 import type { SentBatch } from '../../destinations/destination.js';
 import { timeOf } from '../../rules/ids.js';
-import { after, DAY, SECOND } from '../../rules/time.js';
+import { after, DAY, notAfter, SECOND } from '../../rules/time.js';
 import type { Attempt, DeliverySummary } from '../../store/deliveries/delivery-row.js';
 import { responseId, type KeptResponse } from '../../store/deliveries/responses.js';
 import type { Sealed } from '../../store/keyring.js';
@@ -47,8 +47,7 @@ export class ResponseKeeper {
     const eventId = batchEventIds?.toSorted()[0] ?? delivery.eventId;
     // A response may quote the event's data, and must not outlive the event, through which it is erased.
     const eventEnd = after(timeOf(eventId), this.context.policy.retentionMs);
-    const ownEnd = after(attempt.startedAt, KEPT_MS);
-    const expiresAt = ownEnd < eventEnd ? ownEnd : eventEnd;
+    const expiresAt = notAfter(eventEnd, after(attempt.startedAt, KEPT_MS));
     const row = {
       _id: responseId(delivery, attempt),
       orgId,

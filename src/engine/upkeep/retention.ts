@@ -1,7 +1,7 @@
 import { retentionCutoff, type Uses } from '../../context.js';
 import { EVENT_EXPIRED } from '../../rules/delivery/delivery-state.js';
 import { idFloor, timeOf } from '../../rules/ids.js';
-import { after, before, DAY, HOUR, notBefore, SECOND } from '../../rules/time.js';
+import { after, before, DAY, HOUR, notAfter, notBefore, SECOND } from '../../rules/time.js';
 import type { Stretch } from '../../store/coordination/retention.js';
 
 const AUDIT_ENTRIES_PER_STEP = 1000;
@@ -30,7 +30,7 @@ export async function expireSome(context: Context): Promise<boolean> {
 
   // A delivery ends after its event was stored, so with a short retention the last week need not be scanned.
   const endedBy = before(now, ENDED_DELIVERY_KEPT_MS);
-  const deliveries = await store.retention.takeStretch('deliveries', cutoff < endedBy ? cutoff : endedBy);
+  const deliveries = await store.retention.takeStretch('deliveries', notAfter(endedBy, cutoff));
   if (deliveries) await store.retention.removeDeliveries(deliveries, endedBy);
   return [events, deliveries].some((stretch) => stretch?.hasMore);
 }
@@ -49,11 +49,7 @@ export async function expireInOrg(context: Context, orgId: string): Promise<Date
     await expireEvents(context, { orgId, first, last });
   }
   const endedBy = before(now, ENDED_DELIVERY_KEPT_MS);
-  const hasMore = await store.retention.removeDeliveriesOf(
-    orgId,
-    cutoff < endedBy ? cutoff : endedBy,
-    endedBy,
-  );
+  const hasMore = await store.retention.removeDeliveriesOf(orgId, notAfter(endedBy, cutoff), endedBy);
   if (hasMore || (last && !kept)) return now;
   const untilNextMs = (kept ? timeOf(kept) : now).getTime() - cutoff.getTime();
   return notBefore(after(now, RETENTION_EVERY_MS), after(now, Math.min(untilNextMs, LONGEST_REST_MS)));

@@ -1,5 +1,5 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
-import { after } from '../time.js';
+import { after, notAfter } from '../time.js';
 
 export const KEY_PREFIX = 'hk_';
 export const LINK_PREFIX = 'hkp_';
@@ -41,7 +41,7 @@ export function isLive(key: { revokedAt?: Date; expiresAt?: Date }, now: Date): 
 /** A link works for as long as was asked, and no longer than the key that issues it. */
 export function linkExpiry(now: Date, ttlMs: number, keyExpiresAt: Date | undefined): Date {
   const wanted = after(now, ttlMs);
-  return keyExpiresAt && keyExpiresAt < wanted ? keyExpiresAt : wanted;
+  return notAfter(keyExpiresAt ?? wanted, wanted);
 }
 
 export function mayManageEndpoints(

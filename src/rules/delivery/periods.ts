@@ -1,3 +1,5 @@
+import { notAfter, notBefore } from '../time.js';
+
 /** From `since` up to, but not including, `until`. */
 export interface Period {
   since: Date;
@@ -20,8 +22,8 @@ export function withPeriod(periods: Period[], latest: Period): Period[] {
 
 export function withoutPeriod(periods: Period[], removed: Period): Period[] {
   const parts = periods.flatMap(({ since, until }) => [
-    { since, until: until < removed.since ? until : removed.since },
-    { since: since > removed.until ? since : removed.until, until },
+    { since, until: notAfter(removed.since, until) },
+    { since: notBefore(removed.until, since), until },
   ]);
   return capped(parts.filter(({ since, until }) => since < until));
 }
