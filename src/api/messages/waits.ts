@@ -2,7 +2,7 @@ import type { Uses } from '../../context.js';
 import { sequenceOf } from '../../rules/delivery/batch.js';
 import { unparked } from '../../rules/delivery/parking.js';
 import { waitOf, type Wait } from '../../rules/delivery/waiting.js';
-import { PUBLIC_STATUS, type DeliverySummary } from '../../store/deliveries/delivery-row.js';
+import { orderKeysOf, PUBLIC_STATUS, type DeliverySummary } from '../../store/deliveries/delivery-row.js';
 import { laneAt, pauseOf, type EndpointStatus } from '../../store/endpoints/endpoint-row.js';
 import { groupBy } from '../../support/group-by.js';
 
@@ -20,7 +20,7 @@ async function frontsOfKeys(
   endpoint: EndpointStatus,
   deliveries: DeliverySummary[] = [],
 ) {
-  const keys = [...new Set(deliveries.flatMap(({ orderKey }) => orderKey ?? []))];
+  const keys = orderKeysOf(deliveries);
   const [heads = [], open] = await Promise.all([
     store.keyOrder.heads(laneAt(endpoint), keys),
     store.keyOrder.open(laneAt(endpoint), keys),

@@ -2,7 +2,12 @@
 import type { Uses } from '../../context.js';
 import { unparked } from '../../rules/delivery/parking.js';
 import { after, before, MINUTE } from '../../rules/time.js';
-import { isResting, type DeliverySummary, type Lane } from '../../store/deliveries/delivery-row.js';
+import {
+  isResting,
+  orderKeysOf,
+  type DeliverySummary,
+  type Lane,
+} from '../../store/deliveries/delivery-row.js';
 import { MAX_MERGED_KEYS, type EndedHolder } from '../../store/deliveries/key-order.js';
 import { laneAt, type Endpoint } from '../../store/endpoints/endpoint-row.js';
 import { groupBy } from '../../support/group-by.js';
@@ -21,8 +26,6 @@ const CLOGGED_ROWS = 12;
 
 /** Longer than a request or a hand-out stays open. */
 const UNORDERED_ATTEMPTS_LAST_MS = 2 * MINUTE;
-
-const keysOf = (rows: DeliverySummary[]) => [...new Set(rows.flatMap(({ orderKey }) => orderKey ?? []))];
 
 /** Unparks the deliveries that are next behind holders which have ended. Returns them. */
 export async function passOn(
@@ -50,9 +53,9 @@ async function busyKeys(
 ): Promise<Set<string>> {
   const { keyOrderSwitchedAt: switchedAt } = endpoint;
   const isNew = switchedAt !== undefined && switchedAt > before(now, UNORDERED_ATTEMPTS_LAST_MS);
-  const keys = keysOf(heads.filter((head) => !head.open && (isNew || mayStandAhead(head))));
+  const keys = orderKeysOf(heads.filter((head) => !head.open && (isNew || mayStandAhead(head))));
   const implied = isNew && keys.length > 0 ? await store.deliveries.impliedAt(laneAt(endpoint)) : [];
-  return new Set(keysOf([...implied, ...(await store.keyOrder.open(laneAt(endpoint), keys))]));
+  return new Set(orderKeysOf([...implied, ...(await store.keyOrder.open(laneAt(endpoint), keys))]));
 }
 
 /** For a batch: each head with those that follow it without a gap, and are due. */
@@ -86,7 +89,7 @@ export async function readByKey(
     keyOrder.endedHolders(lane, limit),
   ]);
   const rows = [...(await passOn(context, lane, holders)), ...waiting];
-  const found = await keyOrder.heads(lane, keysOf(rows));
+  const found = await keyOrder.heads(lane, orderKeysOf(rows));
   const busy = await busyKeys(context, endpoint, found ?? [], now);
   const heads = new Map(found?.map((head) => [head.orderKey, unparked(head)]));
 
@@ -100,9 +103,9 @@ export async function readByKey(
   let due = free.filter((row) => !isResting(row, now));
   let behind = waiting.filter(({ _id, orderKey }) => (heads.get(orderKey)?._id ?? _id) !== _id);
   if (endpoint.batch) {
-    const followed = new Set(keysOf(behind));
+    const followed = new Set(orderKeysOf(behind));
     const withMore = due.filter(({ orderKey = '', holdsBack }) => holdsBack ?? followed.has(orderKey));
-    due = await withFollowers(context, lane, due, { keys: keysOf(withMore), limit, now });
+    due = await withFollowers(context, lane, due, { keys: orderKeysOf(withMore), limit, now });
     const taken = new Set(due.map(({ _id }) => _id));
     behind = behind.filter(({ _id }) => !taken.has(_id));
   }

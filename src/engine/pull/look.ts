@@ -3,7 +3,7 @@ import { MAX_ANSWER_BYTES, PullAnswer } from '../../destinations/pull/pull.js';
 import { bodyFormatOf } from '../../rules/delivery/body-format.js';
 import { Refusal } from '../../rules/errors.js';
 import { after, SECOND } from '../../rules/time.js';
-import type { DeliverySummary } from '../../store/deliveries/delivery-row.js';
+import { orderKeysOf, type DeliverySummary } from '../../store/deliveries/delivery-row.js';
 import { keepsOrder, laneAt, requireActive, type Endpoint } from '../../store/endpoints/endpoint-row.js';
 import { admitFront } from '../attempts/admit.js';
 import { claimInRows, endDeliveries } from '../attempts/claims.js';
@@ -55,10 +55,7 @@ async function isAnotherOut(
 ): Promise<boolean> {
   if (endpoint.ordered) return store.handOuts.isAnyAt(laneAt(endpoint), claimed[0]?._id);
   const own = new Set(claimed.map(({ _id }) => _id));
-  const out = await store.keyOrder.open(
-    laneAt(endpoint),
-    claimed.flatMap(({ orderKey }) => orderKey ?? []),
-  );
+  const out = await store.keyOrder.open(laneAt(endpoint), orderKeysOf(claimed));
   return out.some(({ _id }) => !own.has(_id));
 }
 

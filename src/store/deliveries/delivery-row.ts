@@ -165,6 +165,10 @@ export function newDelivery(
   };
 }
 
+export function orderKeysOf(deliveries: DeliverySummary[]): string[] {
+  return [...new Set(deliveries.flatMap(({ orderKey }) => orderKey ?? []))];
+}
+
 /** An unscheduled first attempt is due from the start, even if the clock has gone back since the emit. */
 export function isResting({ attemptCount, wasPutOff, nextAttemptAt }: DeliverySummary, now: Date): boolean {
   return (attemptCount > 0 || wasPutOff === true) && nextAttemptAt !== undefined && nextAttemptAt > now;
