@@ -5,11 +5,12 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { MongoClient, type Collection, type Db } from 'mongodb';
 import { findMongod } from '../../src/app/embedded/find-mongod.js';
-import { freePort, LOOPBACK, spawnMongod } from '../../src/app/embedded/mongod-process.js';
+import { spawnMongod } from '../../src/app/embedded/mongod-process.js';
 import { findOnPath } from '../../src/app/embedded/programs.js';
 import { becomeOnlyMember } from '../../src/app/embedded/replica-set.js';
 import { cachedTool, installTool } from '../../src/app/embedded/tool-cache.js';
 import { packageRoot } from '../../src/support/package-root.js';
+import { LOOPBACK, reservePort } from '../../test/support/ports.js';
 import { until } from '../../test/support/until.js';
 import type { Scope } from './scope.js';
 
@@ -19,7 +20,7 @@ export async function startMongod(scope: Scope, folder: string) {
     configured: process.env.HOOKLINE_MONGOD,
     say: console.error,
   });
-  const port = await freePort();
+  const port = await reservePort();
   const args = ['--dbpath', folder, '--replSet', 'bench', '--oplogSize', '2048'];
   const starting = spawnMongod({ program: mongod, port, logPath: join(folder, 'mongod.log'), args });
   scope.defer(async () => (await starting).kill());
@@ -85,7 +86,7 @@ export async function emulatedRedis(): Promise<string> {
 
 /** Answers a write only once it is on disk, as MongoDB does. */
 export async function startRedis(scope: Scope, program: string, folder: string) {
-  const port = await freePort();
+  const port = await reservePort();
   const place = ['--bind', LOOPBACK, '--port', String(port), '--dir', await mkdtemp(join(folder, 'redis-'))];
   const durability = ['--appendonly', 'yes', '--appendfsync', 'always', '--save', ''];
   // In a group of its own, so that a fork which is rewriting the log ends with it.

@@ -1,7 +1,5 @@
 // What a customer is told when their name servers, their certificate or their server really fail.
-import { once } from 'node:events';
 import { createServer, type ServerOptions } from 'node:https';
-import type { AddressInfo } from 'node:net';
 import { afterAll, expect, test } from '@jest/globals';
 import { DAY } from '../../src/rules/time.js';
 import { built } from '../support/built.js';
@@ -9,6 +7,7 @@ import { createAuthority, createCertificate } from '../support/certificates.js';
 import { startDnsServer } from '../support/dns-server.js';
 import { useHookline } from '../support/harness.js';
 import { startMailServer } from '../support/mail-server.js';
+import { listenOnLoopback } from '../support/ports.js';
 import { until } from '../support/until.js';
 import { fill, follow, linkFor, press, screenshot, see, useBrowser } from './browser.js';
 
@@ -27,9 +26,8 @@ const ports: number[] = [];
 /** Starts an https server that would take any request, and returns its URL. */
 async function serve(options: ServerOptions) {
   const server = createServer(options, (_, response) => response.end());
-  await once(server.listen(0, LOOPBACK), 'listening');
+  const port = await listenOnLoopback(server);
   afterAll(() => void server.close());
-  const { port } = server.address() as AddressInfo;
   ports.push(port);
   return `https://${HOST}:${port}/`;
 }

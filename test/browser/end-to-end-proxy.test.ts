@@ -2,18 +2,18 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
 import { Agent, request } from 'undici';
-import { freePort } from '../../src/app/embedded/mongod-process.js';
 import { blocksOf, read } from '../examples/pages.js';
 import { createCertificate } from '../support/certificates.js';
 import { useHookline } from '../support/harness.js';
 import { startNginx } from '../support/nginx.js';
 import { poll } from '../support/poll.js';
+import { reservePort } from '../support/ports.js';
 import { until } from '../support/until.js';
 import { fill, linkFor, screenshot, see, useBrowser } from './browser.js';
 import { startFirefox } from './firefox.js';
 
 const certificate = await createCertificate(['127.0.0.1', 'localhost']);
-const port = await freePort();
+const port = await reservePort();
 const publicUrl = `https://127.0.0.1:${port}/webhooks`;
 const productOrigin = `https://localhost:${port}`;
 

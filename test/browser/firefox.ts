@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { launch } from 'puppeteer-core';
+import { listenOnLoopback } from '../support/ports.js';
 
 function findFirefox(): string {
   try {
@@ -40,7 +40,7 @@ const confinedTo = (proxyPort: number) => ({
 /** Firefox over WebDriver BiDi, which reaches only 127.0.0.1. `faults` gathers its page's errors and policy violations. */
 export async function startFirefox() {
   const deadEnd = createServer((socket) => socket.destroy()).unref();
-  await once(deadEnd.listen(0, '127.0.0.1'), 'listening');
+  const deadEndPort = await listenOnLoopback(deadEnd);
   const browser = await launch({
     browser: 'firefox',
     executablePath: findFirefox(),
@@ -48,7 +48,7 @@ export async function startFirefox() {
     timeout: 120_000,
     // Without this a release build ignores `services.settings.server`.
     env: { ...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: '1' },
-    extraPrefsFirefox: { ...noCallsHome, ...confinedTo((deadEnd.address() as AddressInfo).port) },
+    extraPrefsFirefox: { ...noCallsHome, ...confinedTo(deadEndPort) },
   });
   const [page] = await browser.pages();
   page.setDefaultTimeout(60_000);

@@ -1,10 +1,9 @@
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import type { Page } from 'playwright-core';
 import { useHookline } from '../support/harness.js';
+import { listenOnLoopback } from '../support/ports.js';
 import { deferred, until } from '../support/until.js';
 import {
   blockStorage,
@@ -23,9 +22,9 @@ const site = createServer((_, response) =>
     .writeHead(200, { 'content-type': 'text/html', 'cache-control': 'no-store' })
     .end('<iframe width="1100" height="900"></iframe>'.repeat(2)),
 );
-await once(site.listen(0, '127.0.0.1'), 'listening');
+const sitePort = await listenOnLoopback(site);
 afterAll(() => void site.close());
-const origin = `http://localhost:${(site.address() as AddressInfo).port}`;
+const origin = `http://localhost:${sitePort}`;
 
 const hookline = useHookline({ env: { HOOKLINE_FRAME_ANCESTORS: origin } });
 const open = useBrowser();

@@ -1,8 +1,7 @@
-import { once } from 'node:events';
 import { createServer, request } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { afterAll, expect, test } from '@jest/globals';
 import { useHookline } from '../support/harness.js';
+import { listenOnLoopback } from '../support/ports.js';
 import {
   blockStorage,
   fill,
@@ -28,9 +27,8 @@ const site = createServer((incoming, response) => {
   );
   incoming.pipe(forwarded.on('error', () => response.destroy()));
 });
-await once(site.listen(0, '127.0.0.1'), 'listening');
+const port = await listenOnLoopback(site);
 afterAll(() => void site.close());
-const { port } = site.address() as AddressInfo;
 const [publicUrl, framingOrigin] = [`http://127.0.0.1:${port}/webhooks`, `http://localhost:${port}`];
 
 const hookline = useHookline({

@@ -1,7 +1,6 @@
 // The receiver also stands in for a public host: its name resolves to loopback, and port 443 leads to a TLS front.
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { type AddressInfo, connect } from 'node:net';
+import { connect } from 'node:net';
 import { pipeline } from 'node:stream';
 import { createServer } from 'node:tls';
 import { promisify } from 'node:util';
@@ -10,6 +9,7 @@ import type { Page } from 'playwright-core';
 import { dialDirectly } from '../../src/egress/connect/dial.js';
 import { createAuthority, createCertificate, createClientCertificate } from '../support/certificates.js';
 import { useHookline } from '../support/harness.js';
+import { listenOnLoopback } from '../support/ports.js';
 import type { Inbox } from '../support/receiver.js';
 import { Consumer, type Tenant } from '../support/rest.js';
 import { deferred, until } from '../support/until.js';
@@ -49,7 +49,7 @@ const front = createServer(
     );
   },
 );
-await once(front.listen(0, LOOPBACK), 'listening');
+const frontPort = await listenOnLoopback(front);
 afterAll(() => void front.close());
 
 const hookline = useHookline({
@@ -61,8 +61,7 @@ const hookline = useHookline({
   network: {
     resolver: async () => ({ addresses: [LOOPBACK], ttlSeconds: 0 }),
     isPublic: (address) => address === LOOPBACK,
-    dial: (_address, port, signal) =>
-      dialDirectly(LOOPBACK, port === 443 ? (front.address() as AddressInfo).port : port, signal),
+    dial: (_address, port, signal) => dialDirectly(LOOPBACK, port === 443 ? frontPort : port, signal),
   },
 });
 const open = useBrowser();

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
 import { useHookline } from '../support/harness.js';
+import { reservePort } from '../support/ports.js';
 import { startReceiver } from '../support/receiver.js';
 import { commandFor, jsonLines } from './command.js';
 
@@ -53,8 +54,8 @@ test('tail misses nothing while its server restarts, and exits 1 when its key is
   const org = await server.newOrg();
   const reader = await server.admin.newKey(org.orgId, { scopes: ['webhook:read'] });
   const webhook = await org.register(server.receiver.inbox());
-  const startPeer = (port) => server.startPeer({ env: { HOOKLINE_GRPC_PORT: port } });
-  let peer = await startPeer('0');
+  const env = { HOOKLINE_GRPC_PORT: String(await reservePort()) };
+  let peer = await server.startPeer({ env });
   const tailing = commandFor(peer.grpcAddress, reader.token).start('tail', '--json');
   await tailing.prints('Following attempts');
   const before = await org.emit();
@@ -63,7 +64,7 @@ test('tail misses nothing while its server restarts, and exits 1 when its key is
   await peer.stop();
   const meanwhile = await org.emit();
   await org.delivery(webhook, meanwhile);
-  peer = await startPeer(peer.grpcAddress.split(':').at(-1));
+  peer = await server.startPeer({ env });
   await tailing.prints(meanwhile.id);
 
   await server.admin.ok('DELETE', `/v1/keys/${reader.keyId}`);

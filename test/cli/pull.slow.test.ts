@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -10,6 +9,7 @@ import { Webhook } from 'standardwebhooks';
 import { createCertificate } from '../support/certificates.js';
 import { startConnectProxy } from '../support/connect-proxy.js';
 import { useHookline } from '../support/harness.js';
+import { listenOnLoopback, reservePort } from '../support/ports.js';
 import { deferred } from '../support/until.js';
 import { commandFor, jsonLines } from './command.js';
 
@@ -74,8 +74,8 @@ test('at SIGTERM it finishes and acknowledges what is under way, and has taken n
 test('it waits out a disabled endpoint and a restart, and ends when its token is replaced', async () => {
   const org = await server.newOrg();
   const { webhook, consumer } = await org.registerPull({ disabled: true });
-  const startPeer = (port) => server.startPeer({ env: { HOOKLINE_GRPC_PORT: port } });
-  let peer = await startPeer('0');
+  const env = { HOOKLINE_GRPC_PORT: String(await reservePort()) };
+  let peer = await server.startPeer({ env });
   const answer = deferred();
   const inbox = server.receiver.inbox(() => answer.promise);
   const pulling = startPull(consumer.token, inbox.url, '--address', peer.grpcAddress);
@@ -88,7 +88,7 @@ test('it waits out a disabled endpoint and a restart, and ends when its token is
   await pulling.prints('(unavailable)');
   answer.resolve(200);
   await pulling.prints(`200  ${event.id}`);
-  peer = await startPeer(peer.grpcAddress.split(':').at(-1));
+  peer = await server.startPeer({ env });
   try {
     expect(await org.delivery(webhook, event)).toMatchObject({ status: 'delivered', attemptCount: 1 });
     await pulling.prints('Pulling again');
@@ -110,7 +110,7 @@ test('with --gateway it needs no gRPC, and goes through a proxy over https', asy
   const front = createServer(certificate, (socket) =>
     pipeline(socket, connect(Number(new URL(server.httpUrl).port), '127.0.0.1'), socket, () => undefined),
   );
-  await once(front.listen(0, '127.0.0.1'), 'listening');
+  const frontPort = await listenOnLoopback(front);
   const proxy = await startConnectProxy();
   const folder = mkdtempSync(join(tmpdir(), 'hookline-pull-'));
   writeFileSync(join(folder, 'ca.pem'), certificate.cert);
@@ -122,7 +122,7 @@ test('with --gateway it needs no gRPC, and goes through a proxy over https', asy
   const hookline = commandFor(new URL(inbox.url).host, consumer.token, environment);
   const start = (gateway) => hookline.start('pull', '--forward-to', inbox.url, '--gateway', gateway);
   try {
-    const pulling = start(`https://127.0.0.1:${front.address().port}/`);
+    const pulling = start(`https://127.0.0.1:${frontPort}/`);
     await pulling.prints('(endpoint_disabled)');
     await org.ok('POST', `/v1/webhooks/${webhook.id}/enable`);
     const event = await org.emit();

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, constants, createServer } from 'node:http2';
-import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { listenOnLoopback } from '../support/ports.js';
 
 export const resetCodes = {
   INTERNAL_ERROR: constants.NGHTTP2_INTERNAL_ERROR,
@@ -37,10 +37,10 @@ export async function startLossyProxy(target: string, resetCode = resetCodes.INT
       stream.respond(head, { endStream: true });
     }
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const port = await listenOnLoopback(server);
 
   return {
-    address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+    address: `127.0.0.1:${port}`,
     lostAnswers: () => seen.size,
     stop() {
       server.close();

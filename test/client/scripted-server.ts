@@ -7,6 +7,7 @@ import { AccessServiceService } from '../../clients/typescript/src/gen/hookline/
 import { ControlServiceService } from '../../clients/typescript/src/gen/hookline/v1/control.js';
 import { EventServiceService } from '../../clients/typescript/src/gen/hookline/v1/event.js';
 import { WebhookServiceService } from '../../clients/typescript/src/gen/hookline/v1/webhook.js';
+import { reservePort } from '../support/ports.js';
 
 export async function startScriptedServer(handlers, credentials = ServerCredentials.createInsecure()) {
   const server = new Server();
@@ -14,7 +15,8 @@ export async function startScriptedServer(handlers, credentials = ServerCredenti
   server.addService(ControlServiceService, handlers);
   server.addService(EventServiceService, handlers);
   server.addService(WebhookServiceService, handlers);
-  const port = await promisify(server.bindAsync).call(server, '127.0.0.1:0', credentials);
+  const port = await reservePort();
+  await promisify(server.bindAsync).call(server, `127.0.0.1:${port}`, credentials);
   return { port, address: `127.0.0.1:${port}`, stop: () => server.forceShutdown() };
 }
 

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
@@ -6,6 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { afterEach } from '@jest/globals';
 import { dialDirectly } from '../../src/egress/connect/dial.js';
 import { createSender } from '../../src/egress/http/sender.js';
+import { listenOnLoopback } from '../support/ports.js';
 
 export const host = 'receiver.hookline.example.com';
 
@@ -24,8 +24,7 @@ export function closedAfterTest(resource) {
 export async function listen(server, scheme) {
   const sockets = [];
   server.on('connection', (socket) => sockets.push(socket.on('error', () => undefined)));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address();
+  const port = await listenOnLoopback(server);
   return closedAfterTest({
     port,
     origin: `${scheme}://127.0.0.1:${port}`,

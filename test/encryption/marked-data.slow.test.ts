@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { readdir, readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
@@ -12,6 +11,7 @@ import { connectGrpc } from '../support/grpc.js';
 import { startHookline, type Hookline } from '../support/harness.js';
 import { startMongod } from '../support/mongo.js';
 import { poll } from '../support/poll.js';
+import { listenOnLoopback } from '../support/ports.js';
 import { usePublicFront } from '../support/public-front.js';
 import { startReceiver } from '../support/receiver.js';
 import { until } from '../support/until.js';
@@ -39,7 +39,7 @@ const collector = createServer(async (request, response) => {
   traces += body;
   response.end('{}');
 });
-await once(collector.listen(0, '127.0.0.1'), 'listening');
+const collectorPort = await listenOnLoopback(collector);
 const receiver = await startReceiver();
 const front = await usePublicFront(() => receiver.origin);
 const credentials = { accessKeyId: 'AKIAOFTHEMARKEDQUEUE', secretAccessKey: MARK };
@@ -170,7 +170,7 @@ test('marked data that has been through every feature is in no collection, oplog
       HOOKLINE_DESTINATION_KINDS: 'sqs',
       AWS_ENDPOINT_URL: aws.url,
       HOOKLINE_RETRY_SCHEDULE: '1ms',
-      OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${collector.address().port}`,
+      OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${collectorPort}`,
     },
   });
   await sendThroughEveryFeature(hookline).finally(hookline.stop);

@@ -3,9 +3,9 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { freePort } from '../../src/app/embedded/mongod-process.js';
 import { packageRoot } from '../../src/support/package-root.js';
 import { poll } from '../support/poll.js';
+import { reservePort } from '../support/ports.js';
 import { MAIN, spawnHookline } from '../support/process.js';
 import { until } from '../support/until.js';
 import { blocksOf, read } from './pages.js';
@@ -15,7 +15,7 @@ const terminals = [];
 
 beforeEach(async () => {
   folder = mkdtempSync(join(tmpdir(), 'hookline-first-steps-'));
-  ports = { 3000: await freePort(), 8080: await freePort(), 50051: await freePort() };
+  ports = { 3000: await reservePort(), 8080: await reservePort(), 50051: await reservePort() };
 });
 
 afterEach(async () => {

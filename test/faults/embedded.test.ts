@@ -2,7 +2,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -11,6 +11,7 @@ import { type Db, MongoClient } from 'mongodb';
 import { type EmbeddedMongo, embeddedUri, startEmbeddedMongo } from '../../src/app/embedded/index.js';
 import { packageRoot } from '../../src/support/package-root.js';
 import { serverStatus } from '../support/mongo.js';
+import { listenOnLoopback } from '../support/ports.js';
 
 jest.setTimeout(180_000);
 
@@ -128,18 +129,18 @@ test('after the parent is killed the next start has the data, even if its pid is
 });
 
 test('the data survives a stop, a moved folder and a taken port', async () => {
-  const formerPort = Number(new URL(embedded!.uri).port);
   await embedded!.stop();
   await embedded!.exited;
   expect(await embeddedUri(dataDir)).toBeUndefined();
 
   const moved = join(scratch, 'moved');
   fs.renameSync(dataDir, moved);
-  const squatter = createServer((socket) => socket.destroy()).listen(formerPort, '127.0.0.1');
-  await once(squatter, 'listening');
+  const squatter = createServer((socket) => socket.destroy());
+  const formerPort = await listenOnLoopback(squatter);
+  fs.writeFileSync(join(moved, 'mongodb/port'), String(formerPort));
   try {
     embedded = await startEmbeddedMongo({ ...options, dataDir: moved });
-    expect(Number(new URL(embedded.uri).port)).not.toBe((squatter.address() as AddressInfo).port);
+    expect(Number(new URL(embedded.uri).port)).not.toBe(formerPort);
     await addNote(embedded.uri, 'third');
     expect(await notes(embedded.uri)).toEqual(['first', 'second', 'third']);
   } finally {

@@ -1,8 +1,6 @@
 // These scenarios mostly wait for timeouts, so they run side by side.
-import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
@@ -10,6 +8,7 @@ import { packageRoot } from '../../src/support/package-root.js';
 import { createCertificate } from '../support/certificates.js';
 import { startDnsServer } from '../support/dns-server.js';
 import { poll } from '../support/poll.js';
+import { listenOnLoopback } from '../support/ports.js';
 import { deferred, until } from '../support/until.js';
 import type { Endpoint } from './ledger.js';
 import { scenario, type Rig } from './rig.js';
@@ -60,10 +59,10 @@ test.concurrent('receivers that hang, drip, reset, answer without end or fail TL
     'broken receivers',
     async (rig) => {
       const tls = createServer(await createCertificate(['127.0.0.1']));
-      await once(tls.listen(0, '127.0.0.1'), 'listening');
+      const tlsPort = await listenOnLoopback(tls);
       rig.cleanUps.push(() => tls.close());
       const origins = {
-        selfSigned: `https://127.0.0.1:${(tls.address() as AddressInfo).port}`,
+        selfSigned: `https://127.0.0.1:${tlsPort}`,
         speaksNoTls: rig.receiver.origin.replace('http:', 'https:'),
       };
       await rig.start({ env: TWO_ATTEMPTS, allow: Object.values(origins) });

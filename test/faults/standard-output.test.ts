@@ -2,10 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { afterEach, expect, test } from '@jest/globals';
-import { freePort } from '../../src/app/embedded/mongod-process.js';
 import { useDatabase } from '../support/database-pool.js';
 import { ADMIN_KEY, testEnvironment } from '../support/environment.js';
 import { poll } from '../support/poll.js';
+import { reservePort } from '../support/ports.js';
 import { MAIN } from '../support/process.js';
 import { until } from '../support/until.js';
 
@@ -23,7 +23,7 @@ os.dup2(terminal, 1)
 os.execv(sys.argv[1], sys.argv[1:])`;
 
 async function serveWith(stdout, wrapper = []) {
-  const [httpPort, metricsPort] = [await freePort(), await freePort()];
+  const [httpPort, metricsPort] = [await reservePort(), await reservePort()];
   const env = {
     PATH: process.env.PATH,
     ...testEnvironment(uri),

@@ -18,6 +18,7 @@ import {
 import { Status } from '../../clients/typescript/src/gen/google/rpc/status.js';
 import { grpcPath, methods } from '../../src/contract/descriptors.js';
 import { startGateway, type GatewayOptions } from '../../src/gateway/server.js';
+import { reservePort } from '../support/ports.js';
 
 export interface ReceivedCall {
   rpc: string;
@@ -82,7 +83,7 @@ export async function startScriptedApi(options: Partial<GatewayOptions> = {}) {
     return { server, port: bound };
   }
 
-  let api = await listen(0);
+  let api = await listen(await reservePort());
   const logLines: string[] = [];
   const gateway = await startGateway({
     host: '127.0.0.1',

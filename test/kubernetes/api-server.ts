@@ -3,7 +3,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Agent, request } from 'undici';
-import { freePort, LOOPBACK } from '../../src/app/embedded/mongod-process.js';
+import { LOOPBACK, reservePort } from '../support/ports.js';
 import { answers, startServerProcess } from '../support/server-process.js';
 import { condaProgram } from './helm.js';
 
@@ -20,9 +20,9 @@ export async function startApiServer() {
   await writeFile(join(cwd, 'accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
   await writeFile(join(cwd, 'tokens.csv'), `${token},tester,tester,system:masters\n`);
 
-  const etcdUrl = `http://${LOOPBACK}:${await freePort()}`;
-  const peerUrl = `http://${LOOPBACK}:${await freePort()}`;
-  const port = await freePort();
+  const etcdUrl = `http://${LOOPBACK}:${await reservePort()}`;
+  const peerUrl = `http://${LOOPBACK}:${await reservePort()}`;
+  const port = await reservePort();
   const url = `https://${LOOPBACK}:${port}`;
   const etcdFlags = flags({
     'listen-client-urls': etcdUrl,

@@ -6,8 +6,8 @@ import { promisify } from 'node:util';
 import { expect } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
 import { installCondaPackage } from '../../src/app/embedded/conda-forge.js';
-import { freePort, LOOPBACK } from '../../src/app/embedded/mongod-process.js';
 import { packageRoot } from '../../src/support/package-root.js';
+import { LOOPBACK, reservePort } from '../support/ports.js';
 
 export const CHART = join(packageRoot, 'deploy/helm');
 
@@ -54,7 +54,7 @@ export interface Cluster {
 
 /** Runs helm with none of the developer's own clusters or settings. With no cluster, it is given a closed port. */
 export async function helm(args: string[], values: object, cluster?: Cluster): Promise<string> {
-  const { url, token, caFile } = cluster ?? { url: `https://${LOOPBACK}:${await freePort()}` };
+  const { url, token, caFile } = cluster ?? { url: `https://${LOOPBACK}:${await reservePort()}` };
   const home = await mkdtemp(join(tmpdir(), 'hookline-helm-'));
   const env = { PATH: process.env.PATH, HOME: home, KUBECONFIG: join(home, 'kubeconfig') };
   const kubeconfig = {

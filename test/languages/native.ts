@@ -3,11 +3,11 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll } from '@jest/globals';
-import { freePort } from '../../src/app/embedded/mongod-process.js';
 import { packageRoot } from '../../src/support/package-root.js';
 import { resetCodes, startLossyProxy } from '../client/lossy-proxy.js';
 import { createAuthority, createCertificate } from '../support/certificates.js';
 import { useHookline } from '../support/harness.js';
+import { reservePort } from '../support/ports.js';
 
 /** What the tests in another language need: its toolchain, a real Hookline, proxies, certificates and a folder. */
 export function useNativeTests() {
@@ -16,7 +16,7 @@ export function useNativeTests() {
 
   const hookline = useHookline(async () => {
     await run('scripts/ci/install-toolchains.sh', []);
-    env.HOOKLINE_TEST_RECEIVER_PORT = String(await freePort());
+    env.HOOKLINE_TEST_RECEIVER_PORT = String(await reservePort());
     return {
       allow: ['http', 'amqps'].map((scheme) => `${scheme}://127.0.0.1:${env.HOOKLINE_TEST_RECEIVER_PORT}`),
       env: { HOOKLINE_DESTINATION_KINDS: 'rabbitmq', HOOKLINE_ORG_GRACE: '1d' },

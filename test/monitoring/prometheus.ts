@@ -1,7 +1,7 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { freePort } from '../../src/app/embedded/mongod-process.js';
+import { reservePort } from '../support/ports.js';
 import { spawnHookline } from '../support/process.js';
 import { Rest } from '../support/rest.js';
 
@@ -16,7 +16,7 @@ export async function startPrometheus(metricsUrls: string[], ruleFile: string) {
     ],
   };
   await writeFile(join(cwd, 'config.yml'), JSON.stringify(config));
-  const address = `127.0.0.1:${await freePort()}`;
+  const address = `127.0.0.1:${await reservePort()}`;
   const flags = ['--config.file=config.yml', '--storage.tsdb.path=data', `--web.listen-address=${address}`];
   const server = spawnHookline({}, { command: ['prometheus', ...flags], cwd });
   const api = new Rest(`http://${address}/api/v1`);

@@ -1,5 +1,4 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -12,6 +11,7 @@ import { Agent, request } from 'undici';
 import { createCertificate } from '../support/certificates.js';
 import { connectGrpc } from '../support/grpc.js';
 import { useHookline } from '../support/harness.js';
+import { listenOnLoopback } from '../support/ports.js';
 import { deferred, until } from '../support/until.js';
 
 const hookline = useHookline({ env: { HOOKLINE_METRICS_PORT: '0' } });
@@ -98,9 +98,9 @@ test('traces join an emit and its attempts to the caller’s trace', async () =>
     spans.push(...resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.flatMap((scope) => scope.spans)));
     response.end('{}');
   });
-  await once(collector.listen(0, '127.0.0.1'), 'listening');
+  const collectorPort = await listenOnLoopback(collector);
   const traced = await hookline.startPeer({
-    env: { OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${collector.address().port}` },
+    env: { OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${collectorPort}` },
   });
   const { org, webhook } = await traced.newEndpoint();
   const [traceId, callerSpan] = ['ab'.repeat(16), 'cd'.repeat(8)];

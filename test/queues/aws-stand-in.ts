@@ -1,10 +1,9 @@
 // Stands in front of moto, for what moto cannot show: signatures, trust policies, throttling and entries that fail.
 // `stand-in.test.ts` compares it with AWS's models, from which the SDK is generated.
-import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { SQSClient } from '@aws-sdk/client-sqs';
+import { listenOnLoopback } from '../support/ports.js';
 
 export interface AwsCall {
   action: string;
@@ -159,10 +158,10 @@ export async function startAwsStandIn(moto: { url: string; credentials: { access
     const { status, body, headers } = await answer(request, await buffer(request));
     response.writeHead(status, headers).end(body);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const port = await listenOnLoopback(server);
 
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `http://127.0.0.1:${port}`,
     script: (resource: string, script: Script) => void scripts.set(resource, script),
     callsTo: (resource: string) => calls.filter((call) => call.resource === resource),
     /** A role whose trust policy takes the external ids that `takes` does. */

@@ -1,7 +1,7 @@
-import { once } from 'node:events';
-import { connect, type AddressInfo, type Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { createServer } from 'node:tls';
 import { createCertificate } from '../support/certificates.js';
+import { listenOnLoopback } from '../support/ports.js';
 import type { RabbitMq } from '../support/rabbitmq-server.js';
 
 /** Ends TLS in front of the broker, and from each publish on holds back what the broker answers. */
@@ -25,9 +25,9 @@ export async function startConfirmHolder(broker: RabbitMq) {
         sockets.add(from.on('error', () => undefined).on('close', () => to.destroy()));
     },
   );
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const port = await listenOnLoopback(server);
   return {
-    origin: `amqps://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    origin: `amqps://127.0.0.1:${port}`,
     confirm: (eventId: string) => void byEventId.get(eventId)!.upstream.resume(),
     hangUp: (eventId: string) => void byEventId.get(eventId)!.client.destroy(),
     close() {

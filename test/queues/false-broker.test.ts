@@ -1,8 +1,8 @@
 // A customer's "broker" may be any program. Whatever it sends fails that attempt, and harms nothing else.
-import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { afterAll, expect, test } from '@jest/globals';
 import { useHookline } from '../support/harness.js';
+import { listenOnLoopback } from '../support/ports.js';
 
 const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
 
@@ -33,10 +33,10 @@ const server = createServer((socket) => {
     if (pending[0] && chunk.includes(hex(pending[0][0]))) socket.write(pending.shift()[1]);
   });
 });
-await once(server.listen(0, '127.0.0.1'), 'listening');
+const port = await listenOnLoopback(server);
 afterAll(() => void server.close());
 
-const url = `amqp://127.0.0.1:${server.address().port}`;
+const url = `amqp://127.0.0.1:${port}`;
 const hookline = useHookline({ allow: [url], env: { HOOKLINE_DESTINATION_KINDS: 'rabbitmq' } });
 
 const endlessReturn = Buffer.concat([

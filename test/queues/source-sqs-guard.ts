@@ -1,8 +1,7 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { sleep } from '../../src/support/concurrency/waiting.js';
+import { listenOnLoopback } from '../support/ports.js';
 
 const CONTENT_TYPE = { 'content-type': 'application/x-amz-json-1.0' };
 const POLL_MS = 250;
@@ -93,9 +92,9 @@ export async function startSqsGuard(forward: ReturnType<typeof correctedMoto>, j
       response.destroy();
     }
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const port = await listenOnLoopback(server);
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `http://127.0.0.1:${port}`,
     close: () => server.close().closeAllConnections(),
   };
 }

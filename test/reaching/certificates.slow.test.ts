@@ -1,6 +1,5 @@
 // nginx stands in for a public host that demands a client certificate, and passes each request on with what it saw.
 import { afterAll, expect, test } from '@jest/globals';
-import { freePort } from '../../src/app/embedded/mongod-process.js';
 import { dialDirectly } from '../../src/egress/connect/dial.js';
 import { createAuthority, createCertificate, createClientCertificate } from '../support/certificates.js';
 import { collectionsHolding } from '../support/database.js';
@@ -8,6 +7,7 @@ import { ENCRYPTION_KEY, testEnvironment } from '../support/environment.js';
 import { expectInvalid } from '../support/expectations.js';
 import { useHookline } from '../support/harness.js';
 import { startNginx } from '../support/nginx.js';
+import { reservePort } from '../support/ports.js';
 import { MAIN, spawnHookline } from '../support/process.js';
 import { startReceiver } from '../support/receiver.js';
 
@@ -27,7 +27,7 @@ const [bank, open] = [
 ];
 
 const receiver = await startReceiver();
-const port = await freePort();
+const port = await reservePort();
 const serverOf = (host, verifying) => `server {
   listen ${LOOPBACK}:${port} ssl; server_name ${host}; ssl_protocols TLSv1.2 TLSv1.3; ssl_session_cache shared:all:1m;
   ssl_certificate ${host}.pem; ssl_certificate_key ${host}.pem; ${verifying}

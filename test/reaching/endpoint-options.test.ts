@@ -1,6 +1,5 @@
 // The options for reaching a receiver, from the API to the wire.
 import { afterAll, expect, test } from '@jest/globals';
-import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { Command } from 'commander';
@@ -11,6 +10,7 @@ import { adviceForError } from '../../src/pages/portal/text/connection-errors.js
 import { createCertificate, createClientCertificate } from '../support/certificates.js';
 import { expectInvalid } from '../support/expectations.js';
 import { useHookline } from '../support/harness.js';
+import { listenOnLoopback } from '../support/ports.js';
 
 const HOST = 'bank.example.com';
 const [certificate, client] = [await createCertificate([HOST]), await createClientCertificate('shop')];
@@ -24,7 +24,7 @@ const bank = createServer(certificate, async (request, response) => {
   forms.push(Object.fromEntries(new URLSearchParams(await text(request))));
   response.end('{"access_token": "for-the-bank"}');
 });
-await once(bank.listen(0, '127.0.0.1'), 'listening');
+const bankPort = await listenOnLoopback(bank);
 afterAll(() => bank.close().closeAllConnections());
 
 const hookline = useHookline({
@@ -33,8 +33,7 @@ const hookline = useHookline({
   network: {
     resolver: async () => ({ addresses: ['127.0.1.1'], ttlSeconds: 0 }),
     isPublic: (address) => address === '127.0.1.1',
-    dial: (_address, port, signal) =>
-      dialDirectly('127.0.0.1', port === 443 ? bank.address().port : port, signal),
+    dial: (_address, port, signal) => dialDirectly('127.0.0.1', port === 443 ? bankPort : port, signal),
   },
 });
 

@@ -1,11 +1,11 @@
 // The tests share a clock that jumps, so they run one after another.
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterAll, expect, jest, test } from '@jest/globals';
 import { MINUTE } from '../../src/rules/time.js';
 import { collectionsHolding } from '../support/database.js';
 import { expectInvalid } from '../support/expectations.js';
 import { useHookline } from '../support/harness.js';
+import { listenOnLoopback } from '../support/ports.js';
 import { deferred, until } from '../support/until.js';
 
 const CLIENT = { clientId: 'shop-1', clientSecret: 'a secret: with+odd/chars%20=' };
@@ -16,8 +16,8 @@ jest.spyOn(console, 'warn').mockImplementation(() => undefined);
 const { default: Provider } = await import('oidc-provider');
 
 const server = createServer();
-await once(server.listen(0, '127.0.0.1'), 'listening');
-const issuer = `http://127.0.0.1:${server.address().port}`;
+const port = await listenOnLoopback(server);
+const issuer = `http://127.0.0.1:${port}`;
 const provider = new Provider(issuer, {
   clients: [
     {

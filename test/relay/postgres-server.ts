@@ -5,7 +5,7 @@ import { chown, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { freePort, LOOPBACK } from '../../src/app/embedded/mongod-process.js';
+import { LOOPBACK, reservePort } from '../support/ports.js';
 import { until } from '../support/until.js';
 
 export const PROGRAMS = '/usr/lib/postgresql/15/bin';
@@ -30,7 +30,7 @@ export async function startPostgres(settings: string[] = [], files: Record<strin
     if (user) await chown(join(folder, name), user.uid, user.gid);
   }
 
-  const port = await freePort();
+  const port = await reservePort();
   const args = ['-D', folder, '-h', LOOPBACK, '-p', String(port), '-k', ''];
   const server = spawn(
     join(PROGRAMS, 'postgres'),

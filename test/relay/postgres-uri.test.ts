@@ -3,11 +3,11 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { freePort } from '../../src/app/embedded/mongod-process.js';
 import { openOutbox } from '../../src/cli/relay/open-outbox.js';
 import { readPostgresUri } from '../../src/cli/relay/postgres/uri.js';
 import { createAuthority, createCertificate, createClientCertificate } from '../support/certificates.js';
 import { poll } from '../support/poll.js';
+import { reservePort } from '../support/ports.js';
 import { MAIN, spawnHookline } from '../support/process.js';
 import { until } from '../support/until.js';
 import { PROGRAMS, startPostgres } from './postgres-server.js';
@@ -49,7 +49,7 @@ beforeAll(async () => {
     }),
     startPostgres(['fsync=off']),
   ]);
-  closedPort = await freePort();
+  closedPort = await reservePort();
   const roles = ['tls', 'clear', 'certified', 'secret'];
   await run(secure, ...roles.map((role) => `create role ${role} superuser login password 'a+b#c?'`));
 });

@@ -1,9 +1,9 @@
-import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
-import { type AddressInfo, connect, type Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { probedAuthority } from '../../src/egress/local-faults/proxy-probe.js';
 import type { Certificate } from './certificates.js';
+import { listenOnLoopback } from './ports.js';
 
 interface Options {
   /** `user:password`, without which the proxy answers 407. */
@@ -20,7 +20,7 @@ interface Options {
 const badGateway = 'HTTP/1.1 502 Bad Gateway\r\n\r\n';
 
 /** A CONNECT proxy that records each `address:port` asked of it but a probe's, and only ever connects to 127.0.0.1. */
-export async function startConnectProxy({ credentials, tls, port, listenPort = 0, intercept }: Options = {}) {
+export async function startConnectProxy({ credentials, tls, port, listenPort, intercept }: Options = {}) {
   const tunnels: string[] = [];
   const sockets = new Set<Socket>();
   const server = tls ? https.createServer(tls) : http.createServer();
@@ -46,11 +46,11 @@ export async function startConnectProxy({ credentials, tls, port, listenPort = 0
     client.on('close', () => upstream.destroy());
   });
 
-  await once(server.listen(listenPort, '127.0.0.1'), 'listening');
+  const ownPort = await listenOnLoopback(server, { port: listenPort });
   const userInfo = credentials ? `${credentials.split(':').map(encodeURIComponent).join(':')}@` : '';
   return {
-    url: `${tls ? 'https' : 'http'}://${userInfo}127.0.0.1:${(server.address() as AddressInfo).port}`,
-    port: (server.address() as AddressInfo).port,
+    url: `${tls ? 'https' : 'http'}://${userInfo}127.0.0.1:${ownPort}`,
+    port: ownPort,
     tunnels,
     async close() {
       for (const socket of sockets) socket.destroy();

@@ -4,6 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { MongoClient } from 'mongodb';
+import { reservePort } from './ports.js';
 
 export default async function globalSetup() {
   // AWS's SDK would otherwise ask the instance metadata address for credentials. Workers and their processes inherit this.
@@ -32,11 +33,11 @@ async function quickestMongod() {
 }
 
 async function startSharedMongod(mongod) {
-  const { freePort, spawnMongod } = await import('../../dist/src/app/embedded/mongod-process.js');
+  const { spawnMongod } = await import('../../dist/src/app/embedded/mongod-process.js');
   const { becomeOnlyMember } = await import('../../dist/src/app/embedded/replica-set.js');
 
   const folder = await mkdtemp(join(tmpdir(), 'hookline-tests-'));
-  const port = await freePort();
+  const port = await reservePort();
   const args = [
     [
       '--dbpath',

@@ -1,5 +1,5 @@
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { connect, createServer, type Socket } from 'node:net';
+import { listenOnLoopback } from './ports.js';
 import { deferred } from './until.js';
 
 /** Stands between a Hookline and its MongoDB, and can hold one command back while all others pass. */
@@ -31,7 +31,7 @@ export async function startHoldingProxy(uri: string) {
       onHeld(() => (upstream.write(chunk), client.resume()));
     });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const port = await listenOnLoopback(server);
 
   function holdAt(texts: string[], isOfAnswer: boolean) {
     const held = deferred<() => void>();
@@ -40,7 +40,7 @@ export async function startHoldingProxy(uri: string) {
   }
 
   return {
-    uri: Object.assign(new URL(uri), { port: (server.address() as AddressInfo).port }).href,
+    uri: Object.assign(new URL(uri), { port }).href,
     /** Resolves, with the function that lets it go on, when a command that has all these texts is being held. */
     holdNext: (...texts: string[]) => holdAt(texts, false),
     /** Likewise, but the command is carried out and its answer is held. */

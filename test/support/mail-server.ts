@@ -1,6 +1,6 @@
-import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { SMTPServer } from 'smtp-server';
+import { listenOnLoopback } from './ports.js';
 
 type Step = 'onConnect' | 'onAuth' | 'onMailFrom' | 'onRcptTo' | 'onData';
 
@@ -35,7 +35,7 @@ export async function startMailServer(options = {}) {
   });
   // A client that refuses the certificate hangs up in the handshake.
   server.on('error', () => undefined);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const port = await listenOnLoopback(server);
   const close = () => new Promise((resolve) => server.close(resolve));
-  return { port: server.server.address().port as number, refusals, logins, mails, close };
+  return { port, refusals, logins, mails, close };
 }

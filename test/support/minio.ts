@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { S3Client } from '@aws-sdk/client-s3';
 import { installCondaPackage } from '../../src/app/embedded/conda-forge.js';
-import { freePort, LOOPBACK } from '../../src/app/embedded/mongod-process.js';
+import { LOOPBACK, reservePort } from './ports.js';
 import { answers, startServerProcess } from './server-process.js';
 
 const MINIO = { name: 'minio-server', version: '2025.01.20', programs: ['minio'] };
@@ -12,7 +12,7 @@ const MINIO = { name: 'minio-server', version: '2025.01.20', programs: ['minio']
 export async function startMinio() {
   const programs = await installCondaPackage(MINIO, console.error);
   const folder = await mkdtemp(join(tmpdir(), 'hookline-minio-'));
-  const port = await freePort();
+  const port = await reservePort();
   const url = `http://${LOOPBACK}:${port}`;
   const region = 'us-east-1';
   const credentials = { accessKeyId: 'AKIAMINIOMINIOMINIO0', secretAccessKey: 'the-secret-key-for-minio' };

@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Document, MongoClient } from 'mongodb';
 import { findMongod } from '../../src/app/embedded/index.js';
-import { freePort, spawnMongod } from '../../src/app/embedded/mongod-process.js';
+import { spawnMongod } from '../../src/app/embedded/mongod-process.js';
+import { reservePort } from './ports.js';
 
 export type TestMongod = Awaited<ReturnType<typeof startServer>>;
 
@@ -27,7 +28,7 @@ export async function adminCommand(uri: string, command: Document): Promise<Docu
 
 async function startServer(program: string, argsFor: (folder: string) => string[]) {
   const folder = await mkdtemp(join(tmpdir(), 'hookline-mongod-'));
-  const port = await freePort();
+  const port = await reservePort();
   const logPath = join(folder, 'mongod.log');
   const args = [...argsFor(folder), '--setParameter', 'diagnosticDataCollectionEnabled=false'];
   const launch = () => spawnMongod({ program, port, logPath, args });

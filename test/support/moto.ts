@@ -6,8 +6,8 @@ import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { S3Client } from '@aws-sdk/client-s3';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { STSClient } from '@aws-sdk/client-sts';
-import { freePort, LOOPBACK } from '../../src/app/embedded/mongod-process.js';
 import { cachedTool, installTool } from '../../src/app/embedded/tool-cache.js';
+import { LOOPBACK, reservePort } from './ports.js';
 import { answers, startServerProcess } from './server-process.js';
 
 const VERSION = '5.1.22';
@@ -41,7 +41,7 @@ async function install(folder: string) {
 export async function startMoto() {
   const name = `moto-${VERSION}`;
   const folder = cachedTool(name) ?? (await installTool(name, install));
-  const port = await freePort();
+  const port = await reservePort();
   const url = `http://${LOOPBACK}:${port}`;
   const server = await startServerProcess(
     [join(folder, 'bin/python'), '-m', 'moto.server', '--host', LOOPBACK, '--port', String(port)],

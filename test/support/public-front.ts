@@ -1,10 +1,10 @@
-import { once } from 'node:events';
 import { connect } from 'node:net';
 import { pipeline } from 'node:stream';
 import { createServer } from 'node:tls';
 import { afterAll } from '@jest/globals';
 import { dialDirectly } from '../../src/egress/connect/dial.js';
 import { createAuthority, createCertificate } from './certificates.js';
+import { listenOnLoopback } from './ports.js';
 
 const LOOPBACK = '127.0.0.1';
 const HOST = 'hooks.example.com';
@@ -18,15 +18,14 @@ export async function usePublicFront(receiverOrigin: () => string) {
   const front = createServer(await createCertificate([HOST], { issuer: authority }), (socket) => {
     pipeline(socket, connect(Number(new URL(receiverOrigin()).port), LOOPBACK), socket, () => undefined);
   });
-  await once(front.listen(0, LOOPBACK), 'listening');
+  const frontPort = await listenOnLoopback(front);
   afterAll(() => void front.close());
   return {
     network: {
       ca: authority.cert,
       resolver: async () => ({ addresses: [LOOPBACK], ttlSeconds: 0 }),
       isPublic: (address) => address === LOOPBACK,
-      dial: (_address, port, signal) =>
-        dialDirectly(LOOPBACK, port === 443 ? front.address().port : port, signal),
+      dial: (_address, port, signal) => dialDirectly(LOOPBACK, port === 443 ? frontPort : port, signal),
     },
     urlOf: (inbox: { url: string }) => `https://${HOST}${new URL(inbox.url).pathname}`,
   };

@@ -5,8 +5,8 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { freePort, LOOPBACK } from '../../src/app/embedded/mongod-process.js';
 import { createAuthority, createCertificate } from './certificates.js';
+import { LOOPBACK, reservePort } from './ports.js';
 import { startServerProcess } from './server-process.js';
 
 const run = promisify(execFile);
@@ -34,10 +34,10 @@ export async function startRabbitMq({
   const folder = await mkdtemp(join(tmpdir(), 'hookline-rabbitmq-'));
   const inFolder = (name: string) => join(folder, name);
   const [port, tlsPort, epmdPort, nodePort] = await Promise.all([
-    freePort(),
-    freePort(),
-    freePort(),
-    freePort(),
+    reservePort(),
+    reservePort(),
+    reservePort(),
+    reservePort(),
   ]);
   const authority = await createAuthority('Test broker root');
   const { key, cert } = await createCertificate(hosts, { issuer: authority });

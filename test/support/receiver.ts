@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { listenOnLoopback } from './ports.js';
 import { until } from './until.js';
 
 export interface Received {
@@ -79,8 +78,7 @@ export async function startReceiver() {
     );
   });
   server.on('connection', () => (connections += 1));
-  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const origin = `http://127.0.0.1:${await listenOnLoopback(server, { backlog: 4096 })}`;
 
   return {
     origin,

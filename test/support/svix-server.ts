@@ -1,9 +1,8 @@
 // A stand-in for the part of Svix's API that the importer reads. Its objects have the members that Svix's OpenAPI
 // document requires, and its pages are short, so that every list takes several.
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { stringifyJson } from '../../clients/typescript/src/json.js';
+import { listenOnLoopback } from './ports.js';
 
 export const SVIX_TOKEN = 'testsk_stand-in';
 export const SVIX_SECRET = `whsec_${Buffer.from('twenty-four secret bytes').toString('base64')}`;
@@ -111,9 +110,9 @@ export async function startSvix({ eventTypes = [], applications = [] }) {
     const answer = answerTo(url) ?? 404;
     return typeof answer === 'number' ? response.writeHead(answer).end() : send(200, answer);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const port = await listenOnLoopback(server);
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `http://127.0.0.1:${port}`,
     throttled,
     close: () => void server.close().closeAllConnections(),
   };

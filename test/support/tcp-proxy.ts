@@ -1,5 +1,5 @@
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { connect, createServer, type Socket } from 'node:net';
+import { listenOnLoopback } from './ports.js';
 import { deferred } from './until.js';
 
 /** A TCP proxy from one loopback port to another, which can fail the way a network does. */
@@ -28,9 +28,7 @@ export async function startTcpProxy(targetPort: number) {
       from.on('error', () => undefined).on('close', () => link.isDead || to.destroy());
     }
   });
-  const listen = (port: number) => once(server.listen(port, '127.0.0.1'), 'listening');
-  await listen(0);
-  const { port } = server.address() as AddressInfo;
+  const port = await listenOnLoopback(server);
 
   async function close() {
     const closed = new Promise((resolve) => server.close(resolve));
@@ -55,7 +53,7 @@ export async function startTcpProxy(targetPort: number) {
     async restore() {
       isSilent = false;
       trigger = undefined;
-      if (!server.listening) await listen(port);
+      if (!server.listening) await listenOnLoopback(server, { port });
     },
   };
 }
