@@ -67,7 +67,7 @@ export type Store = ReturnType<typeof assemble>;
 
 function assemble(uri: string, { client, db }: Connection, keyring: Keyring) {
   const orgKeys = new OrgKeys(db, keyring);
-  const dictionaries = new Dictionaries(db, orgKeys);
+  const dictionaries = new Dictionaries(db);
   const eventCipher = new EventCipher(orgKeys, dictionaries);
   const endpointCipher = new EndpointCipher(orgKeys);
   const keys = new Keys(db);

@@ -1,6 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import { businessData } from '../../bench/load/business-events.js';
 import { MINUTE } from '../../src/rules/time.js';
+import { OrgKeys } from '../../src/store/encryption/org-keys.js';
+import { Dictionaries } from '../../src/store/events/dictionaries.js';
+import { keyring } from '../support/environment.js';
 import { expectError, times } from '../support/expectations.js';
 import { useHookline } from '../support/harness.js';
 import { poll } from '../support/poll.js';
@@ -97,7 +100,7 @@ test('an org whose key is of another org fails alone, and keeps that key', async
   expect((await rowOf('orgKeys', damaged.orgId)).wrapped).toEqual(wrapped);
 });
 
-test('processes that race agree on a key and a dictionary, which halves an invoice', async () => {
+test("processes that race agree on a key, and read each other's dictionaries, which halve an invoice", async () => {
   const peer = await hookline.startPeer();
   const org = await hookline.newOrg();
   const sides = [org, org.at(peer.httpUrl)];
@@ -107,20 +110,57 @@ test('processes that race agree on a key and a dictionary, which halves an invoi
     const events = texts[index].map((text) => ({ type: 'invoice.sent', data: JSON.parse(text) }));
     return (await side.ok('POST', '/v1/events/batch', { events })).results;
   };
-  const [[first]] = await Promise.all(sides.map(emitAll));
+  const [results] = await Promise.all(sides.map(emitAll));
   for (const side of sides) {
     const events = await side.all('/v1/events?pageSize=250', 'events');
     expect(events.map(({ data }) => JSON.stringify(data)).sort()).toEqual(texts.flat().sort());
   }
   await peer.stop();
-  const [small, large] = await Promise.all([first.event, alone].map(({ id }) => rowOf('events', id)));
+  const [small, large] = await Promise.all(
+    [results.at(-1).event, alone].map(({ id }) => rowOf('events', id)),
+  );
   expect(small.sealed.length).toBeLessThan(0.6 * large.sealed.length);
 });
 
+test("a member's name cannot be read from a dictionary once its events are erased", async () => {
+  const db = hookline.db.client.db(hookline.db.databaseName, { promoteBuffers: true });
+  const [orgKeys, dictionaries] = [new OrgKeys(db, keyring), new Dictionaries(db)];
+  /** What someone with the database and its key gets out of the dictionaries. */
+  async function readable() {
+    const rows = await rowsOf('events')
+      .find({ type: 'split', sealed: { $exists: true } }, { promoteBuffers: true })
+      .toArray();
+    const [open, lockedOf] = [await orgKeys.openerFor(rows), await dictionaries.forOpening(rows)];
+    const texts = new Set<string>();
+    for (const row of rows)
+      open(row.orgId, row.sealed, `event ${row._id}`, (secret) => {
+        const text = lockedOf(row)(secret);
+        texts.add(text.toString());
+        return text;
+      });
+    return [...texts];
+  }
+  const org = await hookline.newOrg();
+  async function emitFor(person) {
+    const data = { ...JSON.parse(businessData('customer', 0)), shares: { [person]: 1 } };
+    const events = Array(20).fill({ type: 'split', data });
+    return (await org.ok('POST', '/v1/events/batch', { events })).results.map(({ event }) => event);
+  }
+  const anns = await emitFor('annSmith');
+  await emitFor('bobJones');
+  expect(await readable()).toEqual([
+    expect.stringContaining('annSmith'),
+    expect.stringContaining('bobJones'),
+  ]);
+
+  await Promise.all(anns.map(({ id }) => org.ok('DELETE', `/v1/events/${id}`)));
+  expect(await readable()).toEqual([expect.not.stringContaining('annSmith')]);
+});
+
 test('a dictionary goes only long after the oldest event', async () => {
-  await (await hookline.newOrg()).emitMany(16, 'kept');
+  const [id] = await (await hookline.newOrg()).emitMany(16, 'kept');
   const inUse = await rowsOf('dictionaries').distinct('_id');
-  expect(inUse).toContainEqual(expect.stringMatching(/ kept$/));
+  expect(inUse).toContainEqual(expect.stringContaining(id.slice(0, 8)));
   await rowsOf('dictionaries').insertOne({ _id: 'evt_01AA old' });
   await hookline.runChore('dictionaries');
   expect(await rowsOf('dictionaries').distinct('_id')).toEqual(inUse);

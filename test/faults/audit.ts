@@ -117,7 +117,7 @@ async function readEvents(db: Db): Promise<StoredEvent[]> {
     .collection<EventRow>('events')
     .find({ orgId: { $ne: '_hookline' } })
     .toArray();
-  return new EventCipher(orgKeys, new Dictionaries(db, orgKeys)).open(rows);
+  return new EventCipher(orgKeys, new Dictionaries(db)).open(rows);
 }
 
 function countDuplicates(endpoint: Endpoint) {

@@ -1,6 +1,12 @@
-import { createHmac, hash } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { decrypt, encrypt } from './cipher.js';
+import {
+  DICTIONARY_ID_BYTES,
+  DICTIONARY_SECRET_BYTES,
+  type Dictionary,
+  type LockedDictionary,
+} from './dictionary.js';
 
 /** The first byte of a box. */
 const [AS_IT_IS, DEFLATED, DEFLATED_WITH_DICTIONARY] = [0, 1, 2];
@@ -9,15 +15,29 @@ const DIGEST_BYTES = 16;
 // zlib's default output buffer of 16 kB costs more to allocate than a small text does to compress.
 const chunkFor = (bytes: number) => ({ chunkSize: Math.max(bytes, constants.Z_MIN_CHUNK) });
 
-/** Text that is likely to recur in what is compressed. */
-export interface Dictionary {
-  text: Buffer;
-  hash: string;
+/** What comes before the encrypted part: the form, and the id of any dictionary. */
+const headerOf = (box: Buffer) =>
+  box.subarray(0, box[0] === DEFLATED_WITH_DICTIONARY ? 1 + DICTIONARY_ID_BYTES : 1);
+
+export function dictionaryIdOf(box: Buffer): Buffer | undefined {
+  return box[0] === DEFLATED_WITH_DICTIONARY ? headerOf(box).subarray(1) : undefined;
 }
 
-export const asDictionary = (text: Buffer): Dictionary => ({ text, hash: hash('sha256', text, 'base64') });
+/** The header and the content of a box. */
+function compress(plain: Buffer, dictionary: Dictionary | undefined): [Buffer, Buffer] {
+  const deflated = deflateRawSync(plain, { ...chunkFor(plain.length), dictionary: dictionary?.text });
+  const overhead = dictionary ? DICTIONARY_ID_BYTES + DICTIONARY_SECRET_BYTES : 0;
+  if (deflated.length + overhead >= plain.length) return [Buffer.of(AS_IT_IS), plain];
+  if (!dictionary) return [Buffer.of(DEFLATED), deflated];
+  return [
+    Buffer.of(DEFLATED_WITH_DICTIONARY, ...dictionary.id),
+    Buffer.concat([dictionary.secret, deflated]),
+  ];
+}
 
-export const needsDictionary = (box: Buffer) => box[0] === DEFLATED_WITH_DICTIONARY;
+function inflate(deflated: Buffer, dictionary?: Buffer): Buffer {
+  return inflateRawSync(deflated, { ...chunkFor(8 * deflated.length), dictionary });
+}
 
 /** Compresses and encrypts what one org stores. A `place`, such as `event evt_…`, names the one field that a box is for. */
 export class OrgKey {
@@ -27,19 +47,21 @@ export class OrgKey {
   ) {}
 
   seal(plain: Buffer, place: string, dictionary?: Dictionary): Buffer {
-    const deflated = deflateRawSync(plain, { ...chunkFor(plain.length), dictionary: dictionary?.text });
-    const isSmaller = deflated.length < plain.length;
-    const form = !isSmaller ? AS_IT_IS : dictionary ? DEFLATED_WITH_DICTIONARY : DEFLATED;
-    const box = encrypt(this.keyFor(place), isSmaller ? deflated : plain, this.ownerOf(form, dictionary));
-    return Buffer.concat([Buffer.of(form), box]);
+    const [header, content] = compress(plain, dictionary);
+    return Buffer.concat([header, encrypt(this.keyFor(place), content, this.ownerOf(header))]);
   }
 
   /** Throws if the box has been changed, or is of another org, place or dictionary. */
-  open(box: Buffer, place: string, given?: Dictionary): Buffer {
-    const [form, dictionary] = [box[0], needsDictionary(box) ? given : undefined];
-    const content = decrypt(this.keyFor(place), box.subarray(1), this.ownerOf(form, dictionary));
-    if (form === AS_IT_IS) return content;
-    return inflateRawSync(content, { ...chunkFor(8 * content.length), dictionary: dictionary?.text });
+  open(box: Buffer, place: string, unlock?: LockedDictionary): Buffer {
+    const header = headerOf(box);
+    const content = decrypt(this.keyFor(place), box.subarray(header.length), this.ownerOf(header));
+    if (header[0] === AS_IT_IS) return content;
+    if (header[0] === DEFLATED) return inflate(content);
+    if (!unlock) throw new Error('The dictionary is missing');
+    return inflate(
+      content.subarray(DICTIONARY_SECRET_BYTES),
+      unlock(content.subarray(0, DICTIONARY_SECRET_BYTES)),
+    );
   }
 
   /** Tells whether two texts at one place are the same, and lets nobody without the key confirm a guess. */
@@ -47,9 +69,8 @@ export class OrgKey {
     return this.derive(`digest ${place} ${text}`).subarray(0, DIGEST_BYTES);
   }
 
-  /** With another dictionary a box would inflate to other text and no error, so that is authenticated too. */
-  private ownerOf(form: number | undefined, dictionary: Dictionary | undefined): string {
-    return `${form} ${this.orgId} ${form === DEFLATED_WITH_DICTIONARY ? dictionary?.hash : ''}`;
+  private ownerOf(header: Buffer): string {
+    return `${header.toString('hex')} ${this.orgId}`;
   }
 
   /** Random nonces are safe for 2^32 boxes under one key, and an org may store more. So each place has its own key. */

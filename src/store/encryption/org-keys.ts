@@ -6,7 +6,8 @@ import { Batcher } from '../../support/concurrency/batcher.js';
 import type { Keyring, Sealed } from '../keyring.js';
 import { insertUnlessDuplicate } from '../mongo/insert-unless-duplicate.js';
 import { sharedLookUp, type LookUp } from '../mongo/shared-look-up.js';
-import { OrgKey, type Dictionary } from './org-key.js';
+import type { LockedDictionary } from './dictionary.js';
+import { OrgKey } from './org-key.js';
 
 interface Row {
   /** The org. */
@@ -26,7 +27,7 @@ export type Opener = (
   orgId: string,
   box: Buffer,
   place: string,
-  dictionary?: Dictionary,
+  dictionary?: LockedDictionary,
 ) => Buffer | undefined;
 
 /** Each org's key, which is made when the org first stores something, never changes, and goes with the org's rows. */

@@ -2,82 +2,103 @@
 // encrypted event is compressed alone, and gets the same saving from a dictionary of its type's names.
 import { LRUCache } from 'lru-cache';
 import type { Collection, Db } from 'mongodb';
-import { dataBytesOf } from '../../rules/delivery/envelope.js';
 import { idFloor, timeOf } from '../../rules/ids.js';
-import { commonText, skeletonOf } from '../../rules/json/json-skeleton.js';
-import { before, DAY, MINUTE } from '../../rules/time.js';
-import { OPERATOR_ORG } from '../access/orgs.js';
-import { asDictionary, type Dictionary } from '../encryption/org-key.js';
-import type { OrgKeys } from '../encryption/org-keys.js';
-import { insertUnlessDuplicate } from '../mongo/insert-unless-duplicate.js';
+import { fits, skeletonOf, usualShape, type Shape } from '../../rules/json/json-skeleton.js';
+import { before, DAY } from '../../rules/time.js';
+import {
+  lockedDictionary,
+  newDictionary,
+  sealDictionary,
+  type Dictionary,
+  type LockedDictionary,
+} from '../encryption/dictionary.js';
+import { dictionaryIdOf } from '../encryption/org-key.js';
 import { sharedLookUp, type LookUp } from '../mongo/shared-look-up.js';
-import { headOf, type EventRow, type StoredEvent } from './event-row.js';
+import type { EventRow } from './event-row.js';
 
 interface Row {
   _id: string;
-  /** Under the key of the operator's org, which is never deleted. */
   sealed: Buffer;
 }
 
-type Typed = Pick<EventRow, '_id' | 'type'>;
+interface EventData {
+  event: Pick<EventRow, '_id' | 'type'>;
+  data: Buffer;
+}
+
+interface Learnt extends Shape {
+  dictionary: Dictionary;
+  /** No event may be stored with the dictionary before this resolves. */
+  stored: Promise<unknown>;
+}
+
+/** What this process knows of one type's events in one period. */
+interface Learning {
+  /** The longest first. */
+  shapes: Learnt[];
+  /** The skeletons of events that fit none of the shapes. */
+  samples: string[];
+}
 
 const SAMPLES = 16;
-const SAMPLES_WITH_A_NAME = 4;
+const SHAPES_PER_TYPE = 4;
 const SAMPLE_BYTES = 32 * 1024;
 const DICTIONARY_BYTES = 8192;
-const MEMORY = { maxSize: 16 * 2 ** 20, ttl: 60 * MINUTE };
+const MEMORY = { maxSize: 16 * 2 ** 20, ttl: DAY };
 const ENTRY_BYTES = 512;
 
 /** A stream can resume among events that have expired since. */
 const OUTLIVES_EVENTS_MS = 30 * DAY;
 
-const OWNER = [{ orgId: OPERATOR_ORG }];
-
-/** The ids of about twelve days begin alike. So a type's dictionary follows changes to its events. */
+/** The ids of about twelve days begin alike. */
 const periodOf = (eventId: string) => eventId.slice(0, 'evt_'.length + 4);
-const idFor = ({ _id, type }: Typed) => `${periodOf(_id)} ${type}`;
-const placeOf = (id: string) => `dictionary ${id}`;
+const rowIdOf = (eventId: string, dictionaryId: Buffer) =>
+  `${periodOf(eventId)} ${dictionaryId.toString('hex')}`;
 
-/** One dictionary for each event type and period, which all orgs share. It never changes, and holds no value. */
+function rowIdFor({ _id, sealed }: EventRow): string | undefined {
+  const dictionaryId = sealed && dictionaryIdOf(sealed);
+  return dictionaryId && rowIdOf(_id, dictionaryId);
+}
+
+const sizeOf = ({ shapes, samples }: Learning) =>
+  [...samples, ...shapes.flatMap(({ names, text }) => [text, ...names])].reduce(
+    (sum, { length }) => sum + length,
+    ENTRY_BYTES,
+  );
+
+/**
+ * Each process learns its own dictionaries. An event gets a dictionary only if it has all of that dictionary's names
+ * itself, so no event keeps another's name readable.
+ */
 export class Dictionaries {
   private readonly rows: Collection<Row>;
   private readonly events: Collection<EventRow>;
   private readonly stored: LookUp<Row>;
-  private readonly known = new LRUCache<string, Dictionary>({
+  private readonly learning = new LRUCache<string, Learning>({
     ...MEMORY,
-    sizeCalculation: ({ text }) => ENTRY_BYTES + text.length,
+    sizeCalculation: sizeOf,
+    noUpdateTTL: true,
   });
-  private readonly samples = new LRUCache<string, string[]>({
-    ...MEMORY,
-    sizeCalculation: (skeletons) => skeletons.reduce((sum, { length }) => sum + length, ENTRY_BYTES),
-  });
+  private readonly locked = new LRUCache<string, LockedDictionary>(MEMORY);
 
-  constructor(
-    db: Db,
-    private readonly orgKeys: OrgKeys,
-  ) {
+  constructor(db: Db) {
     this.rows = db.collection('dictionaries');
     this.events = db.collection('events');
     this.stored = sharedLookUp(this.rows, '_id');
   }
 
-  /** Learns from the events, and returns the function that gives each its dictionary, if this process has that yet. */
-  async forSealing(events: StoredEvent[]): Promise<(event: Typed) => Dictionary | undefined> {
-    const learnt = new Map<string, string>();
-    for (const event of events) {
-      const id = idFor(event);
-      const text = this.known.has(id) || learnt.has(id) ? undefined : this.learn(id, event);
-      if (text !== undefined) learnt.set(id, text);
-    }
-    if (learnt.size > 0) await this.publish(learnt);
-    return (event) => this.known.get(idFor(event));
+  /** Learns from the events, and returns a dictionary for each that fits one. */
+  async forSealing(events: EventData[]): Promise<(Dictionary | undefined)[]> {
+    const shapes = events.map((event) => this.chooseFor(event));
+    await Promise.all([...new Set(shapes)].flatMap((shape) => shape?.stored ?? []));
+    return shapes.map((shape) => shape?.dictionary);
   }
 
-  /** Returns the function that gives each of the events its dictionary, unless that is lost. */
-  async forOpening(events: Typed[]): Promise<(event: Typed) => Dictionary | undefined> {
-    const ids = [...new Set(events.map(idFor))];
+  /** Returns the function that gives each of the rows its dictionary, unless it has none or that is lost. */
+  async forOpening(rows: EventRow[]): Promise<(row: EventRow) => LockedDictionary | undefined> {
+    const ids = [...new Set(rows.flatMap((row) => rowIdFor(row) ?? []))];
     const found = new Map(await Promise.all(ids.map(async (id) => [id, await this.find(id)] as const)));
-    return (event) => found.get(idFor(event));
+    return (row) => found.get(rowIdFor(row) ?? '');
   }
 
   /** Removes those of periods long before the oldest event. */
@@ -88,34 +109,38 @@ export class Dictionaries {
     await this.rows.deleteMany({ _id: { $lt: periodOf(cutoff) } });
   }
 
-  /** Returns the dictionary's text once it has seen enough events. */
-  private learn(id: string, event: StoredEvent): string | undefined {
-    const json = dataBytesOf(headOf(event), event.body).toString('utf8', 0, SAMPLE_BYTES);
-    const skeletons = [...(this.samples.get(id) ?? []), skeletonOf(json)];
-    this.samples.set(id, skeletons.length < SAMPLES ? skeletons : undefined);
-    if (skeletons.length < SAMPLES) return undefined;
-    return commonText(skeletons, SAMPLES_WITH_A_NAME).slice(0, DICTIONARY_BYTES);
+  private chooseFor({ event, data }: EventData): Learnt | undefined {
+    const subject = `${periodOf(event._id)} ${event.type}`;
+    const { shapes = [], samples: earlier = [] } = this.learning.get(subject) ?? {};
+    const json = data.toString('latin1', 0, SAMPLE_BYTES);
+    const fitting = shapes.find((shape) => fits(shape, json));
+    if (fitting ?? shapes.length === SHAPES_PER_TYPE) return fitting;
+
+    const samples = [...earlier, skeletonOf(json)];
+    if (samples.length < SAMPLES) {
+      this.learning.set(subject, { shapes, samples });
+      return undefined;
+    }
+    const learnt = this.publish(event._id, usualShape(samples));
+    learnt.stored.catch(() => this.learning.delete(subject));
+    const longestFirst = [...shapes, learnt].sort((a, b) => b.text.length - a.text.length);
+    this.learning.set(subject, { shapes: longestFirst, samples: [] });
+    return fits(learnt, json) ? learnt : undefined;
   }
 
-  /** The first process to insert a dictionary decides it, and each uses only what it reads back. */
-  private async publish(texts: Map<string, string>): Promise<void> {
-    const key = (await this.orgKeys.forSealing(OWNER)).get(OPERATOR_ORG);
-    if (!key || key instanceof Error) return;
-    const rows = [...texts].map(([_id, text]) => ({
-      _id,
-      sealed: key.seal(Buffer.from(text), placeOf(_id)),
-    }));
-    await insertUnlessDuplicate(this.rows, rows);
-    await Promise.all(rows.map(({ _id }) => this.find(_id)));
+  private publish(eventId: string, shape: Shape): Learnt {
+    const dictionary = newDictionary(Buffer.from(shape.text.slice(0, DICTIONARY_BYTES), 'latin1'));
+    const row = { _id: rowIdOf(eventId, dictionary.id), sealed: sealDictionary(dictionary) };
+    return { ...shape, dictionary, stored: this.rows.insertOne(row) };
   }
 
-  private async find(id: string): Promise<Dictionary | undefined> {
-    const known = this.known.get(id);
+  private async find(id: string): Promise<LockedDictionary | undefined> {
+    const known = this.locked.get(id);
     if (known) return known;
-    const [row, open] = await Promise.all([this.stored(id), this.orgKeys.openerFor(OWNER)]);
-    const text = row && open(OPERATOR_ORG, row.sealed, placeOf(id));
-    const dictionary = text && asDictionary(text);
-    this.known.set(id, dictionary);
-    return dictionary;
+    const row = await this.stored(id);
+    if (!row) return undefined;
+    const locked = lockedDictionary(row.sealed);
+    this.locked.set(id, locked, { size: ENTRY_BYTES + 2 * row.sealed.length });
+    return locked;
   }
 }

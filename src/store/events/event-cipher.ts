@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { dataBytesOf, wrapInEnvelope } from '../../rules/delivery/envelope.js';
 import { SECOND } from '../../rules/time.js';
-import { needsDictionary } from '../encryption/org-key.js';
 import type { OrgKeys } from '../encryption/org-keys.js';
 import type { Dictionaries } from './dictionaries.js';
 import { headOf, type EventRef, type EventRow, type EventSummary, type StoredEvent } from './event-row.js';
@@ -24,24 +23,25 @@ export class EventCipher {
     private readonly dictionaries: Dictionaries,
   ) {}
 
-  /** Returns the function that gives the fields which take the place of an event's body and fingerprint. */
-  async sealerFor(events: StoredEvent[]) {
-    const [keyOf, dictionaryOf] = await Promise.all([
+  /** For each event, the fields that take the place of its body and fingerprint. */
+  async sealedFields(events: StoredEvent[]): Promise<Partial<EventRow>[]> {
+    const plain = events.map((event) => ({ event, data: dataBytesOf(headOf(event), event.body) }));
+    const [keyOf, dictionaries] = await Promise.all([
       this.orgKeys.sealersFor(events),
-      this.dictionaries.forSealing(events),
+      this.dictionaries.forSealing(plain),
     ]);
-    return (event: StoredEvent) => {
+    return plain.map(({ event, data }, index) => {
       const { orgId, body, fingerprint } = event;
       const [key, place] = [keyOf(orgId), placeOf(event)];
       return {
         // No `body` stays, which a process of schema version 2 would send as it is.
         body: undefined,
         fingerprint: undefined,
-        sealed: key.seal(dataBytesOf(headOf(event), body), place, dictionaryOf(event)),
+        sealed: key.seal(data, place, dictionaries[index]),
         bytes: body.length,
         digest: fingerprint === undefined ? undefined : key.digest(fingerprint, place),
-      } satisfies Partial<EventRow>;
-    };
+      };
+    });
   }
 
   /** Returns the function that opens any of the rows. A small row can hold a megabyte, so open only what is needed. */
@@ -49,13 +49,14 @@ export class EventCipher {
     const encrypted = rows.filter(({ sealed }) => sealed);
     const [open, dictionaryOf] = await Promise.all([
       this.orgKeys.openerFor(encrypted),
-      this.dictionaries.forOpening(rows.filter(({ sealed }) => sealed && needsDictionary(sealed))),
+      this.dictionaries.forOpening(encrypted),
     ]);
-    return ({ sealed, body = NO_BODY, ...event }) => {
+    return (row) => {
+      const { sealed, body = NO_BODY, ...event } = row;
       if (!sealed) return { ...event, body };
       const known = this.envelopes.get(event._id);
       if (known) return { ...event, body: known };
-      const data = open(event.orgId, sealed, placeOf(event), dictionaryOf(event));
+      const data = open(event.orgId, sealed, placeOf(event), dictionaryOf(row));
       if (!data) return { ...event, body, isUnreadable: true };
       const envelope = wrapInEnvelope(headOf(event), data);
       if (event.deliveryCount > 1) this.envelopes.set(event._id, envelope);

@@ -115,7 +115,7 @@ export class Events {
   }
 
   private async asRows(events: StoredEvent[]): Promise<EventRow[]> {
-    const seal = await this.cipher.sealerFor(events);
-    return events.map((event) => ({ ...event, ...seal(event) }));
+    const sealed = await this.cipher.sealedFields(events);
+    return events.map((event, index) => ({ ...event, ...sealed[index] }));
   }
 }

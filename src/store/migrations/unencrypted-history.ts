@@ -68,11 +68,11 @@ export class UnencryptedHistory {
     const rows = this.db.collection<EventRow>('events');
     return stepThrough(rows, idBounds('evt', { until }), afterId, async (piece) => {
       const plain = piece.filter(isPlain);
-      const seal = await this.eventCipher.sealerFor(plain);
-      const writes = plain.map((event) => ({
+      const sealed = await this.eventCipher.sealedFields(plain);
+      const writes = plain.map((event, index) => ({
         updateOne: {
           filter: { _id: event._id, orgId: event.orgId, ...STILL_PLAIN },
-          update: setOrUnset(seal(event)),
+          update: setOrUnset({ ...sealed[index] }),
           hint: PRIMARY_KEY,
         },
       }));
