@@ -91,18 +91,33 @@ describe('with storage blocked', () => {
   });
 });
 
-test('a browser without the Navigation API does not go Back to the earlier org either', async () => {
+async function switchedWithoutNavigationApi() {
   const [a, b] = [await newCustomer(), await newCustomer()];
   const page = await open(origin);
   await page.addInitScript(() => Object.defineProperty(window, 'navigation', { value: undefined }));
   const frame = frameOf(page);
-  for (const { link, webhook } of [a, b]) {
-    await frame.show(link);
-    await see(frame.view, webhook.url);
-  }
+  await frame.show(a.link);
+  await follow(frame.view, a.webhook.url);
+  await frame.show(b.link);
+  await see(frame.view, b.webhook.url);
+  return { a, b, page, frame };
+}
+
+test('a browser without the Navigation API does not go Back to the earlier org either', async () => {
+  const { a, b, page, frame } = await switchedWithoutNavigationApi();
   await frame.after(() => frame.inside('location.reload()'));
   await see(frame.view, b.webhook.url);
   await frame.after(go(page, -1));
+  await frame.expectOnly(b, a);
+});
+
+test('without that API, a jump to the earlier link from another page shows no org, until it is given a link', async () => {
+  const { a, b, page, frame } = await switchedWithoutNavigationApi();
+  await page.goto(`${origin}/elsewhere`);
+  await Promise.all([page.waitForURL(`${origin}/`), go(page, -2)()]);
+  await see(frame.view, 'This link is incomplete');
+  expect(await frame.inside('location.hash')).not.toContain(a.token);
+  await frame.show(b.link);
   await frame.expectOnly(b, a);
 });
 

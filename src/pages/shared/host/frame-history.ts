@@ -17,6 +17,9 @@ let present: Link | undefined;
 
 /** After a load, the history is the only record of the frame's link: it needs no storage, and no other frame shares it. */
 function newestInHistory(here: Link): Link {
+  const [load] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
+  // The reader may have jumped over a newer link, which this browser cannot show. So the frame takes no link at all.
+  if (!frameNavigation && load?.type === 'back_forward') return { ...here, token: '' };
   const links = (frameNavigation?.entries() ?? []).map((entry): unknown => entry.getState()).filter(isLink);
   return links.reduce((newest, link) => (link.since > newest.since ? link : newest), here);
 }
