@@ -207,6 +207,19 @@ describe('EventBridge', () => {
     ]);
   });
 
+  test('a bus that has been deleted is noticed within ten seconds', async () => {
+    const bus = await aws.newBus();
+    const { attempt } = await open(bus);
+    expect(await attempt([{ data: {} }])).toMatchObject([{ status: 'delivered' }]);
+    aws.script(bus.name, ({ action }) =>
+      action === 'PutEvents' ? undefined : errors.events('ResourceNotFoundException'),
+    );
+    hookline.clock.advance(10_000);
+    expect(await attempt([{ data: {} }])).toMatchObject([
+      { status: 'pending', lastError: expect.stringContaining('bus does not exist') },
+    ]);
+  });
+
   test('nothing is put on a bus that the credentials may not look up', async () => {
     const bus = await aws.newBus();
     aws.script(bus.name, ({ action }) =>

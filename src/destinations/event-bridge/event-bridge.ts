@@ -1,6 +1,6 @@
 import type { Sender } from '../../egress/http/sender.js';
 import type { Outcome } from '../../rules/delivery/outcome.js';
-import { MINUTE, SECOND } from '../../rules/time.js';
+import { SECOND } from '../../rules/time.js';
 import { awsService } from '../aws/aws-service.js';
 import { readCode, type CallAws } from '../aws/call.js';
 import { sendEntries, type EntryService } from '../aws/entries.js';
@@ -16,6 +16,8 @@ const MAX_TYPE_LENGTH = 128;
 /** What an entry's time counts for. */
 const TIME_BYTES = 14;
 const SOURCE = 'hookline';
+/** Each look-up draws on the customer's quota for managing EventBridge, so there is not one for each call. */
+const LOOK_UP_EVERY_MS = 10 * SECOND;
 
 const WORDING: Wording = {
   service: 'EventBridge',
@@ -50,7 +52,9 @@ function entryOf({ message: { head }, body }: Outgoing, EventBusName: string, So
 
 export function createService(context: ServiceContext, sender: Sender): Service<EventBridgeOptions> {
   const { clock, policy } = context;
-  const busProblems = new Remembered<Outcome | undefined>(clock, (problem) => (problem ? SECOND : MINUTE));
+  const busProblems = new Remembered<Outcome | undefined>(clock, (problem) =>
+    problem ? SECOND : LOOK_UP_EVERY_MS,
+  );
 
   const locate = ({ region }: EventBridgeOptions) => ({
     region,
