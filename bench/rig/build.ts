@@ -1,7 +1,7 @@
 import { execFileSync, type ExecFileSyncOptions } from 'node:child_process';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { cachedTool, installTool } from '../../src/app/embedded/tool-cache.js';
+import { installTool } from '../../src/app/embedded/tool-cache.js';
 import { packageRoot } from '../../src/support/package-root.js';
 
 /** A built Hookline: this checkout, or another commit. */
@@ -30,12 +30,10 @@ export function commitOf(ref: string): string {
 /** Installs and builds a commit in the user's cache, unless it is there. */
 export async function buildCommit(commit: string): Promise<Build> {
   const name = `commit-${commit}`;
-  const root =
-    cachedTool(name) ??
-    (await installTool(name, async (cwd) => {
-      execFileSync('tar', ['-x'], { cwd, input: git('archive', commit) });
-      const loud: ExecFileSyncOptions = { cwd, stdio: ['ignore', 2, 2] };
-      for (const script of ['setup', 'build']) execFileSync(process.execPath, [`scripts/${script}.js`], loud);
-    }));
+  const root = await installTool(name, async (cwd) => {
+    execFileSync('tar', ['-x'], { cwd, input: git('archive', commit) });
+    const loud: ExecFileSyncOptions = { cwd, stdio: ['ignore', 2, 2] };
+    for (const script of ['setup', 'build']) execFileSync(process.execPath, [`scripts/${script}.js`], loud);
+  });
   return { label: commit, root };
 }

@@ -8,7 +8,7 @@ import { findMongod } from '../../src/app/embedded/find-mongod.js';
 import { spawnMongod } from '../../src/app/embedded/mongod-process.js';
 import { findOnPath } from '../../src/app/embedded/programs.js';
 import { becomeOnlyMember } from '../../src/app/embedded/replica-set.js';
-import { cachedTool, installTool } from '../../src/app/embedded/tool-cache.js';
+import { installTool } from '../../src/app/embedded/tool-cache.js';
 import { packageRoot } from '../../src/support/package-root.js';
 import { LOOPBACK, reservePort } from '../../test/support/ports.js';
 import { until } from '../../test/support/until.js';
@@ -81,7 +81,7 @@ export async function emulatedRedis(): Promise<string> {
   const script = join(packageRoot, 'scripts/emulate-x64.sh');
   const install = (folder: string) =>
     promisify(execFile)('sh', [script, folder, 'redis-server', 'redis-server']);
-  return join(cachedTool(name) ?? (await installTool(name, install)), 'bin/redis-server');
+  return join(await installTool(name, install), 'bin/redis-server');
 }
 
 /** Answers a write only once it is on disk, as MongoDB does. */

@@ -15,7 +15,7 @@ const [, version] = /^FROM node:(\d+)/m.exec(readFileSync(join(root, 'Dockerfile
 
 execFileSync(process.execPath, [join(root, 'scripts/build.js')], { stdio: 'inherit' });
 const { installCondaPackage } = await import('../../dist/src/app/embedded/conda-forge.js');
-const { cachedTool, installTool } = await import('../../dist/src/app/embedded/tool-cache.js');
+const { installTool } = await import('../../dist/src/app/embedded/tool-cache.js');
 
 async function condaNode() {
   const bin = await installCondaPackage({ name: 'nodejs', version, programs: ['node'] }, console.error);
@@ -26,7 +26,7 @@ async function debianNode() {
   const name = `debian-nodejs-${version}`;
   const script = join(import.meta.dirname, 'unpack-debian-node.sh');
   const unpack = async (folder) => execFileSync('sh', [script, folder], { stdio: 'inherit' });
-  const folder = cachedTool(name) ?? (await installTool(name, unpack));
+  const folder = await installTool(name, unpack);
   // Debian's Node reads `fetch` and its parser from this path.
   const shared = '/usr/share/nodejs';
   const prefix = ['bwrap', '--dev-bind', '/', '/', '--ro-bind', join(folder, shared), shared, '--'];

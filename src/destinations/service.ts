@@ -1,13 +1,12 @@
 import type { Uses } from '../context.js';
 import { memberOf, type DestinationOption } from '../contract/endpoint-kinds.js';
 import type { Sender } from '../egress/http/sender.js';
-import { batchIdOf } from '../rules/delivery/batch.js';
 import { SECOND } from '../rules/time.js';
 import type { Endpoint } from '../store/endpoints/endpoint-row.js';
 import type { Answer, Message, PushDestination, Unsendable } from './destination.js';
 import { OpenedCredentials } from './opened-credentials.js';
 import { bodyOf, buildRequest, lowerCaseHeaders, type Ingredients, type Request } from './request-steps.js';
-import { asOneRequest } from './sent-batch.js';
+import { asOneRequest, batchOf } from './sent-batch.js';
 import type { Account, Outgoing, Publish, Published, Service, ServiceKind } from './service-kind.js';
 import { applyTransform } from './transform.js';
 
@@ -72,12 +71,10 @@ export function serviceDestination<Options>(
     return { message, body: request.body, headers: Object.fromEntries(headers) };
   }
 
-  async function publishBatch(messages: Message[], publish: Publish): Promise<Answer[]> {
-    const eventIds = messages.map(({ head }) => head.id);
-    const id = batchIdOf(eventIds);
-    const oldest = messages.reduce((a, b) => (a.head.id < b.head.id ? a : b));
+  async function publishBatch(drafts: Draft[], publish: Publish): Promise<Answer[]> {
+    const { id, eventIds, messages, oldest } = batchOf(drafts);
     const transformed = jsonLinesOf(messages.map((message) => bodyOf(message, policy.eventSource)));
-    const [{ outcome }] = (await publish([sign({ message: oldest, transformed }, { id, messages })])) as [
+    const [{ outcome }] = (await publish([sign({ ...oldest, transformed }, { id, messages })])) as [
       Published,
     ];
     return asOneRequest(
@@ -89,13 +86,12 @@ export function serviceDestination<Options>(
   async function publishAll(drafts: Draft[]): Promise<Answer[]> {
     const last = drafts.at(-1);
     if (!last) return [];
-    const messages = drafts.map(({ message }) => message);
-    if (last.message.endpoint.batch) return publishBatch(messages, last.publish);
+    if (last.message.endpoint.batch) return publishBatch(drafts, last.publish);
     const published = await last.publish(drafts.map((draft) => sign(draft)));
     return asOneRequest(
       published.map(({ outcome }) => ({ outcome })),
       {
-        eventIds: messages.map(({ head }) => head.id),
+        eventIds: drafts.map(({ message }) => message.head.id),
         nextLimit: published.some(({ goesAloneNext }) => goesAloneNext) ? 1 : undefined,
       },
     );

@@ -1,12 +1,12 @@
 import type { Uses } from '../context.js';
 import { disableEndpoints } from '../engine/attempts/disable.js';
 import { beginPurge, purgeSome } from '../engine/upkeep/purge.js';
+import { MAX_ENDPOINTS } from '../rules/access/org-settings.js';
 import { paused } from '../rules/delivery/pause.js';
 import { notFound, Refusal } from '../rules/errors.js';
 import { after } from '../rules/time.js';
 import type { DeletedOrg } from '../store/access/deleted-orgs.js';
 import { OPERATOR_ORG, type Org } from '../store/access/orgs.js';
-import { MAX_ENDPOINTS } from '../store/endpoints/endpoints.js';
 import { groupBy } from '../support/group-by.js';
 import { record } from './audit.js';
 import type { Change } from './change.js';

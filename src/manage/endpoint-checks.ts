@@ -124,14 +124,18 @@ export function checkCombination(endpoint: Combination, signatureHeader: string)
   if (violation) throw invalid(violation.path, violation.message);
 }
 
-/** Whether `checkCombination` would pass a new endpoint with these options. */
+/** The same check for options that are not stored yet, and so still have their secrets. */
+export function checkGivenCombination(options: Stored<WebhookOptions>, signatureHeader: string): void {
+  const { headers, auth, tls, destination, ...plain } = options;
+  checkCombination(
+    { ...plain, headerNames: Object.keys(headers), redacted: { auth, tls, destination } },
+    signatureHeader,
+  );
+}
+
 export function goTogether(options: Stored<WebhookOptions>, signatureHeader: string): boolean {
-  const { headers, auth, tls, destination } = options;
   try {
-    checkCombination(
-      { ...options, headerNames: Object.keys(headers), redacted: { auth, tls, destination } },
-      signatureHeader,
-    );
+    checkGivenCombination(options, signatureHeader);
     return true;
   } catch (error) {
     if (error instanceof Refusal) return false;

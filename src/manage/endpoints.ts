@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Uses } from '../context.js';
 import type { Values } from '../contract/option-values.js';
-import { maxEndpointsOf } from '../rules/access/org-settings.js';
+import { MAX_ENDPOINTS, maxEndpointsOf } from '../rules/access/org-settings.js';
 import { hashToken, newPullToken } from '../rules/access/tokens.js';
 import { notFound, Refusal } from '../rules/errors.js';
 import { checkImportedSecret, newSecret } from '../rules/signing/secrets.js';
@@ -17,7 +17,6 @@ import {
   requireActive,
   type Endpoint,
 } from '../store/endpoints/endpoint-row.js';
-import { MAX_ENDPOINTS } from '../store/endpoints/endpoints.js';
 import { isDuplicateKey } from '../store/mongo/errors.js';
 import type { Transaction } from '../store/mongo/queries.js';
 import { record } from './audit.js';

@@ -21,7 +21,7 @@ export default async function globalSetup() {
 /** The mongod that `npm start` would use. If that needs an emulator, the tests take a quicker emulator. */
 async function quickestMongod() {
   const { findMongod } = await import('../../dist/src/app/embedded/find-mongod.js');
-  const { cachedTool, installTool } = await import('../../dist/src/app/embedded/tool-cache.js');
+  const { installTool } = await import('../../dist/src/app/embedded/tool-cache.js');
 
   const { mongod, emulated } = await findMongod({ say: console.error });
   if (!emulated) return mongod;
@@ -29,7 +29,7 @@ async function quickestMongod() {
   const script = join(import.meta.dirname, '../../scripts/mongodb-under-box64.sh');
   const install = async (folder) =>
     execFileSync('sh', [script, folder, join(mongod, '../../x64')], { stdio: 'inherit' });
-  return join(cachedTool(name) ?? (await installTool(name, install)), 'bin/mongod');
+  return join(await installTool(name, install), 'bin/mongod');
 }
 
 async function startSharedMongod(mongod) {

@@ -6,7 +6,7 @@ import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { S3Client } from '@aws-sdk/client-s3';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { STSClient } from '@aws-sdk/client-sts';
-import { cachedTool, installTool } from '../../src/app/embedded/tool-cache.js';
+import { installTool } from '../../src/app/embedded/tool-cache.js';
 import { LOOPBACK, reservePort } from './ports.js';
 import { answers, startServerProcess } from './server-process.js';
 
@@ -40,7 +40,7 @@ async function install(folder: string) {
 /** conda-forge's moto on loopback: an AWS in memory, which checks no signature and no permission. */
 export async function startMoto() {
   const name = `moto-${VERSION}`;
-  const folder = cachedTool(name) ?? (await installTool(name, install));
+  const folder = await installTool(name, install);
   const port = await reservePort();
   const url = `http://${LOOPBACK}:${port}`;
   const server = await startServerProcess(

@@ -9,6 +9,7 @@ import {
   mayManageEndpoints,
   KEY_PREFIX,
   LINK_PREFIX,
+  stillBacks,
   type Scope,
 } from '../../rules/access/tokens.js';
 import { Refusal } from '../../rules/errors.js';
@@ -87,8 +88,9 @@ export function createAuthenticator(
     const link = await store.portalLinks.withTokenHash(hash);
     if (!link || !isLive(link, clock.now())) throw refuse('The link has expired');
     const [key, org] = await Promise.all([store.keys.withId(link.keyId), store.orgs.get(link.orgId)]);
-    const isBacked = org && key && mayManageEndpoints(key, clock.now());
-    if (!isBacked || key.resets !== link.keyResets) throw refuse('The link has been withdrawn');
+    const isBacked =
+      key && stillBacks(key, link.keyResets, clock.now()) && mayManageEndpoints(key, clock.now());
+    if (!org || !isBacked) throw refuse('The link has been withdrawn');
     const { keyId, label, orgId, expiresAt, readOnly, hideData, theme, accentColor } = link;
     return {
       kind: 'link',
@@ -108,7 +110,7 @@ export function createAuthenticator(
   async function hasItsIssuer({ keyId, keyResets }: ConsoleLink): Promise<boolean> {
     if (keyId === undefined) return true;
     const key = await store.keys.withId(keyId);
-    return !!key && isLive(key, clock.now()) && key.scopes.includes('admin') && key.resets === keyResets;
+    return !!key && stillBacks(key, keyResets, clock.now()) && key.scopes.includes('admin');
   }
 
   async function asConsoleLink(token: string): Promise<Identity> {

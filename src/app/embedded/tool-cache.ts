@@ -17,11 +17,12 @@ export function cachedTool(name: string): string | undefined {
 }
 
 /**
- * Each install fills a folder of its own, and a link to that folder marks it finished.
- * So an interrupted install is never found, and of two at once the first to finish wins.
+ * Returns the tool's folder, at once if it is installed. Each install fills a folder of its own, and a link to that
+ * folder marks it finished. So an interrupted install is never found, and of two at once the first to finish wins.
  */
 export async function installTool(name: string, fill: (folder: string) => Promise<unknown>): Promise<string> {
   const link = join(cacheFolder(), name);
+  if (cachedTool(name)) return link;
   await mkdir(cacheFolder(), { recursive: true });
   await removeAbandoned(name);
   const folder = await mkdtemp(`${link}_`);

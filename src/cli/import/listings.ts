@@ -1,12 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import type { Webhook } from '../../../clients/typescript/src/index.js';
+import { MAX_ENDPOINTS } from '../../rules/access/org-settings.js';
 import { patiently, type Access } from './access.js';
 import { isRefusal } from './refusals.js';
 
 /** As many orgs as an import works on at once. */
 const REMEMBERED_ORGS = 64;
-/** The most that an org can have active, and as many again that are disabled. */
-const ENDPOINTS_PER_ORG = 2000;
 
 export interface Listing {
   /** By id, and by uid, which never looks like an id. */
@@ -44,7 +43,7 @@ export class Listings {
         .webhooks.list({ pageSize: 250 }, patiently)) {
         byName.set(endpoint.id, endpoint);
         if (endpoint.uid) byName.set(endpoint.uid, endpoint);
-        if (++count === ENDPOINTS_PER_ORG) return { byName, isWhole: false };
+        if (++count === MAX_ENDPOINTS) return { byName, isWhole: false };
       }
       return { byName, isWhole: true };
     } catch (error) {

@@ -7,7 +7,7 @@ import { REDACTED } from '../../contract/credentials.js';
 import { registry } from '../../contract/descriptors.js';
 import { webhookOptions } from '../../contract/gen/webhook-options.js';
 import { mapValues, optionsToMessage } from '../../contract/option-values.js';
-import { checkCombination, checkTransform, refuse } from '../../manage/endpoint-checks.js';
+import { checkGivenCombination, checkTransform, refuse } from '../../manage/endpoint-checks.js';
 import { requireAllowedKind, requireSecrets, urlOfDestination } from '../../manage/endpoint-destination.js';
 import {
   checkedSettings,
@@ -55,16 +55,6 @@ function checkCredentials({ policy }: Context, { headers, auth, tls }: Partial<E
   if (tls && tls.clientKey !== REDACTED) readOwnCertificates(tls, new Date());
 }
 
-function checkTogether(
-  { policy }: Context,
-  { headers, auth, tls, destination, ...settings }: EndpointSettings,
-): void {
-  checkCombination(
-    { ...settings, headerNames: Object.keys(headers), redacted: { auth, tls, destination } },
-    policy.signatureHeader,
-  );
-}
-
 /** In the server's order. */
 export async function checkRegistration(context: Context, endpoint: EndpointItem): Promise<void> {
   const { orgId, uid, secret, options } = endpoint;
@@ -75,7 +65,7 @@ export async function checkRegistration(context: Context, endpoint: EndpointItem
   await checkTransform(context, orgId, given.transform);
   if (secret !== undefined) checkSecret(secret);
   checkCredentials(context, settings);
-  checkTogether(context, settings);
+  checkGivenCombination(settings, context.policy.signatureHeader);
 }
 
 export async function checkUpdate(
@@ -97,6 +87,6 @@ export async function checkUpdate(
   const destinationUrl = stored.destination && urlOfDestination(stored.destination);
   refuseCarryingCredentials({ ...stored, destinationUrl }, stored, { settings, byLink: false });
   checkCredentials(context, settings);
-  checkTogether(context, { ...stored, ...settings });
+  checkGivenCombination({ ...stored, ...settings }, context.policy.signatureHeader);
   if (webhook.status === 'active') requireSecrets({ redacted: { destination: settings.destination } });
 }

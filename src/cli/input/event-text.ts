@@ -1,18 +1,7 @@
 import { rawJson, type NewEvent } from '../../../clients/typescript/src/index.js';
+import { EMIT_FIELDS } from '../../rules/emit-fields.js';
 import { objectMembers } from '../../rules/json/json-text.js';
 import { time } from './values.js';
-
-const fieldNames = [
-  'type',
-  'data',
-  'timestamp',
-  'idempotencyKey',
-  'tags',
-  'channels',
-  'deliverAt',
-  'orderingKey',
-  'orgId',
-];
 
 /** Reads valid JSON text in the form of the body of `POST /v1/events`. The data stays text. */
 export function readEvent(text: string): NewEvent {
@@ -20,9 +9,9 @@ export function readEvent(text: string): NewEvent {
   if (!members) throw new Error('An event is an object such as {"type":"invoice.paid","data":{}}');
   const fields = new Map<string, string>();
   for (const [name, value] of members) {
-    if (!fieldNames.includes(name)) {
+    if (!EMIT_FIELDS.includes(name)) {
       throw new Error(
-        `An event has no field ${JSON.stringify(name.slice(0, 50))}, only ${fieldNames.join(', ')}`,
+        `An event has no field ${JSON.stringify(name.slice(0, 50))}, only ${EMIT_FIELDS.join(', ')}`,
       );
     }
     if (fields.has(name)) throw new Error(`"${name}" is given twice`);

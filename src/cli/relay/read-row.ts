@@ -1,19 +1,8 @@
 import { HooklineError, rawJson, type NewEvent } from '../../../clients/typescript/src/index.js';
 import { MAX_DATA_BYTES } from '../../rules/delivery/envelope.js';
+import { EMIT_FIELDS } from '../../rules/emit-fields.js';
 import { parseTime } from '../../rules/time.js';
 import type { Row } from './source.js';
-
-const FIELD_NAMES = [
-  'orgId',
-  'type',
-  'data',
-  'idempotencyKey',
-  'timestamp',
-  'deliverAt',
-  'channels',
-  'tags',
-  'orderingKey',
-];
 
 export const wrong = (message: string) => new HooklineError('validation_failed', message);
 
@@ -59,10 +48,10 @@ export interface Draft {
 export function readRow(row: Row): Draft {
   const { fields, problem } = row;
   if (problem) throw problem;
-  const unknown = Object.keys(fields).find((name) => !FIELD_NAMES.includes(name));
+  const unknown = Object.keys(fields).find((name) => !EMIT_FIELDS.includes(name));
   if (unknown !== undefined)
     throw wrong(
-      `An emit has no field ${JSON.stringify(unknown.slice(0, 50))}, only ${FIELD_NAMES.join(', ')}`,
+      `An emit has no field ${JSON.stringify(unknown.slice(0, 50))}, only ${EMIT_FIELDS.join(', ')}`,
     );
 
   const data = text('data', fields.data, 'JSON text');

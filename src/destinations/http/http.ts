@@ -1,6 +1,6 @@
 import type { Uses } from '../../context.js';
 import type { Sender } from '../../egress/http/sender.js';
-import { batchIdOf, MULTI_STATUS } from '../../rules/delivery/batch.js';
+import { MULTI_STATUS } from '../../rules/delivery/batch.js';
 import { isSuccess } from '../../rules/network/http-result.js';
 import { basicAuthorization } from '../../rules/signing/receiver-auth.js';
 import { SECOND } from '../../rules/time.js';
@@ -8,6 +8,7 @@ import type { Endpoint } from '../../store/endpoints/endpoint-row.js';
 import type { Answer, Message, PushDestination, Unsendable } from '../destination.js';
 import { OpenedCredentials, type Opened } from '../opened-credentials.js';
 import { buildRequest, type Ingredients, type Request } from '../request-steps.js';
+import { batchOf } from '../sent-batch.js';
 import { applyTransform } from '../transform.js';
 import { answersOfBatch } from './batch-answers.js';
 import { outcomeOf } from './outcome.js';
@@ -90,10 +91,7 @@ export function httpDestination(
   }
 
   async function postTogether(drafts: Draft[]): Promise<Answer[]> {
-    const messages = drafts.map(({ message }) => message);
-    const eventIds = messages.map(({ head }) => head.id);
-    const oldest = drafts.reduce((a, b) => (a.message.head.id < b.message.head.id ? a : b));
-    const id = batchIdOf(eventIds);
+    const { id, eventIds, messages, oldest } = batchOf(drafts);
     try {
       const { answer, multiStatus } = await post(oldest, { id, messages });
       return answersOfBatch({ id, eventIds }, answer, multiStatus);

@@ -1,5 +1,6 @@
 import type { Uses } from '../../context.js';
 import { publicOrgId } from '../../rules/access/org-ids.js';
+import { MAX_ENDPOINTS } from '../../rules/access/org-settings.js';
 import { Refusal } from '../../rules/errors.js';
 import { readData } from '../../rules/filter/filter.js';
 import { OPERATOR_ORG } from '../../store/access/orgs.js';
@@ -7,7 +8,6 @@ import { keyPrefixAbout } from '../../store/access/purges.js';
 import type { Notice } from '../../store/coordination/notices.js';
 import type { DeliverySummary } from '../../store/deliveries/delivery-row.js';
 import { disabledReasonOf } from '../../store/endpoints/endpoint-row.js';
-import { MAX_ENDPOINTS } from '../../store/endpoints/endpoints.js';
 import type { Emit } from '../intake/emit.js';
 import type { Intake } from '../intake/intake.js';
 import { wantsEvent } from '../intake/subscriptions.js';

@@ -1,4 +1,4 @@
-import { isLive } from '../../rules/access/tokens.js';
+import { stillBacks } from '../../rules/access/tokens.js';
 import { ended, type Operation } from '../../store/coordination/operations.js';
 import { recordReach } from './audited.js';
 import { currentStage, progress } from './progress.js';
@@ -12,7 +12,7 @@ async function hasLostItsKey(
 ): Promise<boolean> {
   if (keyId === undefined) return false;
   const key = await store.keys.withId(keyId);
-  return !key || !isLive(key, clock.now()) || key.resets !== keyResets;
+  return !key || !stillBacks(key, keyResets, clock.now());
 }
 
 /** A recovery has no figure for what it skips, and so is cancelled instead. */

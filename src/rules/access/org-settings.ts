@@ -10,6 +10,8 @@ import { parseDuration, printDuration, roundedUp } from '../time.js';
 
 /** The most active endpoints that an org has unless its settings say otherwise. */
 export const DEFAULT_MAX_ENDPOINTS = 20;
+/** The most endpoints of any status. An org that had more before this limit keeps them. */
+export const MAX_ENDPOINTS = 2000;
 
 /** What an org has in place of the installation's defaults. Durations are kept as they were written. */
 export interface OrgSettings {

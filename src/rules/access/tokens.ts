@@ -34,8 +34,22 @@ export function endpointIdOfPullToken(token: string): string | undefined {
   return ulid && `wh_${ulid}`;
 }
 
-export function isLive(key: { revokedAt?: Date; expiresAt?: Date }, now: Date): boolean {
+interface Lifetime {
+  revokedAt?: Date;
+  expiresAt?: Date;
+}
+
+export function isLive(key: Lifetime, now: Date): boolean {
   return !key.revokedAt && (!key.expiresAt || key.expiresAt > now);
+}
+
+/** Whether a key still stands behind a link or an operation that it began when it had been reset `resets` times. */
+export function stillBacks(
+  key: Lifetime & { resets?: number },
+  resets: number | undefined,
+  now: Date,
+): boolean {
+  return isLive(key, now) && key.resets === resets;
 }
 
 /** A link works for as long as was asked, and no longer than the key that issues it. */

@@ -1,4 +1,5 @@
 import type { Collection, Db, Filter, FindOptions } from 'mongodb';
+import { MAX_ENDPOINTS } from '../../rules/access/org-settings.js';
 import type { LaneFacts } from '../../rules/delivery/behind.js';
 import type { Pause } from '../../rules/delivery/pause.js';
 import { hostOf } from '../../rules/network/host.js';
@@ -25,9 +26,6 @@ import {
 function underPause(endpoint: Endpoint, sendingPause: Pause | undefined): Endpoint {
   return sendingPause && endpoint.orgId !== OPERATOR_ORG ? { ...endpoint, sendingPause } : endpoint;
 }
-
-/** The most endpoints of any status. An org that had more before this limit keeps them. */
-export const MAX_ENDPOINTS = 2000;
 
 const ENDPOINTS_PER_READ = 20;
 const STATUS = Object.fromEntries(STATUS_FIELDS.map((name) => [name, 1]));
