@@ -65,6 +65,9 @@ export async function openSite(bench: Bench) {
 
   const [endpoints, deliveries] = [db.collection<Endpoint>('endpoints'), db.collection('deliveries')];
   const noneIn = async (hint: string, filter: object) => !(await deliveries.findOne(filter, { hint }));
+  const noneUnfinished = async () =>
+    (await noneIn('waiting', { nextAttemptAt: { $lt: after(new Date(), HOUR) } })) &&
+    (await noneIn('open', { open: { $exists: true } }));
   return {
     receiver,
     store,
@@ -126,13 +129,14 @@ export async function openSite(bench: Bench) {
     },
     /** Cheap enough to ask again and again: the counts are kept, and both indexes hold only unfinished deliveries. What waits for long is left out. */
     isSettled: async () =>
-      (await noneIn('waiting', { nextAttemptAt: { $lt: after(new Date(), HOUR) } })) &&
-      (await noneIn('open', { open: { $exists: true } })) &&
+      (await noneUnfinished()) &&
       (await deliveries.estimatedDocumentCount()) >=
         (await db.collection('events').estimatedDocumentCount()) &&
       // The counts run ahead of the journal, and a write of our own is acknowledged only after all that came before it.
       (await db.collection('barrier').insertOne({}, { writeConcern: { w: 'majority', journal: true } }))
-        .acknowledged,
+        .acknowledged &&
+      // The last rows to be counted may be those of attempts that are still open.
+      (await noneUnfinished()),
     /** Has the upkeep look now for deliveries that were stored behind the server's back. */
     async wakeUpkeep() {
       await db.collection('jobs').updateMany({ name: 'upkeep' }, { $min: { nextRunAt: new Date() } });
