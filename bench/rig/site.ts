@@ -65,8 +65,9 @@ export async function openSite(bench: Bench) {
 
   const [endpoints, deliveries] = [db.collection<Endpoint>('endpoints'), db.collection('deliveries')];
   const noneIn = async (hint: string, filter: object) => !(await deliveries.findOne(filter, { hint }));
+  // With a bound on the index's first field, the scan skips each lane's later rows and does not read through them.
   const noneUnfinished = async () =>
-    (await noneIn('waiting', { nextAttemptAt: { $lt: after(new Date(), HOUR) } })) &&
+    (await noneIn('waiting', { endpointId: { $gt: '' }, nextAttemptAt: { $lt: after(new Date(), HOUR) } })) &&
     (await noneIn('open', { open: { $exists: true } }));
   return {
     receiver,
