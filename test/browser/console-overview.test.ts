@@ -108,6 +108,19 @@ test('the first screen follows an incident, and says whose it is', async () => {
   expect(await page.getByText('the end of an API key').count()).toBe(0);
 });
 
+test('it shows how much earlier data is encrypted, until all is', async () => {
+  const progress = hookline.db.collection('installation');
+  await progress.insertOne({ _id: 'history', until: new Date(), place: 'events', done: 42, total: 100 });
+  const { page, refreshesTo } = await openConsole();
+  await see(page, 'Earlier data encrypted');
+  expect(await figuresOf(page, 'Hookline').last().textContent()).toBe('42%');
+
+  await progress.deleteOne({ _id: 'history' });
+  await addIdleWorker();
+  await refreshesTo('It is neither');
+  expect(await page.getByText('Earlier data encrypted').count()).toBe(0);
+});
+
 test.each([500, 410])(
   'a shared host that answers %i is named as the cause, and resent to alone',
   async (status) => {
