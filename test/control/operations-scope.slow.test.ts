@@ -117,6 +117,27 @@ test('a recovery is an operation, which leaves waiting deliveries to their sched
   expectError(await org.get(`/v1/recoveries/${listed.id}`), 404, 'not_found');
 });
 
+test("an endpoint's operations are listed by its id or uid, and to no other org", async () => {
+  const since = fromNowOn();
+  const [org, stranger] = [await hookline.newOrg(), await hookline.newOrg()];
+  const [own, other] = [
+    await org.register(receiver.inbox(), { uid: 'own' }),
+    await org.register(receiver.inbox()),
+  ];
+  const started = [];
+  for (const webhookId of [own.id, other.id, undefined, own.id])
+    started.push((await org.operate('resend', { since, webhookId })).id);
+  const listed = async (caller, name) =>
+    (await caller.all(`/v1/operations?webhookId=${name}&pageSize=1`, 'operations')).map(({ id }) => id);
+  for (const [caller, name] of [
+    [org, own.id],
+    [org, 'own'],
+    [hookline.admin, own.id],
+  ])
+    expect(await listed(caller, name)).toEqual([started[3], started[0]]);
+  expect(await listed(stranger, own.id)).toEqual([]);
+});
+
 test('`host` confines enabling, resending and the list of troubled endpoints, and follows an edit', async () => {
   const { admin } = hookline;
   const since = fromNowOn();

@@ -71,9 +71,10 @@ export function operationHandlers(
 
     async listOperations(request, call) {
       const orgId = await orgOrAll(context, call, request);
+      const endpointId = request.webhookId ? await resolveUid(context, orgId, request.webhookId) : undefined;
       const { rows, nextPageToken } = await readPage(request, {
         name: 'operations',
-        read: (page) => store.operations.list(orgId, page),
+        read: (page) => store.operations.list({ orgId, endpointId }, page),
         bytesOf: ({ action, done }) => (action === 'resend' ? done * BYTES_PER_COUNTED_DELIVERY : 0),
       });
       const operations = [];

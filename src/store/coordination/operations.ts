@@ -94,10 +94,13 @@ export class Operations {
     return this.rows.findOne({ _id: id, orgId }, { session });
   }
 
-  list(orgId: string | undefined, page: PageQuery): Promise<Operation[]> {
-    const options = { sort: { _id: -1 }, limit: page.limit, hint: orgId ? 'byOrg' : '_id_' } as const;
-    const filter = { orgId, _id: idBounds('op', page), isUnlisted: { $exists: false } };
-    return this.rows.find(filter, options).toArray();
+  list(
+    { orgId, endpointId }: Pick<Selection, 'orgId' | 'endpointId'>,
+    page: PageQuery,
+  ): Promise<Operation[]> {
+    const hint = endpointId ? 'byEndpoint' : orgId ? 'byOrg' : '_id_';
+    const filter = { orgId, endpointId, _id: idBounds('op', page), isUnlisted: { $exists: false } };
+    return this.rows.find(filter, { sort: { _id: -1 }, limit: page.limit, hint }).toArray();
   }
 
   /** The running operations of every org. */

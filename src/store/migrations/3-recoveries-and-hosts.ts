@@ -20,6 +20,7 @@ const indexes: Record<string, IndexDescription[]> = {
   ],
   operations: [
     { key: { queue: 1, turnAt: 1 }, name: 'turns', partialFilterExpression: { status: 'running' } },
+    { key: { endpointId: 1, _id: 1 }, name: 'byEndpoint', ...having('endpointId') },
   ],
   orgKeys: [{ key: { 'wrapped.keyId': 1 } }],
   deletedOrgs: [

@@ -50,7 +50,7 @@ export class Operations {
   }
 
   list(
-    query: { orgId?: string; pageSize?: number } = {},
+    query: { orgId?: string; webhookId?: string; pageSize?: number } = {},
     options?: CallOptions,
   ): AsyncGenerator<Operation, void> {
     const itemsOf = (page: pb.ListOperationsResponse) => page.operations.map(toOperation);

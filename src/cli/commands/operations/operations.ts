@@ -30,10 +30,12 @@ export function addOperations(program: Command): void {
   operations
     .command('list')
     .description('list operations, newest first')
+    .option('--webhook <id>', 'only those for this endpoint')
     .addOption(limitOption())
-    .action(async ({ limit }: { limit: number }, command: Command) => {
+    .action(async ({ webhook, limit }: { webhook?: string; limit: number }, command: Command) => {
       const session = new Session(command);
-      await session.list(session.hookline.operations.list({ pageSize: pageSizeFor(limit) }), columns, limit);
+      const query = { webhookId: webhook, pageSize: pageSizeFor(limit) };
+      await session.list(session.hookline.operations.list(query), columns, limit);
     });
 
   operations

@@ -127,16 +127,14 @@ export function createClient(connection: Connection, orgId?: string) {
 
     startOperation: (request: rest.OperationRequest) => post<rest.Operation>('operations', request),
     getOperation,
-    /** The endpoint's newest ones, among the org's latest operations. */
+    /** The endpoint's newest. */
     async listRecoveries(webhookId: string) {
-      const query = { pageSize: '250' };
+      const query = { webhookId, pageSize: '250' };
       const { operations } = await search<'operations', rest.Operation>('operations', 'operations', {
         query,
       });
       return operations
-        .filter(
-          ({ action, dryRun, filter }) => action === 'resend' && !dryRun && filter.webhookId === webhookId,
-        )
+        .filter(({ action, dryRun }) => action === 'resend' && !dryRun)
         .slice(0, mostRecoveries);
     },
     ended,

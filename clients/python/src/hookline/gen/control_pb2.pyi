@@ -906,6 +906,7 @@ class ListOperationsRequest(google.protobuf.message.Message):
     ORG_ID_FIELD_NUMBER: builtins.int
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    WEBHOOK_ID_FIELD_NUMBER: builtins.int
     org_id: typing.Text
     """The org to act on. An org key need not name it. For other keys, none means every org."""
 
@@ -915,13 +916,17 @@ class ListOperationsRequest(google.protobuf.message.Message):
     page_token: typing.Text
     """The `next_page_token` of the page before."""
 
+    webhook_id: typing.Text
+    """Only the operations whose filter names this endpoint, by its id or, given its org, its uid."""
+
     def __init__(self,
         *,
         org_id: typing.Text = ...,
         page_size: builtins.int = ...,
         page_token: typing.Text = ...,
+        webhook_id: typing.Text = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["org_id",b"org_id","page_size",b"page_size","page_token",b"page_token"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["org_id",b"org_id","page_size",b"page_size","page_token",b"page_token","webhook_id",b"webhook_id"]) -> None: ...
 global___ListOperationsRequest = ListOperationsRequest
 
 class ListOperationsResponse(google.protobuf.message.Message):

@@ -617,6 +617,8 @@ export interface ListOperationsRequest {
   pageSize: number;
   /** The `next_page_token` of the page before. */
   pageToken: string;
+  /** Only the operations whose filter names this endpoint, by its id or, given its org, its uid. */
+  webhookId: string;
 }
 
 /** A page of operations. */
@@ -2792,7 +2794,7 @@ export const CreateOperationResponse: MessageFns<CreateOperationResponse> = {
 };
 
 function createBaseListOperationsRequest(): ListOperationsRequest {
-  return { orgId: "", pageSize: 0, pageToken: "" };
+  return { orgId: "", pageSize: 0, pageToken: "", webhookId: "" };
 }
 
 export const ListOperationsRequest: MessageFns<ListOperationsRequest> = {
@@ -2805,6 +2807,9 @@ export const ListOperationsRequest: MessageFns<ListOperationsRequest> = {
     }
     if (message.pageToken !== "") {
       writer.uint32(26).string(message.pageToken);
+    }
+    if (message.webhookId !== "") {
+      writer.uint32(34).string(message.webhookId);
     }
     return writer;
   },
@@ -2846,6 +2851,14 @@ export const ListOperationsRequest: MessageFns<ListOperationsRequest> = {
             message.pageToken = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.webhookId = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2866,6 +2879,7 @@ export const ListOperationsRequest: MessageFns<ListOperationsRequest> = {
     message.orgId = object.orgId ?? "";
     message.pageSize = object.pageSize ?? 0;
     message.pageToken = object.pageToken ?? "";
+    message.webhookId = object.webhookId ?? "";
     return message;
   },
 };
