@@ -147,7 +147,7 @@ test('troubled endpoints of all orgs are listed by state, in pages, and no searc
     await db
       .collection(name)
       .insertMany(
-        times(300, (n) => ({ ...row, _id: row._id.slice(0, -3) + String(n).padStart(3, '_'), ...fields(n) })),
+        times(300, (n) => ({ ...row, _id: row._id.slice(0, -4) + String(n).padStart(4, '_'), ...fields(n) })),
       );
   };
   await copies('endpoints', { _id: resumed.webhook.id }, (n) => ({ orgId: `healthy${n}` }));
