@@ -135,7 +135,7 @@ test("an endpoint's operations are listed by its id or uid, and to no other org"
     [hookline.admin, own.id],
   ])
     expect(await listed(caller, name)).toEqual([started[3], started[0]]);
-  expect(await listed(stranger, own.id)).toEqual([]);
+  expectError(await stranger.get(`/v1/operations?webhookId=${own.id}`), 404, 'not_found');
 });
 
 test('`host` confines enabling, resending and the list of troubled endpoints, and follows an edit', async () => {

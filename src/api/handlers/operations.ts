@@ -2,7 +2,7 @@ import type { Uses } from '../../context.js';
 import type { Permission } from '../../contract/annotations.js';
 import type { ControlServiceService } from '../../contract/gen/hookline/v1/control.js';
 import { reportOn } from '../../manage/operations/report.js';
-import { startOperation, stopOperation } from '../../manage/operations/start.js';
+import { orgOfSelection, startOperation, stopOperation } from '../../manage/operations/start.js';
 import { notFound } from '../../rules/errors.js';
 import type { Operation, OperationAction } from '../../store/coordination/operations.js';
 import type { Transaction } from '../../store/mongo/queries.js';
@@ -70,8 +70,9 @@ export function operationHandlers(
     },
 
     async listOperations(request, call) {
-      const orgId = await orgOrAll(context, call, request);
-      const endpointId = request.webhookId ? await resolveUid(context, orgId, request.webhookId) : undefined;
+      const named = await orgOrAll(context, call, request);
+      const endpointId = request.webhookId ? await resolveUid(context, named, request.webhookId) : undefined;
+      const orgId = await orgOfSelection(context, { orgId: named, endpointId });
       const { rows, nextPageToken } = await readPage(request, {
         name: 'operations',
         read: (page) => store.operations.list({ orgId, endpointId }, page),

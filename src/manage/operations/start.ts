@@ -21,7 +21,10 @@ type RecoveryRequest = Lane & Pick<OperationRequest, 'since' | 'until' | 'includ
 const MAX_RUNNING = 20;
 
 /** An endpoint confines the operation to its org, which the admin key and service keys then need not name. */
-async function orgOfSelection({ store }: Context, { orgId, endpointId }: OperationRequest) {
+export async function orgOfSelection(
+  { store }: Pick<Context, 'store'>,
+  { orgId, endpointId }: Pick<Selection, 'orgId' | 'endpointId'>,
+): Promise<string | undefined> {
   if (endpointId === undefined) return orgId;
   const [endpoint] = await store.endpoints.withIds([endpointId]);
   if (!endpoint || endpoint.orgId !== (orgId ?? endpoint.orgId)) throw notFound('webhook');
