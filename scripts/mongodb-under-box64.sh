@@ -8,8 +8,12 @@
 set -eu
 sh "$(dirname "$0")/unpack-debian-14.sh" "$1" box64
 cd "$1"
-ln -s "$2" x64
+cp --archive --link "$2" x64
 mkdir bin
+
+# Box64 notes every thread's destructors in one list with no lock, so threads that start together can crash it.
+# It never runs them when a thread ends, so this copy of libstdc++ calls a harmless function in place of noting them.
+perl -i -pe 's/__cxa_thread_atexit_impl/pack "a24", "getpid"/ge' "$(readlink -f x64/lib/libstdc++.so.6)"
 
 cat >bin/mongod <<'WRAPPER'
 #!/bin/sh

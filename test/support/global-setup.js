@@ -1,9 +1,11 @@
 // JavaScript, because jest does not transpile a global set-up as ESM. It runs the built code instead.
 import { execFileSync } from 'node:child_process';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { MongoClient } from 'mongodb';
+import { reportingCrash } from './mongod-crash.js';
 import { reservePort } from './ports.js';
 
 export default async function globalSetup() {
@@ -25,8 +27,13 @@ async function quickestMongod() {
 
   const { mongod, emulated } = await findMongod({ say: console.error });
   if (!emulated) return mongod;
-  const name = `${basename(join(mongod, '../..'))}-box64`;
   const script = join(import.meta.dirname, '../../scripts/mongodb-under-box64.sh');
+  // A changed script must not find what an earlier script left in the cache.
+  const version = createHash('sha256')
+    .update(await readFile(script))
+    .digest('hex')
+    .slice(0, 8);
+  const name = `${basename(join(mongod, '../..'))}-box64-${version}`;
   const install = async (folder) =>
     execFileSync('sh', [script, folder, join(mongod, '../../x64')], { stdio: 'inherit' });
   return join(await installTool(name, install), 'bin/mongod');
@@ -56,7 +63,8 @@ async function startSharedMongod(mongod) {
     ['--slowms', '60000'],
     ['--setParameter', 'ttlMonitorEnabled=false', '--setParameter', 'enableTestCommands=1'],
   ].flat();
-  const server = await spawnMongod({ program: mongod, port, logPath: join(folder, 'mongod.log'), args });
+  const logPath = join(folder, 'mongod.log');
+  const server = reportingCrash(await spawnMongod({ program: mongod, port, logPath, args }));
   globalThis.stopSharedMongod = async () => {
     await server.kill();
     await rm(folder, { recursive: true, force: true });

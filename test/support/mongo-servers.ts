@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Document, MongoClient } from 'mongodb';
 import { findMongod } from '../../src/app/embedded/index.js';
 import { spawnMongod } from '../../src/app/embedded/mongod-process.js';
+import { reportingCrash } from './mongod-crash.js';
 import { reservePort } from './ports.js';
 
 export type TestMongod = Awaited<ReturnType<typeof startServer>>;
@@ -31,7 +32,7 @@ async function startServer(program: string, argsFor: (folder: string) => string[
   const port = await reservePort();
   const logPath = join(folder, 'mongod.log');
   const args = [...argsFor(folder), '--setParameter', 'diagnosticDataCollectionEnabled=false'];
-  const launch = () => spawnMongod({ program, port, logPath, args });
+  const launch = async () => reportingCrash(await spawnMongod({ program, port, logPath, args }));
   let running = await launch();
   return {
     port,
