@@ -1,21 +1,18 @@
 import { retentionCutoff, type Uses } from '../context.js';
 import { isTestable } from '../destinations/test-send.js';
-import { unparked } from '../rules/delivery/parking.js';
 import { invalid, notFound, Refusal } from '../rules/errors.js';
 import { timeOf } from '../rules/ids.js';
 import { ANSWER_KEPT_MS } from '../rules/input/idempotency.js';
 import { after } from '../rules/time.js';
-import { newDelivery, PUBLIC_STATUS, type Delivery, type Lane } from '../store/deliveries/delivery-row.js';
+import { newDelivery, type Lane } from '../store/deliveries/delivery-row.js';
 import { laneAt, requireActive, type Endpoint } from '../store/endpoints/endpoint-row.js';
 import type { Transaction } from '../store/mongo/queries.js';
 import { record } from './audit.js';
 import type { Change } from './change.js';
+import { eventCancelled } from './deliveries.js';
 import { findActiveEndpoint, findEndpoint } from './endpoints.js';
 
 const REPLAY_LIMIT = 100;
-
-const eventCancelled = () =>
-  new Refusal('event_cancelled', 'The event was cancelled, and is never sent again');
 
 async function restartFailed(
   context: Uses<'store' | 'clock' | 'policy'>,
@@ -94,34 +91,6 @@ export async function replay(
     after,
   });
   return result;
-}
-
-/** A delivery whose attempt is due or under way already is left as it is. */
-export async function retryDelivery(
-  context: Uses<'store' | 'clock' | 'waker' | 'newId'>,
-  { orgId, id }: { orgId: string; id: string },
-  change: Change,
-): Promise<Delivery> {
-  const { store, clock, waker } = context;
-  const delivery = await store.deliveries.get(orgId, id, change.session);
-  if (!delivery) throw notFound('delivery');
-  if (delivery.status === 'cancelled' || delivery.open?.cancelled) throw eventCancelled();
-  if (delivery.deliverAt)
-    throw new Refusal('wrong_state', `The event is not sent before ${delivery.deliverAt.toISOString()}`);
-  if (delivery.endedAt)
-    throw new Refusal(
-      'wrong_state',
-      `The delivery has ended (${PUBLIC_STATUS[delivery.status]}); replay it to send it again`,
-    );
-  await findActiveEndpoint(context, delivery, change.session);
-
-  const now = clock.now();
-  const isHurried = (await store.resends.hurry([delivery], now, change.session)) > 0;
-  const before = { nextAttemptAt: unparked(delivery).nextAttemptAt };
-  const after = isHurried ? { nextAttemptAt: now } : before;
-  await record(context, change, { action: 'delivery.retry', orgId, resourceId: id, before, after });
-  change.afterCommit(() => waker.wakeLane(delivery));
-  return { ...delivery, ...after };
 }
 
 /** Stores a test for a worker to send, since only workers are meant to reach the outside. Returns its id. */

@@ -1,8 +1,8 @@
 import type { Uses } from '../../context.js';
 import type { StatsBucket } from '../../contract/gen/hookline/v1/delivery.js';
 import type { WebhookServiceService } from '../../contract/gen/hookline/v1/webhook.js';
+import { findDelivery } from '../../manage/deliveries.js';
 import { findEndpoint } from '../../manage/endpoints.js';
-import { notFound } from '../../rules/errors.js';
 import { after, before, HOUR, startOfHour } from '../../rules/time.js';
 import type { StatsBucket as StoredBucket } from '../../store/reporting/stats.js';
 import { given, laneOf, orgOf, type Handlers } from '../call.js';
@@ -49,8 +49,8 @@ export function deliveryHandlers(
     },
 
     async getDelivery(request, call) {
-      const delivery = await store.deliveries.get(await orgOf(context, call, request), request.id);
-      if (!delivery) throw notFound('delivery');
+      const orgId = await orgOf(context, call, request);
+      const delivery = await findDelivery(context, { orgId, id: request.id });
       const [message] = await deliveriesWithResponses(context, call, [delivery]);
       return { delivery: message };
     },

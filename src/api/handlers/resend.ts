@@ -1,9 +1,9 @@
 import type { Uses } from '../../context.js';
 import type { WebhookServiceService } from '../../contract/gen/hookline/v1/webhook.js';
 import { awaitTestResult } from '../../destinations/test-send.js';
-import { skipDelivery } from '../../manage/skip.js';
+import { retryDelivery, skipDelivery } from '../../manage/deliveries.js';
 import { startRecovery } from '../../manage/operations/start.js';
-import { orderTestSend, replay, retryDelivery } from '../../manage/resend.js';
+import { orderTestSend, replay } from '../../manage/resend.js';
 import { publicOrgId } from '../../rules/access/org-ids.js';
 import { isUnanswered, type Outcome, type Unanswered } from '../../rules/delivery/outcome.js';
 import { invalid, Refusal } from '../../rules/errors.js';

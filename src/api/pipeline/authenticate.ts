@@ -6,7 +6,6 @@ import {
   hashConsoleToken,
   hashToken,
   isLive,
-  mayManageEndpoints,
   KEY_PREFIX,
   LINK_PREFIX,
   stillBacks,
@@ -15,7 +14,6 @@ import {
 import { Refusal } from '../../rules/errors.js';
 import { startOfMinute } from '../../rules/time.js';
 import type { Actor } from '../../store/access/audit.js';
-import type { ConsoleLink } from '../../store/access/console-links.js';
 import type { Key } from '../../store/access/keys.js';
 import type { PortalLink } from '../../store/access/portal-links.js';
 import { Batcher } from '../../support/concurrency/batcher.js';
@@ -49,6 +47,7 @@ export function actorOf({ kind, keyId, keyName, label }: Caller): Actor {
 }
 
 const refuse = (message: string) => new Refusal('unauthenticated', message);
+const withdrawn = () => refuse('The link has been withdrawn');
 
 /** Reads the key for every call, so a revocation needs no cache to expire. Concurrent calls share the read. */
 export function createAuthenticator(
@@ -84,14 +83,22 @@ export function createAuthenticator(
       : { kind: 'key', scopes, ...identity };
   }
 
+  /** A link ends with the key that issued it, with that key's scope, or at its roll with no overlap. */
+  async function issuerOf(keyId: string, keyResets: number | undefined, scope: Scope): Promise<Key> {
+    const key = await store.keys.withId(keyId);
+    if (!key || !stillBacks(key, keyResets, clock.now()) || !key.scopes.includes(scope)) throw withdrawn();
+    return key;
+  }
+
   async function asLink(hash: string): Promise<Identity> {
     const link = await store.portalLinks.withTokenHash(hash);
     if (!link || !isLive(link, clock.now())) throw refuse('The link has expired');
-    const [key, org] = await Promise.all([store.keys.withId(link.keyId), store.orgs.get(link.orgId)]);
-    const isBacked =
-      key && stillBacks(key, link.keyResets, clock.now()) && mayManageEndpoints(key, clock.now());
-    if (!org || !isBacked) throw refuse('The link has been withdrawn');
-    const { keyId, label, orgId, expiresAt, readOnly, hideData, theme, accentColor } = link;
+    const { keyId, keyResets, label, orgId, expiresAt, readOnly, hideData, theme, accentColor } = link;
+    const [key, org] = await Promise.all([
+      issuerOf(keyId, keyResets, 'webhook:manage'),
+      store.orgs.get(orgId),
+    ]);
+    if (!org) throw withdrawn();
     return {
       kind: 'link',
       scopes: readOnly ? ['webhook:read'] : ['webhook:manage'],
@@ -106,18 +113,11 @@ export function createAuthenticator(
     };
   }
 
-  /** A link that an `admin` key issued ends with that key, its scope, or its roll with no overlap. */
-  async function hasItsIssuer({ keyId, keyResets }: ConsoleLink): Promise<boolean> {
-    if (keyId === undefined) return true;
-    const key = await store.keys.withId(keyId);
-    return !!key && stillBacks(key, keyResets, clock.now()) && key.scopes.includes('admin');
-  }
-
   async function asConsoleLink(token: string): Promise<Identity> {
     const link = await store.consoleLinks.withTokenHash(hashConsoleToken(token, adminKey));
     if (!link || !isLive(link, clock.now())) throw refuse('The link has expired');
-    if (!(await hasItsIssuer(link))) throw refuse('The link has been withdrawn');
     const { keyId, keyResets, label, expiresAt, readOnly, hideData } = link;
+    if (keyId !== undefined) await issuerOf(keyId, keyResets, 'admin');
     return {
       kind: 'console',
       scopes: readOnly ? ['webhook:read'] : ['webhook:read', 'event:manage'],
