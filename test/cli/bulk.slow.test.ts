@@ -87,6 +87,9 @@ test.each([
   ['bulk erase --yes --tag a --tag b', 'only once'],
   ['bulk erase --yes', 'Say which events to erase'],
   ['bulk erase --yes --event-type "a b"', '--event-type: '],
+  ['operations list --webhook ""', 'must not be blank'],
+  ['deliveries list wh_1 --event ""', 'must not be blank'],
+  ['deliveries list wh_1 --event-type ""', 'must not be blank'],
   ['sending pause --org acme', 'This is for every org'],
 ])('a slip does not widen it: %s', async (line, message) => {
   const { onTerminal } = commandFor(server.grpcAddress, server.adminKey);

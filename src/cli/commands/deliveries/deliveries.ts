@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { Attempt, Delivery, DeliveryQuery } from '../../../../clients/typescript/src/index.js';
 import { keyOption, type Keyed } from '../../input/idempotency-key.js';
-import { integer, limitOption, pageSizeFor, pastTime } from '../../input/values.js';
+import { condition, integer, limitOption, pageSizeFor, pastTime } from '../../input/values.js';
 import { Session } from '../../session.js';
 import { fields, table, type Columns } from '../../terminal/layout.js';
 import { shellWord } from '../../terminal/shell-word.js';
@@ -58,8 +58,8 @@ export function addDeliveries(program: Command): void {
     .addOption(
       new Option('--status <status>', 'only this status').choices(['pending', 'delivered', 'failed']),
     )
-    .option('--event <id>', 'only the delivery of this event')
-    .option('--event-type <type>', 'only this type, or those of a wildcard such as invoice.*')
+    .option('--event <id>', 'only the delivery of this event', condition)
+    .option('--event-type <type>', 'only this type, or those of a wildcard such as invoice.*', condition)
     .option('--status-code <code>', 'only those whose latest answer had this HTTP status', integer)
     .option('--since <time>', 'from this time, or this long ago, such as 2h', pastTime)
     .option('--until <time>', 'before this time, or this long ago', pastTime)

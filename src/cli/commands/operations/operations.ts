@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Operation } from '../../../../clients/typescript/src/index.js';
 import { keyOption, type Keyed } from '../../input/idempotency-key.js';
-import { limitOption, pageSizeFor } from '../../input/values.js';
+import { condition, limitOption, pageSizeFor } from '../../input/values.js';
 import { Session } from '../../session.js';
 import { interruption } from '../../terminal/interrupt.js';
 import type { Columns } from '../../terminal/layout.js';
@@ -30,7 +30,7 @@ export function addOperations(program: Command): void {
   operations
     .command('list')
     .description('list operations, newest first')
-    .option('--webhook <id>', 'only those for this endpoint')
+    .option('--webhook <id>', 'only those for this endpoint', condition)
     .addOption(limitOption())
     .action(async ({ webhook, limit }: { webhook?: string; limit: number }, command: Command) => {
       const session = new Session(command);
