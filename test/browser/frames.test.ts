@@ -91,6 +91,28 @@ describe('with storage blocked', () => {
   });
 });
 
+test.each([
+  ['another site', `${origin}/elsewhere`],
+  ['a blank page', 'about:blank'],
+])('a frame that showed %s in between does not go Back to the earlier org', async (_, between) => {
+  const [a, b] = [await newCustomer(), await newCustomer()];
+  const page = await open(origin);
+  const frame = frameOf(page);
+  await frame.show(a.link);
+  await follow(frame.view, a.webhook.url);
+  await see(frame.view, 'No deliveries yet');
+  await frame.after(() => frame.show(between));
+  await frame.inside('document.readyState === "complete" || new Promise((loaded) => (onload = loaded))');
+  await frame.show(b.link);
+  await see(frame.view, b.webhook.url);
+
+  await frame.after(go(page, -3));
+  await see(frame.view, 'This link is incomplete');
+  expect(await frame.inside('location.hash')).not.toContain(a.token);
+  await frame.show(b.link);
+  await frame.expectOnly(b, a);
+});
+
 async function switchedWithoutNavigationApi() {
   const [a, b] = [await newCustomer(), await newCustomer()];
   const page = await open(origin);

@@ -34,3 +34,9 @@ export function keepPresentLink(token: string): void {
   history.replaceState(present, '', token === present.token ? undefined : `#${present.token}`);
   if (frameNavigation?.currentEntry) frameNavigation.updateCurrentEntry({ state: present });
 }
+
+/** A page cannot see history entries beyond another site's, so a frame that leaves for another site gives up its link. */
+export function dropLinkOnLeavingSite({ activation }: PageSwapEvent): void {
+  const none: Link = { token: '', since: Date.now() };
+  if (!activation && frameNavigation?.currentEntry) frameNavigation.updateCurrentEntry({ state: none });
+}

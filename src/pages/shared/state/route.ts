@@ -1,7 +1,7 @@
 // The whole address is the fragment, `#<token>/<path>?<query>`, which a browser sends to no server. Only a frame keeps
 // the token there. Reloads and the back button need no storage.
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { keepPresentLink } from '../host/frame-history.js';
+import { dropLinkOnLeavingSite, keepPresentLink } from '../host/frame-history.js';
 import { takeToken } from '../host/tab-history.js';
 import { type Query, queryString } from '../rest/request.js';
 
@@ -18,6 +18,7 @@ export interface Route {
 }
 
 const isFramed = window.parent !== window;
+if (isFramed) addEventListener('pageswap', dropLinkOnLeavingSite);
 
 function decode(part: string): string {
   try {
