@@ -40,6 +40,7 @@ export default {
   // One more than there are cores, since a test often waits for real time to pass.
   maxWorkers: WORKERS[suites] ?? 3,
   testEnvironment: '<rootDir>/test/support/jest-environment.js',
+  runtime: '<rootDir>/test/support/jest-runtime.js',
   roots: ['<rootDir>/test'],
   extensionsToTreatAsEsm: ['.ts', '.tsx'],
   transform: { '\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
