@@ -155,7 +155,7 @@ export function createApiServer(context: ApiContext, adminKey: string): ApiServe
   const server = new Server({
     // A little over the batch limit, so that a batch just past it gets Hookline's own refusal.
     'grpc.max_receive_message_length': MAX_BATCH_BYTES + 2 ** 20,
-    // A gateway has one connection, and its other calls must not queue behind pulls that wait.
+    // A client has one connection, and its other calls must not queue behind pulls that wait.
     'grpc.max_concurrent_streams': MAX_OPEN_PULLS + 2000,
     interceptors: [wireLimits((path) => pathsWithKey.has(path))],
   });

@@ -1,10 +1,10 @@
 import { Transform, type Readable } from 'node:stream';
-import type { Client } from '@grpc/grpc-js';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Refusal } from '../rules/errors.js';
 import { FairBudget } from '../support/concurrency/fair-budget.js';
 import { FairQueue } from '../support/concurrency/fair-queue.js';
 import { orgOfCaller } from './api-client.js';
+import type { ApiConnections } from './api-connections.js';
 
 const BUDGET_BYTES = 96 * 2 ** 20;
 
@@ -37,7 +37,7 @@ function admitWhenLarge(body: Readable, admit: () => Promise<void>): Readable {
  * Bounds the memory that large bodies take. No request's is read until the server has said whose it is, and an
  * answer's counts until the caller has taken it.
  */
-export function budgetBodies(app: FastifyInstance, client: Client, stalledReaderMs: number): void {
+export function budgetBodies(app: FastifyInstance, api: ApiConnections, stalledReaderMs: number): void {
   const budget = new FairBudget(BUDGET_BYTES);
   const requests = new FairQueue({ share: READ_AT_ONCE_BYTES, maxOpen: Infinity });
 
@@ -45,7 +45,7 @@ export function budgetBodies(app: FastifyInstance, client: Client, stalledReader
   async function reserve({ id, headers, socket }: FastifyRequest, reply: FastifyReply, bytes: number) {
     const { authorization = '' } = headers;
     // A key of no org is told by its token, whatever spaces and capitals come before that.
-    const owner = (await orgOfCaller(client, authorization, id)) ?? authorization.split(' ').at(-1) ?? '';
+    const owner = (await orgOfCaller(api, authorization, id)) ?? authorization.split(' ').at(-1) ?? '';
     if (socket.destroyed) throw new Refusal('validation_failed', 'The connection was closed');
     const free = budget.take(owner, bytes);
     if (!free) throw tooManyLarge();

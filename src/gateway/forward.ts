@@ -1,5 +1,5 @@
 import { create, fromBinary, toBinary } from '@bufbuild/protobuf';
-import { Metadata, type Client } from '@grpc/grpc-js';
+import { Metadata } from '@grpc/grpc-js';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { HooklineError } from '../../clients/typescript/src/errors.js';
@@ -7,6 +7,7 @@ import { grpcPath } from '../contract/descriptors.js';
 import { invalid, Refusal } from '../rules/errors.js';
 import { checkIdempotencyKey, IDEMPOTENCY_HEADER } from '../rules/input/idempotency.js';
 import { callApi } from './api-client.js';
+import type { ApiConnections } from './api-connections.js';
 import { translateError, translateResults, translateWarnings, type ErrorBody } from './error-paths.js';
 import { sendError, sendJson } from './http-errors.js';
 import { readRequest } from './read-request.js';
@@ -42,7 +43,7 @@ function idempotencyKeyOf({ raw }: FastifyRequest): string | undefined {
 }
 
 /** The handler that turns a route's requests into calls of its RPC. */
-export function forward(route: Route, client: Client, log: Logger) {
+export function forward(route: Route, api: ApiConnections, log: Logger) {
   const { input, output } = route.rpc;
   const path = grpcPath(route.rpc);
   const results = fieldByProtoName(route.response, route.batch?.itemResults ?? '');
@@ -52,7 +53,7 @@ export function forward(route: Route, client: Client, log: Logger) {
     const read = readRequest(route, request);
     const idempotencyKey = route.keepsAnswer && idempotencyKeyOf(request);
     if (idempotencyKey) metadata.set(IDEMPOTENCY_HEADER, idempotencyKey);
-    const call = callApi(client, path, toBinary(input, create(input, read.values)), metadata);
+    const call = callApi(api, path, toBinary(input, create(input, read.values)), metadata);
     reply.raw.once('close', call.cancel);
     const outcome = await call.outcome;
     reply.raw.off('close', call.cancel);

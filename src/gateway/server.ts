@@ -1,12 +1,13 @@
 import { createServer, maxHeaderSize } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import type { ChannelCredentials, Client } from '@grpc/grpc-js';
+import type { ChannelCredentials } from '@grpc/grpc-js';
 import { fastify, type FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { Refusal } from '../rules/errors.js';
 import { requestIdFrom } from '../rules/input/request-id.js';
-import { callDeadlineMs, connectToApi, isServing } from './api-client.js';
+import { callDeadlineMs, isServing } from './api-client.js';
+import { ApiConnections } from './api-connections.js';
 import { budgetBodies } from './body-budget.js';
 import { drainer } from './drain.js';
 import { ownError } from './error-paths.js';
@@ -76,29 +77,29 @@ function createApp({ tls, log, requestTimeoutMs = 30_000 }: GatewayOptions): Fas
 }
 
 /** `app` must be a scope of its own, so that no other route reads a body. */
-function registerRpcs(app: FastifyInstance, client: Client, log: Logger): void {
+function registerRpcs(app: FastifyInstance, api: ApiConnections, log: Logger): void {
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
-  budgetBodies(app, client, callDeadlineMs);
+  budgetBodies(app, api, callDeadlineMs);
   for (const route of routes) {
     app.route({
       method: route.verb,
       url: route.template.replace(/\{(\w+)\}/g, ':$1'),
       bodyLimit: route.batch ? batchBodyLimit : bodyLimit,
-      handler: forward(route, client, log),
+      handler: forward(route, api, log),
     });
   }
 }
 
-function registerApi(app: FastifyInstance, client: Client, log: Logger): void {
+function registerApi(app: FastifyInstance, api: ApiConnections, log: Logger): void {
   void app.register((scope, _, done) => {
-    registerRpcs(scope, client, log);
+    registerRpcs(scope, api, log);
     done();
   });
   let openApi: string | undefined;
   app.get('/openapi.json', (_, reply) => sendJson(reply, 200, (openApi ??= openApiDocument())));
   app.get('/healthz', (_, reply) => sendJson(reply, 200, '{"status":"ok"}'));
   app.get('/readyz', async (_, reply) =>
-    (await isServing(client))
+    (await isServing(api))
       ? sendJson(reply, 200, '{"status":"ok"}')
       : sendError(reply, ownError(new Refusal('unavailable', 'Hookline is not ready to serve'))),
   );
@@ -118,17 +119,17 @@ function registerNotFound(app: FastifyInstance): void {
 
 /** Serves the contract's REST routes by calling the gRPC server. */
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
-  const client = connectToApi(options.apiAddress, options.apiCredentials, options.keepAliveMs);
+  const api = new ApiConnections(options.apiAddress, options.apiCredentials, options.keepAliveMs);
   const app = createApp(options);
   const drain = drainer(app.server, callDeadlineMs);
-  registerApi(app, client, options.log);
+  registerApi(app, api, options.log);
   registerPages(app, options.frameAncestors);
   registerNotFound(app);
   app.addHook('preClose', (done) => {
     drain();
     done();
   });
-  app.addHook('onClose', () => client.close());
+  app.addHook('onClose', () => api.close());
 
   await app.listen({ host: options.host, port: options.port });
   return { port: (app.server.address() as AddressInfo).port, close: () => app.close() };

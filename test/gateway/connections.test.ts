@@ -4,7 +4,9 @@ import { text } from 'node:stream/consumers';
 import { connect as connectTls } from 'node:tls';
 import { afterEach, expect, test } from '@jest/globals';
 import { createCertificate } from '../support/certificates.js';
+import { times } from '../support/expectations.js';
 import { poll } from '../support/poll.js';
+import { startTcpProxy } from '../support/tcp-proxy.js';
 import { startScriptedApi, type ReceivedCall, type ScriptedApi } from './scripted-api.js';
 
 let api: ScriptedApi;
@@ -22,9 +24,9 @@ function parse(response: string) {
 }
 
 /** Resolves with the next call, whose answer waits for `release`. */
-function holdNextCall() {
+function holdNextCall(at = api) {
   return new Promise<ReceivedCall & { release(answer: object): void }>((resolve) => {
-    api.answer = (received) => new Promise((release) => resolve({ ...received, release }));
+    at.answer = (received) => new Promise((release) => resolve({ ...received, release }));
   });
 }
 
@@ -88,6 +90,31 @@ test('the call is cancelled when the caller hangs up', async () => {
   socket.destroy();
   await cancelled;
   expect(Number(call.getDeadline()) - Date.now()).toBeGreaterThan(10_000);
+});
+
+test('callers that hang up by the thousand end no other call, and leave no connection behind', async () => {
+  const behind = await startScriptedApi();
+  const link = await startTcpProxy(behind.apiPort);
+  api = await startScriptedApi({ apiAddress: `127.0.0.1:${link.port}` });
+  const held = holdNextCall(behind);
+  const answer = api.send('GET', '/v1/orgs');
+  const { release } = await held;
+
+  let cancelled = 0;
+  behind.answer = ({ call }) => new Promise(() => call.once('cancelled', () => cancelled++));
+  const sockets = [];
+  // In rounds, so that the listener's backlog holds them.
+  while (sockets.length < 1500) {
+    sockets.push(...times(100, () => open(`${post}Content-Length: 2\r\n\r\n{}`)));
+    await poll(() => behind.calls.length).toBe(sockets.length + 1);
+  }
+  for (const socket of sockets) socket.destroy();
+  await poll(() => cancelled).toBe(sockets.length);
+
+  release({ nextPageToken: 'next' });
+  expect((await answer).json).toEqual({ orgs: [], nextPageToken: 'next' });
+  await poll(link.openConnections).toBe(1);
+  await Promise.all([link.close(), behind.close()]);
 });
 
 test('closing lets a running request finish and does not wait for silent connections', async () => {

@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { MongoClient } from 'mongodb';
 import { useDatabase } from '../support/database-pool.js';
 import { ADMIN_KEY, testEnvironment } from '../support/environment.js';
@@ -18,9 +18,11 @@ let server: ServerProcess;
 let grpc;
 let admin: Admin;
 
+// Node drops a connection on which over 1,000 calls are cancelled, so each test has a connection of its own.
+const connect = () => connectGrpc(server.grpcAddress, undefined, { 'grpc.use_local_subchannel_pool': 1 });
+
 async function start() {
   server = await startServer(testEnvironment(uri));
-  grpc = connectGrpc(server.grpcAddress);
   admin = new Admin(server.httpUrl, ADMIN_KEY);
 }
 
@@ -39,9 +41,12 @@ async function emit(events: { orgId: string; data?: unknown }[]): Promise<string
 const sharesOneChangeStream = () => poll(() => openChangeStreams(mongo.db())).toBe(1);
 
 beforeAll(start);
-afterEach(() => poll(() => openChangeStreams(mongo.db())).toBe(0));
-afterAll(async () => {
+beforeEach(() => void (grpc = connect()));
+afterEach(async () => {
+  await poll(() => openChangeStreams(mongo.db())).toBe(0);
   grpc.close();
+});
+afterAll(async () => {
   await server.stop();
   await mongo.close();
 });
@@ -68,6 +73,7 @@ test('1,000 orgs stream at once, and all resume in another process on a few conn
   grpc.close();
   await server.stop();
   await start();
+  grpc = connect();
 
   const counts = [];
   let hasCaughtUp = false;

@@ -39,6 +39,7 @@ export async function startTcpProxy(targetPort: number) {
 
   return {
     port,
+    openConnections: () => [...links].filter(({ client }) => !client.destroyed).length,
     /** Breaks every connection and refuses new ones. */
     close,
     /** Half-open: connections are accepted and stay open, and not a byte or a close gets through. */
