@@ -1,12 +1,12 @@
 import { Metadata, type ClientUnaryCall } from '@grpc/grpc-js';
-import { fromServiceError, HooklineError } from '../../clients/typescript/src/errors.js';
+import { fromServiceError, HooklineError, isFromHookline } from '../../clients/typescript/src/errors.js';
 import {
   HealthCheckResponse_ServingStatus as ServingStatus,
   HealthService,
 } from '../contract/gen/health/v1/health.js';
 import { AccessServiceService } from '../contract/gen/hookline/v1/access.js';
 import { Refusal, type ErrorCode } from '../rules/errors.js';
-import { isFromApi, type ApiConnections } from './api-connections.js';
+import type { ApiConnections } from './api-connections.js';
 
 /** A test send may take 30 seconds. */
 export const callDeadlineMs = 40_000;
@@ -29,7 +29,7 @@ export function callApi(api: ApiConnections, path: string, request: Uint8Array, 
   const bytes = Buffer.from(request.buffer, request.byteOffset, request.byteLength);
   const call = api.call({ path, request: bytes, metadata, timeoutMs: callDeadlineMs }, (error, answer) => {
     if (!error) settle(answer ?? Buffer.alloc(0));
-    else if (isFromApi(error)) settle(fromServiceError(error));
+    else if (isFromHookline(error)) settle(fromServiceError(error));
     else settle(Object.assign(withPublicMessage(fromServiceError(error)), { cause: error }));
   });
   return { outcome, cancel: () => call.cancel() };

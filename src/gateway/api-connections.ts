@@ -5,8 +5,8 @@ import {
   type ClientUnaryCall,
   type Metadata,
   type requestCallback,
-  type ServiceError,
 } from '@grpc/grpc-js';
+import { isFromHookline } from '../../clients/typescript/src/errors.js';
 
 /**
  * Node's HTTP/2 server drops a connection, with all its calls, when 1,000 are cancelled in quick succession. Any REST
@@ -23,9 +23,6 @@ interface Connection {
 }
 
 const unchanged = (bytes: Buffer) => bytes;
-
-export const isFromApi = (error: ServiceError): boolean =>
-  error.metadata.get('grpc-status-details-bin').length > 0;
 
 /** New calls share one connection to the API. A connection that has been replaced closes after its last call. */
 export class ApiConnections {
@@ -62,7 +59,7 @@ export class ApiConnections {
       options,
       (error, answer) => {
         connection.open--;
-        if (error && !isFromApi(error)) connection.unanswered++;
+        if (error && !isFromHookline(error)) connection.unanswered++;
         if (connection !== this.current && connection.open === 0) this.drop(connection);
         done(error, answer);
       },

@@ -1,6 +1,6 @@
 import { Client, credentials, Metadata, status, type ServiceError } from '@grpc/grpc-js';
 import { parseAddress } from './address.js';
-import { fromServiceError, HooklineError } from './errors.js';
+import { fromServiceError, HooklineError, isFromHookline } from './errors.js';
 import { cancelled } from './retry.js';
 
 export interface Method<Request, Response> {
@@ -124,8 +124,7 @@ export class Connection {
   }
 
   #explain(error: ServiceError): HooklineError {
-    const isFromHookline = error.metadata.get('grpc-status-details-bin').length > 0;
-    if (isFromHookline || !connectionFailures.includes(error.code)) return fromServiceError(error);
+    if (isFromHookline(error) || !connectionFailures.includes(error.code)) return fromServiceError(error);
     return new HooklineError(
       'unavailable',
       `No gRPC answer from Hookline at ${this.#authority}: ${error.details}`,

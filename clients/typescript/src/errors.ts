@@ -48,6 +48,9 @@ const transportCodes: Partial<Record<status, ErrorCode>> = {
   [status.CANCELLED]: 'cancelled',
 };
 
+export const isFromHookline = (error: ServiceError): boolean =>
+  error.metadata.get('grpc-status-details-bin').length > 0;
+
 export function fromServiceError(error: ServiceError): HooklineError {
   const [trailer] = error.metadata.get('grpc-status-details-bin');
   const packed = trailer instanceof Buffer ? Status.decode(trailer).details : [];
